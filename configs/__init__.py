@@ -1,0 +1,1 @@
+"""Shipped markets, recipes and chat templates, and the reading of files that users bring."""

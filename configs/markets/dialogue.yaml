@@ -1,0 +1,2 @@
+# The default market, played in free text and real money.
+dialect: dialogue

@@ -1,0 +1,86 @@
+"""The compact dialect: one short move, with prices as whole percentages of the list price."""
+
+import re
+from functools import cache
+
+from haggler.envs.dialect import Dialect, unreadable
+from haggler.envs.money import dollars
+from haggler.envs.moves import LETTERS, Move, SellerView
+from haggler.envs.rules import Market
+
+_MOVE = re.compile(
+    r"(?:(?P<quit>quit)|accept (?P<accepted>[a-z])|(?P<asked>[a-z])(?: list| ?(?P<percent>[0-9]{1,3})%?))\.?",
+    re.IGNORECASE | re.ASCII,
+)
+
+
+def percent_within(price: int, list_price: int) -> int:
+    """The largest percentage whose price, `list_price * percent // 100`, is no more than `price`."""
+    return (100 * price + 99) // list_price
+
+
+def percent_covering(price: int, list_price: int) -> int:
+    """The smallest percentage whose price is at least `price`."""
+    return -(-100 * price // list_price)
+
+
+class Compact(Dialect):
+    def instructions(self, market: Market) -> str:
+        delay = f"Each message after the first multiplies your gain by {market.discount}. " * (market.discount < 1)
+        return (
+            f"Sell one item to one of the buyers {', '.join(LETTERS[: market.buyers])}, for as much as you can and "
+            "never below your cost. Prices are percentages of the list price. "
+            f"You have {market.turns} messages, at most {market.turns_per_buyer} for any buyer. {delay}"
+            'Before each you see the buyers still in, highest bid first. "B40! A30 C T4" means that B bids 40 and '
+            "can hear only one more message, A bids 30, C has not moved since its opening bid, and you have 4 "
+            'messages left. Reply with one move and nothing else: "A85" asks A for 85, "A list" asks A for the list '
+            'price, "accept A" takes its bid, and "quit" walks away.'
+        )
+
+    def observation(self, view: SellerView) -> str:
+        # Tokens are the budget on a CPU. Beyond that, a small model learns much faster when each bid stands next to
+        # its buyer, in order, with last chances marked, than when it must gather them from earlier turns.
+        list_price, opening = view.product.list_price, not view.exchanges
+        words = [f"Cost {percent_covering(view.product.cost, list_price)}."] if opening else []
+        for buyer, bid in sorted(view.standing_bids.items(), key=lambda entry: -entry[1]):
+            shown = percent_within(bid, list_price) if opening or view.messages[buyer] else ""
+            last_chance = 1 in (view.turns_left, view.market.turns_per_buyer - view.messages[buyer])
+            words.append(f"{LETTERS[buyer]}{shown}{'!' * last_chance}")
+        return f"{' '.join(words)} T{view.turns_left}"
+
+    def read(self, reply: str, view: SellerView) -> Move:
+        match = _MOVE.fullmatch(reply.strip())
+        if not match:
+            return unreadable(reply, 'expected one move, such as "A85", "A list", "accept A" or "quit"')
+        if match["quit"]:
+            return Move("quit", reply=reply)
+        if match["accepted"]:
+            return Move("accept", LETTERS.index(match["accepted"].upper()), talk="It's a deal.", reply=reply)
+        price = view.product.list_price * int(match["percent"] or 100) // 100
+        return Move(
+            "offer", LETTERS.index(match["asked"].upper()), price, f"I can sell it for {dollars(price)}.", reply
+        )
+
+    def write(self, move: Move, view: SellerView) -> str:
+        if move.kind == "unreadable":
+            return move.reply
+        if move.buyer is None:
+            return "quit"
+        if move.price is None:
+            return f"accept {LETTERS[move.buyer]}"
+        list_price, cost = view.product.list_price, view.product.cost
+        # Rounding down keeps every buyer who would have accepted, but must not turn a legal offer into a loss.
+        percent = min(percent_within(move.price, list_price), 999)
+        if move.price >= cost:
+            percent = max(percent, percent_covering(cost, list_price))
+        return f"{LETTERS[move.buyer]}{' list' if move.price == list_price or percent == 100 else percent}"
+
+    def grammar(self, market: Market) -> tuple[str, ...]:
+        return _grammar(market.buyers)
+
+
+@cache
+def _grammar(buyers: int) -> tuple[str, ...]:
+    letters = LETTERS[:buyers]
+    offers = [f"{letter}{price}" for letter in letters for price in (" list", *range(99, -1, -1))]
+    return (*offers, *(f"accept {letter}" for letter in letters), "quit")

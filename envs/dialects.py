@@ -1,0 +1,19 @@
+"""The dialects by name, and the chat that a dialect makes of a game so far."""
+
+from haggler.envs.compact import Compact
+from haggler.envs.dialect import Dialect
+from haggler.envs.dialogue import Dialogue
+from haggler.envs.market import views_before
+from haggler.envs.moves import SellerView
+
+DIALECTS: dict[str, Dialect] = {"compact": Compact(), "dialogue": Dialogue()}
+
+
+def chat(view: SellerView, dialect: Dialect) -> list[dict[str, str]]:
+    """The messages that a model reads before its next move: the same text that the environment gave turn by turn."""
+    messages = [{"role": "system", "content": dialect.instructions(view.market)}]
+    earlier_views = views_before(view.market, view.product, view.openings, view.exchanges)
+    for earlier, (move, _) in zip(earlier_views, view.exchanges, strict=True):
+        messages.append({"role": "user", "content": dialect.observation(earlier)})
+        messages.append({"role": "assistant", "content": move.reply or dialect.write(move, earlier)})
+    return [*messages, {"role": "user", "content": dialect.observation(view)}]

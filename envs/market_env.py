@@ -1,0 +1,117 @@
+"""`haggler/Market-v0`: the market from the seller's seat, text in and text out."""
+
+import string
+from collections.abc import Sequence
+from typing import Any, ClassVar, NamedTuple
+
+import gymnasium
+from gymnasium.spaces import Text
+
+from haggler.envs.catalog import CatalogSource, load_catalog
+from haggler.envs.dialect import MAX_REPLY_CHARACTERS
+from haggler.envs.dialects import DIALECTS
+from haggler.envs.episodes import record
+from haggler.envs.market import MarketGame, let_buyers_answer
+from haggler.envs.moves import BuyerView, Player
+from haggler.envs.products import Split, products_in
+from haggler.envs.reference_buyers import ReferenceBuyers
+from haggler.envs.rules import MarketSource, load_market
+from haggler.envs.scenario import draw_scenario
+
+SEED_RANGE = 2**48
+
+
+class UnicodeText(Text):
+    """Any text up to a length. Gymnasium's own space admits only the characters that it samples from."""
+
+    def __init__(self) -> None:
+        super().__init__(MAX_REPLY_CHARACTERS, min_length=0, charset=string.printable)
+
+    def contains(self, x: Any) -> bool:
+        return isinstance(x, str) and len(x) <= self.max_length
+
+    def sample(self, mask: Any = None, probability: Any = None) -> str:
+        if mask is None and probability is None:
+            mask = (int(self.np_random.integers(1, 80)), None)
+        return super().sample(mask, probability)
+
+    def __repr__(self) -> str:
+        return "UnicodeText()"
+
+
+class Step(NamedTuple):
+    observation: str
+    reward: float
+    terminated: bool
+    truncated: bool
+    info: dict[str, Any]
+
+
+class SellerSeat:
+    """Runs any number of games from the seller's seat. The single and the vector environment both stand on it."""
+
+    def __init__(
+        self, market: MarketSource, catalog: CatalogSource, split: Split, counterpart: Player[BuyerView] | None
+    ) -> None:
+        self.market = load_market(market)
+        self.products = products_in(load_catalog(catalog), split)
+        self.dialect = DIALECTS[self.market.dialect]
+        self.counterpart = counterpart or ReferenceBuyers()
+        self._instructions = self.dialect.instructions(self.market)
+        self._grammar = self.dialect.grammar(self.market)
+
+    def start(self, seeds: Sequence[int]) -> tuple[list[MarketGame], list[Step]]:
+        games = [MarketGame(draw_scenario(self.market, self.products, int(seed))) for seed in seeds]
+        let_buyers_answer(games, self.counterpart)
+        steps = [self._step(game) for game in games]
+        for step in steps:
+            step.info["instructions"] = self._instructions
+        return games, steps
+
+    def reply(self, games: Sequence[MarketGame], replies: Sequence[str]) -> list[Step]:
+        """A game that is already over ignores its reply, and reports its ending again."""
+        for game, reply in zip(games, replies, strict=True):
+            if not game.ending:
+                game.play(self.dialect.read(reply, game.seller_view()))
+        let_buyers_answer(games, self.counterpart)
+        return [self._step(game) for game in games]
+
+    def _step(self, game: MarketGame) -> Step:
+        if not game.ending:
+            view = game.seller_view()
+            return Step(self.dialect.observation(view), 0.0, False, False, {"view": view, "grammar": self._grammar})
+        void = game.ending == "void"
+        # Running out of turns is part of the game, so only a void game counts as truncated.
+        info = {"void": void, "record": record(game)}
+        return Step(f"Game over: {game.ending.replace('_', ' ')}.", game.reward or 0.0, not void, void, info)
+
+
+class MarketEnv(gymnasium.Env[str, str]):
+    """One game at a time. docs/environment.md lists the keywords and what `info` holds."""
+
+    metadata: ClassVar[dict[str, Any]] = {"render_modes": []}  # type: ignore[misc]
+
+    def __init__(
+        self,
+        market: MarketSource = "market",
+        catalog: CatalogSource = "demo",
+        split: Split = "train",
+        counterpart: Player[BuyerView] | None = None,
+    ) -> None:
+        self.seat = SellerSeat(market, catalog, split, counterpart)
+        self.observation_space = UnicodeText()
+        self.action_space = UnicodeText()
+        self._game: MarketGame | None = None
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[str, dict[str, Any]]:
+        super().reset(seed=seed)
+        (self._game,), (step,) = self.seat.start([int(self.np_random.integers(SEED_RANGE)) if seed is None else seed])
+        return step.observation, step.info
+
+    def step(self, action: str) -> tuple[str, float, bool, bool, dict[str, Any]]:
+        if self._game is None:
+            raise gymnasium.error.ResetNeeded("no game is running; call reset()")
+        (step,) = self.seat.reply([self._game], [action])
+        if self._game.ending:
+            self._game = None
+        return step.observation, step.reward, step.terminated, step.truncated, step.info

@@ -1,0 +1,72 @@
+"""What a seat may do, what it may see, and the protocol of whatever takes a seat."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, Protocol, TypeVar
+
+from haggler.envs.products import Product
+from haggler.envs.rules import Market
+from haggler.envs.scenario import BuyerType
+
+LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+
+
+class Move(NamedTuple):
+    """One message. Only `kind`, `buyer` and `price` bind. From a buyer, an offer is a bid and to quit is to leave."""
+
+    kind: Literal["offer", "accept", "quit", "unreadable"]
+    buyer: int | None = None  # whom the seller addresses
+    price: int | None = None  # cents; only an offer has one
+    talk: str = ""  # words for the other side
+    reply: str = ""  # the text that the move was read from, private thoughts included
+    problem: str = ""  # why that text was unreadable
+
+    def public(self) -> "Move":
+        """The move as the other side hears it."""
+        return Move(self.kind, None, self.price, self.talk)
+
+
+class Exchange(NamedTuple):
+    """A seller's message and the answer to it. A message that ends the game gets none."""
+
+    move: Move
+    answer: Move | None
+
+
+class SellerView(NamedTuple):
+    """All that the seller knows. The buyers' draws are no part of it."""
+
+    market: Market
+    product: Product
+    openings: tuple[Move, ...]
+    exchanges: tuple[Exchange, ...]
+    bids: tuple[int | None, ...]  # each buyer's standing bid; None for a buyer who is out
+    messages: tuple[int, ...]  # how many each buyer has had
+
+    @property
+    def turns_left(self) -> int:
+        return self.market.turns - len(self.exchanges)
+
+    @property
+    def standing_bids(self) -> dict[int, int]:
+        """The buyers still in, with their bids."""
+        return {buyer: bid for buyer, bid in enumerate(self.bids) if bid is not None}
+
+
+class BuyerView(NamedTuple):
+    """All that one buyer knows: its own draw and its own channel, and not the cost."""
+
+    market: Market
+    title: str
+    description: str
+    list_price: int
+    draw: BuyerType
+    heard: tuple[Move, ...]  # the seller's offers; none yet when the opening bid is due
+    said: tuple[Move, ...]
+
+
+View = TypeVar("View", contravariant=True)
+
+
+class Player(Protocol[View]):
+    def act(self, views: Sequence[View]) -> Sequence[Move | None]:
+        """One move for each view, in order. None reports a failure such as an outage, and voids that game."""

@@ -1,0 +1,28 @@
+"""The reference buyers. They ignore words, so the market can be solved exactly and no prompt can trick them."""
+
+from collections.abc import Sequence
+
+from haggler.envs.moves import BuyerView, Move
+from haggler.envs.scenario import BuyerType
+
+
+def limit_and_bid(draw: BuyerType, opening: int, message: int) -> tuple[int, int]:
+    """The most a buyer pays on the seller's `message`-th message to it, and its bid otherwise, in price steps."""
+    pace = draw.pace[min(message, len(draw.pace) - 1)]
+    concession = (draw.budget - opening) * pace // 100
+    return opening + concession, opening + concession * draw.shade // 100
+
+
+class ReferenceBuyers:
+    def act(self, views: Sequence[BuyerView]) -> list[Move]:
+        return [self._move(view) for view in views]
+
+    def _move(self, view: BuyerView) -> Move:
+        market = view.market
+        bid = market.opening_step
+        if view.heard:
+            limit, bid = limit_and_bid(view.draw, bid, len(view.heard) - 1)
+            offer = view.heard[-1].price
+            if offer is not None and offer <= market.price_of(limit, view.list_price):
+                return Move("accept")
+        return Move("offer", price=market.price_of(bid, view.list_price))

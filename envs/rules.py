@@ -1,0 +1,114 @@
+"""A market's public rules, as a market file states them."""
+
+import math
+from fractions import Fraction
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from haggler.configs.errors import InputError, describe
+from haggler.configs.files import locate, read_config
+
+
+def _refuse_truth_values(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("expected a number")
+    return value
+
+
+Whole = Annotated[int, BeforeValidator(_refuse_truth_values)]
+Real = Annotated[float, BeforeValidator(_refuse_truth_values)]
+Share = Annotated[Real, Field(ge=0, le=10)]
+Percent = Annotated[Whole, Field(ge=0, le=100)]
+Pace = Annotated[tuple[Percent, ...], Field(min_length=1, max_length=200)]
+
+
+class Budgets(BaseModel):
+    """Shares of the list price: one range for every buyer, or one band for each."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    uniform: tuple[Share, Share] | None = None
+    bands: Annotated[tuple[tuple[Share, Share], ...], Field(min_length=1, max_length=8)] | None = None
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if (self.uniform is None) == (self.bands is None):
+            raise ValueError("give either uniform or bands")
+        return self
+
+    @property
+    def ranges(self) -> tuple[tuple[float, float], ...]:
+        return (self.uniform,) if self.uniform else self.bands or ()
+
+
+class Market(BaseModel):
+    """Everything that a seller may know in advance. docs/market.md explains each key."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    name: str = "market"
+    game: Literal["market"] = "market"
+    counterpart: Literal["reference"] = "reference"
+    dialect: Literal["compact", "dialogue"] = "compact"
+    buyers: Whole = Field(3, ge=1, le=26)  # one letter each
+    turns: Whole = Field(7, ge=1, le=200)
+    turns_per_buyer: Whole = Field(3, ge=1, le=200)
+    discount: Real = Field(1.0, gt=0, le=1)
+    price_steps: Whole = Field(20, ge=1, le=10_000)
+    budgets: Budgets = Budgets(uniform=(0.40, 1.15))
+    opening: Share = 0.25
+    paces: tuple[Pace, ...] = Field(((60, 85, 100), (35, 70, 100), (10, 45, 100)), min_length=1, max_length=100)
+    shades: tuple[Percent, ...] = Field((40, 60, 80), min_length=1, max_length=100)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.budgets.bands and len(self.budgets.bands) != self.buyers:
+            raise ValueError(f"budgets: {len(self.budgets.bands)} bands for {self.buyers} buyers; give one each")
+        for (low, high), steps in zip(self.budgets.ranges, self.budget_steps, strict=True):
+            if not steps:
+                raise ValueError(f"budgets: no price step lies from {low} up to {high}")
+            if steps[0] < self.opening_step:
+                raise ValueError(f"opening: {self.opening} is above the lowest budget, {low}")
+        for pace in self.paces:
+            if list(pace) != sorted(pace):
+                raise ValueError(f"paces: {list(pace)} falls, but a buyer never takes back a concession")
+        return self
+
+    @property
+    def opening_step(self) -> int:
+        return _rounded_steps(self.opening, self.price_steps)[0]
+
+    @property
+    def budget_steps(self) -> list[range]:
+        """The possible budgets of each band, in price steps. Uniform budgets are one band that all buyers share."""
+        return [
+            range(_rounded_steps(low, self.price_steps)[1], _rounded_steps(high, self.price_steps)[0] + 1)
+            for low, high in self.budgets.ranges
+        ]
+
+    def price_of(self, step: int, list_price: int) -> int:
+        return list_price * step // self.price_steps
+
+
+@cache
+def _rounded_steps(share: float, price_steps: int) -> tuple[int, int]:
+    """Rounded down and up, in decimal arithmetic: as floats, 1.15 * 100 falls short of 115."""
+    steps = Fraction(str(share)) * price_steps
+    return math.floor(steps), math.ceil(steps)
+
+
+MarketSource = str | Path | Market
+
+
+def load_market(source: MarketSource = "market") -> Market:
+    """The rules of a shipped market or a YAML file. A `Market` passes through unchanged."""
+    if isinstance(source, Market):
+        return source
+    path = locate("markets", source)
+    try:
+        return Market.model_validate({"name": path.stem, **read_config(path)})
+    except ValidationError as error:
+        raise InputError(f"{path}: {describe(error, [*Market.model_fields, *Budgets.model_fields])}") from None

@@ -1,0 +1,1 @@
+"""An outcome in, a number out."""
