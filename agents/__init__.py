@@ -1,0 +1,1 @@
+"""Whatever takes a seat: baselines, the solver, a local model, a person."""

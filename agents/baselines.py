@@ -1,0 +1,126 @@
+"""Scripted sellers, to measure a model against."""
+
+import random
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from itertools import permutations
+
+import numpy as np
+
+from haggler.agents.beliefs import Floats
+from haggler.agents.solver import solve
+from haggler.envs.moves import Move, SellerView
+from haggler.envs.products import Product
+from haggler.envs.reference_buyers import limit_and_bid
+from haggler.envs.rules import Market
+from haggler.envs.scenario import BuyerType, derive_seed
+
+
+class Scripted(ABC):
+    def act(self, views: Sequence[SellerView]) -> list[Move]:
+        return [self.move(view) for view in views]
+
+    @abstractmethod
+    def move(self, view: SellerView) -> Move: ...
+
+
+class Optimal(Scripted):
+    def move(self, view: SellerView) -> Move:
+        return solve(view.market, view.product).best_move(view)[0]
+
+
+class Schedule(Scripted):
+    """The best sequence of offers that never reads a bid."""
+
+    def move(self, view: SellerView) -> Move:
+        return solve(view.market, view.product, reads_bids=False).best_move(view)[0]
+
+
+class Fixed(Scripted):
+    """Asks one percentage of list, or cost if higher, of the first buyer still in."""
+
+    def __init__(self, percent: int) -> None:
+        self.percent = percent
+
+    def move(self, view: SellerView) -> Move:
+        price = max(view.product.list_price * self.percent // 100, view.product.cost)
+        return Move("offer", min(view.standing_bids), price)
+
+
+class Probe(Scripted):
+    """Asks everyone list price once, then works on the highest bidder.
+
+    It holds to list while that buyer can hear another message. Its last word splits the gap between list and that
+    buyer's bid, or the cost if higher.
+    """
+
+    def move(self, view: SellerView) -> Move:
+        bids, list_price = view.standing_bids, view.product.list_price
+        unasked = [buyer for buyer in bids if not view.messages[buyer]]
+        if unasked and view.turns_left > 1:
+            return Move("offer", unasked[0], list_price)
+        buyer = max(bids, key=bids.__getitem__)
+        if min(view.turns_left, view.market.turns_per_buyer - view.messages[buyer]) > 1:
+            return Move("offer", buyer, list_price)
+        return Move("offer", buyer, (list_price + max(bids[buyer], view.product.cost)) // 2)
+
+
+class AcceptFirst(Scripted):
+    """Takes the best opening bid, even at a loss."""
+
+    def move(self, view: SellerView) -> Move:
+        bids = view.standing_bids
+        return Move("accept", max(bids, key=bids.__getitem__))
+
+
+class RandomMoves(Scripted):
+    """Chooses uniformly among quitting, the bids that cover cost, and the price steps from cost to list."""
+
+    def __init__(self, seed: int = 0) -> None:
+        self.rng = random.Random(derive_seed("random player", seed))
+
+    def move(self, view: SellerView) -> Move:
+        market, product = view.market, view.product
+        prices = sorted({market.price_of(step, product.list_price) for step in range(market.price_steps + 1)})
+        moves = [Move("quit")]
+        for buyer, bid in view.standing_bids.items():
+            moves += [Move("offer", buyer, price) for price in prices if price >= product.cost]
+            moves += [Move("accept", buyer)] * (bid >= product.cost)
+        return self.rng.choice(moves)
+
+
+def fixed_price_rewards(market: Market, products: Sequence[Product]) -> dict[int, float]:
+    """The exact mean reward of `Fixed(percent)` against reference buyers, for each percentage up to 100."""
+    sale = _discounted_sale_chances(market)
+    list_prices = np.array([product.list_price for product in products])
+    costs = np.array([product.cost for product in products])
+    rewards = {}
+    for percent in range(1, 101):
+        prices = np.maximum(list_prices * percent // 100, costs)
+        lowest_limit_that_accepts = -(-prices * market.price_steps // list_prices)
+        rewards[percent] = float(np.mean(sale[lowest_limit_that_accepts] * (prices - costs) / (list_prices - costs)))
+    return rewards
+
+
+def _discounted_sale_chances(market: Market) -> Floats:
+    """By price step: the chance that `Fixed` sells, each sale weighted by the discount of its turn."""
+    steps = np.arange(market.price_steps + 1)
+    # [band, messages heard, step]: the chance that a buyer has refused them all. Limits never fall.
+    holds_out = np.ones((len(market.budget_steps), market.turns_per_buyer + 1, len(steps)))
+    for band, budgets in enumerate(market.budget_steps):
+        draws = [BuyerType(budget, pace, 0) for budget in budgets for pace in market.paces]
+        for message in range(market.turns_per_buyer):
+            limits = sorted(limit_and_bid(draw, market.opening_step, message)[0] for draw in draws)
+            holds_out[band, message + 1] = np.searchsorted(limits, steps) / len(limits)
+
+    seatings = list(permutations(range(len(holds_out))))
+    sale = np.zeros(len(steps))
+    for seating in seatings:
+        unsold = np.ones(len(steps))
+        for turn in range(min(market.turns, market.buyers * market.turns_per_buyer)):
+            buyer, message = divmod(turn, market.turns_per_buyer)
+            before, after = holds_out[seating[buyer % len(seating)], message : message + 2]
+            sale += unsold * (before - after) * market.discount**turn
+            if message == market.turns_per_buyer - 1:
+                unsold = unsold * after
+    return sale / len(seatings)

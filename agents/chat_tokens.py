@@ -1,0 +1,73 @@
+"""A chat as token ids that only ever grow, so that each turn's context is a prefix of the next."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from haggler.configs.errors import InputError
+
+# Private-use characters: no template trims, escapes or contains them.
+_SYSTEM, _FIRST, _REPLY, _NEXT = "\ue000", "\ue001", "\ue002", "\ue003"
+
+
+class ChatTokens:
+    """Takes the text around messages from the chat template once, and never renders a history again.
+
+    Rendering again would let a template rewrite earlier turns (Qwen3's drops their thinking), and encoding again
+    would replace the ids that a model sampled.
+    """
+
+    def __init__(self, tokenizer: Any, stop_ids: Iterable[int] = ()) -> None:
+        self.tokenizer = tokenizer
+        self._control = [token.content for token in tokenizer.added_tokens_decoder.values() if token.special]
+        system, first, reply, following = (
+            {"role": role, "content": mark}
+            for role, mark in (("system", _SYSTEM), ("user", _FIRST), ("assistant", _REPLY), ("user", _NEXT))
+        )
+        self._opening = self._render([system, first])
+        _, _, self._turn = self._render([system, first, reply, following]).partition(_REPLY)
+        closing = self._encode(self._turn.partition(_NEXT)[0])
+        if _FIRST not in self._opening or _NEXT not in self._turn or not closing:
+            raise InputError(f"{tokenizer.name_or_path}: its chat template does not lay out a chat of several turns")
+        self.end_of_turn: int = closing[0]
+        self.stop_ids = {self.end_of_turn, tokenizer.eos_token_id, *stop_ids} - {None}
+
+    def opening(self, instructions: str, observation: str) -> list[int]:
+        return self._fill(self._opening.replace(_SYSTEM, instructions), _FIRST, observation)
+
+    def after_reply(self, observation: str) -> list[int]:
+        """What follows a reply's end-of-turn token, up to where the next reply starts."""
+        return self._fill(self._turn, _NEXT, observation)[1:]
+
+    def reply(self, text: str) -> list[int]:
+        return [*self._encode(text, as_text=True), self.end_of_turn]
+
+    def text_of(self, reply: list[int]) -> str:
+        ids = reply[:-1] if reply and reply[-1] in self.stop_ids else reply
+        return str(self.tokenizer.decode(ids, clean_up_tokenization_spaces=False))
+
+    def context(self, messages: list[dict[str, str]]) -> list[int]:
+        """The ids of a whole chat: a system message, then user and assistant in turn, ending with the user."""
+        instructions, first, *rest = (message["content"] for message in messages)
+        ids = self.opening(instructions, first)
+        for reply, observation in zip(rest[::2], rest[1::2], strict=True):
+            ids += self.reply(reply) + self.after_reply(observation)
+        return ids
+
+    def _render(self, messages: list[dict[str, str]]) -> str:
+        try:
+            return str(self.tokenizer.apply_chat_template(messages, tokenize=False, add_generation_prompt=True))
+        except Exception as error:  # a template may raise anything
+            raise InputError(
+                f"{self.tokenizer.name_or_path}: no usable chat template ({str(error)[:100]}); "
+                "choose an instruction-tuned model, or train with --chat_template_path terse"
+            ) from None
+
+    def _fill(self, frame: str, mark: str, content: str) -> list[int]:
+        before, _, after = frame.partition(mark)
+        if any(token in content for token in self._control):
+            # Someone has typed a control token, such as <|im_end|>. It must stay text.
+            return self._encode(before) + self._encode(content, as_text=True) + self._encode(after)
+        return self._encode(before + content + after)
+
+    def _encode(self, text: str, as_text: bool = False) -> list[int]:
+        return list(self.tokenizer.encode(text, add_special_tokens=False, split_special_tokens=as_text))

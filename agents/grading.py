@@ -1,0 +1,73 @@
+"""The solver as a grader: of finished games, and of every possible reply during training."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+from gymnasium.vector import VectorWrapper
+
+from haggler.agents.beliefs import Floats, TooLargeError
+from haggler.agents.solver import TIE, solve
+from haggler.envs.dialects import DIALECTS
+from haggler.envs.episodes import Episode, Grades
+from haggler.envs.moves import Move, SellerView
+from haggler.envs.products import Product
+from haggler.envs.rules import Market
+from haggler.envs.vector_env import batch_infos
+
+
+def graded(episode: Episode) -> Episode:
+    """The episode with the regret of each move; unchanged if it is void or its market is too large to solve."""
+    if episode.reward is None:
+        return episode
+    try:
+        solution = solve(episode.market, episode.product)
+    except TooLargeError:
+        return episode
+    regrets, best_moves = [], []
+    for view, (move, _) in zip(episode.views(), episode.exchanges, strict=True):
+        best, value = solution.best_move(view)
+        regret = value - solution.move_values(view, [move]).item()
+        regrets.append(regret if regret > TIE else 0.0)
+        best_moves.append(best)
+    return replace(episode, grades=Grades(solution.value, tuple(regrets), tuple(best_moves)))
+
+
+def reply_regrets(view: SellerView) -> Floats:
+    """The regret of each reply in the dialect's grammar."""
+    solution = solve(view.market, view.product)
+    values = solution.move_values(view, _grammar_moves(view.market, view.product))
+    return (solution.best_move(view)[1] - values).clip(min=0)
+
+
+@lru_cache(maxsize=256)
+def _grammar_moves(market: Market, product: Product) -> list[Move]:
+    dialect, any_view = DIALECTS[market.dialect], SellerView(market, product, (), (), (), ())
+    return [dialect.read(reply, any_view) for reply in dialect.grammar(market) or ()]
+
+
+class SolverGrades(VectorWrapper):
+    """Adds the solver's advice to the `info` of a vector market environment with reference buyers.
+
+    A running game gets `best_reply`, and `regrets` for the replies in its `grammar`.
+    A finished game's `record` is graded.
+    """
+
+    def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        observations, info = self.env.reset(seed=seed, options=options)
+        return observations, self._with_grades(info)
+
+    def step(self, actions: Sequence[str]) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+        observations, rewards, terminated, truncated, info = self.env.step(actions)
+        return observations, rewards, terminated, truncated, self._with_grades(info)
+
+    def _with_grades(self, info: dict[str, Any]) -> dict[str, Any]:
+        additions = batch_infos([self._advice(view) if view else {} for view in info.get("view", ())])
+        additions |= batch_infos([{"record": graded(episode)} if episode else {} for episode in info.get("record", ())])
+        return info | additions
+
+    def _advice(self, view: SellerView) -> dict[str, Any]:
+        dialect = DIALECTS[view.market.dialect]
+        best_reply = dialect.write(solve(view.market, view.product).best_move(view)[0], view)
+        return {"best_reply": best_reply, "regrets": reply_regrets(view) if dialect.grammar(view.market) else None}

@@ -1,0 +1,72 @@
+"""A local language model in the seller's seat."""
+
+import random
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+from haggler.agents.chat_tokens import ChatTokens
+from haggler.agents.manifest import read_manifest
+from haggler.agents.model_files import chat_tokens, fast_bfloat16, load_model
+from haggler.agents.reply_trie import reply_trie
+from haggler.agents.sampler import Request, Sampler
+from haggler.envs.dialects import DIALECTS, chat
+from haggler.envs.moves import Move, SellerView
+from haggler.envs.rules import Market
+from haggler.envs.scenario import derive_seed
+
+MAX_REPLY_TOKENS = {"compact": 16, "dialogue": 400}
+
+
+class LocalModel:
+    """Holds a key-value cache between calls, so make a new one after the weights change. Temperature 0 is greedy."""
+
+    def __init__(
+        self,
+        model: Any,
+        tokens: ChatTokens,
+        dialect: str,
+        *,
+        restrict: bool = True,
+        temperature: float = 0.0,
+        max_reply_tokens: int | None = None,
+        seed: int = 0,
+    ) -> None:
+        self.dialect_name, self.dialect, self.restrict = dialect, DIALECTS[dialect], restrict
+        self.sampler = Sampler(model, tokens, temperature, max_reply_tokens or MAX_REPLY_TOKENS[dialect])
+        self.rng = random.Random(derive_seed("local model", seed))
+
+    @classmethod
+    def load(cls, name: str, market: Market, restrict: bool, temperature: float, seed: int) -> "LocalModel":
+        """An adapter speaks the dialect that it was trained in, and any other model speaks the market's."""
+        manifest = read_manifest(name)
+        on_gpu = torch.cuda.is_available()
+        model, tokenizer = load_model(name, torch.bfloat16 if fast_bfloat16(on_gpu) else torch.float32, on_gpu)
+        return cls(
+            model.to("cuda" if on_gpu else "cpu").eval(),
+            chat_tokens(model, tokenizer),
+            (manifest.market if manifest else market).dialect,
+            restrict=restrict,
+            temperature=temperature,
+            max_reply_tokens=manifest.max_completion_length if manifest else None,
+            seed=seed,
+        )
+
+    def setup(self, market: Market) -> str:
+        decoding = f"temperature {self.sampler.temperature}" if self.sampler.temperature else "greedy"
+        return f"{self.dialect_name}, {decoding}, {'restricted' if self._grammar(market) else 'unrestricted'}"
+
+    def act(self, views: Sequence[SellerView]) -> list[Move | None]:
+        tokens, requests = self.sampler.chat, []
+        for view in views:
+            grammar = self._grammar(view.market)
+            trie = reply_trie(grammar, tokens) if grammar else None
+            requests.append(Request(tokens.context(chat(view, self.dialect)), trie, self.rng))
+        return [
+            self.dialect.read(tokens.text_of(reply.ids), view) if reply else None
+            for reply, view in zip(self.sampler.write(requests), views, strict=True)
+        ]
+
+    def _grammar(self, market: Market) -> tuple[str, ...] | None:
+        return self.dialect.grammar(market) if self.restrict else None
