@@ -1,0 +1,1 @@
+"""Evaluation: playing held-out games, their statistics, and the report."""

@@ -1,0 +1,64 @@
+"""The report's plots, each as a data URL."""
+
+import base64
+import io
+from collections.abc import Sequence
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from haggler.agents.manifest import Stage
+
+TRAINERS = {"sft": "Warm start", "grpo": "GRPO", "ppo": "PPO"}
+MAX_LABEL = 44
+
+
+def leaderboard(results: Sequence[dict[str, Any]]) -> str:
+    key, label = _headline(results)
+    ranked = sorted((result for result in results if result[key] is not None), key=lambda result: result[key])
+    figure = Figure(figsize=(9, 0.9 + 0.36 * len(ranked)), layout="constrained")
+    axes = figure.subplots()
+    for place, result in enumerate(ranked):
+        axes.barh(place, result[key], height=0.6, color="C0" if ":" in result["player"] and result["setup"] else "0.7")
+        axes.plot(result[f"{key}_interval"] or [result[key]] * 2, [place, place], color="black", marker="|")
+    names = [result["player"] for result in ranked]
+    labels = [name if len(name) <= MAX_LABEL else f"...{name[-MAX_LABEL:]}" for name in names]
+    axes.set_yticks(range(len(ranked)), labels, parse_math=False)
+    _tidy(axes, f"{label}, with its 95% interval", "")
+    return _data_url(figure)
+
+
+def learning_curve(stages: Sequence[Stage]) -> str:
+    key, label = _headline([point for stage in stages for point in stage.curve])
+    figure = Figure(figsize=(9, 3.2), layout="constrained")
+    score, violations = figure.subplots(1, 2, width_ratios=[3, 2])
+    start = 0.0
+    for stage in stages:
+        minutes = [start + (point["minutes"] or 0) for point in stage.curve]
+        for axes, name in ((score, key), (violations, "violation_rate")):
+            axes.plot(minutes, [point[name] for point in stage.curve], marker="o", label=TRAINERS.get(stage.trainer))
+        start += stage.minutes
+    score.legend(loc="lower right")
+    violations.yaxis.set_major_formatter(PercentFormatter(1))
+    _tidy(score, "Minutes of training", label)
+    _tidy(violations, "Minutes of training", "Violations")
+    return _data_url(figure)
+
+
+def _headline(entries: Sequence[dict[str, Any]]) -> tuple[str, str]:
+    graded = any(entry["graded_share"] is not None for entry in entries)
+    return ("graded_share", "Graded share of the optimum") if graded else ("reward", "Reward")
+
+
+def _tidy(axes: Axes, across: str, up: str) -> None:
+    axes.set(xlabel=across, ylabel=up, axisbelow=True)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(color="0.92")
+
+
+def _data_url(figure: Figure) -> str:
+    image = io.BytesIO()
+    figure.savefig(image, format="png", dpi=130)
+    return f"data:image/png;base64,{base64.b64encode(image.getvalue()).decode()}"
