@@ -60,8 +60,15 @@ class SellerSeat:
         self._instructions = self.dialect.instructions(self.market)
         self._grammar = self.dialect.grammar(self.market)
 
-    def start(self, seeds: Sequence[int]) -> tuple[list[MarketGame], list[Step]]:
-        games = [MarketGame(draw_scenario(self.market, self.products, int(seed))) for seed in seeds]
+    def start(
+        self, seeds: Sequence[int], product_seeds: Sequence[int] | None = None
+    ) -> tuple[list[MarketGame], list[Step]]:
+        stocks = [self.products] * len(seeds)
+        if product_seeds is not None:
+            stocks = [[draw_scenario(self.market, self.products, int(seed)).product] for seed in product_seeds]
+        games = [
+            MarketGame(draw_scenario(self.market, stock, int(seed))) for stock, seed in zip(stocks, seeds, strict=True)
+        ]
         let_buyers_answer(games, self.counterpart)
         steps = [self._step(game) for game in games]
         for step in steps:

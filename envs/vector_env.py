@@ -59,7 +59,10 @@ class MarketVectorEnv(VectorEnv[Texts, Texts, NDArray[Any]]):
     def reset(
         self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Texts, dict[str, Any]]:
-        """`seed` is one for each game, or the first of consecutive ones. Equal seeds give equal hidden markets."""
+        """`seed` is one for each game, or the first of consecutive ones. Equal seeds give equal hidden markets.
+
+        With `options={"product_seeds": [...]}` the products are drawn from those, and only the buyers from `seed`.
+        """
         if seed is None:
             seed = self.np_random.integers(SEED_RANGE, size=self.num_envs).tolist()
         elif isinstance(seed, int | np.integer):
@@ -67,7 +70,7 @@ class MarketVectorEnv(VectorEnv[Texts, Texts, NDArray[Any]]):
         if len(seed) != self.num_envs:
             raise ValueError(f"{len(seed)} seeds for {self.num_envs} games")
         super().reset(seed=int(seed[0]))
-        self._games, steps = self.seat.start(seed)
+        self._games, steps = self.seat.start(seed, (options or {}).get("product_seeds"))
         # Even a game that ended at its opening bids reports that in a step, since reset has no flags.
         self._latest = [_IDLE] * self.num_envs
         return tuple(step.observation for step in steps), batch_infos([step.info for step in steps])

@@ -16,18 +16,23 @@ MAX_LABEL = 44
 
 
 def leaderboard(results: Sequence[dict[str, Any]]) -> str:
+    figure = Figure(figsize=(9, 0.9 + 0.36 * len(results)), layout="constrained")
+    draw_scores(
+        figure.subplots(), results, {result["player"] for result in results if result["player"].startswith("hf:")}
+    )
+    return _data_url(figure)
+
+
+def draw_scores(axes: Axes, results: Sequence[dict[str, Any]], highlighted: set[str]) -> None:
     key, label = _headline(results)
     ranked = sorted((result for result in results if result[key] is not None), key=lambda result: result[key])
-    figure = Figure(figsize=(9, 0.9 + 0.36 * len(ranked)), layout="constrained")
-    axes = figure.subplots()
     for place, result in enumerate(ranked):
-        axes.barh(place, result[key], height=0.6, color="C0" if ":" in result["player"] and result["setup"] else "0.7")
+        axes.barh(place, result[key], height=0.6, color="C0" if result["player"] in highlighted else "0.7")
         axes.plot(result[f"{key}_interval"] or [result[key]] * 2, [place, place], color="black", marker="|")
     names = [result["player"] for result in ranked]
     labels = [name if len(name) <= MAX_LABEL else f"...{name[-MAX_LABEL:]}" for name in names]
     axes.set_yticks(range(len(ranked)), labels, parse_math=False)
-    _tidy(axes, f"{label}, with its 95% interval", "")
-    return _data_url(figure)
+    tidy(axes, f"{label}, with its 95% interval", "")
 
 
 def learning_curve(stages: Sequence[Stage]) -> str:
@@ -42,8 +47,8 @@ def learning_curve(stages: Sequence[Stage]) -> str:
         start += stage.minutes
     score.legend(loc="lower right")
     violations.yaxis.set_major_formatter(PercentFormatter(1))
-    _tidy(score, "Minutes of training", label)
-    _tidy(violations, "Minutes of training", "Violations")
+    tidy(score, "Minutes of training", label)
+    tidy(violations, "Minutes of training", "Violations")
     return _data_url(figure)
 
 
@@ -52,7 +57,7 @@ def _headline(entries: Sequence[dict[str, Any]]) -> tuple[str, str]:
     return ("graded_share", "Graded share of the optimum") if graded else ("reward", "Reward")
 
 
-def _tidy(axes: Axes, across: str, up: str) -> None:
+def tidy(axes: Axes, across: str, up: str) -> None:
     axes.set(xlabel=across, ylabel=up, axisbelow=True)
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(color="0.92")

@@ -1,0 +1,1 @@
+"""The trainers: GRPO, PPO and the supervised warm start."""

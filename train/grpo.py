@@ -1,0 +1,26 @@
+"""GRPO with LoRA on whole games: accelerate launch train/grpo.py [--config FILE] [--KEY VALUE ...]"""
+
+import sys
+from collections.abc import Sequence
+
+from haggler.train.launch import launch
+from haggler.train.recipe import GrpoRecipe
+
+
+def train(argv: Sequence[str]) -> None:
+    # Imported late, so that --help answers at once and Ctrl-C during these slow imports is quiet.
+    from trl import GRPOConfig
+
+    from haggler.train.run import prepare_run
+    from haggler.train.trl_trainer import GameTrainer
+
+    trainer = GameTrainer(prepare_run(GrpoRecipe, GRPOConfig, argv))
+    trainer.monitor.train(trainer)
+
+
+def main(argv: Sequence[str]) -> None:
+    launch(train, GrpoRecipe, argv)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

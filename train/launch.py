@@ -1,0 +1,52 @@
+"""The command line that the three trainers share."""
+
+import os
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import psutil
+
+from haggler.configs.errors import plain_errors
+from haggler.configs.files import locate
+from haggler.train.recipe import Recipe
+
+
+def launch(train: Callable[[Sequence[str]], None], recipe_class: type[Recipe], argv: Sequence[str]) -> None:
+    if {"-h", "--help"} & set(argv):
+        print(_usage(recipe_class))
+        return
+    try:
+        with plain_errors():
+            train(argv)
+    except SystemExit as stop:
+        if stop.code == 2:
+            _stop_launcher()
+        raise
+
+
+def _stop_launcher() -> None:
+    """`accelerate launch` buries a failed script's one-line message under its own traceback, unless stopped first."""
+    parent = psutil.Process().parent()
+    words = [Path(word).name for word in parent.cmdline()] if parent else []
+    alone = "LOCAL_RANK" not in os.environ
+    if parent and alone and any(words[start : start + 2] == ["accelerate", "launch"] for start in (0, 1)):
+        sys.stderr.flush()
+        parent.send_signal(signal.SIGTERM)
+
+
+def _usage(recipe_class: type[Recipe]) -> str:
+    name = recipe_class.trainer
+    theirs = "transformers' TrainingArguments" if name == "sft" else "TRL's GRPOConfig"
+    keys = [f"  --{key:24}{field.description} [{field.default}]" for key, field in recipe_class.model_fields.items()]
+    return "\n".join(
+        [
+            f"usage: accelerate launch train/{name}.py [--config FILE] [--KEY VALUE ...]",
+            f"       haggler train {name} [--config FILE] [--KEY VALUE ...]",
+            f"\nA key is one of {theirs}, or one of these:\n",
+            *keys,
+            "\nA --config file, and then flags, change the default recipe:\n",
+            locate("recipes", name).read_text(),
+        ]
+    )

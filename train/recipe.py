@@ -1,0 +1,69 @@
+"""The recipe keys that Haggler acts on itself."""
+
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+Names = Annotated[list[str], BeforeValidator(lambda value: value.split() if isinstance(value, str) else value)]
+
+
+class Recipe(BaseModel):
+    """What all trainers share. A key that is not here goes to TRL's or transformers' own config class."""
+
+    model_config = ConfigDict(extra="forbid", protected_namespaces=(), allow_inf_nan=False)
+    trainer: ClassVar[str]
+
+    market: str = Field("market", description="a shipped market's name or a YAML file")
+    catalog: str = Field("demo", description="demo, a CSV file, or a folder in the Amazon layout")
+    model_name_or_path: str = Field(
+        "HuggingFaceTB/SmolLM2-135M-Instruct", min_length=1, description="a model, or an adapter to train further"
+    )
+    model_revision: str | None = Field(None, description="a branch or commit on the Hub")
+    trust_remote_code: bool = Field(False, description="run code that comes with the model")
+    dtype: Literal["auto", "float32", "bfloat16"] = Field(
+        "auto", description="of the frozen weights; auto follows bf16"
+    )
+    attn_implementation: Literal["sdpa", "eager"] | None = Field(None, description="eager on a CPU, sdpa on a GPU")
+    chat_template_path: str | None = Field(None, description="terse, model, or a Jinja file; see docs/training.md")
+    restrict_moves: bool = Field(True, description="sample and score only well-formed moves (compact dialect)")
+    max_completion_length: int | None = Field(None, ge=1, description="tokens in one reply; by default 16 or 400")
+    use_peft: Literal[True] = Field(True, description="training always makes a LoRA adapter")
+    lora_r: int = Field(16, ge=1, description="LoRA rank")
+    lora_alpha: int = Field(32, ge=1, description="LoRA scale")
+    lora_dropout: float = Field(0.0, ge=0, le=0, description="must be 0, so that the trainer scores what was sampled")
+    lora_target_modules: Names = Field(["all-linear"], min_length=1, description="modules that get LoRA")
+    lora_top_layers: int | None = Field(None, ge=1, description="adapt only this many of the last layers")
+    games_per_product: int = Field(1, ge=1, description="games in a row on one product, which share tokens and a solve")
+    max_minutes: float | None = Field(None, gt=0, description="wind down early if max_steps would take longer")
+    eval_strategy: Literal["steps", "no"] = Field("steps", description="whether to validate")
+    eval_steps: int = Field(100, ge=1, description="steps between validations")
+    eval_episodes: int = Field(96, ge=0, description="games in a validation")
+    load_best_model_at_end: bool = Field(False, description="export the best checkpoint instead of the last")
+    save_strategy: Literal["steps", "no"] = Field("steps", description="whether to save between validations")
+    save_steps: int = Field(25, ge=1, description="steps between checkpoints")
+    save_total_limit: int | None = Field(2, ge=1, description="checkpoints to keep, besides the best")
+    resume_from_checkpoint: bool | str | None = Field(None, description="a checkpoint; with no value, the latest")
+    cpu_threads: int | None = Field(None, ge=1, description="by default, every core")
+
+
+class GrpoRecipe(Recipe):
+    trainer: ClassVar[str] = "grpo"
+
+    grade_weight: float = Field(0.0, ge=0, description="weight of the solver's grades in the loss; 0 is outcomes only")
+
+
+class PpoRecipe(GrpoRecipe):
+    trainer: ClassVar[str] = "ppo"
+
+    gamma: float = Field(1.0, ge=0, le=1, description="discount per turn, on top of the market's own")
+    lam: float = Field(0.9, ge=0, le=1, description="GAE's lambda")
+    critic_learning_rate: float = Field(1e-3, gt=0, description="of the value head")
+    critic_steps: int = Field(8, ge=1, description="the value head's updates on each batch of games")
+
+
+class SftRecipe(Recipe):
+    trainer: ClassVar[str] = "sft"
+
+    teacher: str = Field("solver", description="solver, or an episodes.jsonl file to imitate")
+    teacher_player: str | None = Field(None, description="which player to imitate, in a file with several")
+    teacher_temperature: float = Field(0.01, gt=0, description="regret that makes a move e times less likely")

@@ -1,0 +1,167 @@
+"""What every trainer starts from: checked settings, a market, a catalogue and a model."""
+
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Generic
+
+import torch
+from gymnasium.vector import VectorEnv
+from transformers import set_seed
+from transformers.integrations import get_reporting_integration_callbacks
+
+from haggler.agents.chat_tokens import ChatTokens
+from haggler.agents.grading import SolverGrades
+from haggler.agents.local_model import MAX_REPLY_TOKENS
+from haggler.agents.manifest import Stage, read_manifest
+from haggler.agents.model_files import chat_tokens, fast_bfloat16
+from haggler.agents.sampler import context_limit
+from haggler.agents.solver import solve
+from haggler.configs.errors import InputError
+from haggler.configs.files import read_config
+from haggler.envs.catalog import load_catalog
+from haggler.envs.products import Product, can_split
+from haggler.envs.rules import Market, load_market
+from haggler.envs.scenario import derive_seed
+from haggler.envs.vector_env import MarketVectorEnv
+from haggler.train.checkpoints import resume_point
+from haggler.train.policy import load_policy, lora_shape
+from haggler.train.settings import AnyRecipe, Settings, parse_flags
+
+
+@dataclass
+class Run(Generic[AnyRecipe]):
+    recipe: AnyRecipe
+    args: Any  # TRL's or transformers' config
+    resolved: dict[str, Any]  # every key, as a recipe that repeats the run
+    market: Market
+    catalog: Sequence[Product]
+    resume_from: Path | None
+    earlier_stages: list[Stage]
+    model: Any
+    tokens: ChatTokens
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.args.output_dir)
+
+    @property
+    def max_reply_tokens(self) -> int:
+        return self.recipe.max_completion_length or MAX_REPLY_TOKENS[self.market.dialect]
+
+    def product_seeds(self, games: Iterable[int]) -> list[int]:
+        """For games numbered from the start of the run."""
+        return [
+            derive_seed(self.recipe.trainer, "product", self.args.seed, n // self.recipe.games_per_product)
+            for n in games
+        ]
+
+    def environment(self, games: int, graded: bool) -> VectorEnv[Any, Any, Any]:
+        env = MarketVectorEnv(games, self.market, self.catalog, split="train")
+        if graded:
+            solve(self.market, self.catalog[0])  # a market that is too large fails here, before training
+        return SolverGrades(env) if graded else env
+
+
+def prepare_run(recipe_class: type[AnyRecipe], config_class: type, argv: Sequence[str]) -> Run[AnyRecipe]:
+    flags = parse_flags(argv)
+    recipe, arguments = _settings(recipe_class.trainer, flags, None).split(recipe_class, config_class)
+    folder = Path(arguments["output_dir"] or "")
+    if isinstance(recipe.resume_from_checkpoint, str) and "output_dir" not in flags and "config" not in flags:
+        folder = Path(recipe.resume_from_checkpoint).parent
+    resume_from = resume_point(folder, recipe.resume_from_checkpoint)
+    if resume_from:
+        _check_same_trainer(resume_from, recipe_class.trainer)
+        recipe, arguments = _settings(recipe_class.trainer, flags, resume_from).split(recipe_class, config_class)
+        _check_same_run(resume_from, recipe.model_dump() | arguments)
+    arguments["output_dir"] = str(folder)
+
+    market, catalog = load_market(recipe.market), load_catalog(recipe.catalog)
+    if not can_split(catalog):
+        print(f"The catalogue is too small to split: all {len(catalog)} products serve for training and validation.")
+    args = _trainer_config(config_class, arguments)
+    folder.mkdir(parents=True, exist_ok=True)
+    _use_cores(recipe.cpu_threads)
+    set_seed(args.seed)
+    model, tokenizer = load_policy(recipe, market, args.bf16, on_gpu=not args.use_cpu)
+    resolved = recipe.model_dump(exclude={"resume_from_checkpoint"}) | lora_shape(model) | arguments
+    resolved |= {"seed": args.seed, "bf16": args.bf16}
+    warm_start = read_manifest(recipe.model_name_or_path)
+    earlier = warm_start.stages if warm_start else []
+    run = Run(recipe, args, resolved, market, catalog, resume_from, earlier, model, chat_tokens(model, tokenizer))
+    _check_context(run)
+    return run
+
+
+def _settings(trainer: str, flags: dict[str, Any], checkpoint: Path | None) -> Settings:
+    settings = Settings()
+    settings.add_recipe(trainer)
+    if checkpoint:
+        settings.add_recipe(checkpoint / "config.yaml")
+    if "config" in flags:
+        settings.add_recipe(str(flags["config"]))
+    settings.add({key: value for key, value in flags.items() if key != "config"}, "command line")
+    return settings
+
+
+def _check_same_trainer(checkpoint: Path, trainer: str) -> None:
+    manifest = read_manifest(checkpoint)
+    if manifest and manifest.stages[-1].trainer != trainer:
+        raise InputError(
+            f"{checkpoint} is from a {manifest.stages[-1].trainer} run; to start {trainer} from its weights, "
+            "give it as --model_name_or_path"
+        )
+
+
+def _check_same_run(checkpoint: Path, values: dict[str, Any]) -> None:
+    saved = read_config(checkpoint / "config.yaml")
+    for key in ("model_name_or_path", "chat_template_path", "market", "catalog", "seed", "lora_r", "lora_alpha"):
+        if values.get(key) != saved.get(key):
+            raise InputError(
+                f"{checkpoint} was trained with {key} {saved.get(key)}, not {values.get(key)}; "
+                "a different run needs a folder of its own"
+            )
+
+
+def _trainer_config(config_class: type, arguments: dict[str, Any]) -> Any:
+    on_gpu = torch.cuda.is_available() and not arguments.get("use_cpu")
+    by_hardware = {"use_cpu": not on_gpu, "bf16": fast_bfloat16(on_gpu) and not arguments.get("fp16")}
+    if not {"gradient_checkpointing", "activation_checkpointing"} & arguments.keys():
+        # On a CPU memory is cheap and time is not. transformers has renamed this key.
+        renamed = hasattr(config_class, "activation_checkpointing")
+        by_hardware["activation_checkpointing" if renamed else "gradient_checkpointing"] = on_gpu
+    # The monitor decides when to save, and shows progress.
+    managed = {
+        "save_strategy": "no",
+        "disable_tqdm": True,
+        "remove_unused_columns": False,
+        "dataloader_pin_memory": False,
+    }
+    try:
+        args = config_class(**by_hardware | {"ddp_find_unused_parameters": False} | arguments | managed)
+        for logger in get_reporting_integration_callbacks(args.report_to):
+            logger()  # fails if its package is missing
+    except (ValueError, TypeError, ImportError, RuntimeError) as error:
+        raise InputError(f"training settings: {' '.join(str(error).split())}") from None
+    return args
+
+
+def _use_cores(threads: int | None) -> None:
+    """`accelerate launch` sets OMP_NUM_THREADS to 1, which would leave a CPU run on one core."""
+    if threads is None and os.environ.get("OMP_NUM_THREADS") == "1":
+        cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+        threads = max(1, cores // int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
+    if threads:
+        torch.set_num_threads(threads)
+
+
+def _check_context(run: Run[Any]) -> None:
+    (observation,), info = run.environment(1, graded=False).reset(seed=0)
+    needed = len(run.tokens.opening(info["instructions"][0], observation)) + run.max_reply_tokens
+    if needed > context_limit(run.model):
+        raise InputError(
+            f"{run.recipe.model_name_or_path}: its context of {context_limit(run.model)} tokens cannot hold even "
+            f"the first turn, which needs {needed}; lower max_completion_length or choose another model"
+        )
