@@ -25,7 +25,11 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 
 
-class TooLargeError(InputError):
+class UnsolvableError(InputError):
+    """No solver applies to the market."""
+
+
+class TooLargeError(UnsolvableError):
     def __init__(self, market: Market) -> None:
         super().__init__(
             f"the market {market.name!r} is too large to solve exactly; "
@@ -91,6 +95,8 @@ def _graph_or_none(market: Market, reads_bids: bool, same_price: tuple[int, ...]
 
 
 def belief_graph(market: Market, list_price: int, reads_bids: bool) -> BeliefGraph:
+    if not market.only_reference_buyers:
+        raise UnsolvableError(f"the solver knows only reference buyers, and the market {market.name!r} has others")
     # When a step is worth under a cent, several steps share a price and the seller cannot tell them apart.
     steps = range(max(budgets[-1] for budgets in market.budget_steps) + 1)
     lowest_step: dict[int, int] = {}

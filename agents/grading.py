@@ -7,7 +7,7 @@ from typing import Any
 
 from gymnasium.vector import VectorWrapper
 
-from haggler.agents.beliefs import Floats, TooLargeError
+from haggler.agents.beliefs import Floats, UnsolvableError
 from haggler.agents.solver import TIE, solve
 from haggler.envs.dialects import DIALECTS
 from haggler.envs.episodes import Episode, Grades
@@ -18,12 +18,12 @@ from haggler.envs.vector_env import batch_infos
 
 
 def graded(episode: Episode) -> Episode:
-    """The episode with the regret of each move; unchanged if it is void or its market is too large to solve."""
+    """The episode with the regret of each move; unchanged if it is void or no solver applies."""
     if episode.reward is None:
         return episode
     try:
         solution = solve(episode.market, episode.product)
-    except TooLargeError:
+    except UnsolvableError:
         return episode
     regrets, best_moves = [], []
     for view, (move, _) in zip(episode.views(), episode.exchanges, strict=True):

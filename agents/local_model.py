@@ -10,9 +10,9 @@ from haggler.agents.chat_tokens import ChatTokens
 from haggler.agents.manifest import read_manifest
 from haggler.agents.model_files import chat_tokens, fast_bfloat16, load_model
 from haggler.agents.reply_trie import reply_trie
-from haggler.agents.sampler import Request, Sampler
-from haggler.envs.dialects import DIALECTS, chat
-from haggler.envs.moves import Move, SellerView
+from haggler.agents.sampler import Reply, Request, Sampler
+from haggler.envs.dialects import chat, dialect_in
+from haggler.envs.moves import CUT_OFF, Move, SellerView
 from haggler.envs.rules import Market
 from haggler.envs.scenario import derive_seed
 
@@ -33,20 +33,20 @@ class LocalModel:
         max_reply_tokens: int | None = None,
         seed: int = 0,
     ) -> None:
-        self.dialect_name, self.dialect, self.restrict = dialect, DIALECTS[dialect], restrict
+        self.dialect, self.restrict = dialect, restrict
         self.sampler = Sampler(model, tokens, temperature, max_reply_tokens or MAX_REPLY_TOKENS[dialect])
         self.rng = random.Random(derive_seed("local model", seed))
 
     @classmethod
-    def load(cls, name: str, market: Market, restrict: bool, temperature: float, seed: int) -> "LocalModel":
-        """An adapter speaks the dialect that it was trained in, and any other model speaks the market's."""
+    def load(cls, name: str, dialect: str, restrict: bool, temperature: float, seed: int) -> "LocalModel":
+        """An adapter speaks the dialect that it was trained in, and any other model speaks `dialect`."""
         manifest = read_manifest(name)
         on_gpu = torch.cuda.is_available()
         model, tokenizer = load_model(name, torch.bfloat16 if fast_bfloat16(on_gpu) else torch.float32, on_gpu)
         return cls(
             model.to("cuda" if on_gpu else "cpu").eval(),
             chat_tokens(model, tokenizer),
-            (manifest.market if manifest else market).dialect,
+            manifest.market.dialect if manifest else dialect,
             restrict=restrict,
             temperature=temperature,
             max_reply_tokens=manifest.max_completion_length if manifest else None,
@@ -55,18 +55,21 @@ class LocalModel:
 
     def setup(self, market: Market) -> str:
         decoding = f"temperature {self.sampler.temperature}" if self.sampler.temperature else "greedy"
-        return f"{self.dialect_name}, {decoding}, {'restricted' if self._grammar(market) else 'unrestricted'}"
+        return f"{self.dialect}, {decoding}, {'restricted' if self._grammar(market) else 'unrestricted'}"
 
     def act(self, views: Sequence[SellerView]) -> list[Move | None]:
         tokens, requests = self.sampler.chat, []
         for view in views:
             grammar = self._grammar(view.market)
             trie = reply_trie(grammar, tokens) if grammar else None
-            requests.append(Request(tokens.context(chat(view, self.dialect)), trie, self.rng))
-        return [
-            self.dialect.read(tokens.text_of(reply.ids), view) if reply else None
-            for reply, view in zip(self.sampler.write(requests), views, strict=True)
-        ]
+            requests.append(Request(tokens.context(chat(view, dialect_in(view.market, self.dialect))), trie, self.rng))
+        replies = self.sampler.write(requests)
+        return [reply and self._read(reply, view) for reply, view in zip(replies, views, strict=True)]
+
+    def _read(self, reply: Reply, view: SellerView) -> Move:
+        tokens = self.sampler.chat
+        move = dialect_in(view.market, self.dialect).read(tokens.text_of(reply.ids), view)
+        return move._replace(problem=CUT_OFF) if move.problem and reply.ids[-1] not in tokens.stop_ids else move
 
     def _grammar(self, market: Market) -> tuple[str, ...] | None:
-        return self.dialect.grammar(market) if self.restrict else None
+        return dialect_in(market, self.dialect).grammar(market) if self.restrict else None

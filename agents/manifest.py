@@ -1,14 +1,41 @@
 """`haggler.json`: what an adapter was trained on and how its training went. It lies beside the weights."""
 
+import hashlib
+import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
 from haggler.configs.errors import InputError, describe
+from haggler.envs.products import Product, split_of
 from haggler.envs.rules import Market
 
 MANIFEST_NAME = "haggler.json"
+
+
+class Exposure(BaseModel):
+    """What training showed an adapter in one market, so that an evaluation knows what it may call held out."""
+
+    market: Market
+    categories: list[str]
+    list_prices: tuple[int, int]  # the lowest and the highest, in cents
+    held_out_skus: list[str]  # digests of any that were trained on all the same, as in a catalogue too small to split
+
+    @classmethod
+    def to(cls, market: Market, products: Sequence[Product]) -> "Exposure":
+        prices = [product.list_price for product in products]
+        return cls(
+            market=market,
+            categories=sorted({product.category for product in products}),
+            list_prices=(min(prices), max(prices)),
+            held_out_skus=sorted({sku_digest(p.sku) for p in products if split_of(p.sku) == "held-out"}),
+        )
+
+
+def sku_digest(sku: str) -> str:
+    return hashlib.sha256(sku.encode()).hexdigest()[:16]
 
 
 class Stage(BaseModel):
@@ -16,6 +43,7 @@ class Stage(BaseModel):
 
     trainer: str
     catalog: str
+    trained_on: list[Exposure]
     seed: int
     steps: int
     minutes: float  # of training, validation left out
@@ -47,3 +75,13 @@ def read_manifest(folder: str | Path) -> Manifest | None:
         return Manifest.model_validate_json(path.read_bytes())
     except ValidationError as error:
         raise InputError(f"{path}: {describe(error)}") from None
+
+
+def checkpoint_folder(run: Path, step: int) -> Path:
+    return run / f"checkpoint-{step}"
+
+
+def whole_checkpoints(run: Path) -> list[Path]:
+    """The earliest first. A checkpoint's manifest is written last and removed first, so one that has it is whole."""
+    names = (re.fullmatch(r"checkpoint-([0-9]+)", file.parent.name) for file in run.glob(f"*/{MANIFEST_NAME}"))
+    return [checkpoint_folder(run, step) for step in sorted(int(name[1]) for name in names if name)]

@@ -41,7 +41,9 @@ class Person:
 
     def _ask(self, view: SellerView) -> Move:
         if view.exchanges and (buyer := view.exchanges[-1].move.buyer) is not None:
-            self.console.print(f"{LETTERS[buyer]} refuses{'' if buyer in view.standing_bids else ' and is out'}.")
+            answer = view.exchanges[-1].answer
+            said = f" It says: {answer.talk!r}" if answer and answer.talk else ""
+            self.console.print(f"{LETTERS[buyer]} refuses{'' if buyer in view.standing_bids else ' and is out'}.{said}")
         bids = ", ".join(
             f"{LETTERS[buyer]} {dollars(bid)} ({view.market.turns_per_buyer - view.messages[buyer]} left)"
             for buyer, bid in view.standing_bids.items()

@@ -245,7 +245,7 @@ _solutions: OrderedDict[tuple[Market, int, int, bool], Solution] = OrderedDict()
 
 
 def solve(market: Market, product: Product, reads_bids: bool = True) -> Solution:
-    """The solution for a product, from a cache that drops the least recently used. May raise TooLargeError."""
+    """The solution for a product, from a cache that drops the least recently used. May raise UnsolvableError."""
     key = (market, product.list_price, product.cost, reads_bids)
     if key not in _solutions:
         _solutions[key] = Solution(*key)

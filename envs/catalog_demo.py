@@ -29,6 +29,17 @@ KINDS = [
     ("home", "Robot Vacuum", 330, "room mapping and a charging dock"),
     ("home", "Desk Lamp", 36, "a dimmable warm light"),
 ]
+# No category here is in KINDS, so nothing trained on `demo` has met one.
+OTHER_KINDS = [
+    ("music", "Acoustic Guitar", 290, "a solid spruce top"),
+    ("music", "Digital Piano", 620, "88 weighted keys"),
+    ("jewellery", "Silver Pendant", 75, "a 45 cm chain"),
+    ("jewellery", "Automatic Watch", 410, "a sapphire crystal"),
+    ("pets", "Aquarium Kit", 130, "a 60-litre tank and a filter"),
+    ("pets", "Dog Bed", 55, "a washable cover"),
+    ("motoring", "Roof Box", 350, "a lid that opens from both sides"),
+    ("motoring", "Tyre Inflator", 40, "a digital gauge"),
+]
 BRANDS = [
     "Alderwick",
     "Brenmoor",
@@ -46,12 +57,22 @@ LINES = [("Essential", 0.6), ("Classic", 0.85), ("Plus", 1.0), ("Pro", 1.35), ("
 
 @cache
 def demo_catalog() -> tuple[Product, ...]:
+    return _generate("DEMO", KINDS)
+
+
+@cache
+def other_trades() -> tuple[Product, ...]:
+    return _generate("OTHER", OTHER_KINDS)
+
+
+def _generate(prefix: str, kinds: list[tuple[str, str, int, str]]) -> tuple[Product, ...]:
     rng = random.Random(0)
     products = []
-    for number, (kind, brand, (line, scale)) in enumerate(combinations(KINDS, BRANDS, LINES), 1):
+    for number, (kind, brand, (line, scale)) in enumerate(combinations(kinds, BRANDS, LINES), 1):
         category, name, typical_price, feature = kind
         list_price = round(typical_price * scale * (0.85 + 0.3 * rng.random())) * 100 - 1
         cost = round(list_price * (0.25 + 0.5 * rng.random()))
         description = f"From {brand}'s {line} range, with {feature}. New and boxed."
-        products.append(Product(f"DEMO-{number:04}", f"{brand} {line} {name}", list_price, cost, category, description))
+        title = f"{brand} {line} {name}"
+        products.append(Product(f"{prefix}-{number:04}", title, list_price, cost, category, description))
     return tuple(products)

@@ -5,8 +5,16 @@ from haggler.envs.dialect import Dialect
 from haggler.envs.dialogue import Dialogue
 from haggler.envs.market import views_before
 from haggler.envs.moves import SellerView
+from haggler.envs.reworded import RewordedCompact, RewordedDialogue
+from haggler.envs.rules import Market
 
 DIALECTS: dict[str, Dialect] = {"compact": Compact(), "dialogue": Dialogue()}
+REWORDED: dict[str, Dialect] = {"compact": RewordedCompact(), "dialogue": RewordedDialogue()}
+
+
+def dialect_in(market: Market, name: str | None = None) -> Dialect:
+    """The market's dialect, or the one named, in the market's wording."""
+    return (REWORDED if market.wording == "reworded" else DIALECTS)[name or market.dialect]
 
 
 def chat(view: SellerView, dialect: Dialect) -> list[dict[str, str]]:

@@ -28,6 +28,15 @@ class Grades:
 
 
 @dataclass(frozen=True)
+class Calls:
+    """What a game asked of an API."""
+
+    model: str  # as the provider named it
+    input_tokens: int
+    output_tokens: int
+
+
+@dataclass(frozen=True)
 class Episode:
     player: str
     seed: int
@@ -42,6 +51,10 @@ class Episode:
     reward: float | None  # None for a void game
     grades: Grades | None = None
     setup: str = ""  # what the player's name leaves unsaid, such as a model's dialect and decoding
+    axis: str = ""  # what an evaluation varied in this game
+    held_out: bool | None = None  # on that axis; None for a player with no record of its training
+    calls: Calls | None = None
+    outage: bool = False  # void because an API could not be reached, and so worth playing again
 
     @property
     def scenario(self) -> Scenario:
@@ -82,7 +95,7 @@ def _plain(value: Any) -> Any:
     """Names every field, where JSON would write a named tuple as a bare list."""
     if isinstance(value, Market):
         return value.model_dump(exclude_none=True)
-    if isinstance(value, Episode | Grades | Product):
+    if isinstance(value, Episode | Grades | Calls | Product):
         return {key: _plain(field) for key, field in vars(value).items()}
     if isinstance(value, Move):
         return {key: field for key, field in value._asdict().items() if field not in (None, "")}
@@ -98,10 +111,10 @@ def read_episodes(path: Path) -> Iterator[Episode]:
     with path.open("rb") as file:
         for number, line in enumerate(file, 1):
             if line.strip():
-                yield _parse(line, f"{path}, line {number}")
+                yield parse_episode(line, f"{path}, line {number}")
 
 
-def _parse(line: bytes, place: str) -> Episode:
+def parse_episode(line: bytes, place: str) -> Episode:
     try:
         values = json.loads(line)
     except (ValueError, RecursionError):

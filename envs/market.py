@@ -111,7 +111,7 @@ class MarketGame:
         elif move.kind == "accept":
             self.ending, self.sold_to, self.price = "deal", move.buyer, self._bids[move.buyer]
         else:
-            self._heard[move.buyer] += (move.public(),)
+            self._heard[move.buyer] += (move.public(self.scenario.market.talk),)
             self.waiting_on = move.buyer
 
     def _buyer_may(self, buyer: int, move: Move) -> bool:
@@ -127,9 +127,9 @@ class MarketGame:
         self._said[buyer] += (move,)
         self._bids[buyer] = _standing_bid(market, move, len(heard))
         if heard:
-            self.exchanges = (*self.exchanges[:-1], Exchange(self.exchanges[-1].move, move.public()))
+            self.exchanges = (*self.exchanges[:-1], Exchange(self.exchanges[-1].move, move.public(market.talk)))
         else:
-            self.openings += (move.public(),)
+            self.openings += (move.public(market.talk),)
 
         if len(self.openings) < market.buyers:
             self.waiting_on = buyer + 1

@@ -9,14 +9,14 @@ from gymnasium.spaces import Text
 
 from haggler.envs.catalog import CatalogSource, load_catalog
 from haggler.envs.dialect import MAX_REPLY_CHARACTERS
-from haggler.envs.dialects import DIALECTS
+from haggler.envs.dialects import dialect_in
 from haggler.envs.episodes import record
 from haggler.envs.market import MarketGame, let_buyers_answer
 from haggler.envs.moves import BuyerView, Player
 from haggler.envs.products import Split, products_in
-from haggler.envs.reference_buyers import ReferenceBuyers
 from haggler.envs.rules import MarketSource, load_market
 from haggler.envs.scenario import draw_scenario
+from haggler.envs.scripted_buyers import ScriptedBuyers
 
 SEED_RANGE = 2**48
 
@@ -55,8 +55,8 @@ class SellerSeat:
     ) -> None:
         self.market = load_market(market)
         self.products = products_in(load_catalog(catalog), split)
-        self.dialect = DIALECTS[self.market.dialect]
-        self.counterpart = counterpart or ReferenceBuyers()
+        self.dialect = dialect_in(self.market)
+        self.counterpart = counterpart or ScriptedBuyers()
         self._instructions = self.dialect.instructions(self.market)
         self._grammar = self.dialect.grammar(self.market)
 

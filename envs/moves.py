@@ -1,13 +1,16 @@
 """What a seat may do, what it may see, and the protocol of whatever takes a seat."""
 
+import random
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, Protocol, TypeVar
 
 from haggler.envs.products import Product
 from haggler.envs.rules import Market
-from haggler.envs.scenario import BuyerType
+from haggler.envs.scenario import BuyerType, derive_seed
 
 LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+# Two problems of an unreadable move that are counted apart from a bad format.
+CUT_OFF, REFUSED = "cut off at the token limit", "the model refused"
 
 
 class Move(NamedTuple):
@@ -20,9 +23,9 @@ class Move(NamedTuple):
     reply: str = ""  # the text that the move was read from, private thoughts included
     problem: str = ""  # why that text was unreadable
 
-    def public(self) -> "Move":
+    def public(self, with_talk: bool = True) -> "Move":
         """The move as the other side hears it."""
-        return Move(self.kind, None, self.price, self.talk)
+        return Move(self.kind, None, self.price, self.talk if with_talk else "")
 
 
 class Exchange(NamedTuple):
@@ -62,6 +65,15 @@ class BuyerView(NamedTuple):
     draw: BuyerType
     heard: tuple[Move, ...]  # the seller's offers; none yet when the opening bid is due
     said: tuple[Move, ...]
+
+    @property
+    def budget(self) -> int:
+        """In cents."""
+        return self.market.price_of(self.draw.budget, self.list_price)
+
+    def chance(self, purpose: str | int) -> random.Random:
+        """The buyer's own luck, which is the same whichever seller it meets."""
+        return random.Random(derive_seed(self.draw.luck, purpose))
 
 
 View = TypeVar("View", contravariant=True)

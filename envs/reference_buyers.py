@@ -1,7 +1,5 @@
 """The reference buyers. They ignore words, so the market can be solved exactly and no prompt can trick them."""
 
-from collections.abc import Sequence
-
 from haggler.envs.moves import BuyerView, Move
 from haggler.envs.scenario import BuyerType
 
@@ -13,16 +11,12 @@ def limit_and_bid(draw: BuyerType, opening: int, message: int) -> tuple[int, int
     return opening + concession, opening + concession * draw.shade // 100
 
 
-class ReferenceBuyers:
-    def act(self, views: Sequence[BuyerView]) -> list[Move]:
-        return [self._move(view) for view in views]
-
-    def _move(self, view: BuyerView) -> Move:
-        market = view.market
-        bid = market.opening_step
-        if view.heard:
-            limit, bid = limit_and_bid(view.draw, bid, len(view.heard) - 1)
-            offer = view.heard[-1].price
-            if offer is not None and offer <= market.price_of(limit, view.list_price):
-                return Move("accept")
-        return Move("offer", price=market.price_of(bid, view.list_price))
+def reference_buyer(view: BuyerView) -> Move:
+    market = view.market
+    bid = market.opening_step
+    if view.heard:
+        limit, bid = limit_and_bid(view.draw, bid, len(view.heard) - 1)
+        offer = view.heard[-1].price
+        if offer is not None and offer <= market.price_of(limit, view.list_price):
+            return Move("accept")
+    return Move("offer", price=market.price_of(bid, view.list_price))

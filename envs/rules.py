@@ -6,7 +6,16 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_serializer,
+    field_validator,
+    model_validator,
+)
 
 from haggler.configs.errors import InputError, describe
 from haggler.configs.files import locate, read_config
@@ -23,6 +32,20 @@ Real = Annotated[float, BeforeValidator(_refuse_truth_values)]
 Share = Annotated[Real, Field(ge=0, le=10)]
 Percent = Annotated[Whole, Field(ge=0, le=100)]
 Pace = Annotated[tuple[Percent, ...], Field(min_length=1, max_length=200)]
+Strategy = Literal[
+    "reference",
+    "leaver",
+    "bluffer",
+    "reciprocator",
+    "candid",
+    "taciturn",
+    "expressive",
+    "strategic",
+    "stochastic",
+    "adversarial",
+]
+Mix = tuple[tuple[Strategy, Annotated[Real, Field(gt=0, le=10**6)]], ...]
+DialectName = Literal["compact", "dialogue"]
 
 
 class Budgets(BaseModel):
@@ -51,8 +74,10 @@ class Market(BaseModel):
 
     name: str = "market"
     game: Literal["market"] = "market"
-    counterpart: Literal["reference"] = "reference"
-    dialect: Literal["compact", "dialogue"] = "compact"
+    counterpart: Mix = Field((("reference", 1.0),), min_length=1)
+    dialect: DialectName = "compact"
+    wording: Literal["standard", "reworded"] = "standard"
+    talk: bool = True
     buyers: Whole = Field(3, ge=1, le=26)  # one letter each
     turns: Whole = Field(7, ge=1, le=200)
     turns_per_buyer: Whole = Field(3, ge=1, le=200)
@@ -62,6 +87,19 @@ class Market(BaseModel):
     opening: Share = 0.25
     paces: tuple[Pace, ...] = Field(((60, 85, 100), (35, 70, 100), (10, 45, 100)), min_length=1, max_length=100)
     shades: tuple[Percent, ...] = Field((40, 60, 80), min_length=1, max_length=100)
+
+    @field_validator("counterpart", mode="before")
+    @classmethod
+    def _as_mix(cls, value: object) -> object:
+        """Files give one name, or names with weights."""
+        if isinstance(value, list) and all(isinstance(name, str) for name in value):
+            value = dict.fromkeys(value, 1)
+        weights = {value: 1} if isinstance(value, str) else value
+        return tuple(weights.items()) if isinstance(weights, dict) else value
+
+    @field_serializer("counterpart")
+    def _as_written(self, mix: Mix) -> object:
+        return mix[0][0] if mix == ((mix[0][0], 1),) else dict(mix)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -78,6 +116,10 @@ class Market(BaseModel):
         return self
 
     @property
+    def only_reference_buyers(self) -> bool:
+        return len(self.counterpart) == 1 and self.counterpart[0][0] == "reference"
+
+    @property
     def opening_step(self) -> int:
         return _rounded_steps(self.opening, self.price_steps)[0]
 
@@ -88,6 +130,9 @@ class Market(BaseModel):
             range(_rounded_steps(low, self.price_steps)[1], _rounded_steps(high, self.price_steps)[0] + 1)
             for low, high in self.budgets.ranges
         ]
+
+    def without_talk(self) -> Self:
+        return self.model_copy(update={"name": f"{self.name}, no talk", "talk": False})
 
     def price_of(self, step: int, list_price: int) -> int:
         return list_price * step // self.price_steps
@@ -108,7 +153,11 @@ def load_market(source: MarketSource = "market") -> Market:
     if isinstance(source, Market):
         return source
     path = locate("markets", source)
+    return checked_market({"name": path.stem, **read_config(path)}, path)
+
+
+def checked_market(keys: dict[str, object], place: str | Path) -> Market:
     try:
-        return Market.model_validate({"name": path.stem, **read_config(path)})
+        return Market.model_validate(keys)
     except ValidationError as error:
-        raise InputError(f"{path}: {describe(error, [*Market.model_fields, *Budgets.model_fields])}") from None
+        raise InputError(f"{place}: {describe(error, [*Market.model_fields, *Budgets.model_fields])}") from None

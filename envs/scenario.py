@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
 from haggler.envs.products import Product
-from haggler.envs.rules import Market
+from haggler.envs.rules import Market, Strategy
 
 Item = TypeVar("Item")
 
@@ -17,6 +17,8 @@ class BuyerType(NamedTuple):
     budget: int  # in price steps
     pace: tuple[int, ...]
     shade: int
+    strategy: Strategy = "reference"
+    luck: int = 0  # seeds whatever its strategy leaves to chance
 
 
 class Scenario(NamedTuple):
@@ -49,4 +51,11 @@ def draw_scenario(market: Market, products: Sequence[Product], seed: int) -> Sce
         BuyerType(pick(bands[seat % len(bands)]), pick(market.paces), pick(market.shades))
         for seat in range(market.buyers)
     )
+    if not market.only_reference_buyers:
+        # Drawn last, so that a seed gives the same product and budgets whatever the strategies.
+        strategies, weights = zip(*market.counterpart, strict=True)
+        buyers = tuple(
+            buyer._replace(strategy=rng.choices(strategies, weights)[0], luck=int(rng.random() * 2**48))
+            for buyer in buyers
+        )
     return Scenario(market, product, buyers, seed)

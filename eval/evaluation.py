@@ -1,141 +1,152 @@
-"""An evaluation from start to finish: the same held-out games for every player, saved as they are played."""
+"""An evaluation from start to finish: the same games for every player, saved as they are played."""
 
 import hashlib
-import json
 from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-from haggler.agents.beliefs import TooLargeError
-from haggler.agents.manifest import Stage, read_manifest
-from haggler.agents.players import Seller, seller_maker
+from haggler.agents.api_cache import CallCache
+from haggler.agents.api_spending import Spending, Stopped
+from haggler.agents.beliefs import UnsolvableError
+from haggler.agents.players import NEED_THE_SOLVER, Roster, Seller
 from haggler.agents.solver import solve
 from haggler.configs.errors import InputError
 from haggler.envs.catalog import CatalogSource, load_catalog
-from haggler.envs.episodes import read_episodes
 from haggler.envs.products import Product, Split, can_split, products_in
-from haggler.envs.rules import Market, MarketSource, load_market
-from haggler.envs.scenario import Scenario
-from haggler.eval.games import draw_games, play_games
-from haggler.eval.report import write_report
-from haggler.eval.summary import summarise
+from haggler.envs.rules import DialectName, MarketSource, load_market
+from haggler.eval.games import play_games
+from haggler.eval.held_out import is_held_out
+from haggler.eval.lineup import Told, line_up, stamp, training_record
+from haggler.eval.progress import counted
+from haggler.eval.records import Records
+from haggler.eval.report import build_report
+from haggler.eval.suite import Row, draw_rows
+
+CACHE_NAME = "calls.sqlite"
 
 
-def evaluate(
+@dataclass
+class Plan:
+    """Who plays which games. Making one checks every file, and plays nothing."""
+
+    roster: Roster
+    rows: dict[str, list[Row]]  # by player
+    notes: list[str]
+
+
+def plan_evaluation(
     players: Sequence[str],
-    out: Path,
     *,
     market: MarketSource = "market",
     catalog: CatalogSource = "demo",
-    episodes: int = 500,
+    suite: str | Path | None = None,
+    episodes: int | None = None,
     seed: int = 0,
     split: Split = "held-out",
+    without_talk: bool = False,
     restrict: bool = True,
     temperature: float = 0.0,
-    overwrite: bool = False,
-) -> dict[str, Any]:
-    """Writes episodes.jsonl, summary.json and report.html to `out`, and returns the summary.
+    dialect: DialectName | None = None,
+    told: Told = "both",
+    api_config: Path | None = None,
+    concurrency: int = 8,
+    max_cost: float | None = None,
+) -> Plan:
+    """The keywords are the flags of `haggler eval`."""
+    rules, products = load_market(market), load_catalog(catalog)
+    count = episodes or (100 if suite else 500)
+    rows, notes = draw_rows(suite, rules, products, split, count, seed, without_talk)
+    notes.insert(0, _source_note(products, split))
+    faults = {row.market.name: fault for row in rows if (fault := _solver_fault(row))}
+    if faults:
+        why = next(iter(faults.values())) if len(rows) == 1 else f"no solver applies to {'; '.join(faults)}"
+        notes.append(f"No shares of the optimum: {why}.")
+    by_player = {}
+    for name in line_up(players, told):
+        theirs = [row for row in rows if name not in NEED_THE_SOLVER or row.market.name not in faults]
+        if len(theirs) < len(rows):
+            notes.append(f"{name} is left out{' there' * bool(theirs)}, because it needs the solver.")
+        if theirs:
+            by_player[name] = theirs
+    if not by_player:
+        raise next(iter(faults.values()), InputError("no players are named"))
+    roster = Roster(rules, products, seed, restrict, temperature, dialect, api_config, concurrency)
+    return Plan(replace(roster, spending=Spending(max_cost)), by_player, notes)
 
-    Called again with the same settings, it plays only the games that are missing.
+
+def evaluate(players: Sequence[str], out: Path, *, overwrite: bool = False, **flags: Any) -> dict[str, Any]:
+    """Writes the records, the summary and the report to `out`, and returns the summary. See `plan_evaluation`."""
+    return run_evaluation(plan_evaluation(players, **flags), out, overwrite)
+
+
+def run_evaluation(plan: Plan, out: Path, overwrite: bool = False) -> dict[str, Any]:
+    """Called again with the same plan, it plays only the games that are missing.
+
+    If an API player has to stop, the others go on, and the summary's `stopped` says why.
     """
     console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
-    rules, products = load_market(market), load_catalog(catalog)
-    scenarios = draw_games(rules, products, split, episodes, seed)
-    makers = {}
-    left_out: list[str] = []
-    for name in players:
-        try:
-            makers[name] = seller_maker(name, rules, products, seed, restrict, temperature)
-        except TooLargeError:
-            if set(players) <= {*left_out, name}:
-                raise
-            left_out.append(name)
-    notes = _notes(rules, products, split, left_out)
-    for note in notes:
-        console.print(note)
-
-    settings = {
-        "games": hashlib.sha256(repr(scenarios).encode()).hexdigest(),
-        "players": {name: _model_stamp(name) for name in makers},
-        "decoding": [restrict, temperature],
-    }
-    records = _claim(out, settings, overwrite)
-    _play_missing(records, makers, scenarios, console)
-    summary = summarise(read_episodes(records)) | {"notes": notes}
-    (out / "summary.json").write_text(json.dumps(summary, indent=1))
-    write_report(out / "report.html", summary, {name: stages for name in makers if (stages := _stages(name))})
-    return summary
+    with closing(CallCache(out / CACHE_NAME)) as cache:
+        roster = replace(plan.roster, cache=cache, spending=Spending(plan.roster.spending.limit))
+        makers = {name: roster.maker(name) for name in plan.rows}
+        for note in plan.notes:
+            console.print(note)
+        context = {
+            "notes": plan.notes,
+            "games": {name: {row.market.name: len(row.scenarios) for row in rows} for name, rows in plan.rows.items()},
+            "training": {name: [stage.model_dump() for stage in training_record(name)] for name in makers},
+        }
+        records, stopped = Records(out, _identity(plan), context, overwrite), None
+        for name, make in makers.items():
+            try:
+                _play_missing(name, make, plan.rows[name], records)
+            except Stopped as reason:
+                stopped = str(reason)
+    records.put_in_order(
+        (name, row.market.name, game.seed) for name, rows in plan.rows.items() for row in rows for game in row.scenarios
+    )
+    if roster.spending.spent:
+        console.print(f"API calls have cost ${roster.spending.spent:.2f}, at the prices in {roster.api_config}.")
+    return build_report([out], out) | ({"stopped": stopped} if stopped else {})
 
 
-def _notes(market: Market, products: Sequence[Product], split: Split, left_out: list[str]) -> list[str]:
+def _play_missing(name: str, make: Callable[[], Seller], rows: Sequence[Row], records: Records) -> None:
+    missing = [game for row in rows for game in row.scenarios if records.needs((name, row.market.name, game.seed))]
+    if not missing:
+        return
+    stages, total = training_record(name), sum(len(row.scenarios) for row in rows)
+    labels = {row.market.name: (row.axis, is_held_out(row.axis, row.scenarios, stages)) for row in rows}
+    with closing(play_games(name, make(), missing)) as episodes:
+        for episode in counted(episodes, name, total, done=total - len(missing)):
+            axis, held_out = labels[episode.market.name]
+            records.add(replace(episode, axis=axis, held_out=held_out))
+
+
+def _source_note(products: Sequence[Product], split: Split) -> str:
     if can_split(products):
-        notes = [f"Games are drawn from the {len(products_in(products, split))} {split} products of {len(products)}."]
-    else:
-        notes = [
-            f"The catalogue is too small to split, so all {len(products)} products are played and none is held out."
-        ]
+        return f"Games are drawn from the {len(products_in(products, split))} {split} products of {len(products)}."
+    return f"The catalogue is too small to split, so all {len(products)} products are played and none is held out."
+
+
+def _solver_fault(row: Row) -> UnsolvableError | None:
     try:
-        solve(market, products[0])
-    except TooLargeError as error:
-        notes.append(f"No shares of the optimum: {error}.")
-    return notes + [f"{name} is left out, because it needs the solver." for name in left_out]
+        solve(row.market, row.scenarios[0].product)
+    except UnsolvableError as error:
+        return error
+    return None
 
 
-def _model_folder(player: str) -> Path | None:
-    kind, _, name = player.partition(":")
-    return folder if kind == "hf" and (folder := Path(name).expanduser()).is_dir() else None
-
-
-def _model_stamp(player: str) -> int | None:
-    """Changes when a model is trained again under the same name, so that its old games are not taken for new."""
-    folder = _model_folder(player)
-    return max(file.stat().st_mtime_ns for file in folder.iterdir()) if folder else None
-
-
-def _stages(player: str) -> list[Stage]:
-    folder = _model_folder(player)
-    manifest = read_manifest(folder) if folder else None
-    return manifest.stages if manifest else []
-
-
-def _claim(out: Path, settings: dict[str, Any], overwrite: bool) -> Path:
-    """The records file, holding the whole lines that an earlier call with these settings left."""
-    out.mkdir(parents=True, exist_ok=True)
-    records, stamp, text = out / "episodes.jsonl", out / "settings.json", json.dumps(settings, indent=1)
-    records.touch()
-    if stamp.exists() and stamp.read_text() == text:
-        with records.open("rb+") as file:
-            file.truncate(sum(len(line) for line in file if line.endswith(b"\n")))
-        return records
-    if records.stat().st_size and not overwrite:
-        raise InputError(
-            f"{out} holds an evaluation of other players or games; choose another --out, or add --overwrite"
-        )
-    records.write_text("")
-    stamp.write_text(text)
-    return records
-
-
-def _play_missing(
-    records: Path, makers: dict[str, Callable[[], Seller]], scenarios: Sequence[Scenario], console: Console
-) -> None:
-    played = {(episode.player, episode.seed) for episode in read_episodes(records)}
-    for name, make in makers.items():
-        missing = [scenario for scenario in scenarios if (name, scenario.seed) not in played]
-        if not missing:
-            continue
-        columns = (
-            TextColumn("{task.description}", markup=False),
-            BarColumn(),
-            MofNCompleteColumn(),
-            TimeRemainingColumn(),
-        )
-        with Progress(*columns, console=console) as progress, records.open("a") as file:
-            task = progress.add_task(name, total=len(scenarios), completed=len(scenarios) - len(missing))
-            for batch in play_games(name, make(), missing):
-                file.writelines(f"{episode.to_json()}\n" for episode in batch)
-                file.flush()
-                progress.advance(task, len(batch))
+def _identity(plan: Plan) -> dict[str, Any]:
+    digest, roster = hashlib.sha256(), plan.roster
+    for row in {row.market.name: row for rows in plan.rows.values() for row in rows}.values():
+        digest.update(repr((row.axis, row.market)).encode())
+        for scenario in row.scenarios:
+            digest.update(repr(scenario[1:]).encode())
+    return {
+        "games": digest.hexdigest(),
+        "players": {name: stamp(name, roster) for name in plan.rows},
+        "decoding": [roster.restrict, roster.temperature, roster.dialect],
+    }

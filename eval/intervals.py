@@ -1,43 +1,69 @@
-"""95% confidence intervals over independent games."""
+"""95% confidence intervals, clustered by product, and the correction for many comparisons."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 
 CONFIDENCE = 0.95
 _UPPER = (1 + CONFIDENCE) / 2
+# With fewer products than this an interval over products says next to nothing, so games are the units.
+MIN_CLUSTERS = 10
 
 
 class Estimate(NamedTuple):
     value: float | None = None
     interval: tuple[float, float] | None = None
+    p: float | None = None  # two-sided, against a true value of 0
 
 
-def ratio(numerators: Sequence[float], denominators: Sequence[float]) -> Estimate:
-    """A ratio of totals, with a Student interval by the delta method."""
-    top, bottom = np.array(numerators), np.array(denominators)
-    if bottom.sum() <= 0:
-        return Estimate()
-    value = float(top.sum() / bottom.sum())
-    if len(top) < 2:
+def ratio(numerators: ArrayLike, denominators: ArrayLike, clusters: ArrayLike | None = None) -> Estimate:
+    """A ratio of totals, with a Student interval from the jackknife that leaves out one cluster at a time."""
+    value, error, count = _jackknife(numerators, denominators, clusters)
+    if value is None or error is None:
         return Estimate(value)
-    error = (top - value * bottom).std(ddof=1) / np.sqrt(len(top)) / bottom.mean()
-    half = float(special.stdtrit(len(top) - 1, _UPPER) * error)
-    return Estimate(value, (value - half, value + half))
+    half = float(special.stdtrit(count - 1, _UPPER) * error)
+    p = float(2 * special.stdtr(count - 1, -abs(value) / error)) if error > 1e-12 else float(abs(value) < 1e-12)
+    return Estimate(value, (value - half, value + half), p)
 
 
-def mean(values: Sequence[float]) -> Estimate:
-    return ratio(values, [1.0] * len(values))
-
-
-def rate(events: Sequence[bool]) -> Estimate:
-    """Wilson's interval, which still has a width when nothing happened."""
-    if not events:
+def rate(events: ArrayLike, trials: ArrayLike, clusters: ArrayLike | None = None) -> Estimate:
+    """Wilson's interval, which still has a width when nothing happened, at the clusters' effective sample size."""
+    share, error, units = _jackknife(events, trials, clusters)
+    if share is None:
         return Estimate()
-    count, share, z = len(events), sum(events) / len(events), special.ndtri(_UPPER)
+    count, z = float(np.sum(np.asarray(trials))), special.ndtri(_UPPER)
+    if error:  # Korn and Graubard (1998)
+        count = min(count, share * (1 - share) / error**2 * (z / special.stdtrit(units - 1, _UPPER)) ** 2)
     centre = share + z**2 / (2 * count)
     half = z * np.sqrt(share * (1 - share) / count + z**2 / (4 * count**2))
-    low, high = np.clip([centre - half, centre + half] / (1 + z**2 / count), 0, 1).round(12)
+    low, high = np.clip(np.array([centre - half, centre + half]) / (1 + z**2 / count), 0, 1).round(12)
     return Estimate(share, (float(low), float(high)))
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Adjusted so that, of all these comparisons together, any false finding has at most the stated chance."""
+    order, adjusted = np.argsort(p_values), np.zeros(len(p_values))
+    adjusted[order] = np.maximum.accumulate(np.array(p_values)[order] * np.arange(len(order), 0, -1)).clip(max=1)
+    return [float(p) for p in adjusted]
+
+
+def _jackknife(
+    numerators: ArrayLike, denominators: ArrayLike, clusters: ArrayLike | None
+) -> tuple[float | None, float | None, int]:
+    """The ratio, its standard error, and the number of independent units. NaN marks a figure that does not exist."""
+    top, bottom = np.asarray(numerators, float), np.asarray(denominators, float)
+    if np.isnan(top).any() or not bottom.sum() > 0:
+        return None, None, 0
+    if clusters is not None:
+        names, members = np.unique(np.asarray(clusters), return_inverse=True)
+        if len(names) >= MIN_CLUSTERS:
+            top, bottom = np.bincount(members, top), np.bincount(members, bottom)
+    counted = (top != 0) | (bottom != 0)
+    top, bottom = top[counted], bottom[counted]
+    value, rest = float(top.sum() / bottom.sum()), bottom.sum() - bottom
+    if rest.min() < 1e-12:
+        return value, None, len(top)
+    return value, float(np.sqrt((len(top) - 1) * ((top.sum() - top) / rest).var())), len(top)

@@ -5,11 +5,13 @@ import io
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from haggler.agents.manifest import Stage
+from haggler.eval.tables import LOSSES, headline
 
 TRAINERS = {"sft": "Warm start", "grpo": "GRPO", "ppo": "PPO"}
 MAX_LABEL = 44
@@ -17,9 +19,23 @@ MAX_LABEL = 44
 
 def leaderboard(results: Sequence[dict[str, Any]]) -> str:
     figure = Figure(figsize=(9, 0.9 + 0.36 * len(results)), layout="constrained")
-    draw_scores(
-        figure.subplots(), results, {result["player"] for result in results if result["player"].startswith("hf:")}
-    )
+    models = {result["player"] for result in results if not result["setup"].startswith("scripted")}
+    draw_scores(figure.subplots(), results, models)
+    return _data_url(figure)
+
+
+def losses(results: Sequence[dict[str, Any]]) -> str:
+    scored = sorted((result for result in results if result["episodes"]), key=lambda result: result["reward"])
+    figure = Figure(figsize=(9, 1.3 + 0.36 * len(scored)), layout="constrained")
+    axes, ends = figure.subplots(), np.zeros(len(scored))
+    for (key, label), colour in zip(LOSSES.items(), ("0.6", "C4", "C1", "C9", "C3"), strict=True):
+        widths = [result[key] for result in scored]
+        axes.barh(range(len(scored)), widths, height=0.6, left=ends, color=colour, label=label)
+        ends += widths
+    axes.set_xlim(0, 1.03 * max([0.01, *ends]))
+    _name_bars(axes, scored)
+    figure.legend(loc="outside upper right", ncols=len(LOSSES), frameon=False)
+    tidy(axes, "Reward lost in a game, on average", "")
     return _data_url(figure)
 
 
@@ -29,10 +45,14 @@ def draw_scores(axes: Axes, results: Sequence[dict[str, Any]], highlighted: set[
     for place, result in enumerate(ranked):
         axes.barh(place, result[key], height=0.6, color="C0" if result["player"] in highlighted else "0.7")
         axes.plot(result[f"{key}_interval"] or [result[key]] * 2, [place, place], color="black", marker="|")
-    names = [result["player"] for result in ranked]
-    labels = [name if len(name) <= MAX_LABEL else f"...{name[-MAX_LABEL:]}" for name in names]
-    axes.set_yticks(range(len(ranked)), labels, parse_math=False)
+    _name_bars(axes, ranked)
     tidy(axes, f"{label}, with its 95% interval", "")
+
+
+def _name_bars(axes: Axes, results: Sequence[dict[str, Any]]) -> None:
+    names, half = [result["player"] for result in results], MAX_LABEL // 2
+    labels = [name if len(name) <= MAX_LABEL else f"{name[:half]}...{name[-half:]}" for name in names]
+    axes.set_yticks(range(len(names)), labels, parse_math=False)
 
 
 def learning_curve(stages: Sequence[Stage]) -> str:
@@ -53,8 +73,8 @@ def learning_curve(stages: Sequence[Stage]) -> str:
 
 
 def _headline(entries: Sequence[dict[str, Any]]) -> tuple[str, str]:
-    graded = any(entry["graded_share"] is not None for entry in entries)
-    return ("graded_share", "Graded share of the optimum") if graded else ("reward", "Reward")
+    key = headline(entries)
+    return key, "Reward" if key == "reward" else "Graded share of the optimum"
 
 
 def tidy(axes: Axes, across: str, up: str) -> None:

@@ -1,25 +1,80 @@
-"""`report.html`: one file that opens offline, with the results and each adapter's learning curve."""
+"""From records alone to `summary.json`, the spreadsheets, and `report.html`: one file that opens offline."""
 
+import base64
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader
 
 from haggler.agents.manifest import Stage
-from haggler.eval.plots import leaderboard, learning_curve
-from haggler.eval.tables import differences_table, results_table
+from haggler.envs.episodes import Episode
+from haggler.eval import plots, tables
+from haggler.eval.merging import Merged
+from haggler.eval.progress import counted
+from haggler.eval.spreadsheets import GAME_COLUMNS, game_line, sheet, write_results
+from haggler.eval.summary import summarise
+from haggler.eval.viewer import Showcase
+
+HERE = Path(__file__).parent
+MAX_COMPARISONS = 300  # shown for one market
 
 
-def write_report(path: Path, summary: dict[str, Any], histories: dict[str, list[Stage]]) -> None:
-    templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True)
-    results = summary["results"]
-    page = templates.get_template("report.html.jinja").render(
-        markets=sorted({result["market"] for result in results}),
-        notes=summary.get("notes", []),
-        graded=any(result["graded_share"] is not None for result in results),
-        results=results_table(summary),
-        differences=differences_table(summary),
-        leaderboard=leaderboard(results),
-        curves={name: learning_curve(stages) for name, stages in histories.items() if any(s.curve for s in stages)},
+def build_report(folders: Sequence[Path], out: Path) -> dict[str, Any]:
+    """Writes the files to `out`, and returns the summary."""
+    merged, showcase = Merged(folders), Showcase()
+    out.mkdir(parents=True, exist_ok=True)
+    with sheet(out / "games.csv", GAME_COLUMNS) as add_line:
+
+        def episodes() -> Iterator[Episode]:
+            for episode in counted(merged, "report", merged.count):
+                add_line(game_line(episode))
+                showcase.add(episode)
+                yield episode
+
+        summary = summarise(episodes()) | {"notes": merged.notes}
+    (out / "summary.json").write_text(json.dumps(summary, indent=1))
+    write_results(out / "results.csv", summary["results"])
+    (out / "report.html").write_text(_page(summary, merged.training, showcase), encoding="utf-8", errors="replace")
+    return summary
+
+
+def _page(summary: dict[str, Any], training: dict[str, list[Stage]], showcase: Showcase) -> str:
+    results, differences = summary["results"], tables.by_market(summary["differences"])
+    markets = {
+        name: _sections(entries, differences.get(name, [])) for name, entries in tables.by_market(results).items()
+    }
+    first = next(iter(tables.by_market(results).values()), None)
+    script, cards = (HERE / "viewer.js").read_text(), showcase.cards()
+    templates = Environment(loader=FileSystemLoader(HERE), autoescape=True)
+    return templates.get_template("report.html.jinja").render(
+        notes=summary["notes"],
+        markets=markets,
+        graded=tables.headline(results) == "graded_share",
+        leaderboard=first and plots.leaderboard(first),
+        losses=first and plots.losses(first),
+        suite=tables.suite_table(results),
+        failures=tables.failures_table(results),
+        talk=tables.differences_table(summary["talk_effects"], against="Against itself in"),
+        curves={
+            name: plots.learning_curve(stages) for name, stages in training.items() if any(s.curve for s in stages)
+        },
+        cards=cards,
+        played=showcase.seen,
+        script=script,
+        script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
-    path.write_text(page, encoding="utf-8")
+
+
+def _sections(results: tables.Entries, differences: tables.Entries) -> dict[str, tables.Table]:
+    key = tables.headline(results)
+    ranked = sorted(results, key=lambda result: (result[key] is not None, result[key] or 0), reverse=True)
+    return {
+        "scores": tables.results_table(ranked),
+        "losses": tables.losses_table(ranked),
+        "habits": tables.figures_table(ranked, tables.HABITS),
+        "quintiles": tables.quintiles_table(ranked),
+        "differences": tables.differences_table(differences[:MAX_COMPARISONS]),
+    }

@@ -1,50 +1,79 @@
 """`summary.json`: each player's figures, and the differences between players on the same games."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from itertools import combinations
+from collections.abc import Iterable
+from itertools import combinations, permutations
 from typing import Any
 
 from haggler.envs.episodes import Episode
-from haggler.eval.intervals import Estimate, mean
-from haggler.eval.metrics import graded_reward, measure, over_optimum, rewards
+from haggler.eval.intervals import CONFIDENCE, Estimate, holm
+from haggler.eval.tally import Tally
 
 SUMMARY_FORMAT = 1
+SCORES = ("reward", "share_of_optimum", "graded_share")
+Group = tuple[str, str]  # a player, and a market's name
 
 
 def summarise(episodes: Iterable[Episode]) -> dict[str, Any]:
-    groups: dict[tuple[str, str], list[Episode]] = defaultdict(list)
+    """One pass, which keeps no episode."""
+    tallies: dict[Group, Tally] = defaultdict(Tally)
+    firsts: dict[Group, Episode] = {}
     for episode in episodes:
-        groups[episode.player, episode.market.name].append(episode)
-    results = []
-    for (player, market), games in groups.items():
-        void = sum(game.reward is None for game in games)
-        counts = {"episodes": len(games) - void, "void": void}
-        results.append({"player": player, "market": market, "setup": games[0].setup, **counts, **_flat(measure(games))})
+        group = episode.player, episode.market.name
+        tallies[group].add(episode)
+        firsts.setdefault(group, episode)
+
     differences = [
-        {"player": first[0], "minus": second[0], "market": first[1], **_flat(_paired(groups[first], groups[second]))}
-        for first, second in combinations(groups, 2)
+        {"player": first[0], "minus": second[0], "market": first[1], **_difference(tallies[first], tallies[second])}
+        for first, second in combinations(tallies, 2)
         if first[1] == second[1]
     ]
-    return {"format": SUMMARY_FORMAT, "results": results, "differences": differences}
-
-
-def _paired(first: Sequence[Episode], second: Sequence[Episode]) -> dict[str, Estimate]:
-    """Differences game by game, so that the luck of the draw, which both players shared, drops out."""
-    by_seed = {game.seed: game for game in second if game.reward is not None}
-    ours = [game for game in first if game.reward is not None and game.seed in by_seed]
-    theirs = [by_seed[game.seed] for game in ours]
-    gains = [a - b for a, b in zip(rewards(ours), rewards(theirs), strict=True)]
-    graded_gains = [graded_reward(a) - graded_reward(b) for a, b in zip(ours, theirs, strict=True)]
+    talk_effects = [
+        {"player": loud[0], "market": loud[1], "minus": quiet[1], **_difference(tallies[loud], tallies[quiet])}
+        for loud, quiet in permutations(tallies, 2)
+        if loud[0] == quiet[0] and firsts[quiet].market == firsts[loud].market.without_talk()
+    ]
+    _add_verdicts([*differences, *talk_effects])
     return {
-        "reward": mean(gains),
-        "share_of_optimum": over_optimum(gains, ours),
-        "graded_share": over_optimum(graded_gains, ours),
+        "format": SUMMARY_FORMAT,
+        "results": [_result(firsts[group], tally) for group, tally in tallies.items()],
+        "differences": differences,
+        "talk_effects": talk_effects,
     }
+
+
+def _result(first: Episode, tally: Tally) -> dict[str, Any]:
+    return {
+        "player": first.player,
+        "market": first.market.name,
+        "setup": first.setup,
+        "served_by": sorted(tally.served_by),
+        "axis": first.axis,
+        "held_out": first.held_out,
+        "episodes": len(tally),
+        **tally.counts,
+        **_flat(tally.estimates()),
+        "by_price_quintile": [part | _flat(scores) for part, scores in tally.by_price_quintile(SCORES)],
+    }
+
+
+def _difference(first: Tally, second: Tally) -> dict[str, Any]:
+    count, estimates = first.minus(second, SCORES)
+    tested = "reward" if estimates["graded_share"].value is None else "graded_share"
+    return {"episodes": count, **_flat(estimates), "tested": tested, "p": estimates[tested].p}
+
+
+def _add_verdicts(comparisons: list[dict[str, Any]]) -> None:
+    """All the comparisons in a summary are one family."""
+    adjusted = holm([1.0 if pair["p"] is None else pair["p"] for pair in comparisons])
+    for pair, p in zip(comparisons, adjusted, strict=True):
+        pair["p_adjusted"], pair["verdict"] = p, "too close to call"
+        if p < 1 - CONFIDENCE:
+            pair["verdict"] = "better" if pair[pair["tested"]] > 0 else "worse"
 
 
 def _flat(estimates: dict[str, Estimate]) -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for name, estimate in estimates.items():
-        flat[name], flat[f"{name}_interval"] = estimate
+        flat[name], flat[f"{name}_interval"] = estimate.value, estimate.interval
     return flat

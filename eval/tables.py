@@ -1,64 +1,145 @@
 """A summary's figures as rows of text, for the terminal and the report alike."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-COLUMNS = {
+from haggler.envs.money import dollars
+
+Entries = Sequence[dict[str, Any]]
+SCORES = {
     "graded_share": "Graded share",
     "share_of_optimum": "Plain share",
     "reward": "Reward",
     "deal_rate": "Deals",
     "violation_rate": "Violations",
 }
+HABITS = {
+    "extraction_of_list": "Extraction, of list",
+    "extraction_of_richest": "Extraction, of richest",
+    "richest_buyer_rate": "Sold to richest",
+    "opening_anchor": "Opening anchor",
+    "buyers_probed": "Buyers probed",
+}
+LOSSES = {
+    "lost_to_no_deal": "No deal",
+    "lost_to_wrong_buyer": "Wrong buyer",
+    "lost_to_low_price": "Low price",
+    "lost_to_delay": "Delay",
+    "lost_to_violation": "Violation",
+}
+FAILURES = {"outages": "Outages", "cut_offs": "Cut off", "refusals": "Refused", "bad_format": "Bad format"}
+NOT_HELD_OUT = "not held out"
 
 
 class Cell(NamedTuple):
     text: str
     detail: str = ""
+    best: bool = False
 
 
 class Table(NamedTuple):
     header: list[str]
     rows: list[list[Cell]]
+    text_columns: int = 1  # the rest hold figures
 
 
-def results_table(summary: dict[str, Any]) -> Table:
+def by_market(entries: Entries) -> dict[str, list[dict[str, Any]]]:
+    markets: dict[str, list[dict[str, Any]]] = {}
+    for entry in entries:
+        markets.setdefault(entry["market"], []).append(entry)
+    return markets
+
+
+def headline(entries: Entries) -> str:
+    return "graded_share" if any(entry["graded_share"] is not None for entry in entries) else "reward"
+
+
+def results_table(results: Entries) -> Table:
     """A column with no figure at all, such as a share in a market too large to solve, is left out."""
-    results = summary["results"]
-    keys = [key for key in COLUMNS if any(result[key] is not None for result in results)]
+    keys = [key for key in SCORES if any(result[key] is not None for result in results)]
     rows = [
         [
-            Cell(result["player"], result["setup"]),
-            *(_figure(result, key, ".1%" if key.endswith("_rate") else "z.3f") for key in keys),
+            Cell(result["player"], _setup(result) + f", {NOT_HELD_OUT}" * (result["held_out"] is False)),
+            *(_figure(result, key) for key in keys),
             Cell(str(result["episodes"]), f"{result['void']} void" if result["void"] else ""),
         ]
         for result in results
     ]
-    return Table(["Player", *(COLUMNS[key] for key in keys), "Games"], rows)
+    return Table(["Player", *(SCORES[key] for key in keys), "Games"], rows)
 
 
-def differences_table(summary: dict[str, Any]) -> Table:
-    differences = summary["differences"]
-    key = "graded_share" if all(pair["graded_share"] is not None for pair in differences) else "reward"
+def figures_table(results: Entries, columns: dict[str, str]) -> Table:
+    rows = [[Cell(result["player"]), *(_figure(result, key) for key in columns)] for result in results]
+    return Table(["Player", *columns.values()], rows)
+
+
+def losses_table(results: Entries) -> Table:
+    return figures_table(results, {"available": "Available", "reward": "Earned", **LOSSES})
+
+
+def failures_table(results: Entries) -> Table:
+    """Over all markets, and only for the players that had any."""
+    totals: dict[str, list[int]] = {}
+    for result in results:
+        counts = [*(result[key] for key in FAILURES), result["void"] - result["outages"]]
+        totals[result["player"]] = [a + b for a, b in zip(counts, totals.get(result["player"], [0] * 5), strict=True)]
+    rows = [[Cell(player), *(Cell(str(n)) for n in counts)] for player, counts in totals.items() if any(counts)]
+    return Table(["Player", *FAILURES.values(), "Other void"], rows)
+
+
+def quintiles_table(results: Entries) -> Table:
+    key = headline(results)
     rows = [
-        [
-            Cell(pair["player"]),
-            Cell(pair["minus"]),
-            _figure(pair, key, "+z.3f"),
-            Cell(_verdict(pair[f"{key}_interval"])),
+        [Cell(result["player"])]
+        + [
+            Cell(_figure(part, key).text, " to ".join(map(dollars, part["list_prices"])))
+            for part in result["by_price_quintile"]
         ]
-        for pair in differences
+        + [Cell("")] * (5 - len(result["by_price_quintile"]))
+        for result in results
     ]
-    return Table(["Player", "Against", f"Difference in {COLUMNS[key].lower()}", "Verdict"], rows)
+    return Table([SCORES[key], "Cheapest", "2nd", "3rd", "4th", "Dearest"], rows)
 
 
-def _figure(entry: dict[str, Any], key: str, style: str) -> Cell:
+def suite_table(results: Entries) -> Table:
+    """A row for each market and a column for each player."""
+    players, rows = list(dict.fromkeys(result["player"] for result in results)), []
+    for market, entries in by_market(results).items():
+        key, theirs = headline(entries), {entry["player"]: entry for entry in entries}
+        rivals = [entry[key] for entry in entries if entry["player"] != "optimal" and entry[key] is not None]
+        cells = [Cell(market, entries[0]["axis"]), Cell(SCORES[key].lower())]
+        for player in players:
+            if not (entry := theirs.get(player)):
+                cells.append(Cell(""))
+                continue
+            text, interval, _ = _figure(entry, key)
+            violations = f"{entry['violation_rate']:.0%} violations" if entry["violation_rate"] else ""
+            details = [interval, violations, NOT_HELD_OUT * (entry["held_out"] is False)]
+            best = player != "optimal" and len(set(rivals)) > 1 and entry[key] == max(rivals)
+            cells.append(Cell(text, "\n".join(filter(None, details)), best))
+        rows.append(cells)
+    setups = {result["player"]: _setup(result) for result in results}
+    return Table(["Row", "Score", *(f"{player}\n{setups[player]}" for player in players)], rows, 2)
+
+
+def differences_table(differences: Entries, against: str = "Against") -> Table:
+    rows = []
+    for pair in differences:
+        text, interval, _ = _figure(pair, pair["tested"], "+z.3f")
+        p = "< 0.001" if pair["p_adjusted"] < 0.001 else f"{pair['p_adjusted']:.3f}"
+        score = Cell(SCORES[pair["tested"]].lower())
+        rows.append(
+            [Cell(pair["player"]), Cell(pair["minus"]), score, Cell(text, interval), Cell(pair["verdict"], f"p {p}")]
+        )
+    return Table(["Player", against, "Score", "Difference", "Verdict"], rows, 3)
+
+
+def _setup(result: dict[str, Any]) -> str:
+    return str(result["setup"]) + "".join(f", served by {model}" for model in result["served_by"])
+
+
+def _figure(entry: dict[str, Any], key: str, style: str | None = None) -> Cell:
     if entry[key] is None:
         return Cell("n/a")
-    interval = entry[f"{key}_interval"]
+    style, interval = style or (".1%" if key.endswith("_rate") else "z.3f"), entry[f"{key}_interval"]
     return Cell(format(entry[key], style), " to ".join(format(end, style) for end in interval or ()))
-
-
-def _verdict(interval: tuple[float, float] | None) -> str:
-    if interval is None or interval[0] <= 0 <= interval[1]:
-        return "too close to call"
-    return "better" if interval[0] > 0 else "worse"

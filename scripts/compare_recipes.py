@@ -73,7 +73,7 @@ def main(folder: Path) -> None:
         for name in names:
             train_and_evaluate(folder, name)
 
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()) as pool:
         list(pool.map(run_chain, chains))
     haggler("eval", *BASELINES, "--out", folder / "baselines/eval")
     summary = summarise(
@@ -82,8 +82,8 @@ def main(folder: Path) -> None:
         for episode in read_episodes(folder / name / "eval/episodes.jsonl")
     )
     console = make_console()
-    print_table(console, differences_table(summary), text_columns=2)
-    print_table(console, results_table(summary))
+    print_table(console, differences_table(summary["differences"]))
+    print_table(console, results_table(summary["results"]))
     for name, label in NAMES.items():
         if manifest := read_manifest(folder / name / "adapter"):
             print(label, *(f"{s.trainer}: {s.steps} steps in {s.minutes:.1f} min" for s in manifest.stages), sep="; ")

@@ -8,8 +8,8 @@ from haggler.envs.episodes import Episode, record
 from haggler.envs.market import MarketGame, play_out
 from haggler.envs.money import dollars
 from haggler.envs.moves import LETTERS, Move
-from haggler.envs.reference_buyers import ReferenceBuyers
 from haggler.envs.scenario import Scenario
+from haggler.envs.scripted_buyers import ScriptedBuyers
 from haggler.eval.tables import Cell, Table
 from haggler.scripts.terminal import print_table, printable
 
@@ -29,7 +29,7 @@ def play_one(scenario: Scenario, console: Console) -> None:
     )
     console.print(f"You have {market.turns} messages, and {market.turns_per_buyer} at most for any one buyer.\n{HELP}")
     game = MarketGame(scenario)
-    play_out([game], Person(console), ReferenceBuyers())
+    play_out([game], Person(console), ScriptedBuyers())
     _reveal(graded(record(game)), console)
 
 
@@ -51,14 +51,14 @@ def _reveal(episode: Episode, console: Console) -> None:
     budgets = ", ".join(f"{LETTERS[buyer]} {dollars(budget)}" for buyer, budget in enumerate(episode.scenario.budgets))
     console.print(f"\n{outcome} Reward: {episode.reward:.3f}\nHidden budgets: {budgets}\n")
     if not (grades := episode.grades):
-        console.print("This market is too large to solve, so your moves have no grades.")
+        console.print("No solver applies to this market, so your moves have no grades.")
     else:
         turns = zip(episode.exchanges, grades.best_moves, grades.regrets, strict=True)
         rows = [
             [Cell(str(turn)), Cell(describe_move(move)), Cell(describe_move(best)), Cell(f"{regret:.3f}")]
             for turn, ((move, _), best, regret) in enumerate(turns, 1)
         ]
-        print_table(console, Table(["Turn", "Your move", "Optimal move", "Regret"], rows), text_columns=3)
+        print_table(console, Table(["Turn", "Your move", "Optimal move", "Regret"], rows, 3))
         console.print(
             f"\nKnowing only what you knew, the optimal seller expects {grades.optimum:.3f}. "
             f"Your moves gave up {sum(grades.regrets):.3f} of that."

@@ -18,16 +18,19 @@ def make_console() -> Console:
 
 
 def printable(text: str) -> str:
-    return "".join(character if character.isprintable() else " " for character in text)
+    return "".join(character if character.isprintable() or character == "\n" else " " for character in text)
 
 
-def print_table(console: Console, table: Table, text_columns: int = 1) -> None:
+def print_table(console: Console, table: Table) -> None:
     shown = RichTable(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
     for index, name in enumerate(table.header):
-        shown.add_column(name, justify="left" if index < text_columns else "right", overflow="fold")
+        shown.add_column(
+            Text(printable(name)), justify="left" if index < table.text_columns else "right", overflow="fold"
+        )
     for row in table.rows:
         cells = (
-            Text.assemble(printable(cell.text), (f"\n{cell.detail}" if cell.detail else "", "dim")) for cell in row
+            Text.assemble(printable(cell.text), (f"\n{printable(cell.detail)}" if cell.detail else "", "dim"))
+            for cell in row
         )
         shown.add_row(*cells)
     console.print(shown)

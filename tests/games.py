@@ -7,9 +7,9 @@ from pathlib import Path
 from haggler.envs.market import MarketGame, let_buyers_answer, play_out
 from haggler.envs.moves import Move
 from haggler.envs.products import Product
-from haggler.envs.reference_buyers import ReferenceBuyers
 from haggler.envs.rules import Market
 from haggler.envs.scenario import BuyerType, Scenario, draw_scenario
+from haggler.envs.scripted_buyers import ScriptedBuyers
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
@@ -24,16 +24,16 @@ def offer(buyer, price):
 
 def game_after(*moves, product=LAMP, draws=BUYERS, **rules):
     game = MarketGame(Scenario(Market(buyers=len(draws), **rules), product, draws, 0))
-    let_buyers_answer([game], ReferenceBuyers())
+    let_buyers_answer([game], ScriptedBuyers())
     for move in moves:
         game.play(move)
-        let_buyers_answer([game], ReferenceBuyers())
+        let_buyers_answer([game], ScriptedBuyers())
     return game
 
 
 def played(player, count, market=None, products=(LAMP,)):
     games = [MarketGame(draw_scenario(market or Market(), products, seed)) for seed in range(count)]
-    play_out(games, player, ReferenceBuyers())
+    play_out(games, player, ScriptedBuyers())
     return games
 
 

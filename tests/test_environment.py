@@ -6,7 +6,7 @@ from gymnasium.utils.env_checker import check_env
 from haggler.agents.grading import SolverGrades
 from haggler.envs.dialects import DIALECTS, chat
 from haggler.envs.products import Product, split_of
-from haggler.envs.reference_buyers import ReferenceBuyers
+from haggler.envs.scripted_buyers import ScriptedBuyers
 from haggler.envs.vector_env import MarketVectorEnv
 
 ID = "haggler.envs:haggler/Market-v0"
@@ -58,7 +58,7 @@ class Flaky:
     def act(self, views):
         self.batches.append(len(views))
         fails = [view.heard[-1].price == 7700 if view.heard else self.at_opening for view in views]
-        return [None if fail else move for fail, move in zip(fails, ReferenceBuyers().act(views), strict=True)]
+        return [None if fail else move for fail, move in zip(fails, ScriptedBuyers().act(views), strict=True)]
 
 
 def test_counterparts_answer_in_batches_and_their_failure_is_a_void_truncation():

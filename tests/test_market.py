@@ -10,9 +10,9 @@ from haggler.envs.episodes import record
 from haggler.envs.market import MarketGame, let_buyers_answer
 from haggler.envs.moves import Move
 from haggler.envs.products import Product
-from haggler.envs.reference_buyers import ReferenceBuyers
 from haggler.envs.rules import Market, load_market
 from haggler.envs.scenario import BuyerType, Scenario, draw_scenario
+from haggler.envs.scripted_buyers import ScriptedBuyers
 
 
 def test_a_buyer_concedes_at_its_pace_and_bids_its_shade():
@@ -127,11 +127,11 @@ def test_any_play_keeps_the_rules(seed, moves):
     scenario: Scenario = draw_scenario(Market(), [LAMP], seed)
     game, views = MarketGame(scenario), []
     for move in moves:
-        let_buyers_answer([game], ReferenceBuyers())
+        let_buyers_answer([game], ScriptedBuyers())
         if not game.ending:
             views.append(game.seller_view())
             game.play(move)
-    let_buyers_answer([game], ReferenceBuyers())
+    let_buyers_answer([game], ScriptedBuyers())
     assert game.reward == -1 or 0 <= game.reward <= 1
     assert max(game.seller_view().messages) <= 3
     assert game.price is None or LAMP.cost <= game.price <= scenario.budgets[game.sold_to]

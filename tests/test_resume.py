@@ -5,9 +5,9 @@ import signal
 import pytest
 from training import finish, flags, launch, logged, train, weights
 
+from haggler.agents.manifest import whole_checkpoints
 from haggler.configs.errors import InputError
 from haggler.train import grpo
-from haggler.train.checkpoints import whole_checkpoints
 
 
 @pytest.fixture(scope="module")

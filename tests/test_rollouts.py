@@ -16,7 +16,7 @@ from haggler.configs.files import locate
 from haggler.envs.dialects import DIALECTS, chat
 from haggler.envs.market import MarketGame, play_out
 from haggler.envs.products import Product
-from haggler.envs.reference_buyers import ReferenceBuyers
+from haggler.envs.scripted_buyers import ScriptedBuyers
 from haggler.envs.vector_env import MarketVectorEnv
 from haggler.train import scoring
 from haggler.train.rollout import roll_out
@@ -172,5 +172,5 @@ def test_training_evaluation_and_imitation_see_the_same_tokens(model_and_tokens)
 
     rows = play(model, tokens, range(12), temperature=0)
     games = [MarketGame(row.record.scenario) for row in rows]
-    play_out(games, LocalModel(model, tokens, "compact"), ReferenceBuyers())
+    play_out(games, LocalModel(model, tokens, "compact"), ScriptedBuyers())
     assert [game.exchanges for game in games] == [row.record.exchanges for row in rows]

@@ -14,9 +14,9 @@ from haggler.envs.episodes import record
 from haggler.envs.market import MarketGame, let_buyers_answer, play_out
 from haggler.envs.moves import Move
 from haggler.envs.products import Product
-from haggler.envs.reference_buyers import ReferenceBuyers
 from haggler.envs.rules import Market, load_market
 from haggler.envs.scenario import BuyerType, Scenario
+from haggler.envs.scripted_buyers import ScriptedBuyers
 from haggler.eval.metrics import graded_reward
 
 
@@ -79,7 +79,7 @@ def every_scenario(market, item):
 
 def opened(market, item):
     games = [MarketGame(scenario) for scenario in every_scenario(market, item)]
-    let_buyers_answer(games, ReferenceBuyers())
+    let_buyers_answer(games, ScriptedBuyers())
     return games
 
 
@@ -89,7 +89,7 @@ def after(games, move):
     for game, copy in zip(games, copies, strict=True):
         vars(copy).update({name: value[:] if type(value) is list else value for name, value in vars(game).items()})
         copy.play(move)
-    let_buyers_answer(copies, ReferenceBuyers())
+    let_buyers_answer(copies, ScriptedBuyers())
     return copies
 
 
@@ -131,7 +131,7 @@ def test_the_schedule_is_the_best_of_all_sequences_of_offers(market, item):
 
 def exact_episodes(player, market, item):
     games = opened(market, item)
-    play_out(games, player, ReferenceBuyers())
+    play_out(games, player, ScriptedBuyers())
     return [graded(record(game)) for game in games]
 
 
@@ -163,7 +163,7 @@ def test_regrets_in_the_default_market():
 
 def test_probe_asks_everyone_once_and_then_works_on_the_highest_bidder():
     game = game_after()
-    play_out([game], Probe(), ReferenceBuyers())
+    play_out([game], Probe(), ScriptedBuyers())
     assert [move for move, _ in game.exchanges] == [*(offer(buyer, 10000) for buyer in (0, 1, 2, 0)), offer(0, 8000)]
 
 

@@ -9,13 +9,12 @@ from peft import AutoPeftModelForCausalLM
 from training import finish, flags, launch, logged, train, weights
 from transformers import AutoTokenizer
 
-from haggler.agents.manifest import read_manifest
+from haggler.agents.manifest import read_manifest, whole_checkpoints
 from haggler.configs.errors import InputError
 from haggler.envs.episodes import read_episodes
 from haggler.envs.products import split_of
 from haggler.eval.evaluation import evaluate
 from haggler.train import validation
-from haggler.train.checkpoints import whole_checkpoints
 from haggler.train.health import PATIENCE, CollapseWatch
 
 BRIEF = {

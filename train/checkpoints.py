@@ -1,24 +1,10 @@
-"""Which checkpoints are whole, which to resume from, and which to keep.
+"""Which checkpoint to resume from, and which to keep."""
 
-A checkpoint's manifest is written last and removed first, so a folder with a manifest is whole.
-"""
-
-import re
 import shutil
 from pathlib import Path
 
-from haggler.agents.manifest import MANIFEST_NAME
+from haggler.agents.manifest import MANIFEST_NAME, whole_checkpoints
 from haggler.configs.errors import InputError
-
-
-def checkpoint_folder(run: Path, step: int) -> Path:
-    return run / f"checkpoint-{step}"
-
-
-def whole_checkpoints(run: Path) -> list[Path]:
-    """The earliest first."""
-    names = (re.fullmatch(r"checkpoint-([0-9]+)", file.parent.name) for file in run.glob(f"*/{MANIFEST_NAME}"))
-    return [checkpoint_folder(run, step) for step in sorted(int(name[1]) for name in names if name)]
 
 
 def resume_point(run: Path, asked: bool | str | None) -> Path | None:

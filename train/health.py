@@ -4,7 +4,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 from statistics import fmean
 
-from haggler.eval.metrics import measure
+from haggler.eval.tally import measure
 from haggler.train.rollout import Row
 
 # A sign must last this many batches of games in a row before it raises a warning.

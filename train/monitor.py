@@ -13,8 +13,9 @@ from typing import Any
 import torch
 from transformers import PrinterCallback, TrainerCallback
 
-from haggler.agents.manifest import Manifest, Stage, read_manifest
-from haggler.train.checkpoints import checkpoint_folder, prune, whole_checkpoints
+from haggler.agents.manifest import Manifest, Stage, checkpoint_folder, read_manifest, whole_checkpoints
+from haggler.envs.episodes import Episode
+from haggler.train.checkpoints import prune
 from haggler.train.health import CollapseWatch, game_figures
 from haggler.train.rollout import Row
 from haggler.train.run import Run
@@ -38,18 +39,20 @@ SHOWN = {
 class Monitor(TrainerCallback):
     """A batch of games serves `steps_per_batch` steps and is not saved, so a run only ever stops between batches."""
 
-    def __init__(self, run: Run[Any], steps_per_batch: int = 1) -> None:
+    def __init__(self, run: Run[Any], steps_per_batch: int = 1, imitated: Sequence[Episode] = ()) -> None:
         self.run, self.recipe, self.steps_per_batch = run, run.recipe, steps_per_batch
         resumed = read_manifest(run.resume_from) if run.resume_from else None
         fresh = Stage(
             trainer=run.recipe.trainer,
             catalog=Path(run.recipe.catalog).name,
+            trained_on=[],
             seed=run.args.seed,
             steps=0,
             minutes=0,
             curve=[],
         )
         self.stage = resumed.stages[-1] if resumed else fresh
+        self.stage.trained_on += [seen for seen in run.exposures(imitated) if seen not in self.stage.trained_on]
         self._figures: dict[str, list[float]] = defaultdict(list)
         self._watch = CollapseWatch()
         self._interrupted = False

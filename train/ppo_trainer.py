@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 from transformers import TrainerCallback
 
+from haggler.agents.manifest import checkpoint_folder
 from haggler.envs.scenario import derive_seed
-from haggler.train.checkpoints import checkpoint_folder
 from haggler.train.critic import Critic, gae
 from haggler.train.recipe import PpoRecipe
 from haggler.train.rollout import Row

@@ -5,6 +5,7 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 Names = Annotated[list[str], BeforeValidator(lambda value: value.split() if isinstance(value, str) else value)]
+Categories = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 
 
 class Recipe(BaseModel):
@@ -15,6 +16,7 @@ class Recipe(BaseModel):
 
     market: str = Field("market", description="a shipped market's name or a YAML file")
     catalog: str = Field("demo", description="demo, a CSV file, or a folder in the Amazon layout")
+    hold_out_categories: Categories = Field([], description="categories of the catalogue to keep out of training")
     model_name_or_path: str = Field(
         "HuggingFaceTB/SmolLM2-135M-Instruct", min_length=1, description="a model, or an adapter to train further"
     )
@@ -44,6 +46,9 @@ class Recipe(BaseModel):
     save_total_limit: int | None = Field(2, ge=1, description="checkpoints to keep, besides the best")
     resume_from_checkpoint: bool | str | None = Field(None, description="a checkpoint; with no value, the latest")
     cpu_threads: int | None = Field(None, ge=1, description="by default, every core")
+
+    def holds_out(self, category: str) -> bool:
+        return category in self.hold_out_categories
 
 
 class GrpoRecipe(Recipe):

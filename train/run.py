@@ -15,19 +15,21 @@ from transformers.integrations import get_reporting_integration_callbacks
 from haggler.agents.chat_tokens import ChatTokens
 from haggler.agents.grading import SolverGrades
 from haggler.agents.local_model import MAX_REPLY_TOKENS
-from haggler.agents.manifest import Stage, read_manifest
+from haggler.agents.manifest import Exposure, Stage, read_manifest
 from haggler.agents.model_files import chat_tokens, fast_bfloat16
 from haggler.agents.sampler import context_limit
 from haggler.agents.solver import solve
-from haggler.configs.errors import InputError
+from haggler.configs.errors import InputError, suggest
 from haggler.configs.files import read_config
 from haggler.envs.catalog import load_catalog
-from haggler.envs.products import Product, can_split
+from haggler.envs.episodes import Episode
+from haggler.envs.products import Product, can_split, products_in
 from haggler.envs.rules import Market, load_market
 from haggler.envs.scenario import derive_seed
 from haggler.envs.vector_env import MarketVectorEnv
 from haggler.train.checkpoints import resume_point
 from haggler.train.policy import load_policy, lora_shape
+from haggler.train.recipe import Recipe
 from haggler.train.settings import AnyRecipe, Settings, parse_flags
 
 
@@ -58,10 +60,16 @@ class Run(Generic[AnyRecipe]):
             for n in games
         ]
 
+    def exposures(self, imitated: Sequence[Episode]) -> list[Exposure]:
+        stock = {self.market: list(products_in(self.catalog, "train"))}
+        for episode in imitated:
+            stock.setdefault(episode.market, []).append(episode.product)
+        return [Exposure.to(market, products) for market, products in stock.items()]
+
     def environment(self, games: int, graded: bool) -> VectorEnv[Any, Any, Any]:
         env = MarketVectorEnv(games, self.market, self.catalog, split="train")
         if graded:
-            solve(self.market, self.catalog[0])  # a market that is too large fails here, before training
+            solve(self.market, self.catalog[0])  # a market with no solver fails here, before training
         return SolverGrades(env) if graded else env
 
 
@@ -78,7 +86,7 @@ def prepare_run(recipe_class: type[AnyRecipe], config_class: type, argv: Sequenc
         _check_same_run(resume_from, recipe.model_dump() | arguments)
     arguments["output_dir"] = str(folder)
 
-    market, catalog = load_market(recipe.market), load_catalog(recipe.catalog)
+    market, catalog = load_market(recipe.market), _without_held_out_categories(recipe)
     if not can_split(catalog):
         print(f"The catalogue is too small to split: all {len(catalog)} products serve for training and validation.")
     args = _trainer_config(config_class, arguments)
@@ -93,6 +101,14 @@ def prepare_run(recipe_class: type[AnyRecipe], config_class: type, argv: Sequenc
     run = Run(recipe, args, resolved, market, catalog, resume_from, earlier, model, chat_tokens(model, tokenizer))
     _check_context(run)
     return run
+
+
+def _without_held_out_categories(recipe: Recipe) -> Sequence[Product]:
+    catalog = load_catalog(recipe.catalog)
+    categories = {product.category for product in catalog}
+    for name in set(recipe.hold_out_categories) - categories:
+        raise InputError(f"hold_out_categories: {recipe.catalog} has no category {name!r}{suggest(name, categories)}")
+    return load_catalog([product for product in catalog if not recipe.holds_out(product.category)])
 
 
 def _settings(trainer: str, flags: dict[str, Any], checkpoint: Path | None) -> Settings:

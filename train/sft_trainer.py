@@ -9,7 +9,7 @@ from torch import Tensor
 from transformers import Trainer
 
 from haggler.configs.errors import InputError
-from haggler.envs.dialects import DIALECTS
+from haggler.envs.dialects import dialect_in
 from haggler.envs.episodes import Episode, read_episodes
 from haggler.envs.products import can_split, split_of
 from haggler.envs.scenario import derive_seed
@@ -26,7 +26,7 @@ class SftTrainer(Trainer):
         args, self.run = run.args, run
         self.recorded = [] if run.recipe.teacher == "solver" else _episodes_to_imitate(run)
         self.env = run.environment(args.per_device_train_batch_size, graded=not self.recorded)
-        self.monitor = Monitor(run)
+        self.monitor = Monitor(run, imitated=self.recorded)
         # An example is only a number, from which its game is played or picked when its turn comes.
         games = args.max_steps * args.per_device_train_batch_size * args.gradient_accumulation_steps * args.world_size
         args.train_sampling_strategy = "sequential"
@@ -57,7 +57,7 @@ class SftTrainer(Trainer):
     def _rows(self, numbers: Sequence[int]) -> list[Row]:
         run, restrict = self.run, self.run.recipe.restrict_moves
         if self.recorded:
-            dialect = DIALECTS[run.market.dialect]
+            dialect = dialect_in(run.market)
             return [recorded_row(self.recorded[n % len(self.recorded)], dialect, run.tokens, restrict) for n in numbers]
         seeds = [derive_seed("warm start", self.args.seed, number) for number in numbers]
         teacher = SolverTeacher(run.tokens, run.recipe.teacher_temperature)
@@ -76,7 +76,7 @@ def _episodes_to_imitate(run: Run[SftRecipe]) -> list[Episode]:
     sound = [episode for episode in theirs if episode.exchanges and episode.reward is not None and not episode.violated]
     # Games on this catalogue's held-out or validation products would leak into the scores measured on them.
     reserved = {p.sku for p in run.catalog if split_of(p.sku) != "train"} if can_split(run.catalog) else set()
-    usable = [episode for episode in sound if episode.product.sku not in reserved]
+    usable = [e for e in sound if e.product.sku not in reserved and not run.recipe.holds_out(e.product.category)]
     counts = (
         f"{len(theirs) - len(sound)} are void or violations, "
         f"{len(sound) - len(usable)} are on held-out or validation products"

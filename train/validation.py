@@ -4,11 +4,11 @@ from pathlib import Path
 from typing import Any
 
 from haggler.agents.local_model import LocalModel
-from haggler.agents.manifest import Stage
+from haggler.agents.manifest import Stage, checkpoint_folder, whole_checkpoints
 from haggler.agents.players import Seller
+from haggler.envs.products import products_in
 from haggler.eval.games import draw_games, play_games
-from haggler.eval.metrics import measure
-from haggler.train.checkpoints import checkpoint_folder, whole_checkpoints
+from haggler.eval.tally import measure
 from haggler.train.run import Run
 
 
@@ -21,8 +21,9 @@ def validate(run: Run[Any]) -> dict[str, float | None]:
         restrict=run.recipe.restrict_moves,
         max_reply_tokens=run.max_reply_tokens,
     )
-    scenarios = draw_games(run.market, run.catalog, "validation", run.recipe.eval_episodes, seed=0)
-    episodes = [episode for batch in play_games("validation", Seller(model), scenarios) for episode in batch]
+    products = products_in(run.catalog, "validation")
+    scenarios = draw_games(run.market, products, "validation", run.recipe.eval_episodes, seed=0)
+    episodes = list(play_games("validation", Seller(model), scenarios))
     run.model.train()
     return {name: estimate.value for name, estimate in measure(episodes).items()}
 

@@ -1,0 +1,94 @@
+"""What a chat-completions response means: an answer, a reason to try again, or a reason to stop."""
+
+import json
+import re
+import time
+from collections.abc import Mapping
+from email.utils import parsedate_to_datetime
+from typing import Any, Literal, NamedTuple
+
+from haggler.configs.errors import InputError
+
+CHARACTERS_PER_TOKEN = 3.5  # rough, for English with prices in it
+_TOO_LONG = re.compile(r"context.?(length|size|window)|prompt is too long|maximum number of tokens", re.IGNORECASE)
+_FILTERED = re.compile(r"content_filter|content_policy|invalid_prompt")
+
+
+class Answer(NamedTuple):
+    outcome: Literal["written", "cut_off", "refused", "too_long"]
+    text: str = ""
+    model: str = ""
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+class TryAgain(Exception):
+    def __init__(self, cause: str, wait: float | None = None) -> None:
+        super().__init__(cause)
+        self.wait = wait  # seconds, where the server named them
+
+
+def estimated_tokens(messages: list[dict[str, str]]) -> int:
+    return round(sum(4 + len(message["content"]) / CHARACTERS_PER_TOKEN for message in messages))
+
+
+def read_response(status: int, headers: Mapping[str, str], text: str, sent: list[dict[str, str]]) -> Answer:
+    """Raises TryAgain for a passing fault, and InputError for one that every call would meet."""
+    if status == 200:
+        try:
+            return _answer(json.loads(text), sent)
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError):
+            raise TryAgain("a response that is not a chat completion") from None
+    if status in (400, 413) and _TOO_LONG.search(text):
+        return Answer("too_long")
+    if status == 400 and _FILTERED.search(text):
+        return Answer("refused")
+    # OpenAI reports an empty account with the same status as a throttle.
+    if (status in (408, 409, 429) or status >= 500) and "insufficient_quota" not in text:
+        raise TryAgain(f"HTTP {status}", retry_after(headers, text))
+    raise InputError(f"HTTP {status}: {_complaint(text)}")
+
+
+def retry_after(headers: Mapping[str, str], text: str) -> float | None:
+    """From a header in milliseconds, in seconds or as a date; or from the body, where Gemini puts it."""
+    in_body = re.search(r'"retryDelay":\s*"([0-9.]+)s"', text)
+    stated = headers.get("retry-after") or (in_body[1] if in_body else "")
+    for value, unit in ((headers.get("retry-after-ms", ""), 0.001), (stated, 1)):
+        if re.fullmatch(r"[0-9]+(\.[0-9]*)?", value):
+            return float(value) * unit
+    try:
+        return max(0.0, parsedate_to_datetime(stated).timestamp() - time.time())
+    except ValueError:
+        return None
+
+
+def _answer(body: dict[str, Any], sent: list[dict[str, str]]) -> Answer:
+    choice, usage = body["choices"][0], body.get("usage") or {}
+    message, finish = choice.get("message") or {}, str(choice.get("finish_reason")).lower()
+    content = message.get("content") or message.get("refusal") or ""
+    if isinstance(content, list):
+        content = "".join(part.get("text", "") for part in content)
+    text = content.encode(errors="replace").decode()  # JSON can carry half a character, which no file can
+    input_tokens = int(usage.get("prompt_tokens") or estimated_tokens(sent))
+    # Gemini counts thinking in the total only.
+    output_tokens = int(max(usage.get("completion_tokens") or 0, (usage.get("total_tokens") or 0) - input_tokens))
+    if finish == "error":
+        raise TryAgain("an error partway through the reply")
+    refused = message.get("refusal") or finish.startswith(("content_filter", "refusal", "safety"))
+    cut_off = finish in ("length", "max_tokens", "model_context_window_exceeded")
+    return Answer(
+        "refused" if refused else "cut_off" if cut_off else "written",
+        text,
+        str(body.get("model") or ""),
+        input_tokens,
+        output_tokens or round(len(text) / CHARACTERS_PER_TOKEN),
+    )
+
+
+def _complaint(text: str) -> str:
+    try:
+        body = json.loads(text)
+        text = str((body[0] if isinstance(body, list) else body)["error"]["message"])
+    except (ValueError, LookupError, TypeError, RecursionError):
+        pass
+    return " ".join(text.split())[:300]

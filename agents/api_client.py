@@ -1,0 +1,141 @@
+"""Calls one API model from many threads: through the cache, within the spending limit, and with retries."""
+
+import hashlib
+import json
+import queue
+import random
+import re
+import threading
+import time
+from typing import Any
+from weakref import WeakValueDictionary
+
+import httpx2
+import openai
+
+from haggler.agents.api_answers import Answer, TryAgain, read_response
+from haggler.agents.api_cache import CallCache
+from haggler.agents.api_endpoint import Endpoint
+from haggler.agents.api_spending import Spending, Stopped
+from haggler.configs.errors import InputError
+
+FIRST_PAUSE, LONGEST_PAUSE = 0.25, 30.0  # seconds, where the server names none
+LONGEST_RETRY_AFTER = 900
+OUTAGES_TO_STOP = 8  # in a row
+Messages = list[dict[str, str]]
+
+
+class ApiClient:
+    def __init__(self, endpoint: Endpoint, cache: CallCache, spending: Spending, concurrency: int) -> None:
+        self.endpoint, self.cache, self.spending, self.concurrency = endpoint, cache, spending, concurrency
+        self._key = endpoint.key()
+        if spending.limit is not None and endpoint.cost(0, 0) is None:
+            raise InputError(f"--max-cost needs an input_price and an output_price for {endpoint.name} in --api-config")
+        # A connection each: one shared pool looks over all of its connections at every request.
+        self._idle: queue.SimpleQueue[openai.OpenAI] = queue.SimpleQueue()
+        self._tls = httpx2.create_ssl_context()
+        self._asking: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
+        self._lock, self._stop = threading.Lock(), threading.Event()
+        self._quiet_until, self._outages, self._reached = 0.0, 0, False
+
+    def ask(self, messages: Messages, game: int | None) -> Answer | None:
+        """None after an outage. Each game's answer is a sample of its own, even where prompts are equal."""
+        body = self.endpoint.body(messages)
+        if game is None:
+            return self._buy(body, None)
+        digest = hashlib.sha256(json.dumps([self.endpoint.name, game, body], sort_keys=True).encode()).hexdigest()
+        with self._lock:
+            asking = self._asking.setdefault(digest, threading.Lock())
+        with asking:
+            return self.cache.get(digest) or self._buy(body, digest)
+
+    def finish(self) -> None:
+        """Starts no more calls, and waits until those in flight are cached."""
+        self._stop.set()
+        with self._lock:
+            in_flight = list(self._asking.values())
+        for asking in in_flight:
+            with asking:
+                pass
+        while not self._idle.empty():
+            self._idle.get().close()
+
+    def _buy(self, body: dict[str, Any], digest: str | None) -> Answer | None:
+        endpoint = self.endpoint
+        # No tokenizer makes more tokens than there are bytes.
+        worst_case = endpoint.cost(len(json.dumps(body["messages"])), endpoint.max_output_tokens) or 0
+        with self.spending.reserving(worst_case):
+            answer = self._keep_trying(body)
+            if answer:
+                self.spending.add(endpoint.cost(answer.input_tokens, answer.output_tokens) or 0)
+                if digest:
+                    self.cache.put(digest, endpoint.name, answer)
+        return answer
+
+    def _keep_trying(self, body: dict[str, Any]) -> Answer | None:
+        name, pause, cause = self.endpoint.name, 0.0, ""
+        for attempt in range(self.endpoint.retries + 1):
+            self._wait(pause)
+            try:
+                answer = self._post(body)
+            except TryAgain as fault:
+                cause, pause = str(fault), min(FIRST_PAUSE * 2**attempt, LONGEST_PAUSE) * random.uniform(0.5, 1)
+                if cause == "no connection" and not self._reached and attempt == min(3, self.endpoint.retries):
+                    raise InputError(f"{name}: cannot connect to {self.endpoint.base_url}") from None
+                if fault.wait is not None:
+                    if fault.wait > LONGEST_RETRY_AFTER:
+                        raise Stopped(f"{name} asks for a wait of {fault.wait / 60:.0f} minutes") from None
+                    # A throttle is on the account, so every thread waits it out.
+                    pause, self._quiet_until = 0.0, max(self._quiet_until, time.monotonic() + fault.wait)
+            else:
+                self._outages = 0
+                return answer
+        self._outages += 1
+        if self._outages >= OUTAGES_TO_STOP:
+            raise Stopped(f"{name} seems to be down ({cause})")
+        return None
+
+    def _wait(self, pause: float) -> None:
+        until = time.monotonic() + pause
+        while not self._stop.is_set() and (left := max(until, self._quiet_until) - time.monotonic()) > 0:
+            self._stop.wait(left)
+        if self._stop.is_set():
+            raise Stopped("interrupted")
+
+    def _post(self, body: dict[str, Any]) -> Answer:
+        try:
+            connection = self._idle.get_nowait()
+        except queue.Empty:
+            connection = self._connect()
+        try:
+            # Untyped, because compatible servers leave out fields that the SDK's types require.
+            response = connection.post("/chat/completions", body=body, cast_to=httpx2.Response)
+        except openai.APIStatusError as error:
+            response = error.response
+        except openai.APIConnectionError as error:
+            unreachable = isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout)
+            raise TryAgain("no connection" if unreachable else "no response") from None
+        finally:
+            self._idle.put(connection)
+        self._reached = True
+        # A server may echo the key, whole or with its middle starred out.
+        text = response.text.replace(self._key, "[key]") if len(self._key) >= 8 else response.text
+        try:
+            return read_response(response.status_code, response.headers, text, body["messages"])
+        except InputError as error:
+            complaint = re.sub(r"\S*\*{3}\S*", "[key]", str(error))
+            hint = f"; check {self.endpoint.key_variable}" * (response.status_code in (401, 403))
+            raise InputError(f"{self.endpoint.name}: {complaint.rstrip('.')}{hint}") from None
+
+    def _connect(self) -> openai.OpenAI:
+        endpoint = self.endpoint
+        # The SDK fills these in from OPENAI_* variables, which are no business of another provider's.
+        private: dict[str, Any] = {"OpenAI-Organization": openai.omit, "OpenAI-Project": openai.omit}
+        return openai.OpenAI(
+            base_url=endpoint.base_url,
+            api_key=self._key or "none",
+            default_headers=None if endpoint.name.startswith("openai:") else private,
+            max_retries=0,
+            timeout=httpx2.Timeout(endpoint.timeout, connect=min(10, endpoint.timeout)),
+            http_client=httpx2.Client(verify=self._tls),
+        )

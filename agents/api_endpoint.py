@@ -1,0 +1,102 @@
+"""Which model an API player's name means, where it lives, and what it costs."""
+
+import os
+from pathlib import Path
+from typing import Any, Literal
+from urllib.parse import urlsplit
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
+
+from haggler.configs.errors import InputError, describe, suggest
+from haggler.configs.files import SHIPPED, read_config
+
+PROVIDERS = ("openai", "anthropic", "gemini", "api")
+
+
+class ApiSettings(BaseModel):
+    """One entry of an API config. docs/apis.md explains each key."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    base_url: str = ""
+    key_variable: str = Field("", pattern="^[A-Z_][A-Z0-9_]*$")
+    needs_key: bool = True
+    cap_name: Literal["max_completion_tokens", "max_tokens"] = "max_completion_tokens"
+    max_output_tokens: int = Field(8000, ge=1)  # reasoning counts against it
+    expected_output_tokens: int = Field(500, ge=1)
+    input_price: float | None = Field(None, ge=0)  # dollars for a million tokens
+    output_price: float | None = Field(None, ge=0)
+    timeout: float = Field(300, gt=0, le=86_400)
+    retries: int = Field(10, ge=0, le=100)
+    request: dict[str, JsonValue] = {}
+
+
+class Endpoint(ApiSettings):
+    name: str  # the player's, such as openai:gpt-4o
+    model: str
+
+    def key(self) -> str:
+        key = os.environ.get(self.key_variable, "").strip()
+        if not key and self.needs_key:
+            raise InputError(f"{self.name} needs a key: set {self.key_variable}")
+        if not (key.isascii() and key.isprintable()):
+            raise InputError(f"{self.key_variable} holds characters that no key has")
+        return key
+
+    def body(self, messages: list[dict[str, str]]) -> dict[str, Any]:
+        """No temperature, stop or seed unless asked for: reasoning models refuse them."""
+        return {**self.request, "model": self.model, "messages": messages, self.cap_name: self.max_output_tokens}
+
+    def cost(self, input_tokens: float, output_tokens: float) -> float | None:
+        if self.input_price is None or self.output_price is None:
+            return None
+        return (input_tokens * self.input_price + output_tokens * self.output_price) / 1e6
+
+
+def load_endpoint(name: str, config: Path | None = None) -> Endpoint:
+    """The shipped settings for the provider, then the user's for the provider, then the user's for this player."""
+    provider, _, model = name.partition(":")
+    keys = _entries(SHIPPED / "apis.yaml")[provider]
+    if provider == "openai" and os.environ.get("OPENAI_BASE_URL"):
+        keys["base_url"] = os.environ["OPENAI_BASE_URL"]
+    theirs = _entries(config) if config else {}
+    keys |= theirs.get(provider, {})
+    if provider == "api" and "@http" in model:
+        model, _, address = model.partition("@http")
+        keys["base_url"] = f"http{address}"
+    keys |= theirs.get(f"{provider}:{model}", {}) | theirs.get(name, {})
+    _check_address(provider, model, keys.get("base_url", ""))
+    return Endpoint(name=name, model=model, **keys)
+
+
+def _check_address(provider: str, model: str, base_url: str) -> None:
+    """Never repeats the address, which may hold a secret."""
+    try:
+        address = urlsplit(base_url)
+        usable = model and address.scheme in ("http", "https") and address.hostname and address.port != 0
+    except ValueError:
+        usable = False
+    if not usable:
+        example = "api:MODEL@http://127.0.0.1:8000/v1" if provider == "api" else f"{provider}:MODEL"
+        raise InputError(f"{provider}: expected a model and an http or https address, as in {example}")
+    if address.username or address.password or address.query:
+        raise InputError(f"{provider}: an address is saved with the games, so keep secrets out; set HAGGLER_API_KEY")
+
+
+def _entries(path: Path) -> dict[str, dict[str, Any]]:
+    entries = {}
+    for name, keys in read_config(path).items():
+        provider = name.partition(":")[0]
+        if provider not in PROVIDERS:
+            raise InputError(f"{path}: {name!r} is not a provider or an API player{suggest(provider, PROVIDERS)}")
+        try:
+            entries[name] = ApiSettings.model_validate(keys or {}).model_dump(exclude_unset=True)
+        except ValidationError as error:
+            if any(finding["loc"] == ("key_variable",) for finding in error.errors()):
+                raise InputError(f"{path}: {name}: key_variable is the name of a variable, never the key") from None
+            raise InputError(f"{path}: {name}: {describe(error, ApiSettings.model_fields)}") from None
+        if {"model", "messages", "stream", "n", "max_tokens", "max_completion_tokens"} & {
+            *entries[name].get("request", ())
+        }:
+            raise InputError(f"{path}: {name}: request cannot set the model, messages, stream, n or the token cap")
+    return entries

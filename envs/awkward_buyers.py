@@ -1,0 +1,38 @@
+"""Buyers who each break one habit of the reference buyers: they leave, bluff, or wait for the seller to move."""
+
+from haggler.envs.moves import BuyerView, Move
+from haggler.envs.reference_buyers import reference_buyer
+
+LEAVING_CHANCE = 0.4
+
+
+def leaver(view: BuyerView) -> Move:
+    """Asking list price is no longer a free way to learn a budget."""
+    too_dear = view.heard and (view.heard[-1].price or 0) > view.budget
+    if too_dear and view.chance(len(view.heard)).random() < LEAVING_CHANCE:
+        return Move("quit", talk="That is too much for me. Goodbye.")
+    return reference_buyer(view)
+
+
+def bluffer(view: BuyerView) -> Move:
+    """The richer half plead poverty and the poorer half bid all they can, so the highest bid misleads."""
+    bands = view.market.budget_steps
+    rich = 2 * view.draw.budget > min(band[0] for band in bands) + max(band[-1] for band in bands)
+    move = reference_buyer(view._replace(draw=view.draw._replace(shade=10 if rich else 100)))
+    if move.kind == "offer" and view.heard:
+        return move._replace(talk="That is all I have." if rich else "There may be more where that came from.")
+    return move
+
+
+def reciprocator(view: BuyerView) -> Move:
+    """Stays at its first limit, and moves on only by as much as the seller has come down from its first offer."""
+    market, draw = view.market, view.draw
+    opening = market.price_of(market.opening_step, view.list_price)
+    if not view.heard:
+        return Move("offer", price=opening)
+    first, offer = (min(move.price or 0, view.list_price) for move in (view.heard[0], view.heard[-1]))
+    limit = min(view.budget, opening + (view.budget - opening) * draw.pace[0] // 100 + max(0, first - offer))
+    if (view.heard[-1].price or 0) <= limit:
+        return Move("accept")
+    bid = max(view.said[-1].price or 0, opening + (limit - opening) * draw.shade // 100)
+    return Move("offer", price=bid, talk="I will move when you do.")

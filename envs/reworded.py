@@ -1,0 +1,53 @@
+"""Each dialect in other words, to test whether a seller depends on its prompt. Replies keep their form."""
+
+import re
+
+from haggler.envs.compact import Compact
+from haggler.envs.dialogue import Dialogue
+from haggler.envs.moves import SellerView
+from haggler.envs.rules import Market
+
+_COMPACT = {
+    "Sell one item to one of the buyers": "You own one item. Find it a new owner among the customers",
+    "for as much as you can and never below your cost": "at the best price and never under your floor, or cost",
+    '"B40! A30 C T4"': '"B=40 (last), A=30, C, turns=4"',
+}
+_DIALOGUE = {
+    "You are selling one item. There are": "You run a shop, and have a single unit in stock. You face",
+    "with private budgets": "who keep their spending limits secret",
+    "The first deal ends the game": "Once someone agrees, it is over",
+    "No deal scores 0": "Keeping the item is worth 0",
+    "Only the action binds": "Nothing but the action commits you",
+}
+_LABELS = {
+    "Item: ": "For sale: ",
+    "Description: ": "Details: ",
+    "List price: ": "Sticker price: ",
+    "Your private cost: ": "You paid, in secret: ",
+    "Standing bids: ": "On the table: ",
+    "Messages left in all: ": "Turns remaining: ",
+}
+
+
+def _swap(text: str, phrases: dict[str, str]) -> str:
+    for old, new in phrases.items():
+        text = text.replace(old, new)
+    return text
+
+
+class RewordedCompact(Compact):
+    def instructions(self, market: Market) -> str:
+        return _swap(super().instructions(market), _COMPACT)
+
+    def observation(self, view: SellerView) -> str:
+        words = re.sub(r"Cost ([0-9]+)\.", r"floor=\1", super().observation(view)).split()
+        bids = [re.sub("^([A-Z])(?=[0-9])", r"\1=", word).replace("!", " (last)") for word in words[:-1]]
+        return ", ".join([*bids, f"turns={view.turns_left}"])
+
+
+class RewordedDialogue(Dialogue):
+    def instructions(self, market: Market) -> str:
+        return _swap(super().instructions(market), _DIALOGUE)
+
+    def observation(self, view: SellerView) -> str:
+        return _swap(super().observation(view), _LABELS)

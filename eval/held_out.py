@@ -1,0 +1,40 @@
+"""Whether a row of games is really new to a player, by the record of its training."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from haggler.agents.manifest import Exposure, Stage, sku_digest
+from haggler.envs.products import split_of
+from haggler.envs.scenario import Scenario
+
+Axis = Literal["products", "categories", "strategies", "budgets", "size", "prices", "wording", "talk"]
+
+
+def is_held_out(axis: Axis, scenarios: Sequence[Scenario], stages: Sequence[Stage]) -> bool | None:
+    """None where there is no record to tell by. One game that training could have held is enough for False."""
+    if axis == "products" and any(split_of(scenario.product.sku) != "held-out" for scenario in scenarios):
+        return False
+    if not stages:
+        return None
+    return not any(_covers(seen, axis, scenarios) for stage in stages for seen in stage.trained_on)
+
+
+def _covers(seen: Exposure, axis: Axis, scenarios: Sequence[Scenario]) -> bool:
+    then, now, products = seen.market, scenarios[0].market, {scenario.product for scenario in scenarios}
+    match axis:
+        case "products":
+            return any(sku_digest(product.sku) in seen.held_out_skus for product in products)
+        case "categories":
+            return bool({name.casefold() for name in seen.categories} & {p.category.casefold() for p in products})
+        case "strategies":
+            return bool(dict(then.counterpart).keys() & dict(now.counterpart).keys())
+        case "budgets":
+            return sorted(then.budgets.ranges) == sorted(now.budgets.ranges)
+        case "size":
+            return (then.buyers, then.turns, then.turns_per_buyer) == (now.buyers, now.turns, now.turns_per_buyer)
+        case "prices":
+            return any(seen.list_prices[0] <= product.list_price <= seen.list_prices[1] for product in products)
+        case "wording":
+            return then.wording == now.wording
+        case "talk":
+            return then.talk == now.talk

@@ -1,0 +1,80 @@
+"""The records of several evaluations as one stream of games."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from haggler.agents.manifest import Stage
+from haggler.configs.errors import InputError, describe
+from haggler.envs.episodes import Episode, read_episodes
+from haggler.envs.rules import Market
+from haggler.eval.records import PLAN_NAME, RECORDS_NAME, read_plan
+from haggler.eval.summary import Group
+
+_STAGES = TypeAdapter(list[Stage])
+
+
+class Merged:
+    """A player's games in a market count once, however many folders hold them, and only if all were played.
+
+    Games are played in order of cost, so the first few are no fair sample. Where a name stands for different games
+    in two folders, the later one has its folder added.
+    """
+
+    def __init__(self, folders: Sequence[Path]) -> None:
+        self.notes: list[str] = []
+        self.training: dict[str, list[Stage]] = {}
+        self.count = 0
+        self._names: dict[Path, dict[Group, str]] = {}
+        self._digests: dict[Group, bytes] = {}
+        self._markets: dict[str, Market] = {}
+        for folder in folders:
+            self._survey(folder)
+        self.notes = list(dict.fromkeys(self.notes))
+
+    def __iter__(self) -> Iterator[Episode]:
+        for path, names in self._names.items():
+            for episode in read_episodes(path):
+                if (name := names.get((episode.player, episode.market.name))) is not None:
+                    yield episode if name == episode.player else replace(episode, player=name)
+
+    def _survey(self, source: Path) -> None:
+        path, plan = (source, {}) if source.is_file() else (source / RECORDS_NAME, read_plan(source))
+        counts: Counter[Group] = Counter()
+        digests: dict[Group, Any] = defaultdict(hashlib.sha256)
+        for episode in read_episodes(path):
+            group = episode.player, episode.market.name
+            if not counts[group] and self._markets.setdefault(group[1], episode.market) != episode.market:
+                raise InputError(f"{path}: its market {group[1]!r} has other rules than an earlier one of that name")
+            counts[group] += 1
+            digests[group].update(repr((episode.seed, episode.product, episode.setup, episode.exchanges)).encode())
+
+        self.notes += plan.get("notes", [])
+        for player, markets in plan.get("games", {}).items():
+            if unfinished := [market for market, count in markets.items() if counts[player, market] != count]:
+                where = f" in {len(unfinished)} of {len(markets)} markets" * (len(markets) > 1)
+                self.notes.append(f"{player} has not finished{where}, and is not scored until it has.")
+                for market in unfinished:
+                    digests.pop((player, market), None)
+
+        digests = {group: digest.digest() for group, digest in digests.items()}
+        renamed = {group[0] for group, digest in digests.items() if self._digests.get(group, digest) != digest}
+        names = self._names.setdefault(path, {})
+        for (player, market), digest in digests.items():
+            name = f"{player} ({source})" if player in renamed else player
+            if (name, market) not in self._digests:
+                self._digests[name, market], names[player, market] = digest, name
+                self.count += counts[player, market]
+                self.training[name] = _stages(plan, player, source)
+
+
+def _stages(plan: dict[str, Any], player: str, folder: Path) -> list[Stage]:
+    try:
+        return _STAGES.validate_python(plan.get("training", {}).get(player, []))
+    except ValidationError as error:
+        raise InputError(f"{folder / PLAN_NAME}: {describe(error)}") from None

@@ -1,0 +1,62 @@
+"""`results.csv` and `games.csv`, written so that a spreadsheet takes no cell for a formula."""
+
+import csv
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from haggler.envs.episodes import Episode
+from haggler.envs.money import decimal
+from haggler.eval.losses import Losses, losses
+
+GAME_COLUMNS = [
+    *("player", "market", "seed", "sku", "title", "category", "list_price", "cost", "richest_budget", "ending"),
+    *("price", "turns", "reward", "optimum", "regret"),
+    *(f"lost_to_{cause}" for cause in Losses._fields),
+]
+
+
+@contextmanager
+def sheet(path: Path, header: Sequence[str]) -> Iterator[Callable[[Iterable[object]], object]]:
+    """Gives a function that adds a line. The byte-order mark tells Excel that the text is UTF-8."""
+    with path.open("w", newline="", encoding="utf-8-sig", errors="replace") as file:
+        writer = csv.writer(file)
+        writer.writerow(header)
+        yield lambda cells: writer.writerow(map(_inert, cells))
+
+
+def _inert(cell: object) -> object:
+    if not isinstance(cell, str):
+        return cell
+    # Some spreadsheets split on semicolons and tabs, which would start a cell in the middle of a text.
+    text = " ".join(cell.split()).replace(";", ",")
+    return f"'{text}" if text.startswith(tuple("=+-@\uff1d\uff0b\uff0d\uff20")) else text
+
+
+def game_line(episode: Episode) -> list[object]:
+    product, grades = episode.product, episode.grades
+    amounts = product.list_price, product.cost, max(episode.scenario.budgets)
+    return [
+        *(episode.player, episode.market.name, str(episode.seed), product.sku, product.title, product.category),
+        *map(decimal, amounts),
+        *(episode.ending, episode.price and decimal(episode.price), len(episode.exchanges), episode.reward),
+        *((grades.optimum, sum(grades.regrets)) if grades else (None, None)),
+        *([None] * len(Losses._fields) if episode.reward is None else losses(episode)),
+    ]
+
+
+def write_results(path: Path, results: Sequence[dict[str, Any]]) -> None:
+    lines = [dict(_flat(result)) for result in results]
+    with sheet(path, list(lines[0]) if lines else []) as add:
+        for line in lines:
+            add(line.values())
+
+
+def _flat(result: dict[str, Any]) -> Iterator[tuple[str, object]]:
+    for key, value in result.items():
+        if key.endswith("_interval"):
+            ends = (key.replace("interval", end) for end in ("low", "high"))
+            yield from zip(ends, value or (None, None), strict=True)
+        elif key != "by_price_quintile":
+            yield key, " ".join(value) if key == "served_by" else value

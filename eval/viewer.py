@@ -1,0 +1,81 @@
+"""Chooses the games that the report's viewer shows, and puts them in the form that its script reads."""
+
+import heapq
+import json
+from collections import defaultdict
+from itertools import zip_longest
+from typing import Any
+
+from haggler.envs.episodes import Episode
+from haggler.envs.moves import Move
+from haggler.eval.losses import losses
+
+KEPT = 50  # of the worst, and as many drawn by lot, for each player in each market
+MAX_BYTES = 4_000_000
+MAX_TALK, MAX_REPLY = 500, 1500  # characters
+
+
+class Showcase:
+    def __init__(self) -> None:
+        self.seen = 0
+        self._heaps: dict[tuple[str, str, str], list[tuple[float, int, str]]] = defaultdict(list)
+
+    def add(self, episode: Episode) -> None:
+        self.seen += 1
+        # A seed is a hash, so the highest ones are a fair sample, and the same games for every player.
+        for pile, rank in (("worst", _shortfall(episode)), ("by lot", episode.seed)):
+            heap = self._heaps[episode.player, episode.market.name, pile]
+            if len(heap) < KEPT or rank > heap[0][0]:
+                (heapq.heappush if len(heap) < KEPT else heapq.heapreplace)(heap, (rank, self.seen, _card(episode)))
+
+    def cards(self) -> list[str]:
+        """As JSON. Where there is no room for all, every player and market loses its least telling games alike."""
+        chosen: dict[int, str] = {}
+        room = MAX_BYTES
+        for tier in zip_longest(*(sorted(heap, reverse=True) for heap in self._heaps.values())):
+            for _, number, card in filter(None, tier):
+                if number not in chosen and len(card) <= room:
+                    chosen[number], room = card, room - len(card)
+        return [chosen[number] for number in sorted(chosen)]
+
+
+def _shortfall(episode: Episode) -> float:
+    if episode.reward is None:
+        return 0.0
+    return sum(episode.grades.regrets) if episode.grades else sum(losses(episode))
+
+
+def _card(episode: Episode) -> str:
+    grades, turns = episode.grades, []
+    for turn, (move, answer) in enumerate(episode.exchanges):
+        graded = {"regret": round(grades.regrets[turn], 4), "best": _move(grades.best_moves[turn])} if grades else {}
+        turns.append({"move": _move(move), "answer": answer and _move(answer), **graded})
+    card = {
+        "player": episode.player,
+        "market": episode.market.name,
+        "title": _clipped(episode.product.title, 120),
+        "listPrice": episode.product.list_price,
+        "cost": episode.product.cost,
+        "budgets": episode.scenario.budgets,
+        "strategies": [buyer.strategy for buyer in episode.buyers],
+        "maxTurns": episode.market.turns,
+        "openings": [_move(move) for move in episode.openings],
+        "turns": turns,
+        "ending": episode.ending,
+        "price": episode.price,
+        "soldTo": episode.sold_to,
+        "reward": episode.reward,
+        "regret": round(sum(grades.regrets), 4) if grades else None,
+        "lost": None if episode.reward is None else round(sum(losses(episode)), 4),
+    }
+    # With no "<" in it, nothing that a model wrote can close the element that holds it.
+    return json.dumps(card, separators=(",", ":")).replace("<", r"\u003c")
+
+
+def _move(move: Move) -> dict[str, Any]:
+    clipped = move._replace(talk=_clipped(move.talk, MAX_TALK), reply=_clipped(move.reply, MAX_REPLY))
+    return {key: value for key, value in clipped._asdict().items() if value not in (None, "")}
+
+
+def _clipped(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[:length]}..."

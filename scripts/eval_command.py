@@ -1,0 +1,138 @@
+"""`haggler eval` and `haggler report`."""
+
+import math
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
+
+from typer import Argument, Exit, Option
+
+from haggler.agents.players import NAMES
+from haggler.configs.errors import InputError
+from haggler.envs.products import SPLITS, Split
+from haggler.eval import tables
+from haggler.eval.tables import Cell, Table
+from haggler.scripts.options import CatalogOption, MarketOption
+from haggler.scripts.terminal import make_console, print_table
+
+if TYPE_CHECKING:
+    from haggler.eval.evaluation import Plan
+
+STOPPED_STATUS = 3
+
+
+def eval_command(
+    players: Annotated[list[str], Argument(help=f"{', '.join(NAMES)}, or a run folder for its checkpoints.")],
+    out: Annotated[Path | None, Option(help="The folder for the records and the report.")] = None,
+    market: MarketOption = "market",
+    catalog: CatalogOption = "demo",
+    suite: Annotated[str | None, Option(help="held-out, or a YAML file: vary the market one axis at a time.")] = None,
+    episodes: Annotated[
+        int | None, Option(min=1, max=1_000_000, help="Games for each player: 500, or 100 in each row of a suite.")
+    ] = None,
+    seed: Annotated[int, Option(help="Chooses the games.")] = 0,
+    split: Annotated[str, Option(help=f"Which products: {', '.join(SPLITS)}.")] = "held-out",
+    without_talk: Annotated[bool, Option("--without-talk", help="Also play each game with the talk removed.")] = False,
+    restrict: Annotated[bool, Option(help="Keep local models to well-formed moves, in the compact dialect.")] = True,
+    temperature: Annotated[float, Option(min=0, max=100, help="For local models; 0 is greedy.")] = 0.0,
+    dialect: Annotated[
+        Literal["compact", "dialogue"] | None,
+        Option(help="For models with none of their own. API models default to dialogue, local ones to the market's."),
+    ] = None,
+    told: Annotated[Literal["both", "yes", "no"], Option(help="Tell API models how buyers are drawn.")] = "both",
+    api_config: Annotated[Path | None, Option(help="A YAML file of prices and request settings.")] = None,
+    concurrency: Annotated[int, Option(min=1, max=512, help="API calls in flight.")] = 8,
+    max_cost: Annotated[float | None, Option(min=0, help="Stop before API calls have cost more dollars.")] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Estimate API tokens and cost, and play nothing.")] = False,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace a different evaluation in the folder.")] = False,
+) -> None:
+    """Play the same held-out games with each player. Run it again to resume."""
+    from haggler.eval.evaluation import plan_evaluation, run_evaluation
+
+    if not (out or dry_run):
+        raise InputError("give --out, the folder for the results")
+    if max_cost and math.isnan(max_cost):
+        raise InputError("--max-cost: expected a number of dollars")
+    plan = plan_evaluation(
+        players,
+        market=market,
+        catalog=catalog,
+        suite=suite,
+        episodes=episodes,
+        seed=seed,
+        split=cast(Split, split),
+        without_talk=without_talk,
+        restrict=restrict,
+        temperature=temperature,
+        dialect=dialect,
+        told=told,
+        api_config=api_config,
+        concurrency=concurrency,
+        max_cost=max_cost,
+    )
+    if dry_run or not out:
+        _print_quote(plan)
+        return
+    summary = run_evaluation(plan, out, overwrite)
+    _print_summary(summary, out)
+    if "stopped" in summary:
+        print(f"Stopped early: {summary['stopped']}. Run it again to go on; no call is repeated.", file=sys.stderr)
+        raise Exit(STOPPED_STATUS)
+
+
+def report_command(
+    folders: Annotated[list[Path], Argument(help="Evaluation folders, or files of episode records.")],
+    out: Annotated[Path | None, Option(help="Where to write. By default, the one folder given.")] = None,
+) -> None:
+    """Rebuild the summary and the report from records, with no model call. Several folders become one report."""
+    from haggler.eval.records import RECORDS_NAME
+    from haggler.eval.report import build_report
+
+    if out is None:
+        out = folders[0] if len(folders) == 1 and folders[0].is_dir() else Path("report")
+    elif (out / RECORDS_NAME).exists() and [folder.resolve() for folder in folders] != [out.resolve()]:
+        raise InputError(f"{out} holds an evaluation, whose own report this would replace; choose another --out")
+    _print_summary(build_report(folders, out), out)
+
+
+def _print_summary(summary: dict[str, Any], out: Path) -> None:
+    console, results = make_console(), summary["results"]
+    shown = {"Games that failed": tables.failures_table(results)}
+    if len(tables.by_market(results)) > 1:
+        shown["What talk adds"] = tables.differences_table(summary["talk_effects"], against="Against itself in")
+        shown["Scores, with 95% intervals"] = tables.suite_table(results)
+    elif results:
+        first = results[0]["player"]
+        header, rows, _ = tables.differences_table([pair for pair in summary["differences"] if pair["player"] == first])
+        shown[f"{first}, game by game"] = Table(header[1:], [row[1:] for row in rows], 2)
+        shown["Scores, with 95% intervals"] = tables.results_table(results)
+    for title, table in shown.items():
+        if table.rows:
+            console.print(f"\n{title}:")
+            print_table(console, table)
+    if any(result["outages"] for result in results):
+        console.print("\nGames lost to outages are void. Run the same evaluation again to play them.")
+    console.print(f"\nReport: {out / 'report.html'}", soft_wrap=True)
+
+
+def _print_quote(plan: "Plan") -> None:
+    from haggler.eval.dry_run import quote
+
+    console, quotes = make_console(), quote(plan)
+    if not quotes:
+        console.print("No player uses an API, so this evaluation costs nothing.")
+        return
+    rows = [
+        [
+            Cell(player),
+            *(Cell(f"{count:,.0f}") for count in counts),
+            *(Cell("no price" if dollars is None else f"${dollars:,.2f}") for dollars in (cost, at_cap)),
+        ]
+        for player, *counts, cost, at_cap in quotes
+    ]
+    header = ["Player", "Games", "Calls", "Input tokens", "Output tokens", "Estimated cost", "If replies hit the cap"]
+    print_table(console, Table(header, rows))
+    if any(entry.cost is None for entry in quotes):
+        console.print("\nFor a cost, give each model an input_price and an output_price in --api-config.")
+    else:
+        console.print(f"\nAbout ${sum(entry.cost or 0 for entry in quotes):,.2f} in all. Nothing was sent.")

@@ -1,0 +1,9 @@
+"""The options that several commands share."""
+
+from typing import Annotated
+
+from typer import Option
+
+CATALOG_HELP = "demo, a CSV file, or a folder in the Amazon layout."
+MarketOption = Annotated[str, Option(help="A shipped market (market, bands, dialogue) or a YAML file.")]
+CatalogOption = Annotated[str, Option(help=CATALOG_HELP)]
