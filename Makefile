@@ -34,4 +34,5 @@ test: setup
 # Needs the demo's adapter.
 bench: setup
 	$(BIN)/python -m haggler.scripts.bench_core
+	$(BIN)/python -m haggler.scripts.bench_eval
 	$(BIN)/python -m haggler.scripts.bench_training --model_name_or_path "$(RUN)/adapter"

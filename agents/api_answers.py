@@ -72,6 +72,8 @@ def _answer(body: dict[str, Any], sent: list[dict[str, str]]) -> Answer:
     input_tokens = int(usage.get("prompt_tokens") or estimated_tokens(sent))
     # Gemini counts thinking in the total only.
     output_tokens = int(max(usage.get("completion_tokens") or 0, (usage.get("total_tokens") or 0) - input_tokens))
+    if not 0 <= min(input_tokens, output_tokens) <= max(input_tokens, output_tokens) < 10**9:
+        raise ValueError("no count of tokens")
     if finish == "error":
         raise TryAgain("an error partway through the reply")
     refused = message.get("refusal") or finish.startswith(("content_filter", "refusal", "safety"))

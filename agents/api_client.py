@@ -37,6 +37,7 @@ class ApiClient:
         self._asking: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
         self._lock, self._stop = threading.Lock(), threading.Event()
         self._quiet_until, self._outages, self._reached = 0.0, 0, False
+        self._reason: Exception = Stopped("interrupted")
 
     def ask(self, messages: Messages, game: int | None) -> Answer | None:
         """None after an outage. Each game's answer is a sample of its own, even where prompts are equal."""
@@ -81,10 +82,10 @@ class ApiClient:
             except TryAgain as fault:
                 cause, pause = str(fault), min(FIRST_PAUSE * 2**attempt, LONGEST_PAUSE) * random.uniform(0.5, 1)
                 if cause == "no connection" and not self._reached and attempt == min(3, self.endpoint.retries):
-                    raise InputError(f"{name}: cannot connect to {self.endpoint.base_url}") from None
+                    raise self._give_up(InputError(f"{name}: cannot connect to {self.endpoint.base_url}")) from None
                 if fault.wait is not None:
                     if fault.wait > LONGEST_RETRY_AFTER:
-                        raise Stopped(f"{name} asks for a wait of {fault.wait / 60:.0f} minutes") from None
+                        raise self._give_up(Stopped(f"{name} asks for a wait of {fault.wait:.0f} s")) from None
                     # A throttle is on the account, so every thread waits it out.
                     pause, self._quiet_until = 0.0, max(self._quiet_until, time.monotonic() + fault.wait)
             else:
@@ -92,15 +93,21 @@ class ApiClient:
                 return answer
         self._outages += 1
         if self._outages >= OUTAGES_TO_STOP:
-            raise Stopped(f"{name} seems to be down ({cause})")
+            raise self._give_up(Stopped(f"{name} seems to be down ({cause})"))
         return None
+
+    def _give_up(self, reason: Exception) -> Exception:
+        """Every other thread stops too, for the same reason."""
+        self._reason = reason
+        self._stop.set()
+        return reason
 
     def _wait(self, pause: float) -> None:
         until = time.monotonic() + pause
         while not self._stop.is_set() and (left := max(until, self._quiet_until) - time.monotonic()) > 0:
             self._stop.wait(left)
         if self._stop.is_set():
-            raise Stopped("interrupted")
+            raise self._reason
 
     def _post(self, body: dict[str, Any]) -> Answer:
         try:
@@ -125,7 +132,7 @@ class ApiClient:
         except InputError as error:
             complaint = re.sub(r"\S*\*{3}\S*", "[key]", str(error))
             hint = f"; check {self.endpoint.key_variable}" * (response.status_code in (401, 403))
-            raise InputError(f"{self.endpoint.name}: {complaint.rstrip('.')}{hint}") from None
+            raise self._give_up(InputError(f"{self.endpoint.name}: {complaint.rstrip('.')}{hint}")) from None
 
     def _connect(self) -> openai.OpenAI:
         endpoint = self.endpoint

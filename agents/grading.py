@@ -25,13 +25,17 @@ def graded(episode: Episode) -> Episode:
         solution = solve(episode.market, episode.product)
     except UnsolvableError:
         return episode
-    regrets, best_moves = [], []
-    for view, (move, _) in zip(episode.views(), episode.exchanges, strict=True):
-        best, value = solution.best_move(view)
-        regret = value - solution.move_values(view, [move]).item()
-        regrets.append(regret if regret > TIE else 0.0)
-        best_moves.append(best)
-    return replace(episode, grades=Grades(solution.value, tuple(regrets), tuple(best_moves)))
+    turns = [_grade(view, move) for view, (move, _) in zip(episode.views(), episode.exchanges, strict=True)]
+    regrets, best_moves = tuple(regret for regret, _ in turns), tuple(best for _, best in turns)
+    return replace(episode, grades=Grades(solution.value, regrets, best_moves))
+
+
+@lru_cache(maxsize=2048)  # games on one product keep meeting the same early states
+def _grade(view: SellerView, move: Move) -> tuple[float, Move]:
+    solution = solve(view.market, view.product)
+    best, value = solution.best_move(view)
+    regret = 0.0 if move[:3] == best[:3] else value - solution.move_values(view, [move]).item()
+    return regret if regret > TIE else 0.0, best
 
 
 def reply_regrets(view: SellerView) -> Floats:

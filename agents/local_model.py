@@ -64,7 +64,7 @@ class LocalModel:
             trie = reply_trie(grammar, tokens) if grammar else None
             requests.append(Request(tokens.context(chat(view, dialect_in(view.market, self.dialect))), trie, self.rng))
         replies = self.sampler.write(requests)
-        return [reply and self._read(reply, view) for reply, view in zip(replies, views, strict=True)]
+        return [self._read(reply, view) if reply else None for reply, view in zip(replies, views, strict=True)]
 
     def _read(self, reply: Reply, view: SellerView) -> Move:
         tokens = self.sampler.chat

@@ -12,7 +12,7 @@ def briefing(market: Market) -> str:
     dealt = "one range for each buyer, dealt in random order" if market.budgets.bands else "independently"
     total = sum(weight for _, weight in market.counterpart)
     habits = " ".join(
-        f"With chance {weight / total:.0%}, a buyer {SCRIPTS[strategy].habit}."
+        f"{'Each' if weight == total else f'With chance {weight / total:.0%}, a'} buyer {SCRIPTS[strategy].habit}."
         for strategy, weight in market.counterpart
     )
     lines = [

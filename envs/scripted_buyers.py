@@ -32,12 +32,12 @@ SCRIPTS: dict[Strategy, Script] = {
         "starts with the standard rule's first limit, and raises it, up to its budget, only by as much as you have "
         "come down from your first offer to it",
     ),
-    "candid": Script(terms_buyers.CANDID, _BY_CHANCE),
-    "taciturn": Script(terms_buyers.TACITURN, _BY_CHANCE),
-    "expressive": Script(terms_buyers.EXPRESSIVE, _BY_CHANCE),
-    "strategic": Script(terms_buyers.STRATEGIC, _BY_CHANCE),
-    "stochastic": Script(terms_buyers.STOCHASTIC, _BY_CHANCE),
-    "adversarial": Script(terms_buyers.ADVERSARIAL, _BY_CHANCE),
+    "candid": Script(terms_buyers.CANDID.move, _BY_CHANCE),
+    "taciturn": Script(terms_buyers.TACITURN.move, _BY_CHANCE),
+    "expressive": Script(terms_buyers.EXPRESSIVE.move, _BY_CHANCE),
+    "strategic": Script(terms_buyers.STRATEGIC.move, _BY_CHANCE),
+    "stochastic": Script(terms_buyers.STOCHASTIC.move, _BY_CHANCE),
+    "adversarial": Script(terms_buyers.ADVERSARIAL.move, _BY_CHANCE),
 }
 
 

@@ -42,7 +42,7 @@ class Family(NamedTuple):
     posture_temperature: float = 1.0
     stances: ByStance = (1, 1, 1)
 
-    def __call__(self, view: BuyerView) -> Move:
+    def move(self, view: BuyerView) -> Move:
         traits, rng = view.chance("traits"), view.chance(len(view.heard))
         stance = traits.choices(range(3), self.stances)[0]
         urgency = median(traits.random() for _ in range(3))

@@ -63,7 +63,11 @@ def plan_evaluation(
     notes.insert(0, _source_note(products, split))
     faults = {row.market.name: fault for row in rows if (fault := _solver_fault(row))}
     if faults:
-        why = next(iter(faults.values())) if len(rows) == 1 else f"no solver applies to {'; '.join(faults)}"
+        why = (
+            next(iter(faults.values()))
+            if len(rows) == 1
+            else f"no solver applies in {len(faults)} rows, which show rewards"
+        )
         notes.append(f"No shares of the optimum: {why}.")
     by_player = {}
     for name in line_up(players, told):

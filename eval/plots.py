@@ -2,6 +2,7 @@
 
 import base64
 import io
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -85,5 +86,7 @@ def tidy(axes: Axes, across: str, up: str) -> None:
 
 def _data_url(figure: Figure) -> str:
     image = io.BytesIO()
-    figure.savefig(image, format="png", dpi=130)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")  # a name in another script; the table beside the plot shows it
+        figure.savefig(image, format="png", dpi=130)
     return f"data:image/png;base64,{base64.b64encode(image.getvalue()).decode()}"

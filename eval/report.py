@@ -34,7 +34,8 @@ def build_report(folders: Sequence[Path], out: Path) -> dict[str, Any]:
                 showcase.add(episode)
                 yield episode
 
-        summary = summarise(episodes()) | {"notes": merged.notes}
+        summary = summarise(episodes())
+    summary["notes"] = merged.notes
     (out / "summary.json").write_text(json.dumps(summary, indent=1))
     write_results(out / "results.csv", summary["results"])
     (out / "report.html").write_text(_page(summary, merged.training, showcase), encoding="utf-8", errors="replace")

@@ -28,8 +28,8 @@ class Change(BaseModel):
     market: dict[str, Any] = {}
     categories: list[str] = []
     other_trades: bool = False
-    price_scale: float = Field(1, gt=0, le=10**6)
-    cost: float | None = Field(None, ge=0, lt=1)
+    price_scale: float = Field(default=1, gt=0, le=10**6)
+    cost: float | None = Field(default=None, ge=0, lt=1)
     without_talk: bool = False
 
     def applied_to(self, product: Product) -> Product:

@@ -15,8 +15,8 @@ const ORDERS = {
 };
 const ENDINGS = {
   quit: "The seller quit",
-  no_turns: "No deal: messages ran out",
-  no_buyers: "No deal: every buyer is out",
+  no_turns: "Out of messages",
+  no_buyers: "No buyer left",
   unreadable: "Violation: unreadable reply",
   buyer_out: "Violation: that buyer is out",
   below_cost: "Violation: below cost",

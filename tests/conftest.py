@@ -64,3 +64,10 @@ def tiny_model(tmp_path_factory):
     LlamaForCausalLM(config).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return str(folder)
+
+
+@pytest.fixture(autouse=True)
+def no_real_keys(monkeypatch):
+    """No test may spend a developer's money."""
+    for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "ANTHROPIC_API_KEY", "GEMINI_API_KEY", "HAGGLER_API_KEY"):
+        monkeypatch.delenv(name, raising=False)

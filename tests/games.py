@@ -14,6 +14,7 @@ from haggler.envs.scripted_buyers import ScriptedBuyers
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
 LAMP = Product("lamp", "Desk lamp", 10000, 4000)
+FEW = [Product("a", "A", 10000, 4000), Product("b", "B", 5999, 3000)]
 # With a budget of 100.00, 60.00 and 40.00.
 BUYERS = (BuyerType(20, (60, 85, 100), 60), BuyerType(12, (35, 70, 100), 80), BuyerType(8, (10, 45, 100), 40))
 

@@ -1,9 +1,8 @@
 import json
-import random
 from dataclasses import replace
 
 import pytest
-from games import ROOT, game_after, offer, played
+from games import FEW, ROOT, game_after, offer, played
 from training import train
 
 from haggler.agents.baselines import RandomMoves
@@ -11,13 +10,10 @@ from haggler.agents.grading import graded
 from haggler.configs.errors import InputError
 from haggler.envs.episodes import read_episodes, record
 from haggler.envs.moves import Move
-from haggler.envs.products import Product, split_of
+from haggler.envs.products import split_of
 from haggler.envs.rules import Market
 from haggler.eval.evaluation import evaluate
-from haggler.eval.intervals import rate, ratio
 from haggler.eval.summary import summarise
-
-FEW = [Product("a", "A", 10000, 4000), Product("b", "B", 5999, 3000)]
 
 
 def test_every_player_meets_the_same_held_out_games(tmp_path):
@@ -81,7 +77,7 @@ def test_models_play_under_one_decoding_and_the_report_has_the_learning_curve(ti
     results = evaluate(players, tmp_path / "out", catalog=FEW, episodes=6)["results"]
     assert [result["setup"] for result in results] == ["compact, greedy, restricted"] * 2
     page = (tmp_path / "out/report.html").read_text()
-    assert (page.count("data:image/png"), "Learning curves" in page) == (2, True)
+    assert (page.count("data:image/png"), "Learning curves" in page) == (3, True)
     assert ("<i>" in page, "&lt;i&gt;run" in page) == (False, True)
 
     results = evaluate(players, tmp_path / "free", market="dialogue", catalog=FEW, episodes=2, restrict=False)[
@@ -92,17 +88,6 @@ def test_models_play_under_one_decoding_and_the_report_has_the_learning_curve(ti
         "dialogue, greedy, unrestricted",
     ]
     assert results[1]["violation_rate"] == 1
-
-
-def test_intervals_cover_the_truth_95_times_in_100():
-    rng, ratios, rates = random.Random(0), [], []
-    for _ in range(1000):
-        optima = [rng.uniform(0.5, 1) for _ in range(100)]
-        ratios.append(ratio([optimum * (rng.random() < 0.7) for optimum in optima], optima).interval)
-        rates.append(rate([rng.random() < 0.1 for _ in range(100)]).interval)
-    assert 925 < sum(low <= 0.7 <= high for low, high in ratios) < 975
-    assert 925 < sum(low <= 0.1 <= high for low, high in rates) < 975
-    assert rate([False] * 500).interval == pytest.approx((0, 0.00762), abs=1e-5)
 
 
 def test_records_round_trip(tmp_path):

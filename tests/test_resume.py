@@ -51,7 +51,9 @@ def test_a_run_survives_ctrl_c_and_then_a_kill(tiny_model, tmp_path):
         assert any(step in line for line in process.stdout)
         os.killpg(process.pid, blow)
         status, output = finish(process)
-        assert (status != 0, "Traceback" in output, "Saved step" in output) == (True, False, blow == signal.SIGINT)
+        assert (status != 0, "Traceback" in output, "Saved step" in output) == (True, False, blow == signal.SIGINT), (
+            output
+        )
     # The run's own settings are enough to go on with.
     grpo.train(["--resume_from_checkpoint", "--output_dir", str(tmp_path / "run")])
     assert weights(tmp_path / "run") == weights(train("grpo", tiny_model, tmp_path / "unbroken", **keys))
