@@ -50,8 +50,8 @@ def load_model(
     with _plain_load_errors(name):
         tokenizer_source = name if Path(name, "tokenizer_config.json").exists() else weights
         tokenizer = AutoTokenizer.from_pretrained(tokenizer_source, **hub)
-        # With a custom mask on a CPU, plain matrix products beat the fused kernel.
-        attention = attention or ("sdpa" if on_gpu else "eager")
+        # On a CPU the fused kernel wins in float32, and plain matrix products win in bfloat16.
+        attention = attention or ("sdpa" if on_gpu or dtype == torch.float32 else "eager")
         model = AutoModelForCausalLM.from_pretrained(weights, dtype=dtype, attn_implementation=attention, **hub)
         if base:
             # For play the adapter takes the model's precision, which saves two conversions in every layer.

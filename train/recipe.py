@@ -25,7 +25,7 @@ class Recipe(BaseModel):
     dtype: Literal["auto", "float32", "bfloat16"] = Field(
         "auto", description="of the frozen weights; auto follows bf16"
     )
-    attn_implementation: Literal["sdpa", "eager"] | None = Field(None, description="eager on a CPU, sdpa on a GPU")
+    attn_implementation: Literal["sdpa", "eager"] | None = Field(None, description="by default, the faster here")
     chat_template_path: str | None = Field(None, description="terse, model, or a Jinja file; see docs/training.md")
     restrict_moves: bool = Field(True, description="sample and score only well-formed moves (compact dialect)")
     max_completion_length: int | None = Field(None, ge=1, description="tokens in one reply; by default 16 or 400")
