@@ -58,7 +58,7 @@ class Roster:
     concurrency: int = 8
     cache: CallCache = field(default_factory=lambda: CallCache(None))
     spending: Spending = field(default_factory=Spending)
-    _counted: set[str] = field(default_factory=set)
+    _counted: set[str] = field(default_factory=set, init=False)
 
     @property
     def api_dialect(self) -> str:

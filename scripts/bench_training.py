@@ -118,7 +118,7 @@ def games_per_second(make_trainer: Any, argv: Sequence[str]) -> float:
     played: list[Row] = []
     with tempfile.TemporaryDirectory() as folder:
         # A learning rate of 0 keeps both sides playing the same policy, and saves neither any work.
-        fixed = ["--output_dir", folder, "--learning_rate", "0", "--grade_weight", "0"]
+        fixed = ["--output_dir", folder, "--learning_rate", "0", "--grade_weight", "0", "--imitation_weight", "0"]
         run = prepare_run(GrpoRecipe, GRPOConfig, ["--max_steps", "16", *argv, *fixed])
         trainer, clock = make_trainer(run, played), Clock(played)
         trainer.remove_callback(PrinterCallback)

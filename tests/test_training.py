@@ -163,7 +163,7 @@ def test_the_time_limit_ends_a_run_with_an_adapter(tiny_model, tmp_path):
         ({"model_name_or_path": "./nowhere"}, "nowhere: no such model folder"),
         ({"lora_target_modules": "nothing"}, "lora_target_modules"),
         ({"max_completion_length": 5000}, "cannot hold even the first turn"),
-        ({"market": "dialogue", "grade_weight": 1}, "grade_weight needs"),
+        ({"market": "dialogue", "grade_weight": 1}, "the solver's grades need"),
         ({"resume_from_checkpoint": "nowhere"}, "not a whole checkpoint"),
     ],
 )

@@ -36,6 +36,7 @@ class Recipe(BaseModel):
     lora_target_modules: Names = Field(["all-linear"], min_length=1, description="modules that get LoRA")
     lora_top_layers: int | None = Field(None, ge=1, description="adapt only this many of the last layers")
     games_per_product: int = Field(1, ge=1, description="games in a row on one product, which share tokens and a solve")
+    teacher_temperature: float = Field(0.01, gt=0, description="regret that makes a move e times less likely")
     max_minutes: float | None = Field(None, gt=0, description="wind down early if max_steps would take longer")
     eval_strategy: Literal["steps", "no"] = Field("steps", description="whether to validate")
     eval_steps: int = Field(100, ge=1, description="steps between validations")
@@ -55,6 +56,11 @@ class GrpoRecipe(Recipe):
     trainer: ClassVar[str] = "grpo"
 
     grade_weight: float = Field(0.0, ge=0, description="weight of the solver's grades in the loss; 0 is outcomes only")
+    imitation_weight: float = Field(0.0, ge=0, description="weight of the warm start's loss, on the seller's own games")
+
+    @property
+    def uses_grades(self) -> bool:
+        return bool(self.grade_weight or self.imitation_weight)
 
 
 class PpoRecipe(GrpoRecipe):
@@ -71,4 +77,3 @@ class SftRecipe(Recipe):
 
     teacher: str = Field("solver", description="solver, or an episodes.jsonl file to imitate")
     teacher_player: str | None = Field(None, description="which player to imitate, in a file with several")
-    teacher_temperature: float = Field(0.01, gt=0, description="regret that makes a move e times less likely")

@@ -17,8 +17,8 @@ from haggler.train.monitor import Monitor
 from haggler.train.recipe import SftRecipe
 from haggler.train.rollout import Row, roll_out
 from haggler.train.run import Run
-from haggler.train.scoring import option_regrets, padded, score
-from haggler.train.teacher import SolverTeacher, recorded_row, soft_targets
+from haggler.train.scoring import score
+from haggler.train.teacher import SolverTeacher, imitation_losses, recorded_row
 
 
 class SftTrainer(Trainer):
@@ -50,9 +50,7 @@ class SftTrainer(Trainer):
         if self.recorded or logprobs is None:
             return -scores.logprobs.mean()
         # Soft targets: most best moves are "ask list" and many tie, so the one best move is a weak label.
-        temperature = self.run.recipe.teacher_temperature
-        targets = padded([soft_targets(regrets, temperature) for regrets in option_regrets(rows)], logprobs)
-        return (targets.xlogy(targets) - targets * logprobs.clamp(min=-1e4)).sum(-1).mean()
+        return imitation_losses(rows, logprobs, self.run.recipe.teacher_temperature).mean()
 
     def _rows(self, numbers: Sequence[int]) -> list[Row]:
         run, restrict = self.run, self.run.recipe.restrict_moves

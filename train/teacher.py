@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from torch import Tensor
 
 from haggler.agents.beliefs import Floats
 from haggler.agents.chat_tokens import ChatTokens
@@ -11,6 +12,7 @@ from haggler.agents.sampler import Choice, Reply, Request, append_token
 from haggler.envs.dialect import Dialect
 from haggler.envs.episodes import Episode
 from haggler.train.rollout import Info, Row
+from haggler.train.scoring import option_regrets, padded
 
 
 def soft_targets(regrets: Floats, temperature: float) -> Floats:
@@ -23,6 +25,12 @@ def soft_targets(regrets: Floats, temperature: float) -> Floats:
     weights = np.zeros_like(regrets)
     weights[first_of_each] = np.exp(-regrets[first_of_each] / temperature)
     return np.asarray(weights / weights.sum())
+
+
+def imitation_losses(rows: Sequence[Row], option_logprobs: Tensor, temperature: float) -> Tensor:
+    """At each decision, the divergence of the model's chances from the solver's soft targets."""
+    targets = padded([soft_targets(regrets, temperature) for regrets in option_regrets(rows)], option_logprobs)
+    return (targets.xlogy(targets) - targets * option_logprobs.clamp(min=-1e4)).sum(-1)
 
 
 class SolverTeacher:

@@ -23,6 +23,7 @@ from haggler.train.monitor import Monitor
 from haggler.train.rollout import Row, Writer, roll_out
 from haggler.train.run import Run
 from haggler.train.scoring import option_regrets, padded, score
+from haggler.train.teacher import imitation_losses
 
 os.environ.setdefault("TRL_EXPERIMENTAL_SILENCE", "1")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
@@ -54,10 +55,10 @@ def rollout_output(rows: Sequence[Row], filler: int) -> dict[str, Any]:
 class GameTrainer(GRPOTrainer):
     def __init__(self, run: Run[Any]) -> None:
         args, self.run = run.args, run
-        if run.recipe.grade_weight and not (
+        if run.recipe.uses_grades and not (
             run.recipe.restrict_moves and DIALECTS[run.market.dialect].grammar(run.market)
         ):
-            raise InputError("grade_weight needs moves that can be listed: the compact dialect, with restrict_moves on")
+            raise InputError("the solver's grades need the compact dialect, with restrict_moves on")
         steps_per_batch, remainder = divmod(
             args.steps_per_generation * args.num_iterations, args.gradient_accumulation_steps
         )
@@ -66,11 +67,11 @@ class GameTrainer(GRPOTrainer):
                 "steps_per_generation times num_iterations must be a multiple of gradient_accumulation_steps"
             )
         args.max_completion_length, args.router_aux_loss_coef, args.shuffle_dataset = run.max_reply_tokens, 0.0, False
-        self.env = run.environment(args.generation_batch_size // args.world_size, graded=bool(run.recipe.grade_weight))
+        self.env = run.environment(args.generation_batch_size // args.world_size, graded=run.recipe.uses_grades)
         self.monitor = Monitor(run, steps_per_batch)
         self.rows: list[Row] = []  # the current batch of games
         self._scoring: list[Row | None] = []  # the rows that TRL is asking about; None where one can be skipped
-        self._expected_regret: Tensor | None = None
+        self._grade_loss: Tensor | None = None  # summed over their decisions
         # A prompt only numbers a group. TRL repeats it for each member, and skips ahead when it resumes.
         groups = -(-args.max_steps // steps_per_batch) * args.generation_batch_size // args.num_generations
         super().__init__(
@@ -128,37 +129,42 @@ class GameTrainer(GRPOTrainer):
     def compute_loss(self, model: Any, inputs: dict[str, Any], *_: Any, **__: Any) -> Tensor:
         # TRL trims the padding of the tensors that it knows to be per token, and these are not among them.
         advantages = inputs["advantages"][:, : inputs["completion_ids"].size(1)]
-        weight = self.run.recipe.grade_weight
-        only_outcomes = not (weight or self.beta or self.args.entropy_coef or self.args.use_adaptive_entropy)
+        uses_entropy = self.args.entropy_coef or self.args.use_adaptive_entropy
+        only_outcomes = not (self.run.recipe.uses_grades or self.beta or uses_entropy)
         signal = advantages.any(1).tolist() if only_outcomes else [True] * len(advantages)
         rows = [self.rows[index] for index in inputs["row"].tolist()]
         self._scoring = [row if useful else None for row, useful in zip(rows, signal, strict=True)]
         loss: Tensor = self._compute_loss(model, inputs | {"advantages": advantages})
-        if self._expected_regret is None:
+        if self._grade_loss is None:
             return loss
-        self._metrics["train"]["expected_regret"].append(self._expected_regret.item() / len(rows))
         decisions_per_step = inputs["num_items_in_batch"].clamp(min=1) / self.accelerator.num_processes
         decisions_per_step = (
             decisions_per_step * self.current_gradient_accumulation_steps / self.args.steps_per_generation
         )
-        return loss + weight * self._expected_regret / decisions_per_step  # type: ignore[no-any-return]
+        return loss + self._grade_loss / decisions_per_step  # type: ignore[no-any-return]
 
     def _get_per_token_logps_and_entropies(
         self, model: Any, input_ids: Tensor, attention_mask: Tensor, logits_to_keep: int, **_: Any
     ) -> tuple[Tensor, Tensor, None]:
         wanted = [row if row and not row.void else None for row in self._scoring]
         rows = [row for row in wanted if row]
-        self._expected_regret = None
+        self._grade_loss = None
         if not rows:
             # No gradient, but every process must still run a backward pass for the others to average with.
             nothing = score(model, [Row.blank(self.run.tokens.end_of_turn)]).logprobs.sum() * 0
             return nothing.expand(len(wanted), logits_to_keep), nothing.expand(len(wanted), logits_to_keep), None
         scores = score(model, rows, self.args.temperature)
-        if self.run.recipe.grade_weight and scores.option_logprobs is not None:
-            # The solver grades every option, so this policy gradient is exact where a sampled one would be noisy.
-            regrets = padded(option_regrets(rows), scores.option_logprobs)
-            self._expected_regret = (scores.option_logprobs.exp() * regrets).sum()
+        if self.run.recipe.uses_grades and scores.option_logprobs is not None and torch.is_grad_enabled():
+            self._grade_loss = self._loss_from_grades(rows, scores.option_logprobs)
         return _spread(scores.logprobs, wanted, logits_to_keep), _spread(scores.entropies, wanted, logits_to_keep), None
+
+    def _loss_from_grades(self, rows: Sequence[Row], option_logprobs: Tensor) -> Tensor:
+        recipe = self.run.recipe
+        # The solver grades every option, so this policy gradient is exact where a sampled one would be noisy.
+        regret = (option_logprobs.exp() * padded(option_regrets(rows), option_logprobs)).sum()
+        self._metrics["train"]["expected_regret"].append(regret.item() / len(rows))
+        imitation = imitation_losses(rows, option_logprobs, recipe.teacher_temperature).sum()
+        return torch.as_tensor(recipe.grade_weight * regret + recipe.imitation_weight * imitation)
 
     def log(self, logs: dict[str, Any], start_time: float | None = None) -> None:
         if self.model.training:
