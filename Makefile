@@ -22,7 +22,7 @@ setup: .venv/installed
 demo: setup
 	$(LAUNCH) train/sft.py $(TRAIN) --config demo-warm-start --model_name_or_path "$(MODEL)" --output_dir "$(RUN)/warm-start"
 	$(LAUNCH) train/grpo.py $(TRAIN) --config demo --model_name_or_path "$(RUN)/warm-start/adapter" --output_dir "$(RUN)"
-	$(BIN)/haggler eval "hf:$(RUN)/adapter" "hf:$(RUN)/warm-start/adapter" "hf:$(MODEL)" fixed:100 best-fixed schedule optimal \
+	$(BIN)/haggler eval "hf:$(RUN)/adapter" "hf:$(MODEL)" fixed:100 best-fixed schedule optimal \
 		--catalog "$(CATALOG)" --episodes 500 --out "$(RUN)/eval" --overwrite
 
 test: setup

@@ -22,7 +22,7 @@ from haggler.eval.summary import summarise
 from haggler.eval.tables import differences_table, results_table
 from haggler.scripts.terminal import make_console, print_table
 
-MINUTES, WARM_MINUTES = 8, 5
+MINUTES, WARM_MINUTES, GAMES = 8, 5, 300
 # With no end in steps and a flat rate, the time limit alone sets the schedule.
 TIMED = "--max_steps 2000 --lr_scheduler_type constant_with_warmup --eval_episodes 0 --cpu_threads 1 --seed 0"
 BASELINES = ["fixed:100", "best-fixed", "schedule"]
@@ -49,7 +49,7 @@ def train_and_evaluate(folder: Path, name: str) -> None:
     else:
         words = ["sft", "--max_minutes", WARM_MINUTES] if stage == "warm" else [stage, "--max_minutes", MINUTES]
     haggler("train", *words, *TIMED.split(), "--output_dir", folder / name, "--resume_from_checkpoint")
-    haggler("eval", f"hf:{folder / name / 'adapter'}", "--out", folder / name / "eval")
+    haggler("eval", f"hf:{folder / name / 'adapter'}", "--episodes", GAMES, "--out", folder / name / "eval")
 
 
 def plot(folder: Path, results: list[dict[str, Any]]) -> None:
@@ -75,7 +75,7 @@ def main(folder: Path) -> None:
 
     with ThreadPoolExecutor(len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()) as pool:
         list(pool.map(run_chain, chains))
-    haggler("eval", *BASELINES, "--out", folder / "baselines/eval")
+    haggler("eval", *BASELINES, "--episodes", GAMES, "--out", folder / "baselines/eval")
     summary = summarise(
         replace(episode, player=NAMES.get(name, episode.player))
         for name in [*NAMES, "baselines"]

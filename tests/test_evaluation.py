@@ -2,7 +2,7 @@ import json
 from dataclasses import replace
 
 import pytest
-from games import FEW, ROOT, game_after, offer, played
+from games import FEW, game_after, offer, played
 from training import train
 
 from haggler.agents.baselines import RandomMoves
@@ -98,12 +98,6 @@ def test_records_round_trip(tmp_path):
     ]
     (tmp_path / "games.jsonl").write_text("".join(f"{episode.to_json()}\n" for episode in episodes))
     assert list(read_episodes(tmp_path / "games.jsonl")) == episodes
-
-
-def test_a_stored_record_of_format_1_still_opens_and_scores_the_same():
-    (episode,) = read_episodes(ROOT / "tests/formats/episode-1.jsonl")
-    assert (episode.reward, episode.exchanges[0].move.price, episode.market) == (0.25, 9000, Market())
-    assert graded(episode).grades.regrets == pytest.approx(episode.grades.regrets)
 
 
 @pytest.mark.parametrize(

@@ -97,8 +97,9 @@ def test_groups_that_tie_give_a_zero_gradient(make):
     assert not gradient(trainer, trainer.compute_loss(trainer.model, batch)).any()
 
 
-def test_grades_teach_even_where_outcomes_say_nothing(make):
-    trainer = make(grade_weight=1)
+@pytest.mark.parametrize("weight", ["grade_weight", "imitation_weight"])
+def test_grades_teach_even_where_outcomes_say_nothing(make, weight):
+    trainer = make(**{weight: 1})
     batch = first_batch(trainer)
     batch["advantages"] *= 0
     optimizer = torch.optim.SGD(trainer.model.parameters(), lr=0.1)
