@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import queue
 import random
 import re
@@ -44,7 +45,8 @@ class ApiClient:
         body = self.endpoint.body(messages)
         if game is None:
             return self._buy(body, None)
-        digest = hashlib.sha256(json.dumps([self.endpoint.name, game, body], sort_keys=True).encode()).hexdigest()
+        question = json.dumps([self.endpoint.name, self.endpoint.base_url, game, body], sort_keys=True)
+        digest = hashlib.sha256(question.encode()).hexdigest()
         with self._lock:
             asking = self._asking.setdefault(digest, threading.Lock())
         with asking:
@@ -69,7 +71,7 @@ class ApiClient:
             answer = self._keep_trying(body)
             if answer:
                 self.spending.add(endpoint.cost(answer.input_tokens, answer.output_tokens) or 0)
-                if digest:
+                if digest and answer.outcome != "too_long":  # which was free, and a longer context would change
                     self.cache.put(digest, endpoint.name, answer)
         return answer
 
@@ -137,7 +139,10 @@ class ApiClient:
     def _connect(self) -> openai.OpenAI:
         endpoint = self.endpoint
         # The SDK fills these in from OPENAI_* variables, which are no business of another provider's.
-        private: dict[str, Any] = {"OpenAI-Organization": openai.omit, "OpenAI-Project": openai.omit}
+        custom = [line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()]
+        private: dict[str, Any] = dict.fromkeys(["OpenAI-Organization", "OpenAI-Project", *custom], openai.omit)
+        private = {name: omit for name, omit in private.items() if name.lower() != "authorization"}
+        private["Authorization"] = f"Bearer {self._key or 'none'}"
         return openai.OpenAI(
             base_url=endpoint.base_url,
             api_key=self._key or "none",

@@ -7,6 +7,7 @@ from multiprocessing.pool import ThreadPool
 from typing import TYPE_CHECKING
 
 from haggler.agents.api_answers import Answer
+from haggler.configs.errors import InputError
 from haggler.envs.briefing import briefing
 from haggler.envs.dialect import unreadable
 from haggler.envs.dialects import chat, dialect_in
@@ -66,6 +67,11 @@ class ApiPlayer:
         answer = self.client.ask(prompt(view, self.dialect, self.told), self.game)
         if self.game is not None:
             self.answers.append(answer)
+        if answer and answer.outcome == "too_long" and not view.exchanges:
+            raise InputError(
+                f"{self.client.endpoint.name}: its context cannot hold even the first turn and a reply; "
+                "lower max_output_tokens in --api-config, or give the server a longer context"
+            )
         if answer is None or answer.outcome == "too_long":
             return None
         if answer.outcome == "refused":

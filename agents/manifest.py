@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from haggler.configs.errors import InputError, describe
 from haggler.envs.products import Product, split_of
@@ -43,7 +43,7 @@ class Stage(BaseModel):
 
     trainer: str
     catalog: str
-    trained_on: list[Exposure]
+    trained_on: list[Exposure] = Field(min_length=1)  # its own market first
     seed: int
     steps: int
     minutes: float  # of training, validation left out

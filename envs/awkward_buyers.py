@@ -1,7 +1,7 @@
 """Buyers who each break one habit of the reference buyers: they leave, bluff, or wait for the seller to move."""
 
 from haggler.envs.moves import BuyerView, Move
-from haggler.envs.reference_buyers import reference_buyer
+from haggler.envs.reference_buyers import limit_and_bid, reference_buyer
 
 LEAVING_CHANCE = 0.4
 
@@ -31,7 +31,8 @@ def reciprocator(view: BuyerView) -> Move:
     if not view.heard:
         return Move("offer", price=opening)
     first, offer = (min(move.price or 0, view.list_price) for move in (view.heard[0], view.heard[-1]))
-    limit = min(view.budget, opening + (view.budget - opening) * draw.pace[0] // 100 + max(0, first - offer))
+    first_limit = market.price_of(limit_and_bid(draw, market.opening_step, 0)[0], view.list_price)
+    limit = min(view.budget, first_limit + max(0, first - offer))
     if (view.heard[-1].price or 0) <= limit:
         return Move("accept")
     bid = max(view.said[-1].price or 0, opening + (limit - opening) * draw.shade // 100)

@@ -54,7 +54,7 @@ class Episode:
     axis: str = ""  # what an evaluation varied in this game
     held_out: bool | None = None  # on that axis; None for a player with no record of its training
     calls: Calls | None = None
-    outage: bool = False  # void because an API could not be reached, and so worth playing again
+    outage: bool = False  # void because an API could not be reached
 
     @property
     def scenario(self) -> Scenario:

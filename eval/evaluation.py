@@ -12,17 +12,18 @@ from rich.console import Console
 from haggler.agents.api_cache import CallCache
 from haggler.agents.api_spending import Spending, Stopped
 from haggler.agents.beliefs import UnsolvableError
-from haggler.agents.players import NEED_THE_SOLVER, Roster, Seller
+from haggler.agents.players import NEED_THE_SOLVER, Roster, Seller, is_api
 from haggler.agents.solver import solve
 from haggler.configs.errors import InputError
 from haggler.envs.catalog import CatalogSource, load_catalog
 from haggler.envs.products import Product, Split, can_split, products_in
 from haggler.envs.rules import DialectName, MarketSource, load_market
-from haggler.eval.games import play_games
+from haggler.envs.scenario import Scenario
+from haggler.eval.games import BATCH_SIZE, play_games
 from haggler.eval.held_out import is_held_out
 from haggler.eval.lineup import Told, line_up, stamp, training_record
 from haggler.eval.progress import counted
-from haggler.eval.records import Records
+from haggler.eval.records import Key, Records, sole_use_of
 from haggler.eval.report import build_report
 from haggler.eval.suite import Row, draw_rows
 
@@ -96,32 +97,37 @@ def run_evaluation(plan: Plan, out: Path, overwrite: bool = False) -> dict[str, 
     with closing(CallCache(out / CACHE_NAME)) as cache:
         roster = replace(plan.roster, cache=cache, spending=Spending(plan.roster.spending.limit))
         makers = {name: roster.maker(name) for name in plan.rows}
-        for note in plan.notes:
-            console.print(note)
-        context = {
-            "notes": plan.notes,
-            "games": {name: {row.market.name: len(row.scenarios) for row in rows} for name, rows in plan.rows.items()},
-            "training": {name: [stage.model_dump() for stage in training_record(name)] for name in makers},
-        }
-        records, stopped = Records(out, _identity(plan), context, overwrite), None
-        for name, make in makers.items():
-            try:
-                _play_missing(name, make, plan.rows[name], records)
-            except Stopped as reason:
-                stopped = str(reason)
-    records.put_in_order(
-        (name, row.market.name, game.seed) for name, rows in plan.rows.items() for row in rows for game in row.scenarios
-    )
-    if roster.spending.spent:
-        console.print(f"API calls have cost ${roster.spending.spent:.2f}, at the prices in {roster.api_config}.")
-    return build_report([out], out) | ({"stopped": stopped} if stopped else {})
+        with sole_use_of(out):
+            records, stopped = Records(out, _identity(plan), _context(plan), overwrite), {}
+            for note in plan.notes:
+                console.print(note)
+            for name, make in makers.items():
+                try:
+                    _play_missing(name, make, plan.rows[name], records)
+                except Stopped as reason:
+                    stopped = {"stopped": str(reason)}
+            records.put_in_order(_key(name, game) for name, rows in plan.rows.items() for game in _games(rows))
+            if roster.spending.spent:
+                console.print(f"API calls have cost ${roster.spending.spent:.2f}, at {roster.api_config}'s prices.")
+            return build_report([out], out) | stopped
+
+
+def _games(rows: Sequence[Row]) -> list[Scenario]:
+    return [scenario for row in rows for scenario in row.scenarios]
+
+
+def _key(player: str, scenario: Scenario) -> Key:
+    return player, scenario.market.name, scenario.seed
 
 
 def _play_missing(name: str, make: Callable[[], Seller], rows: Sequence[Row], records: Records) -> None:
-    missing = [game for row in rows for game in row.scenarios if records.needs((name, row.market.name, game.seed))]
+    # A batch is played whole or not at all, so that a player's luck is the same as in an unbroken run.
+    games, size = _games(rows), 1 if is_api(name) else BATCH_SIZE
+    batches = (games[start : start + size] for start in range(0, len(games), size))
+    missing = [game for batch in batches if any(records.needs(_key(name, game)) for game in batch) for game in batch]
     if not missing:
         return
-    stages, total = training_record(name), sum(len(row.scenarios) for row in rows)
+    stages, total = training_record(name), len(games)
     labels = {row.market.name: (row.axis, is_held_out(row.axis, row.scenarios, stages)) for row in rows}
     with closing(play_games(name, make(), missing)) as episodes:
         for episode in counted(episodes, name, total, done=total - len(missing)):
@@ -144,13 +150,17 @@ def _solver_fault(row: Row) -> UnsolvableError | None:
 
 
 def _identity(plan: Plan) -> dict[str, Any]:
-    digest, roster = hashlib.sha256(), plan.roster
+    digest = hashlib.sha256()
     for row in {row.market.name: row for rows in plan.rows.values() for row in rows}.values():
         digest.update(repr((row.axis, row.market)).encode())
         for scenario in row.scenarios:
             digest.update(repr(scenario[1:]).encode())
+    return {"games": digest.hexdigest(), "players": {name: stamp(name, plan.roster) for name in plan.rows}}
+
+
+def _context(plan: Plan) -> dict[str, Any]:
     return {
-        "games": digest.hexdigest(),
-        "players": {name: stamp(name, roster) for name in plan.rows},
-        "decoding": [roster.restrict, roster.temperature, roster.dialect],
+        "notes": plan.notes,
+        "games": {name: {row.market.name: len(row.scenarios) for row in rows} for name, rows in plan.rows.items()},
+        "training": {name: [stage.model_dump() for stage in training_record(name)] for name in plan.rows},
     }

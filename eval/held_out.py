@@ -8,6 +8,7 @@ from haggler.envs.products import split_of
 from haggler.envs.scenario import Scenario
 
 Axis = Literal["products", "categories", "strategies", "budgets", "size", "prices", "wording", "talk"]
+_SAME_BUT_FOR_TALK = {"taciturn": "candid", "strategic": "expressive"}
 
 
 def is_held_out(axis: Axis, scenarios: Sequence[Scenario], stages: Sequence[Stage]) -> bool | None:
@@ -16,10 +17,14 @@ def is_held_out(axis: Axis, scenarios: Sequence[Scenario], stages: Sequence[Stag
         return False
     if not stages:
         return None
-    return not any(_covers(seen, axis, scenarios) for stage in stages for seen in stage.trained_on)
+    # The compact dialect shows neither the product, nor money, nor talk, so changing those shows it nothing new.
+    compact = stages[-1].trained_on[0].market.dialect == "compact"
+    if compact and axis in ("categories", "prices", "talk"):
+        return False
+    return not any(_covers(seen, axis, scenarios, compact) for stage in stages for seen in stage.trained_on)
 
 
-def _covers(seen: Exposure, axis: Axis, scenarios: Sequence[Scenario]) -> bool:
+def _covers(seen: Exposure, axis: Axis, scenarios: Sequence[Scenario], compact: bool) -> bool:
     then, now, products = seen.market, scenarios[0].market, {scenario.product for scenario in scenarios}
     match axis:
         case "products":
@@ -27,7 +32,9 @@ def _covers(seen: Exposure, axis: Axis, scenarios: Sequence[Scenario]) -> bool:
         case "categories":
             return bool({name.casefold() for name in seen.categories} & {p.category.casefold() for p in products})
         case "strategies":
-            return bool(dict(then.counterpart).keys() & dict(now.counterpart).keys())
+            alike = _SAME_BUT_FOR_TALK if compact else {}
+            met, meets = ({alike.get(name, name) for name, _ in market.counterpart} for market in (then, now))
+            return bool(met & meets)
         case "budgets":
             return sorted(then.budgets.ranges) == sorted(now.budgets.ranges)
         case "size":

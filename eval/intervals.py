@@ -25,7 +25,10 @@ def ratio(numerators: ArrayLike, denominators: ArrayLike, clusters: ArrayLike | 
     if value is None or error is None:
         return Estimate(value)
     half = float(special.stdtrit(count - 1, _UPPER) * error)
-    p = float(2 * special.stdtr(count - 1, -abs(value) / error)) if error > 1e-12 else float(abs(value) < 1e-12)
+    if error > 1e-12:
+        p = float(2 * special.stdtr(count - 1, -abs(value) / error))
+    else:  # every unit agrees, so only the sign test has anything to say
+        p = 2.0 ** (1 - count) if abs(value) > 1e-12 else 1.0
     return Estimate(value, (value - half, value + half), p)
 
 

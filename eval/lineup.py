@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Literal
 
 from haggler.agents.manifest import MANIFEST_NAME, Stage, read_manifest, whole_checkpoints
@@ -33,13 +32,13 @@ def training_record(player: str) -> list[Stage]:
     return manifest.stages if manifest else []
 
 
-def stamp(player: str, roster: Roster) -> object:
+def stamp(player: str, roster: Roster) -> str:
     """Changes when the same name would play differently, so that its old games are not taken for new."""
     if is_api(player):
-        return hashlib.sha256(repr(roster.endpoint(player).body([])).encode()).hexdigest()
+        endpoint = roster.endpoint(player)
+        return hashlib.sha256(repr((endpoint.base_url, endpoint.body([]), roster.api_dialect)).encode()).hexdigest()
+    if not player.startswith("hf:"):
+        return "scripted"
     folder = model_folder(player)
-    return max((_changed(file) for file in folder.iterdir()), default=0) if folder else None
-
-
-def _changed(file: Path) -> int:
-    return file.stat().st_mtime_ns if file.is_file() else 0
+    changed = max((file.stat().st_mtime_ns for file in folder.iterdir() if file.is_file()), default=0) if folder else 0
+    return repr((changed, roster.restrict, roster.temperature, roster.dialect))

@@ -13,6 +13,7 @@ from haggler.agents.manifest import Stage
 from haggler.configs.errors import InputError, describe
 from haggler.envs.episodes import Episode, read_episodes
 from haggler.envs.rules import Market
+from haggler.envs.scenario import derive_seed
 from haggler.eval.records import PLAN_NAME, RECORDS_NAME, read_plan
 from haggler.eval.summary import Group
 
@@ -33,6 +34,7 @@ class Merged:
         self._names: dict[Path, dict[Group, str]] = {}
         self._digests: dict[Group, bytes] = {}
         self._markets: dict[str, Market] = {}
+        self._draws: dict[str, int] = {}  # a checksum of each market's games
         for folder in folders:
             self._survey(folder)
         self.notes = list(dict.fromkeys(self.notes))
@@ -46,6 +48,7 @@ class Merged:
     def _survey(self, source: Path) -> None:
         path, plan = (source, {}) if source.is_file() else (source / RECORDS_NAME, read_plan(source))
         counts: Counter[Group] = Counter()
+        draws: Counter[Group] = Counter()
         digests: dict[Group, Any] = defaultdict(hashlib.sha256)
         for episode in read_episodes(path):
             group = episode.player, episode.market.name
@@ -53,6 +56,7 @@ class Merged:
                 raise InputError(f"{path}: its market {group[1]!r} has other rules than an earlier one of that name")
             counts[group] += 1
             digests[group].update(repr((episode.seed, episode.product, episode.setup, episode.exchanges)).encode())
+            draws[group] ^= derive_seed(episode.seed, repr(episode.product))
 
         self.notes += plan.get("notes", [])
         for player, markets in plan.get("games", {}).items():
@@ -69,6 +73,8 @@ class Merged:
             name = f"{player} ({source})" if player in renamed else player
             if (name, market) not in self._digests:
                 self._digests[name, market], names[player, market] = digest, name
+                if self._draws.setdefault(market, draws[player, market]) != draws[player, market]:
+                    self.notes.append(f"{name} met other games than the first player, so its scores do not compare.")
                 self.count += counts[player, market]
                 self.training[name] = _stages(plan, player, source)
 

@@ -1,9 +1,13 @@
 """An evaluation's `episodes.jsonl`: claimed for one evaluation, added to as games end, and put in order at the end."""
 
 import json
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+from filelock import FileLock, Timeout
 
 from haggler.configs.errors import InputError
 from haggler.envs.episodes import Episode, parse_episode
@@ -13,33 +17,48 @@ PLAN_FORMAT = 1
 Key = tuple[str, str, int]  # player, market, seed
 
 
+@contextmanager
+def sole_use_of(folder: Path) -> Iterator[None]:
+    """Two evaluations in one folder would both pay for each call, and garble each other's records."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        held = FileLock(folder / ".lock").acquire(timeout=0)
+    except Timeout:
+        raise InputError(f"{folder}: another evaluation is running there") from None
+    with held:
+        yield
+
+
 class Records:
     def __init__(self, folder: Path, identity: dict[str, Any], context: dict[str, Any], overwrite: bool) -> None:
-        """Keeps the games of an earlier call with the same `identity`. `context` is saved for the report."""
-        folder.mkdir(parents=True, exist_ok=True)
+        """Keeps what an earlier call played with the same games and players. `context` is saved for the report."""
         self.path, plan = folder / RECORDS_NAME, folder / PLAN_NAME
         self.path.touch()
-        if self.path.stat().st_size and read_plan(folder).get("identity") != identity:
-            if not overwrite:
-                raise InputError(
-                    f"{folder} holds an evaluation of other players or games; choose another --out, or add --overwrite"
-                )
-            self.path.write_text("")
+        self._places: dict[Key, int] = {}  # where each game's latest line starts
+        self._void: set[Key] = set()
+        self._size = self._lines = 0
+        before = read_plan(folder).get("identity", {})
+        advice = "choose another --out, or add --overwrite to drop them"
+        if before.get("games") == identity["games"]:
+            with self.path.open("rb") as file:
+                for line in (line for line in file if line.endswith(b"\n")):
+                    self._note(parse_episode(line, f"{self.path}, line {self._lines + 1}"), line)
+        elif self.path.stat().st_size and not overwrite:
+            raise InputError(f"{folder} holds other games; {advice}")
+        unchanged = {
+            name for name, stamp in identity["players"].items() if before.get("players", {}).get(name) == stamp
+        }
+        if (stale := {key[0] for key in self._places} - unchanged) and not overwrite:
+            raise InputError(f"{folder} holds games of {', '.join(sorted(stale))}, now changed or gone; {advice}")
+        os.truncate(self.path, self._size)
+        self.put_in_order([key for key in self._places if key[0] in unchanged])
         draft = plan.with_suffix(".part")
         draft.write_text(json.dumps({"format": PLAN_FORMAT, "identity": identity, **context}, indent=1))
         draft.replace(plan)
 
-        self._places: dict[Key, int] = {}  # where each game's latest line starts
-        self._outages: set[Key] = set()
-        self._size = self._lines = 0
-        with self.path.open("rb+") as file:
-            for line in (line for line in file if line.endswith(b"\n")):
-                self._note(parse_episode(line, f"{self.path}, line {self._lines + 1}"), line)
-            file.truncate(self._size)
-
     def needs(self, key: Key) -> bool:
-        """A game lost to an outage is played again."""
-        return key not in self._places or key in self._outages
+        """A void game is played again: the outage may be over, or the server's context longer."""
+        return key not in self._places or key in self._void
 
     def add(self, episode: Episode) -> None:
         line = f"{episode.to_json()}\n".encode()
@@ -52,7 +71,7 @@ class Records:
         places = {key: self._places[key] for key in keys if key in self._places}
         if len(places) == self._lines and list(places.values()) == sorted(places.values()):
             return
-        draft, self._size, self._lines = self.path.with_suffix(".part"), 0, len(places)
+        draft, self._places, self._size, self._lines = self.path.with_suffix(".part"), {}, 0, len(places)
         with self.path.open("rb") as old, draft.open("wb") as new:
             for key, place in places.items():
                 old.seek(place)
@@ -64,7 +83,7 @@ class Records:
         key = episode.player, episode.market.name, episode.seed
         self._places[key] = self._size
         self._size, self._lines = self._size + len(line), self._lines + 1
-        (self._outages.add if episode.outage else self._outages.discard)(key)
+        (self._void.add if episode.reward is None else self._void.discard)(key)
 
 
 def read_plan(folder: Path) -> dict[str, Any]:

@@ -74,8 +74,10 @@ def draw_rows(
     path = locate("suites", suite) if suite else None
     rows: list[Row] = []
     notes = []
-    for number, change in enumerate(_read(path) if path else [Change(axis="products")], 1):
-        place, name = f"{path}, row {number}", change.name or market.name
+    changes = _read(path) if path else [Change(axis="products")]
+    own_name = market.name + " (yours)" * any(change.name == market.name for change in changes)
+    for number, change in enumerate(changes, 1):
+        place, name = f"{path}, row {number}", change.name or own_name
         try:
             rules = checked_market(market.model_dump() | change.market | {"name": name}, name)
         except InputError as clash:

@@ -67,7 +67,7 @@ def _add_verdicts(comparisons: list[dict[str, Any]]) -> None:
     """All the comparisons in a summary are one family."""
     adjusted = holm([1.0 if pair["p"] is None else pair["p"] for pair in comparisons])
     for pair, p in zip(comparisons, adjusted, strict=True):
-        pair["p_adjusted"], pair["verdict"] = p, "too close to call"
+        pair["p_adjusted"], pair["verdict"] = p, "too close to call" if pair["episodes"] else "no games in common"
         if p < 1 - CONFIDENCE:
             pair["verdict"] = "better" if pair[pair["tested"]] > 0 else "worse"
 

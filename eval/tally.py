@@ -39,7 +39,8 @@ class Tally:
         if episode.ending == "unreadable":
             problem = episode.exchanges[-1].move.problem
             self.counts[{CUT_OFF: "cut_offs", REFUSED: "refusals"}.get(problem, "bad_format")] += 1
-        self._games.extend([episode.seed, derive_seed(episode.product.sku), episode.product.list_price])
+        product = episode.product
+        self._games.extend([episode.seed, derive_seed(product.sku, product.cost), product.list_price])
         for metric in METRICS.values():
             self._games.extend(metric.terms(episode))
 

@@ -44,7 +44,7 @@ def eval_command(
     concurrency: Annotated[int, Option(min=1, max=512, help="API calls in flight.")] = 8,
     max_cost: Annotated[float | None, Option(min=0, help="Stop before API calls have cost more dollars.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Estimate API tokens and cost, and play nothing.")] = False,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace a different evaluation in the folder.")] = False,
+    overwrite: Annotated[bool, Option("--overwrite", help="Drop games in the folder that no longer apply.")] = False,
 ) -> None:
     """Play the same held-out games with each player. Run it again to resume."""
     from haggler.eval.evaluation import plan_evaluation, run_evaluation
@@ -110,8 +110,8 @@ def _print_summary(summary: dict[str, Any], out: Path) -> None:
         if table.rows:
             console.print(f"\n{title}:")
             print_table(console, table)
-    if any(result["outages"] for result in results):
-        console.print("\nGames lost to outages are void. Run the same evaluation again to play them.")
+    if any(result["void"] for result in results):
+        console.print("\nVoid games are not scored. Run the same evaluation again to replay them.")
     console.print(f"\nReport: {out / 'report.html'}", soft_wrap=True)
 
 

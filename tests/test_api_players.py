@@ -20,6 +20,7 @@ from haggler.envs.episodes import read_episodes
 from haggler.eval.evaluation import evaluate
 
 PRICES = {"input_price": 10, "output_price": 20}  # $0.005 for each of the server's answers
+TOO_LONG = error(400, "This model's maximum context length is 4096 tokens", "context_length_exceeded")
 
 
 def config(folder, server, provider="api", **keys):
@@ -39,6 +40,8 @@ def play(folder, server, player="api:mock", settings=None, **flags):
 def test_each_provider_gets_its_own_key_and_only_what_it_takes(tmp_path, monkeypatch, provider, cap):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-for-openai-alone")
     monkeypatch.setenv("OPENAI_ORG_ID", "org-for-openai-alone")
+    custom = "X-Gateway: for-openai-alone" + "\nauthorization: Bearer for-openai-alone" * (provider != "openai")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", custom)
     monkeypatch.setenv(f"{provider.upper()}_API_KEY", KEY)
     with Provider() as server:
         (result,) = play(tmp_path, server, f"{provider}:mock")["results"]
@@ -113,7 +116,6 @@ def test_retry_after_is_honoured(tmp_path):
         (completion("I would ask for about $90. \ud83d"), "bad_format", 0),
         (Response(body={"choices": [{"finish_reason": "stop"}]}), "bad_format", 0),
         (error(503, "Down", retry_after_ms="1"), "outages", 4),
-        (error(400, "This model's maximum context length is 10 tokens", "context_length_exceeded"), None, 4),
     ],
 )
 def test_failures_are_counted_apart(tmp_path, response, counted, void):
@@ -124,9 +126,11 @@ def test_failures_are_counted_apart(tmp_path, response, counted, void):
     assert (result["void"], result["reward"], result["deal_rate"]) == ((4, None, None) if void else (0, -1, 0))
 
 
-def test_games_lost_to_an_outage_are_played_again_and_nothing_else_is(tmp_path):
-    with Provider(lambda n, _: error(503, "Down") if n == 3 else None) as server:
-        assert play(tmp_path, server, settings={"retries": 0})["results"][0]["outages"] == 1
+@pytest.mark.parametrize(("fault", "outages"), [(error(503, "Down"), 1), (TOO_LONG, 0)])
+def test_void_games_are_played_again_and_nothing_else_is(tmp_path, fault, outages):
+    with Provider(lambda n, _: fault if n == 1 else None) as server:
+        result = play(tmp_path, server, settings={"retries": 0}, concurrency=1)["results"][0]
+        assert (result["void"], result["outages"]) == (1, outages)
         result = play(tmp_path, server)["results"][0]
     assert (result["episodes"], result["void"]) == (4, 0)
     assert len(server.answered) == sum(len(e.exchanges) for e in read_episodes(tmp_path / "out/episodes.jsonl"))
@@ -146,6 +150,11 @@ def test_a_lasting_fault_stops_at_once_and_shows_no_key(tmp_path, monkeypatch, r
     with Provider(lambda *_: response) as server, pytest.raises(InputError, match=message) as stop:
         play(tmp_path, server, episodes=200, concurrency=1)
     assert (len(server.calls), "cdef" in str(stop.value)) == (1, False)
+
+
+def test_a_context_too_short_for_the_first_turn_stops_the_run(tmp_path):
+    with Provider(lambda *_: TOO_LONG) as server, pytest.raises(InputError, match="lower max_output_tokens"):
+        play(tmp_path, server)
 
 
 def test_a_server_that_is_down_stops_the_run(tmp_path):

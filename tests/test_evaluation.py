@@ -13,6 +13,7 @@ from haggler.envs.moves import Move
 from haggler.envs.products import split_of
 from haggler.envs.rules import Market
 from haggler.eval.evaluation import evaluate
+from haggler.eval.records import sole_use_of
 from haggler.eval.summary import summarise
 
 
@@ -59,7 +60,7 @@ def test_a_small_catalogue_and_a_large_market_are_played_and_said_so(tmp_path, c
 
 
 def test_it_resumes_and_never_overwrites_unasked(tmp_path):
-    players, records = ["probe", "schedule"], tmp_path / "episodes.jsonl"
+    players, records = ["random", "schedule"], tmp_path / "episodes.jsonl"
     evaluate(players, tmp_path, catalog=FEW, episodes=40)
     whole = records.read_text()
     records.write_text(whole[: len(whole) // 3])
@@ -69,6 +70,23 @@ def test_it_resumes_and_never_overwrites_unasked(tmp_path):
         evaluate(players, tmp_path, catalog=FEW, episodes=40, seed=1)
     assert records.read_text() == whole
     assert evaluate(["probe"], tmp_path, catalog=FEW, episodes=5, overwrite=True)["results"][0]["episodes"] == 5
+
+
+def test_a_change_of_players_keeps_the_others_games(tmp_path):
+    def players(*names, **flags):
+        return [
+            (r["player"], r["reward"]) for r in evaluate(names, tmp_path, catalog=FEW, episodes=1, **flags)["results"]
+        ]
+
+    players("accept-first")
+    records = tmp_path / "episodes.jsonl"
+    records.write_text(records.read_text().replace('"reward":-1.0', '"reward":-7.0'))  # shows if it is played again
+    assert players("probe", "accept-first")[1] == ("accept-first", -7)
+    with pytest.raises(InputError, match="games of probe, now changed or gone"):
+        players("accept-first")
+    assert players("accept-first", overwrite=True) == [("accept-first", -7)]
+    with sole_use_of(tmp_path), pytest.raises(InputError, match="another evaluation is running"):
+        players("accept-first")
 
 
 def test_models_play_under_one_decoding_and_the_report_has_the_learning_curve(tiny_model, tmp_path):

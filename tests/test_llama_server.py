@@ -54,10 +54,10 @@ def test_real_replies_are_recorded_with_their_tokens_and_cut_offs(player, tmp_pa
     assert all(episode.exchanges[0].move.reply for episode in read_episodes(tmp_path / "out/episodes.jsonl"))
 
 
-def test_a_prompt_beyond_the_context_voids_its_game(player, tmp_path, monkeypatch):
+def test_a_prompt_beyond_the_context_is_recognised(player, tmp_path, monkeypatch):
     monkeypatch.setenv("HAGGLER_API_KEY", KEY)
-    result = play(player, tmp_path, "{}", catalog=[Product("a", "A", 100, 50, description="7" * 1000)])
-    assert (result["void"], result["outages"]) == (2, 0)
+    with pytest.raises(InputError, match="its context cannot hold"):
+        play(player, tmp_path, "{}", catalog=[Product("a", "A", 100, 50, description="7" * 1000)])
 
 
 def test_a_wrong_key_is_named(player, tmp_path):

@@ -127,6 +127,8 @@ def test_folders_merge_and_no_game_counts_twice(tmp_path):
     players = ["probe", "schedule", "optimal", f"probe ({folders[2]})"]
     assert [(result["player"], result["episodes"]) for result in summary["results"]] == [(p, 10) for p in players]
     assert [pair["episodes"] for pair in summary["differences"] if pair["player"] == "probe"] == [10, 10, 0]
+    assert summary["differences"][2]["verdict"] == "no games in common"
+    assert [note for note in summary["notes"] if "other games" in note] == summary["notes"][-1:]
     evaluate(["probe"], folders[3], catalog=FEW, episodes=2, market=Market(turns=2))
     with pytest.raises(InputError, match="other rules"):
         build_report(folders, tmp_path / "all")

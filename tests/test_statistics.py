@@ -40,6 +40,10 @@ def test_no_event_still_has_an_upper_bound():
     assert rate([0] * 500, [1] * 500, range(500)).interval == pytest.approx((0, 0.00762), abs=1e-5)
 
 
+def test_two_agreeing_games_prove_nothing():
+    assert (ratio([0.1] * 2, [1] * 2).p, ratio([0.1] * 11, [1] * 11).p) == (0.5, 2**-10)
+
+
 def test_holm_on_worked_values():
     assert holm([0.01, 0.04, 0.03, 0.005, 0.9]) == pytest.approx([0.04, 0.09, 0.09, 0.025, 0.9])
 

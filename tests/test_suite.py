@@ -6,6 +6,7 @@ from providers import Provider, bargain, completion
 from training import train
 
 from haggler.configs.errors import InputError
+from haggler.configs.files import locate
 from haggler.envs.catalog import load_catalog
 from haggler.envs.dialects import DIALECTS, REWORDED, chat
 from haggler.envs.episodes import read_episodes
@@ -13,6 +14,8 @@ from haggler.envs.products import split_of
 from haggler.envs.rules import Market, load_market
 from haggler.eval.evaluation import evaluate
 from haggler.eval.suite import draw_rows
+
+BRIEF = {"max_steps": 1, "max_completion_length": 2, "per_device_train_batch_size": 1}
 
 
 def not_held_out(summary):
@@ -44,7 +47,7 @@ def test_each_row_changes_one_axis_and_every_player_meets_the_same_draws(tmp_pat
 
 
 def test_what_an_adapter_trained_on_is_never_called_held_out(tiny_model, tmp_path):
-    plain = train("sft", tiny_model, tmp_path / "plain", max_steps=1) / "adapter"
+    plain = train("sft", tiny_model, tmp_path / "plain", market="dialogue", **BRIEF) / "adapter"
     summary = evaluate([f"hf:{plain}"], tmp_path / "a", suite="held-out", episodes=1)
     assert {result["held_out"] for result in summary["results"]} == {True}
 
@@ -54,15 +57,26 @@ def test_what_an_adapter_trained_on_is_never_called_held_out(tiny_model, tmp_pat
     games = {episode.market.name: episode.product for episode in read_episodes(tmp_path / "a/episodes.jsonl")}
     line = f"{games['market'].sku},Thing,{games['prices x1000'].list_price / 100},1,{games['other trades'].category}"
     (tmp_path / "shop.csv").write_text(f"sku,title,list_price,cost,category\n{line}\n")
-    last = train("sft", mixed, tmp_path / "last", market="bands", catalog=tmp_path / "shop.csv", max_steps=1)
+    (tmp_path / "bands.yaml").write_text(f"{locate('markets', 'bands').read_text()}dialect: dialogue\n")
+    last = train(
+        "sft", mixed, tmp_path / "last", market=tmp_path / "bands.yaml", catalog=tmp_path / "shop.csv", **BRIEF
+    )
     summary = evaluate([f"hf:{last / 'adapter'}"], tmp_path / "b", suite="held-out", episodes=1)
     seen = {"market", "other trades", "prices x1000", "leaver", "4 turns", "reworded", "three bands"}
     assert not_held_out(summary) == seen
     assert (tmp_path / "b/report.html").read_text().count("not held out") >= len(seen)
 
 
+def test_what_a_compact_adapter_cannot_see_is_not_held_out(tiny_model, tmp_path):
+    (tmp_path / "candid.yaml").write_text("counterpart: candid\n")
+    run = train("grpo", tiny_model, tmp_path / "run", market=tmp_path / "candid.yaml", max_steps=2)
+    flags = {"suite": "held-out", "market": tmp_path / "candid.yaml", "episodes": 1}
+    summary = evaluate([f"hf:{run / 'adapter'}"], tmp_path / "out", **flags)
+    assert not_held_out(summary) == {"other trades", "prices x1000", "candid", "candid, no talk", "taciturn"}
+
+
 def test_a_category_can_be_kept_out_of_training_and_named_in_a_suite(tiny_model, tmp_path):
-    run = train("grpo", tiny_model, tmp_path / "run", hold_out_categories="[tools, home]", max_steps=2)
+    run = train("sft", tiny_model, tmp_path / "run", hold_out_categories="[tools, home]", market="dialogue", **BRIEF)
     rows = "".join(f"- {{axis: categories, name: {name}, categories: [{name}]}}\n" for name in ("tools", "kitchen"))
     (tmp_path / "suite.yaml").write_text(f"rows:\n{rows}")
     summary = evaluate([f"hf:{run / 'adapter'}"], tmp_path / "out", suite=tmp_path / "suite.yaml", episodes=2)

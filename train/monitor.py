@@ -45,14 +45,14 @@ class Monitor(TrainerCallback):
         fresh = Stage(
             trainer=run.recipe.trainer,
             catalog=Path(run.recipe.catalog).name,
-            trained_on=[],
+            trained_on=run.exposures(imitated),
             seed=run.args.seed,
             steps=0,
             minutes=0,
             curve=[],
         )
         self.stage = resumed.stages[-1] if resumed else fresh
-        self.stage.trained_on += [seen for seen in run.exposures(imitated) if seen not in self.stage.trained_on]
+        self.stage.trained_on += [seen for seen in fresh.trained_on if seen not in self.stage.trained_on]
         self._figures: dict[str, list[float]] = defaultdict(list)
         self._watch = CollapseWatch()
         self._interrupted = False
