@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 import queue
 import random
 import re
@@ -12,7 +11,6 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 import httpx2
-import openai
 
 from haggler.agents.api_answers import Answer, TryAgain, read_response
 from haggler.agents.api_cache import CallCache
@@ -33,7 +31,8 @@ class ApiClient:
         if spending.limit is not None and endpoint.cost(0, 0) is None:
             raise InputError(f"--max-cost needs an input_price and an output_price for {endpoint.name} in --api-config")
         # A connection each: one shared pool looks over all of its connections at every request.
-        self._idle: queue.SimpleQueue[openai.OpenAI] = queue.SimpleQueue()
+        self._idle: queue.SimpleQueue[httpx2.Client] = queue.SimpleQueue()
+        self._url = httpx2.URL(f"{endpoint.base_url.rstrip('/')}/chat/completions")
         self._tls = httpx2.create_ssl_context()
         self._asking: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
         self._lock, self._stop = threading.Lock(), threading.Event()
@@ -117,13 +116,11 @@ class ApiClient:
         except queue.Empty:
             connection = self._connect()
         try:
-            # Untyped, because compatible servers leave out fields that the SDK's types require.
-            response = connection.post("/chat/completions", body=body, cast_to=httpx2.Response)
-        except openai.APIStatusError as error:
-            response = error.response
-        except openai.APIConnectionError as error:
-            unreachable = isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout)
-            raise TryAgain("no connection" if unreachable else "no response") from None
+            response = connection.post(self._url, json=body)
+        except (httpx2.ConnectError, httpx2.ConnectTimeout):
+            raise TryAgain("no connection") from None
+        except httpx2.RequestError:
+            raise TryAgain("no response") from None
         finally:
             self._idle.put(connection)
         self._reached = True
@@ -136,18 +133,11 @@ class ApiClient:
             hint = f"; check {self.endpoint.key_variable}" * (response.status_code in (401, 403))
             raise self._give_up(InputError(f"{self.endpoint.name}: {complaint.rstrip('.')}{hint}")) from None
 
-    def _connect(self) -> openai.OpenAI:
-        endpoint = self.endpoint
-        # The SDK fills these in from OPENAI_* variables, which are no business of another provider's.
-        custom = [line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()]
-        private: dict[str, Any] = dict.fromkeys(["OpenAI-Organization", "OpenAI-Project", *custom], openai.omit)
-        private = {name: omit for name, omit in private.items() if name.lower() != "authorization"}
-        private["Authorization"] = f"Bearer {self._key or 'none'}"
-        return openai.OpenAI(
-            base_url=endpoint.base_url,
-            api_key=self._key or "none",
-            default_headers=None if endpoint.name.startswith("openai:") else private,
-            max_retries=0,
-            timeout=httpx2.Timeout(endpoint.timeout, connect=min(10, endpoint.timeout)),
-            http_client=httpx2.Client(verify=self._tls),
+    def _connect(self) -> httpx2.Client:
+        # Not the openai SDK: it nearly doubles the processor time of a call, which then limits throughput, and it
+        # sends what OPENAI_* variables hold to every provider. Its retries and types would go unused.
+        return httpx2.Client(
+            headers={"Authorization": f"Bearer {self._key}"} if self._key else None,
+            timeout=httpx2.Timeout(self.endpoint.timeout, connect=min(10, self.endpoint.timeout)),
+            verify=self._tls,
         )

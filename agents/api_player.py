@@ -4,9 +4,9 @@ from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from multiprocessing.pool import ThreadPool
-from typing import TYPE_CHECKING
 
 from haggler.agents.api_answers import Answer
+from haggler.agents.api_client import ApiClient
 from haggler.configs.errors import InputError
 from haggler.envs.briefing import briefing
 from haggler.envs.dialect import unreadable
@@ -15,9 +15,6 @@ from haggler.envs.episodes import Calls, Episode, record
 from haggler.envs.market import MarketGame, play_out
 from haggler.envs.moves import CUT_OFF, REFUSED, BuyerView, Move, Player, SellerView
 from haggler.envs.scenario import Scenario
-
-if TYPE_CHECKING:  # the SDK takes a second to import
-    from haggler.agents.api_client import ApiClient
 
 
 def prompt(view: SellerView, dialect: str, told: bool) -> list[dict[str, str]]:
@@ -29,7 +26,7 @@ def prompt(view: SellerView, dialect: str, told: bool) -> list[dict[str, str]]:
 
 @dataclass
 class ApiPlayer:
-    client: "ApiClient"
+    client: ApiClient
     dialect: str
     told: bool  # how the buyers are drawn
     game: int | None = None  # its seed; answers are cached only within a known game

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from haggler.agents.api_cache import CallCache
+from haggler.agents.api_client import ApiClient
 from haggler.agents.api_endpoint import PROVIDERS, Endpoint, load_endpoint
 from haggler.agents.api_player import ApiPlayer
 from haggler.agents.api_spending import Spending
@@ -90,8 +91,6 @@ class Roster:
         return load
 
     def _api(self, name: str) -> Seller:
-        from haggler.agents.api_client import ApiClient
-
         endpoint, told = self.endpoint(name), name.endswith(TOLD)
         client = ApiClient(endpoint, self.cache, self.spending, self.concurrency)
         if endpoint.name not in self._counted:  # what earlier runs paid counts against the limit, once

@@ -40,26 +40,26 @@ class Compact(Dialect):
     def observation(self, view: SellerView) -> str:
         # Tokens are the budget on a CPU. Beyond that, a small model learns much faster when each bid stands next to
         # its buyer, in order, with last chances marked, than when it must gather them from earlier turns.
-        list_price, opening = view.product.list_price, not view.exchanges
-        words = [f"Cost {percent_covering(view.product.cost, list_price)}."] if opening else []
-        for buyer, bid in sorted(view.standing_bids.items(), key=lambda entry: -entry[1]):
-            shown = percent_within(bid, list_price) if opening or view.messages[buyer] else ""
-            last_chance = 1 in (view.turns_left, view.market.turns_per_buyer - view.messages[buyer])
-            words.append(f"{LETTERS[buyer]}{shown}{'!' * last_chance}")
-        return f"{' '.join(words)} T{view.turns_left}"
+        market, product, _openings, exchanges, bids, messages = view
+        list_price, turns_left, all_but_one = product.list_price, view.turns_left, market.turns_per_buyer - 1
+        text = "" if exchanges else f"Cost {percent_covering(product.cost, list_price)}. "
+        for _, buyer, bid in sorted([(-bid, buyer, bid) for buyer, bid in enumerate(bids) if bid is not None]):
+            shown = percent_within(bid, list_price) if messages[buyer] or not exchanges else ""
+            last_chance = "!" if turns_left == 1 or messages[buyer] == all_but_one else ""
+            text += f"{LETTERS[buyer]}{shown}{last_chance} "
+        return f"{text}T{turns_left}"
 
     def read(self, reply: str, view: SellerView) -> Move:
         match = _MOVE.fullmatch(reply.strip())
         if not match:
             return unreadable(reply, 'expected one move, such as "A85", "A list", "accept A" or "quit"')
-        if match["quit"]:
+        quits, accepted, asked, percent = match.groups()
+        if quits:
             return Move("quit", reply=reply)
-        if match["accepted"]:
-            return Move("accept", LETTERS.index(match["accepted"].upper()), talk="It's a deal.", reply=reply)
-        price = view.product.list_price * int(match["percent"] or 100) // 100
-        return Move(
-            "offer", LETTERS.index(match["asked"].upper()), price, f"I can sell it for {dollars(price)}.", reply
-        )
+        if accepted:
+            return Move("accept", LETTERS.index(accepted.upper()), talk="It's a deal.", reply=reply)
+        price = view.product.list_price * int(percent or 100) // 100
+        return Move("offer", LETTERS.index(asked.upper()), price, f"I can sell it for {dollars(price)}.", reply)
 
     def write(self, move: Move, view: SellerView) -> str:
         if move.kind == "unreadable":

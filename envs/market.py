@@ -61,6 +61,7 @@ class MarketGame:
         self.sold_to: int | None = None
         self.openings: tuple[Move, ...] = ()
         self.exchanges: tuple[Exchange, ...] = ()
+        self._view: SellerView | None = None  # kept until the next move
         self._budgets = scenario.budgets
         self._bids: list[int | None] = [None] * len(scenario.buyers)
         self._heard: list[tuple[Move, ...]] = [()] * len(scenario.buyers)
@@ -77,9 +78,11 @@ class MarketGame:
         return deal_reward(self.price, product.list_price, product.cost, market.discount, len(self.exchanges) - 1)
 
     def seller_view(self) -> SellerView:
-        market, product = self.scenario.market, self.scenario.product
-        messages = tuple(map(len, self._heard))
-        return SellerView(market, product, self.openings, self.exchanges, tuple(self._bids), messages)
+        if self._view is None:
+            market, product, _, _ = self.scenario
+            messages = tuple(map(len, self._heard))
+            self._view = SellerView(market, product, self.openings, self.exchanges, tuple(self._bids), messages)
+        return self._view
 
     def buyer_view(self) -> BuyerView:
         buyer = self.waiting_on
@@ -100,6 +103,7 @@ class MarketGame:
             self._seller_plays(move)
         else:
             self._buyer_plays(buyer, move)
+        self._view = None
 
     def _seller_plays(self, move: Move) -> None:
         self.ending = violation(self.seller_view(), move)

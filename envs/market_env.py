@@ -83,6 +83,13 @@ class SellerSeat:
         let_buyers_answer(games, self.counterpart)
         return [self._step(game) for game in games]
 
+    def reply_alone(self, game: MarketGame, reply: str) -> Step:
+        """`reply` for one running game, without the cost of batching."""
+        game.play(self.dialect.read(reply, game.seller_view()))
+        if game.waiting_on is not None:
+            game.play(*self.counterpart.act([game.buyer_view()]))
+        return self._step(game)
+
     def _step(self, game: MarketGame) -> Step:
         if not game.ending:
             view = game.seller_view()
@@ -118,7 +125,7 @@ class MarketEnv(gymnasium.Env[str, str]):
     def step(self, action: str) -> tuple[str, float, bool, bool, dict[str, Any]]:
         if self._game is None:
             raise gymnasium.error.ResetNeeded("no game is running; call reset()")
-        (step,) = self.seat.reply([self._game], [action])
+        step = self.seat.reply_alone(self._game, action)
         if self._game.ending:
             self._game = None
-        return step.observation, step.reward, step.terminated, step.truncated, step.info
+        return step[:]

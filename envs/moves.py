@@ -25,7 +25,10 @@ class Move(NamedTuple):
 
     def public(self, with_talk: bool = True) -> "Move":
         """The move as the other side hears it."""
-        return Move(self.kind, None, self.price, self.talk if with_talk else "")
+        kind, buyer, price, talk, reply, problem = self
+        if buyer is None and not (talk or reply or problem):
+            return self
+        return Move(kind, None, price, talk if with_talk else "")
 
 
 class Exchange(NamedTuple):

@@ -12,11 +12,11 @@ def limit_and_bid(draw: BuyerType, opening: int, message: int) -> tuple[int, int
 
 
 def reference_buyer(view: BuyerView) -> Move:
-    market = view.market
+    market, heard, list_price = view.market, view.heard, view.list_price
     bid = market.opening_step
-    if view.heard:
-        limit, bid = limit_and_bid(view.draw, bid, len(view.heard) - 1)
-        offer = view.heard[-1].price
-        if offer is not None and offer <= market.price_of(limit, view.list_price):
+    if heard:
+        limit, bid = limit_and_bid(view.draw, bid, len(heard) - 1)
+        offer = heard[-1].price
+        if offer is not None and offer <= market.price_of(limit, list_price):
             return Move("accept")
-    return Move("offer", price=market.price_of(bid, view.list_price))
+    return Move("offer", None, market.price_of(bid, list_price))

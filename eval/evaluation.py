@@ -93,7 +93,7 @@ def run_evaluation(plan: Plan, out: Path, overwrite: bool = False) -> dict[str, 
 
     If an API player has to stop, the others go on, and the summary's `stopped` says why.
     """
-    console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
+    console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
     with closing(CallCache(out / CACHE_NAME)) as cache:
         roster = replace(plan.roster, cache=cache, spending=Spending(plan.roster.spending.limit))
         makers = {name: roster.maker(name) for name in plan.rows}

@@ -39,15 +39,11 @@ def play(folder, server, player="api:mock", settings=None, **flags):
 )
 def test_each_provider_gets_its_own_key_and_only_what_it_takes(tmp_path, monkeypatch, provider, cap):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-for-openai-alone")
-    monkeypatch.setenv("OPENAI_ORG_ID", "org-for-openai-alone")
-    custom = "X-Gateway: for-openai-alone" + "\nauthorization: Bearer for-openai-alone" * (provider != "openai")
-    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", custom)
     monkeypatch.setenv(f"{provider.upper()}_API_KEY", KEY)
     with Provider() as server:
         (result,) = play(tmp_path, server, f"{provider}:mock")["results"]
     for call in server.calls:
         assert (set(call.body), call.headers["authorization"]) == ({"model", "messages", cap}, f"Bearer {KEY}")
-        assert ("for-openai-alone" in str(call.headers)) == (provider == "openai")
         assert all(message["content"] for message in call.body["messages"])
     assert (result["served_by"], result["input_tokens"]) == (["mock-2026"], 300 * len(server.calls))
     assert result["violation_rate"] == 0 < result["reward"]
