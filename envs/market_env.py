@@ -84,8 +84,9 @@ class SellerSeat:
         return [self._step(game) for game in games]
 
     def reply_alone(self, game: MarketGame, reply: str) -> Step:
-        """`reply` for one running game, without the cost of batching."""
-        game.play(self.dialect.read(reply, game.seller_view()))
+        """`reply` for one game, without the cost of batching."""
+        if not game.ending:
+            game.play(self.dialect.read(reply, game.seller_view()))
         if game.waiting_on is not None:
             game.play(*self.counterpart.act([game.buyer_view()]))
         return self._step(game)
