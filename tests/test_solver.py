@@ -17,7 +17,7 @@ from haggler.envs.products import Product
 from haggler.envs.rules import Market, load_market
 from haggler.envs.scenario import BuyerType, Scenario
 from haggler.envs.scripted_buyers import ScriptedBuyers
-from haggler.eval.metrics import graded_reward
+from haggler.eval.metrics import graded_share
 
 
 @pytest.mark.parametrize(
@@ -151,7 +151,7 @@ def test_players_earn_exactly_what_was_computed(market, item):
 @pytest.mark.parametrize(("market", "item"), TINY)
 def test_the_graded_reward_has_the_mean_of_the_reward(player, market, item):
     episodes = exact_episodes(player, market, item)
-    assert np.mean([graded_reward(e) for e in episodes]) == pytest.approx(np.mean([e.reward for e in episodes]))
+    assert np.mean([graded_share(e)[0] for e in episodes]) == pytest.approx(np.mean([e.reward for e in episodes]))
 
 
 def test_regrets_in_the_default_market():
