@@ -7,8 +7,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from rich.console import Console
-
 from haggler.agents.api_cache import CallCache
 from haggler.agents.api_spending import Spending, Stopped
 from haggler.agents.beliefs import UnsolvableError
@@ -22,7 +20,7 @@ from haggler.envs.scenario import Scenario
 from haggler.eval.games import BATCH_SIZE, play_games
 from haggler.eval.held_out import is_held_out
 from haggler.eval.lineup import Told, line_up, stamp, training_record
-from haggler.eval.progress import counted
+from haggler.eval.progress import counted, status_console
 from haggler.eval.records import Key, Records, sole_use_of
 from haggler.eval.report import build_report
 from haggler.eval.suite import Row, draw_rows
@@ -37,6 +35,7 @@ class Plan:
     roster: Roster
     rows: dict[str, list[Row]]  # by player
     notes: list[str]
+    max_cost: float | None
 
 
 def plan_evaluation(
@@ -80,7 +79,7 @@ def plan_evaluation(
     if not by_player:
         raise next(iter(faults.values()), InputError("no players are named"))
     roster = Roster(rules, products, seed, restrict, temperature, dialect, api_config, concurrency)
-    return Plan(replace(roster, spending=Spending(max_cost)), by_player, notes)
+    return Plan(roster, by_player, notes, max_cost)
 
 
 def evaluate(players: Sequence[str], out: Path, *, overwrite: bool = False, **flags: Any) -> dict[str, Any]:
@@ -93,9 +92,9 @@ def run_evaluation(plan: Plan, out: Path, overwrite: bool = False) -> dict[str, 
 
     If an API player has to stop, the others go on, and the summary's `stopped` says why.
     """
-    console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+    console = status_console()
     with closing(CallCache(out / CACHE_NAME)) as cache:
-        roster = replace(plan.roster, cache=cache, spending=Spending(plan.roster.spending.limit))
+        roster = replace(plan.roster, cache=cache, spending=Spending(plan.max_cost))
         makers = {name: roster.maker(name) for name in plan.rows}
         with sole_use_of(out):
             records, stopped = Records(out, _identity(plan), _context(plan), overwrite), {}

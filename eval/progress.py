@@ -11,8 +11,12 @@ Item = TypeVar("Item")
 SECONDS_BETWEEN_LINES = 30
 
 
+def status_console() -> Console:
+    return Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
 def counted(items: Iterable[Item], label: str, total: int, done: int = 0) -> Iterator[Item]:
-    console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+    console = status_console()
     columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
     with Progress(*columns, console=console, disable=not console.is_terminal) as progress:
         task, last_line = progress.add_task(label, total=total, completed=done), time.monotonic()
