@@ -15,9 +15,14 @@ def briefing(market: Market) -> str:
         f"{'Each' if weight == total else f'With chance {weight / total:.0%}, a'} buyer {SCRIPTS[strategy].habit}."
         for strategy, weight in market.counterpart
     )
+    if market.models_decide:
+        scripted = f" The others are scripts. {habits}" * (not all(member.decides for member in market.buyer_models))
+        habits = f"Buyers may be language models, which read your words and never pay above their budgets.{scripted}"
+    else:
+        habits += " No buyer is moved by words."
     lines = [
         f"Budgets are drawn uniformly from {ranges} of the list price, {dealt}, in steps of {share(1)}.",
-        f"{habits} No buyer is moved by words.",
+        habits,
     ]
     if "standard rule" in habits:
         lines.append(

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 import gymnasium
 from gymnasium.spaces import Text
 
+from haggler.configs.errors import InputError
 from haggler.envs.catalog import CatalogSource, load_catalog
 from haggler.envs.dialect import MAX_REPLY_CHARACTERS
 from haggler.envs.dialects import dialect_in
@@ -56,6 +57,8 @@ class SellerSeat:
         self.market = load_market(market)
         self.products = products_in(load_catalog(catalog), split)
         self.dialect = dialect_in(self.market)
+        if self.market.buyer_models and counterpart is None:
+            raise InputError(f"{self.market.name} has buyer_models; pass counterpart=Roster(market, products).buyers()")
         self.counterpart = counterpart or ScriptedBuyers()
         self._instructions = self.dialect.instructions(self.market)
         self._grammar = self.dialect.grammar(self.market)

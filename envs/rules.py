@@ -1,10 +1,11 @@
 """A market's public rules, as a market file states them."""
 
 import math
+from collections.abc import Iterator
 from fractions import Fraction
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -17,8 +18,8 @@ from pydantic import (
     model_validator,
 )
 
-from haggler.configs.errors import InputError, describe
-from haggler.configs.files import locate, read_config
+from haggler.configs.errors import InputError, describe, suggest
+from haggler.configs.files import SHIPPED, locate, read_config
 
 
 def _refuse_truth_values(value: object) -> object:
@@ -67,6 +68,27 @@ class Budgets(BaseModel):
         return (self.uniform,) if self.uniform else self.bands or ()
 
 
+class BuyerModel(BaseModel):
+    """One member of a market's pool of language-model buyers. docs/buyers.md explains each key."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    player: str = Field(min_length=1)
+    decides: bool = False
+    weight: Real = Field(1.0, gt=0, le=10**6)
+    temperature: Real = Field(0.7, ge=0, le=100)
+    max_tokens: Whole = Field(300, ge=1, le=100_000)
+    opens_within: tuple[Share, Share] | None = None
+
+    @model_validator(mode="after")
+    def _opening_is_a_range(self) -> Self:
+        if self.opens_within and not self.decides:
+            raise ValueError("opens_within is for a model that decides; otherwise the script opens")
+        if self.opens_within and self.opens_within[0] > self.opens_within[1]:
+            raise ValueError("opens_within: give the lower share first")
+        return self
+
+
 class Market(BaseModel):
     """Everything that a seller may know in advance. docs/market.md explains each key."""
 
@@ -87,6 +109,36 @@ class Market(BaseModel):
     opening: Share = 0.25
     paces: tuple[Pace, ...] = Field(((60, 85, 100), (35, 70, 100), (10, 45, 100)), min_length=1, max_length=100)
     shades: tuple[Percent, ...] = Field((40, 60, 80), min_length=1, max_length=100)
+    role: Literal["seller", "buyer"] = "seller"
+    buyer_models: tuple[BuyerModel, ...] = Field((), max_length=100)
+    personas: tuple[tuple[str, Annotated[str, Field(max_length=4000)]], ...] = Field((), max_length=100)
+
+    def __repr_args__(self) -> Iterator[tuple[str | None, Any]]:
+        """A stored evaluation knows its games by this text, so keys after `shades` show only when they are used."""
+        keys = list(Market.model_fields)
+        unused = {key for key in keys[keys.index("shades") + 1 :] if getattr(self, key) == getattr(_DEFAULT, key)}
+        return ((key, value) for key, value in super().__repr_args__() if key not in unused)
+
+    @field_validator("buyer_models", mode="before")
+    @classmethod
+    def _as_pool(cls, value: object) -> object:
+        """Files give one member or several, each as a player's name or with its keys."""
+        members = [value] if isinstance(value, str | dict) else value or ()
+        if not isinstance(members, list | tuple):
+            return members
+        return [{"player": member} if isinstance(member, str) else member for member in members]
+
+    @field_validator("personas", mode="before")
+    @classmethod
+    def _as_named_texts(cls, value: object) -> object:
+        """Files give shipped personas by name, or names with their own texts."""
+        names = [value] if isinstance(value, str) else value or ()
+        if isinstance(names, list) and all(isinstance(name, str) for name in names):
+            shipped = read_config(SHIPPED / "personas.yaml")
+            for name in set(names) - set(shipped):
+                raise ValueError(f"{name!r} is not one of {', '.join(shipped)}{suggest(name, shipped)}")
+            return [(name, shipped[name]) for name in names]
+        return tuple(names.items()) if isinstance(names, dict) else names
 
     @field_validator("counterpart", mode="before")
     @classmethod
@@ -113,11 +165,18 @@ class Market(BaseModel):
         for pace in self.paces:
             if list(pace) != sorted(pace):
                 raise ValueError(f"paces: {list(pace)} falls, but a buyer never takes back a concession")
+        if self.personas and not self.buyer_models:
+            raise ValueError("personas: only language models take one; name some in buyer_models")
         return self
 
     @property
+    def models_decide(self) -> bool:
+        return any(member.decides for member in self.buyer_models)
+
+    @property
     def only_reference_buyers(self) -> bool:
-        return len(self.counterpart) == 1 and self.counterpart[0][0] == "reference"
+        """A model that only words their moves never sees a budget, so it leaves them as they are."""
+        return len(self.counterpart) == 1 and self.counterpart[0][0] == "reference" and not self.models_decide
 
     @property
     def opening_step(self) -> int:
@@ -137,6 +196,14 @@ class Market(BaseModel):
     def price_of(self, step: int, list_price: int) -> int:
         return list_price * step // self.price_steps
 
+    def real_price(self, price: int, list_price: int) -> int:
+        """From the game's price to the money that changes hands, and back.
+
+        The game always has the learner sell. A buying learner plays it in a mirror that stands at the list price,
+        which is then the public best case. The game's cost mirrors to its budget.
+        """
+        return price if self.role == "seller" else 2 * list_price - price
+
 
 @cache
 def _rounded_steps(share: float, price_steps: int) -> tuple[int, int]:
@@ -145,6 +212,7 @@ def _rounded_steps(share: float, price_steps: int) -> tuple[int, int]:
     return math.floor(steps), math.ceil(steps)
 
 
+_DEFAULT = Market()
 MarketSource = str | Path | Market
 
 
@@ -160,4 +228,5 @@ def checked_market(keys: dict[str, object], place: str | Path) -> Market:
     try:
         return Market.model_validate(keys)
     except ValidationError as error:
-        raise InputError(f"{place}: {describe(error, [*Market.model_fields, *Budgets.model_fields])}") from None
+        known = [*Market.model_fields, *Budgets.model_fields, *BuyerModel.model_fields]
+        raise InputError(f"{place}: {describe(error, known)}") from None

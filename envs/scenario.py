@@ -51,7 +51,7 @@ def draw_scenario(market: Market, products: Sequence[Product], seed: int) -> Sce
         BuyerType(pick(bands[seat % len(bands)]), pick(market.paces), pick(market.shades))
         for seat in range(market.buyers)
     )
-    if not market.only_reference_buyers:
+    if market.buyer_models or not market.only_reference_buyers:
         # Drawn last, so that a seed gives the same product and budgets whatever the strategies.
         strategies, weights = zip(*market.counterpart, strict=True)
         buyers = tuple(

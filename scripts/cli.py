@@ -4,29 +4,28 @@ import io
 import json
 import random
 import sys
-from collections import Counter
 from enum import StrEnum
 from importlib import import_module
 from typing import Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
 from haggler.agents.players import require_training_extra
 from haggler.agents.solver import solve
 from haggler.configs.errors import InputError, plain_errors
 from haggler.envs.catalog import load_catalog
 from haggler.envs.market import MarketGame, let_buyers_answer
-from haggler.envs.money import decimal, dollars, parse_money
-from haggler.envs.products import SPLITS, Product, can_split, split_of
+from haggler.envs.money import parse_money
+from haggler.envs.products import Product
 from haggler.envs.rules import load_market
 from haggler.envs.scenario import draw_scenario
 from haggler.envs.scripted_buyers import ScriptedBuyers
-from haggler.eval.tables import Cell, Table
+from haggler.scripts.catalog_command import catalog_command
 from haggler.scripts.eval_command import eval_command, report_command
-from haggler.scripts.options import CATALOG_HELP, CatalogOption, MarketOption
+from haggler.scripts.options import CatalogOption, JsonOption, MarketOption
 from haggler.scripts.play import describe_move, play_one
-from haggler.scripts.terminal import make_console, print_table
+from haggler.scripts.terminal import make_console
 
 app = typer.Typer(
     help="Train language models to negotiate, and measure them against the exact optimum.",
@@ -36,8 +35,6 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-JsonOption = Annotated[bool, Option("--json", help="Print JSON.")]
-
 
 class Trainer(StrEnum):
     grpo = "grpo"
@@ -45,6 +42,7 @@ class Trainer(StrEnum):
     sft = "sft"
 
 
+app.command("catalog")(catalog_command)
 app.command("eval")(eval_command)
 app.command("report")(report_command)
 
@@ -68,27 +66,6 @@ def solve_command(
     print(f"Optimal expected reward: {solution.value:.6f}")
     print(f"Without reading bids:    {blind.value:.6f}")
     print(f"Best first move:         {describe_move(solution.best_move(game.seller_view())[0])}")
-
-
-@app.command("catalog")
-def catalog_command(catalog: Annotated[str, Argument(help=CATALOG_HELP)], as_json: JsonOption = False) -> None:
-    """Check a catalogue, and show how it was read."""
-    products = load_catalog(catalog)
-    if as_json:
-        rows = [
-            {"sku": p.sku, "title": p.title, "list_price": decimal(p.list_price), "cost": decimal(p.cost)}
-            for p in products
-        ]
-        print(json.dumps(rows, indent=1))
-        return
-    console = make_console()
-    first = [
-        [Cell(p.sku), Cell(p.title[:44]), Cell(dollars(p.list_price)), Cell(dollars(p.cost))] for p in products[:5]
-    ]
-    print_table(console, Table(["SKU", "Title", "List price", "Cost"], first, 2))
-    ratios, sizes = [p.cost / p.list_price for p in products], Counter(split_of(p.sku) for p in products)
-    parts = ", ".join(f"{sizes[split]} {split}" for split in SPLITS) if can_split(products) else "too few to split"
-    console.print(f"\nProducts: {len(products)} ({parts}). Cost is {min(ratios):.1%} to {max(ratios):.1%} of list.")
 
 
 @app.command("play")

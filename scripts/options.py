@@ -7,3 +7,7 @@ from typer import Option
 CATALOG_HELP = "demo, a CSV file, or a folder in the Amazon layout."
 MarketOption = Annotated[str, Option(help="A shipped market (market, bands, dialogue) or a YAML file.")]
 CatalogOption = Annotated[str, Option(help=CATALOG_HELP)]
+JsonOption = Annotated[bool, Option("--json", help="Print JSON.")]
+ColumnsOption = Annotated[
+    list[str] | None, Option("--column", help='Name a column of the catalogue, as in cost="EK netto". Repeatable.')
+]

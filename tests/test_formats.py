@@ -6,7 +6,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from games import ROOT
+from games import ROOT, haggler
 
 from haggler.agents.api_answers import Answer
 from haggler.agents.api_cache import CallCache
@@ -36,3 +36,10 @@ def test_a_call_cache_of_format_1(tmp_path):
         database.executescript((STORED / "calls-1.sql").read_text())
     with closing(CallCache(tmp_path / "calls.sqlite")) as cache:
         assert (cache.get("ab12"), cache.tokens("api:m")) == (Answer("written", "A85", "m-1", 30, 2), (30, 2))
+
+
+def test_an_evaluation_folder_of_format_1_takes_another_player(tmp_path):
+    folder = shutil.copytree(STORED / "evaluation-1", tmp_path / "evaluation")
+    run = haggler("eval", "probe", "fixed:80", "--episodes", 2, "--out", folder)
+    assert run.returncode == 0, run.stderr
+    assert (folder / "episodes.jsonl").read_text().startswith((STORED / "evaluation-1/episodes.jsonl").read_text())

@@ -6,7 +6,7 @@ import sys
 import pytest
 from games import ROOT
 
-LAYERS = ["configs", "rewards", "envs", "agents", "eval", "train", "scripts"]
+LAYERS = ["configs", "rewards", "envs", "agents", "eval", "train", "serve", "scripts"]
 
 
 @pytest.mark.parametrize("folder", LAYERS)
