@@ -12,7 +12,7 @@ from haggler.envs.products import Product
 CatalogSource = str | Path | Sequence[Product]
 
 
-def load_catalog(source: CatalogSource = "demo") -> Sequence[Product]:
+def load_catalog(source: CatalogSource = "demo", columns: Sequence[str] | None = None) -> Sequence[Product]:
     """The products of `demo`, a CSV file or a folder in the Amazon layout. Products pass through unchanged."""
     if source == "demo":
         return demo_catalog()

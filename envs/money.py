@@ -20,3 +20,13 @@ def decimal(cents: int) -> str:
 
 def dollars(cents: int) -> str:
     return f"${cents // 100:,}.{cents % 100:02}"
+
+
+_SIGNS = {"": "$", "USD": "$", "EUR": "€", "GBP": "£", "INR": "₹"}
+
+
+def amount(cents: int, currency: str = "") -> str:
+    """An amount as people read it: "€1,234.50" or "CHF 1,234.50". `currency` is an ISO code or a sign."""
+    sign = _SIGNS.get(currency, currency)
+    gap = " " if sign[-1].isalpha() else ""
+    return f"{'-' if cents < 0 else ''}{sign}{gap}{abs(cents) // 100:,}.{abs(cents) % 100:02}"

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from haggler.configs.errors import InputError
@@ -21,6 +21,9 @@ class Product:
     cost: int  # cents
     category: str = ""
     description: str = ""
+    # Neither is in the repr, by which stored evaluations identify their games.
+    currency: str = field(default="", repr=False, compare=False)  # an ISO code or a sign, as the catalogue has it
+    to_buy: bool = field(default=False, repr=False)  # from a procurement sheet: the cost is the mirrored budget
 
     def __post_init__(self) -> None:
         if self.cost < 0:
