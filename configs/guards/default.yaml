@@ -1,0 +1,9 @@
+# The default guard. In your own file a key left out sets no limit; docs/guard.md explains each.
+format: 1
+min_margin: 5%         # when selling: of the price
+min_saving: 2%         # when buying: of the budget
+max_concession: 60%    # in one move: of the list price
+offer_expiry: 48h
+approval_above: 10000  # in the catalogue's currency
+allowed_terms: []
+talk: written
