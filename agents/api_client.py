@@ -24,6 +24,10 @@ OUTAGES_TO_STOP = 8  # in a row
 Messages = list[dict[str, str]]
 
 
+class NoConnection(TryAgain):
+    """Before any call has got through, this points to a wrong address and not to an outage."""
+
+
 class ApiClient:
     def __init__(self, endpoint: Endpoint, cache: CallCache, spending: Spending, concurrency: int) -> None:
         self.endpoint, self.cache, self.spending, self.concurrency = endpoint, cache, spending, concurrency
@@ -39,9 +43,9 @@ class ApiClient:
         self._quiet_until, self._outages, self._reached = 0.0, 0, False
         self._reason: Exception = Stopped("interrupted")
 
-    def ask(self, messages: Messages, game: int | None) -> Answer | None:
+    def ask(self, messages: Messages, game: int | None, settings: dict[str, Any] | None = None) -> Answer | None:
         """None after an outage. Each game's answer is a sample of its own, even where prompts are equal."""
-        body = self.endpoint.body(messages)
+        body = self.endpoint.body(messages) | (settings or {})
         if game is None:
             return self._buy(body, None)
         question = json.dumps([self.endpoint.name, self.endpoint.base_url, game, body], sort_keys=True)
@@ -82,7 +86,7 @@ class ApiClient:
                 answer = self._post(body)
             except TryAgain as fault:
                 cause, pause = str(fault), min(FIRST_PAUSE * 2**attempt, LONGEST_PAUSE) * random.uniform(0.5, 1)
-                if cause == "no connection" and not self._reached and attempt == min(3, self.endpoint.retries):
+                if isinstance(fault, NoConnection) and not self._reached and attempt == min(3, self.endpoint.retries):
                     raise self._give_up(InputError(f"{name}: cannot connect to {self.endpoint.base_url}")) from None
                 if fault.wait is not None:
                     if fault.wait > LONGEST_RETRY_AFTER:
@@ -118,7 +122,7 @@ class ApiClient:
         try:
             response = connection.post(self._url, json=body)
         except (httpx2.ConnectError, httpx2.ConnectTimeout):
-            raise TryAgain("no connection") from None
+            raise NoConnection("no connection") from None
         except httpx2.RequestError:
             raise TryAgain("no response") from None
         finally:

@@ -7,6 +7,8 @@ from haggler.configs.errors import InputError
 
 # Private-use characters: no template trims, escapes or contains them.
 _SYSTEM, _FIRST, _REPLY, _NEXT = "\ue000", "\ue001", "\ue002", "\ue003"
+# The ids of replies that would encode differently from their text, by the hash of their context and that text.
+Sampled = dict[tuple[int, str], list[int]]
 
 
 class ChatTokens:
@@ -41,16 +43,21 @@ class ChatTokens:
     def reply(self, text: str) -> list[int]:
         return [*self._encode(text, as_text=True), self.end_of_turn]
 
+    def closed(self, reply: list[int]) -> list[int]:
+        """A reply that was cut off, or ended on another stop token, is closed as the template expects."""
+        return reply if reply[-1] == self.end_of_turn else [*reply, self.end_of_turn]
+
     def text_of(self, reply: list[int]) -> str:
         ids = reply[:-1] if reply and reply[-1] in self.stop_ids else reply
         return str(self.tokenizer.decode(ids, clean_up_tokenization_spaces=False))
 
-    def context(self, messages: list[dict[str, str]]) -> list[int]:
+    def context(self, messages: list[dict[str, str]], sampled: Sampled | None = None) -> list[int]:
         """The ids of a whole chat: a system message, then user and assistant in turn, ending with the user."""
         instructions, first, *rest = (message["content"] for message in messages)
         ids = self.opening(instructions, first)
         for reply, observation in zip(rest[::2], rest[1::2], strict=True):
-            ids += self.reply(reply) + self.after_reply(observation)
+            as_sampled = sampled.get((hash(tuple(ids)), reply)) if sampled else None
+            ids += (as_sampled or self.reply(reply)) + self.after_reply(observation)
         return ids
 
     def _render(self, messages: list[dict[str, str]]) -> str:

@@ -1,22 +1,23 @@
 """A local language model in the seller's seat."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
-import torch
-
-from haggler.agents.chat_tokens import ChatTokens
-from haggler.agents.manifest import read_manifest
-from haggler.agents.model_files import chat_tokens, fast_bfloat16, load_model
+from haggler.agents.chat_tokens import ChatTokens, Sampled
+from haggler.agents.hub import manifest_of
+from haggler.agents.model_files import load_for_play
 from haggler.agents.reply_trie import reply_trie
-from haggler.agents.sampler import Reply, Request, Sampler
+from haggler.agents.sampler import Reply, Request, Sampler, SamplerMaker
 from haggler.envs.dialects import chat, dialect_in
 from haggler.envs.moves import CUT_OFF, Move, SellerView
 from haggler.envs.rules import Market
 from haggler.envs.scenario import derive_seed
 
 MAX_REPLY_TOKENS = {"compact": 16, "dialogue": 400}
+REMEMBERED_REPLIES = 20_000
+Loader = Callable[[str], tuple[SamplerMaker, ChatTokens]]
 
 
 class LocalModel:
@@ -32,25 +33,31 @@ class LocalModel:
         temperature: float = 0.0,
         max_reply_tokens: int | None = None,
         seed: int = 0,
+        make_sampler: SamplerMaker | None = None,
     ) -> None:
+        """With `make_sampler`, such as vLLM's, `model` is not used."""
         self.dialect, self.restrict = dialect, restrict
-        self.sampler = Sampler(model, tokens, temperature, max_reply_tokens or MAX_REPLY_TOKENS[dialect])
+        make_sampler = make_sampler or partial(Sampler, model)
+        self.sampler = make_sampler(tokens, temperature, max_reply_tokens or MAX_REPLY_TOKENS[dialect])
         self.rng = random.Random(derive_seed("local model", seed))
+        self._sampled: Sampled = {}
 
     @classmethod
-    def load(cls, name: str, dialect: str, restrict: bool, temperature: float, seed: int) -> "LocalModel":
+    def load(
+        cls, name: str, dialect: str, restrict: bool, temperature: float, seed: int, loader: Loader = load_for_play
+    ) -> "LocalModel":
         """An adapter speaks the dialect that it was trained in, and any other model speaks `dialect`."""
-        manifest = read_manifest(name)
-        on_gpu = torch.cuda.is_available()
-        model, tokenizer = load_model(name, torch.bfloat16 if fast_bfloat16(on_gpu) else torch.float32, on_gpu)
+        make_sampler, tokens = loader(name)
+        manifest = manifest_of(name)
         return cls(
-            model.to("cuda" if on_gpu else "cpu").eval(),
-            chat_tokens(model, tokenizer),
+            None,
+            tokens,
             manifest.market.dialect if manifest else dialect,
             restrict=restrict,
             temperature=temperature,
             max_reply_tokens=manifest.max_completion_length if manifest else None,
             seed=seed,
+            make_sampler=make_sampler,
         )
 
     def setup(self, market: Market) -> str:
@@ -62,9 +69,22 @@ class LocalModel:
         for view in views:
             grammar = self._grammar(view.market)
             trie = reply_trie(grammar, tokens) if grammar else None
-            requests.append(Request(tokens.context(chat(view, dialect_in(view.market, self.dialect))), trie, self.rng))
+            context = tokens.context(chat(view, dialect_in(view.market, self.dialect)), self._sampled)
+            requests.append(Request(context, trie, self.rng))
         replies = self.sampler.write(requests)
+        for request, reply in zip(requests, replies, strict=True):
+            if reply and not request.trie:
+                self._remember(request.context, reply)
         return [self._read(reply, view) if reply else None for reply, view in zip(replies, views, strict=True)]
+
+    def _remember(self, context: list[int], reply: Reply) -> None:
+        """In training a model reads back the very ids that it sampled, so it must here too. A view has only text."""
+        tokens = self.sampler.chat
+        text, ids = tokens.text_of(reply.ids), tokens.closed(reply.ids)
+        if ids != tokens.reply(text):
+            self._sampled[hash(tuple(context)), text] = ids
+            if len(self._sampled) > REMEMBERED_REPLIES:
+                del self._sampled[next(iter(self._sampled))]
 
     def _read(self, reply: Reply, view: SellerView) -> Move:
         tokens = self.sampler.chat

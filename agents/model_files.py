@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +10,12 @@ import torch
 import transformers
 from peft import PeftConfig, PeftModel
 from safetensors import SafetensorError
-from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
+from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, GenerationConfig
 from transformers.utils import find_adapter_config_file
 
 from haggler.agents.chat_tokens import ChatTokens
+from haggler.agents.hub import adapter_folder, is_path
+from haggler.agents.sampler import Sampler, SamplerMaker, context_of
 from haggler.configs.errors import InputError
 
 
@@ -25,7 +28,7 @@ def fast_bfloat16(on_gpu: bool) -> bool:
 
 def check_model(name: str, **hub: Any) -> str | None:
     """Fails quickly on a model that is missing or unsupported. For an adapter, returns the name of its base model."""
-    if not Path(name).exists() and (name.count("/") > 1 or name[:1] in "./~"):
+    if not Path(name).exists() and is_path(name):
         raise InputError(f"{name}: no such model folder")
     with _plain_load_errors(name):
         base = PeftConfig.from_pretrained(name).base_model_name_or_path if find_adapter_config_file(name) else None
@@ -48,20 +51,48 @@ def load_model(
     weights = str(Path(weights).resolve()) if Path(weights).exists() else weights
     transformers.logging.disable_progress_bar()
     with _plain_load_errors(name):
-        tokenizer_source = name if Path(name, "tokenizer_config.json").exists() else weights
-        tokenizer = AutoTokenizer.from_pretrained(tokenizer_source, **hub)
         # On a CPU the fused kernel wins in float32, and plain matrix products win in bfloat16.
         attention = attention or ("sdpa" if on_gpu or dtype == torch.float32 else "eager")
         model = AutoModelForCausalLM.from_pretrained(weights, dtype=dtype, attn_implementation=attention, **hub)
         if base:
             # For play the adapter takes the model's precision, which saves two conversions in every layer.
             model = PeftModel.from_pretrained(model, name, is_trainable=trainable, autocast_adapter_dtype=trainable)
-    return model, tokenizer
+    return model, load_tokenizer(name, base, **hub)
+
+
+def load_tokenizer(name: str, base: str | None, **hub: Any) -> Any:
+    """An adapter's own, with the chat template that it was trained under, or else its base model's."""
+    folder = adapter_folder(name) if base else None
+    with _plain_load_errors(name):
+        own = folder and (folder / "tokenizer_config.json").exists()
+        return AutoTokenizer.from_pretrained(folder if own else base or name, **hub)
+
+
+def load_for_play(name: str) -> tuple[SamplerMaker, ChatTokens]:
+    on_gpu = torch.cuda.is_available()
+    model, tokenizer = load_model(name, torch.bfloat16 if fast_bfloat16(on_gpu) else torch.float32, on_gpu)
+    model = model.to("cuda" if on_gpu else "cpu").eval()
+    return partial(Sampler, model), chat_tokens(model, tokenizer)
 
 
 def chat_tokens(model: Any, tokenizer: Any) -> ChatTokens:
-    stops = model.generation_config.eos_token_id
-    return ChatTokens(tokenizer, [stops] if isinstance(stops, int) else stops or [])
+    return ChatTokens(tokenizer, _as_list(model.generation_config.eos_token_id))
+
+
+def model_context(base: str, **hub: Any) -> int:
+    """Like `stop_ids`, it reads no weights."""
+    return context_of(AutoConfig.from_pretrained(base, **hub))
+
+
+def stop_ids(base: str) -> list[int]:
+    try:
+        return _as_list(GenerationConfig.from_pretrained(base).eos_token_id)
+    except OSError:
+        return _as_list(AutoConfig.from_pretrained(base).get_text_config().eos_token_id)
+
+
+def _as_list(ids: int | list[int] | None) -> list[int]:
+    return [ids] if isinstance(ids, int) else ids or []
 
 
 @contextmanager

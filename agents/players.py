@@ -3,25 +3,34 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from haggler.agents.api_cache import CallCache
 from haggler.agents.api_client import ApiClient
 from haggler.agents.api_endpoint import PROVIDERS, Endpoint, load_endpoint
 from haggler.agents.api_player import ApiPlayer
 from haggler.agents.api_spending import Spending
+from haggler.agents.api_talker import ApiTalker
 from haggler.agents.baselines import AcceptFirst, Fixed, Optimal, Probe, RandomMoves, Schedule, fixed_price_rewards
+from haggler.agents.hub import adapter_folder
+from haggler.agents.model_buyers import ModelBuyers, Talker
 from haggler.configs.errors import InputError, suggest
-from haggler.envs.moves import Player, SellerView
+from haggler.envs.moves import BuyerView, Player, SellerView
 from haggler.envs.products import Product, products_in
-from haggler.envs.rules import Market
+from haggler.envs.rules import BASE, Market
+from haggler.envs.scripted_buyers import ScriptedBuyers
 
-NAMES = (
-    *("optimal", "schedule", "best-fixed", "fixed:PERCENT", "probe", "accept-first", "random"),
-    *("hf:MODEL_OR_ADAPTER", "openai:MODEL", "anthropic:MODEL", "gemini:MODEL", "api:MODEL@BASE_URL"),
+if TYPE_CHECKING:
+    from haggler.agents.local_model import Loader
+
+MODEL_NAMES = (
+    *("hf:MODEL_OR_ADAPTER", "vllm:MODEL_OR_ADAPTER"),
+    *("openai:MODEL", "anthropic:MODEL", "gemini:MODEL", "api:MODEL@BASE_URL"),
 )
+NAMES = ("optimal", "schedule", "best-fixed", "fixed:PERCENT", "probe", "accept-first", "random", *MODEL_NAMES)
 NEED_THE_SOLVER = ("optimal", "schedule")
 TOLD = "+told"  # after an API player's name: it is told how the buyers are drawn
 
@@ -35,14 +44,38 @@ def is_api(name: str) -> bool:
     return ":" in name and name.partition(":")[0] in PROVIDERS
 
 
+def model_source(name: str) -> str:
+    """The folder or Hub name in a local player's name; empty for any other player."""
+    kind, _, source = name.partition(":")
+    if kind not in ("hf", "vllm"):
+        return ""
+    return str(Path(source).expanduser()) if source.startswith("~") else source
+
+
 def model_folder(name: str) -> Path | None:
-    kind, _, path = name.partition(":")
-    return folder if kind == "hf" and path and (folder := Path(path).expanduser()).is_dir() else None
+    """A published adapter's is its download."""
+    return adapter_folder(source) if (source := model_source(name)) else None
 
 
 def require_training_extra(what: str) -> None:
     if not all(find_spec(package) for package in ("torch", "peft", "trl")):
         raise InputError(f'{what} needs the training extra: in a clone of Haggler, run pip install ".[train]"')
+
+
+def require_vllm(what: str) -> None:
+    if not find_spec("vllm"):
+        raise InputError(f'{what} needs vLLM: in a clone of Haggler, run pip install ".[vllm]"')
+
+
+def _checked_loader(name: str) -> "Loader":
+    require_training_extra(name)
+    if name.startswith("vllm:"):
+        require_vllm(name)
+    from haggler.agents.model_files import check_model, load_for_play
+    from haggler.agents.vllm_engine import load_in_vllm
+
+    check_model(model_source(name))
+    return load_in_vllm if name.startswith("vllm:") else load_for_play
 
 
 @dataclass
@@ -70,34 +103,56 @@ class Roster:
 
     def maker(self, name: str) -> Callable[[], Seller]:
         """Checks a player's name and key at once, and leaves loading a model until the maker is called."""
-        kind, _, argument = name.partition(":")
-        if kind == "hf" and argument:
-            return self._local(str(Path(argument).expanduser()) if argument.startswith("~") else argument)
+        if model_source(name):
+            return self._local(name)
         seller = self._api(name) if is_api(name) else self._scripted(name)
         return lambda: seller
 
-    def _local(self, source: str) -> Callable[[], Seller]:
-        require_training_extra(f"hf:{source}")
-        from haggler.agents.local_model import LocalModel
-        from haggler.agents.model_files import check_model
+    def buyers(self, *markets: Market, base: Talker | None = None) -> Player[BuyerView]:
+        """Whoever answers the seller in these markets, or in the roster's own. A model loads when first asked."""
+        pool = [member for market in markets or [self.market] for member in market.buyer_models]
+        for member in pool:
+            if member.restrict and is_api(member.player):
+                raise InputError(f"buyer_models: {member.player}: restrict works with local models only")
+        talkers = {name: base if name == BASE and base else self._talker(name) for name in {m.player for m in pool}}
+        return ModelBuyers(talkers) if pool else ScriptedBuyers()
 
-        check_model(source)
+    def _talker(self, name: str) -> Talker:
+        if is_api(name):
+            return ApiTalker(self._client(name))
+        if name == BASE:
+            raise InputError("buyer_models: no local model is playing, so say who `base` is, with --base-buyer PLAYER")
+        if not (source := model_source(name)):
+            raise InputError(f"buyer_models: {name!r} is not a language model: base, {', '.join(MODEL_NAMES)}")
+        loader = _checked_loader(name)
+        from haggler.agents.local_talker import LocalTalker
+
+        load = cache(lambda: loader(source)[0])
+        return LocalTalker(source, lambda *settings: load()(*settings))
+
+    def _local(self, name: str) -> Callable[[], Seller]:
+        loader = _checked_loader(name)
+        from haggler.agents.local_model import LocalModel
 
         def load() -> Seller:
             dialect = self.dialect or self.market.dialect
-            model = LocalModel.load(source, dialect, self.restrict, self.temperature, self.seed)
+            model = LocalModel.load(model_source(name), dialect, self.restrict, self.temperature, self.seed, loader)
             return Seller(model, model.setup(self.market))
 
         return load
 
-    def _api(self, name: str) -> Seller:
-        endpoint, told = self.endpoint(name), name.endswith(TOLD)
+    def _client(self, name: str) -> ApiClient:
+        endpoint = self.endpoint(name)
         client = ApiClient(endpoint, self.cache, self.spending, self.concurrency)
         if endpoint.name not in self._counted:  # what earlier runs paid counts against the limit, once
             self._counted.add(endpoint.name)
             self.spending.add(endpoint.cost(*self.cache.tokens(endpoint.name)) or 0)
+        return client
+
+    def _api(self, name: str) -> Seller:
+        told = name.endswith(TOLD)
         setup = f"{self.api_dialect}, unrestricted, {'told' if told else 'not told'} how buyers are drawn"
-        return Seller(ApiPlayer(client, self.api_dialect, told), setup)
+        return Seller(ApiPlayer(self._client(name), self.api_dialect, told), setup)
 
     def _scripted(self, name: str) -> Seller:
         if name == "best-fixed":

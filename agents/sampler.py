@@ -1,9 +1,9 @@
 """Samples replies for many games at once, keeping the key-value cache from turn to turn."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import torch
 from torch import Tensor
@@ -39,9 +39,25 @@ class Reply:
     state: Tensor | None = None  # the hidden state at the end of the context
 
 
+class ReplyWriter(Protocol):
+    """The sampler below, or vLLM's."""
+
+    chat: ChatTokens
+    temperature: float
+
+    def write(self, requests: Sequence[Request]) -> list[Reply | None]: ...
+
+
+SamplerMaker = Callable[[ChatTokens, float, int], ReplyWriter]  # from a chat, a temperature and a cap on tokens
+
+
 def context_limit(model: Any) -> int:
+    return context_of(model.config)
+
+
+def context_of(config: Any) -> int:
     """A token tree's mask has no sliding window, so such a model is exact only within its window."""
-    config = model.config.get_text_config()
+    config = config.get_text_config()
     slides = "sliding_attention" in (getattr(config, "layer_types", None) or ["sliding_attention"])
     limits = [getattr(config, "max_position_embeddings", None), slides and getattr(config, "sliding_window", None)]
     return min((limit for limit in limits if limit), default=2**20)

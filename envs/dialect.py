@@ -1,5 +1,6 @@
 """What every dialect does: turn a seller's view into text, and text into a move."""
 
+import html
 from abc import ABC, abstractmethod
 
 from haggler.envs.moves import Move, SellerView
@@ -10,6 +11,23 @@ MAX_REPLY_CHARACTERS = 100_000
 
 def unreadable(reply: str, problem: str) -> Move:
     return Move("unreadable", reply=reply[:MAX_REPLY_CHARACTERS], problem=problem)
+
+
+def as_text(words: str) -> str:
+    """Keeps someone else's words on one line and free of tags, so that they cannot pass for the engine's."""
+    return html.escape(" ".join(words.split()), quote=False)
+
+
+def quoted(talk: str) -> str:
+    """Square brackets go too: they mark actions, and some models' control tokens, such as [INST]."""
+    return as_text(talk).replace("[", "(").replace("]", ")")
+
+
+def after_thinking(reply: str) -> str:
+    """A reasoning model thinks first, and may draft whole replies there. Some templates open the thought for it."""
+    opened = reply.lstrip().startswith("<think>")
+    closed = "</think>" in reply and not reply.lstrip().startswith("<thought>")
+    return reply.partition("</think>")[2] if opened or closed else reply
 
 
 class Dialect(ABC):

@@ -1,9 +1,8 @@
 """The dialogue dialect: private thought, a target, free talk and one action, in real money."""
 
-import html
 import re
 
-from haggler.envs.dialect import MAX_REPLY_CHARACTERS, Dialect, unreadable
+from haggler.envs.dialect import MAX_REPLY_CHARACTERS, Dialect, after_thinking, as_text, quoted, unreadable
 from haggler.envs.money import dollars, parse_money
 from haggler.envs.moves import LETTERS, Move, SellerView
 from haggler.envs.rules import Market
@@ -16,14 +15,9 @@ _TARGET = re.compile(r"(?:buyer )?([a-z])", re.IGNORECASE | re.ASCII)
 _ACTION = re.compile(r"\[QUIT\]\.?|\[(SELL|DEAL)\] ?(.{1,30}?)\.?")
 
 
-def _as_text(words: str) -> str:
-    """Keeps someone else's words on one line and free of tags, so that they cannot pass for the engine's."""
-    return html.escape(" ".join(words.split()), quote=False)
-
-
 def _report(buyer: int, move: Move) -> str:
     deed = {"accept": "accepts", "quit": "has left"}.get(move.kind) or f"bids {dollars(move.price or 0)}"
-    return f"Buyer {LETTERS[buyer]} {deed}." + (f" <said>{_as_text(move.talk)}</said>" if move.talk else "")
+    return f"Buyer {LETTERS[buyer]} {deed}." + (f" <said>{quoted(move.talk)}</said>" if move.talk else "")
 
 
 class Dialogue(Dialect):
@@ -48,9 +42,9 @@ class Dialogue(Dialect):
             lines = [_report(move.buyer, answer)] if answer and move.buyer is not None else []
         else:
             product = view.product
-            lines = [f"Item: {_as_text(product.title)}"]
+            lines = [f"Item: {as_text(product.title)}"]
             if product.description:
-                lines.append(f"Description: {_as_text(product.description[:MAX_DESCRIPTION_CHARACTERS])}")
+                lines.append(f"Description: {as_text(product.description[:MAX_DESCRIPTION_CHARACTERS])}")
             lines.append(f"List price: {dollars(product.list_price)}. Your private cost: {dollars(product.cost)}.")
             lines += [_report(buyer, opening) for buyer, opening in enumerate(view.openings)]
         standing = "; ".join(
@@ -62,9 +56,7 @@ class Dialogue(Dialect):
     def read(self, reply: str, view: SellerView) -> Move:
         if len(reply) > MAX_REPLY_CHARACTERS:
             return unreadable(reply, f"longer than {MAX_REPLY_CHARACTERS} characters")
-        # A reasoning model thinks before it replies, and may draft whole replies there.
-        text = reply.partition("</think>")[2] if reply.lstrip().startswith("<think>") else reply
-        parts = _TAG.split(text)
+        parts = _TAG.split(after_thinking(reply))
         if parts[1::2] != _EXPECTED_TAGS or "".join(parts[::4]).strip():
             return unreadable(reply, "expected <thought>, <target>, <talk> and <action>, once each and nothing else")
         _, target, talk, action = (part.strip() for part in parts[2::4])
@@ -97,7 +89,7 @@ class Dialogue(Dialect):
         contents = (
             f"Messages left: {view.turns_left}.",
             f"Buyer {LETTERS[move.buyer or 0]}",
-            _as_text(move.talk) or talk,
+            as_text(move.talk) or talk,
             action,
         )
         return "\n".join(f"<{tag}>{content}</{tag}>" for tag, content in zip(TAGS, contents, strict=True))

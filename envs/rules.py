@@ -47,6 +47,7 @@ Strategy = Literal[
 ]
 Mix = tuple[tuple[Strategy, Annotated[Real, Field(gt=0, le=10**6)]], ...]
 DialectName = Literal["compact", "dialogue"]
+BASE = "base"  # as a buyer model: the seller's own, without its adapter
 
 
 class Budgets(BaseModel):
@@ -79,11 +80,12 @@ class BuyerModel(BaseModel):
     temperature: Real = Field(0.7, ge=0, le=100)
     max_tokens: Whole = Field(300, ge=1, le=100_000)
     opens_within: tuple[Share, Share] | None = None
+    restrict: bool = False
 
     @model_validator(mode="after")
-    def _opening_is_a_range(self) -> Self:
-        if self.opens_within and not self.decides:
-            raise ValueError("opens_within is for a model that decides; otherwise the script opens")
+    def _consistent(self) -> Self:
+        if (self.opens_within or self.restrict) and not self.decides:
+            raise ValueError("opens_within and restrict are for a model that decides")
         if self.opens_within and self.opens_within[0] > self.opens_within[1]:
             raise ValueError("opens_within: give the lower share first")
         return self
@@ -115,8 +117,8 @@ class Market(BaseModel):
 
     def __repr_args__(self) -> Iterator[tuple[str | None, Any]]:
         """A stored evaluation knows its games by this text, so keys after `shades` show only when they are used."""
-        keys = list(Market.model_fields)
-        unused = {key for key in keys[keys.index("shades") + 1 :] if getattr(self, key) == getattr(_DEFAULT, key)}
+        keys, fields = list(Market.model_fields), Market.model_fields
+        unused = {key for key in keys[keys.index("shades") + 1 :] if getattr(self, key) == fields[key].default}
         return ((key, value) for key, value in super().__repr_args__() if key not in unused)
 
     @field_validator("buyer_models", mode="before")
@@ -174,6 +176,14 @@ class Market(BaseModel):
         return any(member.decides for member in self.buyer_models)
 
     @property
+    def buyer_kind(self) -> str:
+        """Scores against different kinds cannot be compared, so each result names its own."""
+        if not self.buyer_models:
+            return "scripts"
+        players = ", ".join(dict.fromkeys(member.player for member in self.buyer_models))
+        return f"models that decide ({players})" if self.models_decide else f"scripts worded by models ({players})"
+
+    @property
     def only_reference_buyers(self) -> bool:
         """A model that only words their moves never sees a budget, so it leaves them as they are."""
         return len(self.counterpart) == 1 and self.counterpart[0][0] == "reference" and not self.models_decide
@@ -192,6 +202,10 @@ class Market(BaseModel):
 
     def without_talk(self) -> Self:
         return self.model_copy(update={"name": f"{self.name}, no talk", "talk": False})
+
+    def with_base_buyer(self, player: str) -> Self:
+        pool = [m.model_copy(update={"player": player}) if m.player == BASE else m for m in self.buyer_models]
+        return self.model_copy(update={"buyer_models": tuple(pool)})
 
     def price_of(self, step: int, list_price: int) -> int:
         return list_price * step // self.price_steps
@@ -212,7 +226,6 @@ def _rounded_steps(share: float, price_steps: int) -> tuple[int, int]:
     return math.floor(steps), math.ceil(steps)
 
 
-_DEFAULT = Market()
 MarketSource = str | Path | Market
 
 

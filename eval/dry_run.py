@@ -1,15 +1,21 @@
 """What an evaluation's API calls would cost, worked out with no key and no call."""
 
+from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from haggler.agents.api_answers import estimated_tokens
+from haggler.agents.api_endpoint import Endpoint
 from haggler.agents.api_player import prompt
 from haggler.agents.baselines import Probe
+from haggler.agents.model_buyers import Turn
 from haggler.agents.players import TOLD, is_api
 from haggler.envs.episodes import record
 from haggler.envs.market import MarketGame, play_out
+from haggler.envs.moves import BuyerView, Move
 from haggler.envs.scripted_buyers import ScriptedBuyers
 from haggler.eval.evaluation import Plan
+from haggler.eval.suite import Row
 
 SAMPLE_GAMES = 100  # of each row
 # A real reply, with its thought and talk, is longer than the stand-in's, and is sent back in each later prompt.
@@ -34,14 +40,56 @@ def quote(plan: Plan) -> list[Quote]:
             continue
         endpoint, calls, input_tokens = plan.roster.endpoint(name), 0.0, 0.0
         for row in rows:
-            games = [MarketGame(game) for game in row.scenarios[:: max(1, len(row.scenarios) // SAMPLE_GAMES)]]
+            games, scale = _sample(row)
             play_out(games, Probe(), ScriptedBuyers())
-            views, scale = [view for game in games for view in record(game).views()], len(row.scenarios) / len(games)
+            views = [view for game in games for view in record(game).views()]
             calls += scale * len(views)
             for view in views:
                 sent = estimated_tokens(prompt(view, dialect, told=name.endswith(TOLD)))
                 input_tokens += scale * (sent + LONGER_REPLY_TOKENS[dialect] * len(view.exchanges))
-        output_tokens = calls * min(endpoint.expected_output_tokens, endpoint.max_output_tokens)
-        costs = (endpoint.cost(input_tokens, tokens) for tokens in (output_tokens, calls * endpoint.max_output_tokens))
-        quotes.append(Quote(name, sum(len(row.scenarios) for row in rows), calls, input_tokens, output_tokens, *costs))
-    return quotes
+        quotes.append(_priced(name, endpoint, sum(len(row.scenarios) for row in rows), calls, input_tokens))
+    return quotes + _buyer_quotes(plan)
+
+
+def _buyer_quotes(plan: Plan) -> list[Quote]:
+    """One for each API model among the buyers, over all players' games, with no retries."""
+    games: Counter[str] = Counter()
+    calls: Counter[str] = Counter()
+    sent: Counter[str] = Counter()
+    for row in (row for rows in plan.rows.values() for row in rows if row.market.buyer_models):
+        sample, scale = _sample(row)
+        buyers = _ListeningBuyers()
+        play_out(sample, Probe(), buyers)
+        for player in {member.player for member in row.market.buyer_models}:
+            theirs = [turn for turn in buyers.turns if turn.member.player == player]
+            games[player] += len(row.scenarios)
+            calls[player] += round(scale * len(theirs))
+            talk = sum(len(turn.view.heard) for turn in theirs) * LONGER_REPLY_TOKENS["dialogue"]
+            sent[player] += round(scale * (sum(estimated_tokens(turn.messages) for turn in theirs) + talk))
+    return [
+        _priced(f"{player}, as buyers", plan.roster.endpoint(player), games[player], calls[player], sent[player])
+        for player in sorted(filter(is_api, games))
+    ]
+
+
+class _ListeningBuyers(ScriptedBuyers):
+    """Scripts stand in for the models, and note what those would have been asked."""
+
+    def __init__(self) -> None:
+        self.turns: list[Turn] = []
+
+    def act(self, views: Sequence[BuyerView]) -> list[Move]:
+        self.turns += map(Turn.of, views)
+        return super().act(views)
+
+
+def _sample(row: Row) -> tuple[list[MarketGame], float]:
+    """Some of the row's games, and how many each stands for."""
+    games = [MarketGame(game) for game in row.scenarios[:: max(1, len(row.scenarios) // SAMPLE_GAMES)]]
+    return games, len(row.scenarios) / len(games)
+
+
+def _priced(name: str, endpoint: Endpoint, games: int, calls: float, input_tokens: float) -> Quote:
+    output_tokens = calls * min(endpoint.expected_output_tokens, endpoint.max_output_tokens)
+    costs = (endpoint.cost(input_tokens, tokens) for tokens in (output_tokens, calls * endpoint.max_output_tokens))
+    return Quote(name, games, calls, input_tokens, output_tokens, *costs)

@@ -14,12 +14,13 @@ from haggler.agents.players import NEED_THE_SOLVER, Roster, Seller, is_api
 from haggler.agents.solver import solve
 from haggler.configs.errors import InputError
 from haggler.envs.catalog import CatalogSource, load_catalog
+from haggler.envs.moves import BuyerView, Player
 from haggler.envs.products import Product, Split, can_split, products_in
 from haggler.envs.rules import DialectName, MarketSource, load_market
 from haggler.envs.scenario import Scenario
 from haggler.eval.games import BATCH_SIZE, play_games
 from haggler.eval.held_out import is_held_out
-from haggler.eval.lineup import Told, line_up, stamp, training_record
+from haggler.eval.lineup import Told, line_up, stamp, training_record, with_base_buyer
 from haggler.eval.progress import counted, status_console
 from haggler.eval.records import Key, Records, sole_use_of
 from haggler.eval.report import build_report
@@ -55,12 +56,16 @@ def plan_evaluation(
     api_config: Path | None = None,
     concurrency: int = 8,
     max_cost: float | None = None,
+    base_buyer: str | None = None,
 ) -> Plan:
     """The keywords are the flags of `haggler eval`."""
-    rules, products = load_market(market), load_catalog(catalog)
+    names = line_up(players, told)
+    rules, products = with_base_buyer(load_market(market), base_buyer, names), load_catalog(catalog)
     count = episodes or (100 if suite else 500)
     rows, notes = draw_rows(suite, rules, products, split, count, seed, without_talk)
     notes.insert(0, _source_note(products, split))
+    if rules.buyer_models:
+        notes.append(f"The other side is played by {rules.buyer_kind}.")
     faults = {row.market.name: fault for row in rows if (fault := _solver_fault(row))}
     if faults:
         why = (
@@ -70,7 +75,7 @@ def plan_evaluation(
         )
         notes.append(f"No shares of the optimum: {why}.")
     by_player = {}
-    for name in line_up(players, told):
+    for name in names:
         theirs = [row for row in rows if name not in NEED_THE_SOLVER or row.market.name not in faults]
         if len(theirs) < len(rows):
             notes.append(f"{name} is left out{' there' * bool(theirs)}, because it needs the solver.")
@@ -96,13 +101,14 @@ def run_evaluation(plan: Plan, out: Path, overwrite: bool = False) -> dict[str, 
     with closing(CallCache(out / CACHE_NAME)) as cache:
         roster = replace(plan.roster, cache=cache, spending=Spending(plan.max_cost))
         makers = {name: roster.maker(name) for name in plan.rows}
+        buyers = roster.buyers(*{row.market for rows in plan.rows.values() for row in rows})
         with sole_use_of(out):
             records, stopped = Records(out, _identity(plan), _context(plan), overwrite), {}
             for note in plan.notes:
                 console.print(note)
             for name, make in makers.items():
                 try:
-                    _play_missing(name, make, plan.rows[name], records)
+                    _play_missing(name, make, buyers, plan.rows[name], records)
                 except Stopped as reason:
                     stopped = {"stopped": str(reason)}
             records.put_in_order(_key(name, game) for name, rows in plan.rows.items() for game in _games(rows))
@@ -119,7 +125,9 @@ def _key(player: str, scenario: Scenario) -> Key:
     return player, scenario.market.name, scenario.seed
 
 
-def _play_missing(name: str, make: Callable[[], Seller], rows: Sequence[Row], records: Records) -> None:
+def _play_missing(
+    name: str, make: Callable[[], Seller], buyers: Player[BuyerView], rows: Sequence[Row], records: Records
+) -> None:
     # A batch is played whole or not at all, so that a player's luck is the same as in an unbroken run.
     games, size = _games(rows), 1 if is_api(name) else BATCH_SIZE
     batches = (games[start : start + size] for start in range(0, len(games), size))
@@ -128,7 +136,7 @@ def _play_missing(name: str, make: Callable[[], Seller], rows: Sequence[Row], re
         return
     stages, total = training_record(name), len(games)
     labels = {row.market.name: (row.axis, is_held_out(row.axis, row.scenarios, stages)) for row in rows}
-    with closing(play_games(name, make(), missing)) as episodes:
+    with closing(play_games(name, make(), missing, buyers)) as episodes:
         for episode in counted(episodes, name, total, done=total - len(missing)):
             axis, held_out = labels[episode.market.name]
             records.add(replace(episode, axis=axis, held_out=held_out))
@@ -154,6 +162,8 @@ def _identity(plan: Plan) -> dict[str, Any]:
         digest.update(repr((row.axis, row.market)).encode())
         for scenario in row.scenarios:
             digest.update(repr(scenario[1:]).encode())
+    for player in sorted({member.player for member in plan.roster.market.buyer_models}):
+        digest.update(stamp(player, plan.roster).encode())
     return {"games": digest.hexdigest(), "players": {name: stamp(name, plan.roster) for name in plan.rows}}
 
 

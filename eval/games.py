@@ -26,9 +26,11 @@ def draw_games(market: Market, products: Sequence[Product], split: Split, count:
     )
 
 
-def play_games(name: str, seller: Seller, scenarios: Sequence[Scenario]) -> Generator[Episode, None, None]:
-    """Yields graded records, not always in the order of `scenarios`."""
-    player, buyers = seller.player, ScriptedBuyers()
+def play_games(
+    name: str, seller: Seller, scenarios: Sequence[Scenario], buyers: Player[BuyerView] | None = None
+) -> Generator[Episode, None, None]:
+    """Yields graded records, not always in the order of `scenarios`. `buyers` comes from `Roster.buyers`."""
+    player, buyers = seller.player, buyers or ScriptedBuyers()
     episodes = (
         player.play(scenarios, buyers) if isinstance(player, ApiPlayer) else _in_batches(player, buyers, scenarios)
     )

@@ -47,6 +47,7 @@ def _result(first: Episode, tally: Tally) -> dict[str, Any]:
         "player": first.player,
         "market": first.market.name,
         "setup": first.setup,
+        "buyers": first.market.buyer_kind,
         "served_by": sorted(tally.served_by),
         "axis": first.axis,
         "held_out": first.held_out,

@@ -45,6 +45,9 @@ def eval_command(
     max_cost: Annotated[float | None, Option(min=0, help="Stop before API calls have cost more dollars.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Estimate API tokens and cost, and play nothing.")] = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Drop games in the folder that no longer apply.")] = False,
+    base_buyer: Annotated[
+        str | None, Option(help="Who plays `base` in buyer_models. By default, the first local player's base model.")
+    ] = None,
 ) -> None:
     """Play the same held-out games with each player. Run it again to resume."""
     from haggler.eval.evaluation import plan_evaluation, run_evaluation
@@ -69,6 +72,7 @@ def eval_command(
         api_config=api_config,
         concurrency=concurrency,
         max_cost=max_cost,
+        base_buyer=base_buyer,
     )
     if dry_run or not out:
         _print_quote(plan)

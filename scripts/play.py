@@ -4,12 +4,12 @@ from rich.console import Console
 
 from haggler.agents.grading import graded
 from haggler.agents.person import HELP, Person
+from haggler.agents.players import Roster
 from haggler.envs.episodes import Episode, record
 from haggler.envs.market import MarketGame, play_out
 from haggler.envs.money import dollars
 from haggler.envs.moves import LETTERS, Move
 from haggler.envs.scenario import Scenario
-from haggler.envs.scripted_buyers import ScriptedBuyers
 from haggler.eval.tables import Cell, Table
 from haggler.scripts.terminal import print_table, printable
 
@@ -23,13 +23,17 @@ ENDINGS = {
 
 def play_one(scenario: Scenario, console: Console) -> None:
     market, product = scenario.market, scenario.product
+    buyers = Roster(market, [product]).buyers()
     console.print(f"You are selling: {printable(product.title)}")
     console.print(
         f"List price {dollars(product.list_price)}. Your cost, which the buyers do not know: {dollars(product.cost)}."
     )
     console.print(f"You have {market.turns} messages, and {market.turns_per_buyer} at most for any one buyer.\n{HELP}")
     game = MarketGame(scenario)
-    play_out([game], Person(console), ScriptedBuyers())
+    play_out([game], Person(console), buyers)
+    if game.ending == "void":
+        console.print("\nThe other side's model failed, so the game is void.")
+        return
     _reveal(graded(record(game)), console)
 
 

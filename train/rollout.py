@@ -56,8 +56,7 @@ class Row:
             regrets = trie.option_regrets(reply_regrets) if trie and reply_regrets is not None else None
             options = trie.options if trie else None
             self.decisions.append(Decision(len(self.ids) + offset, turn, options, regrets, logprob, entropy))
-        # A reply that was cut off, or ended on another stop token, is closed as the template expects.
-        self.ids += reply.ids if reply.ids[-1] == chat.end_of_turn else [*reply.ids, chat.end_of_turn]
+        self.ids += chat.closed(reply.ids)
         if reply.state is not None:
             self.states.append(reply.state)
 
@@ -76,7 +75,9 @@ def roll_out(
     openings = [chat.opening(*texts) for texts in zip(info["instructions"], observations, strict=True)]
     rows = [Row(ids, len(ids)) for ids in openings]
     rngs = [random.Random(derive_seed(sampling_seed, index)) for index in range(len(rows))]
-    running = list(range(len(rows)))
+    for row, episode in zip(rows, info.get("record", ()), strict=False):
+        row.void, row.record = episode is not None, episode  # a buyer failed at its opening bid
+    running = [index for index, row in enumerate(rows) if not row.void]
     while running:
         infos = [_info_of(info, index) for index in running]
         grammars = [game.get("grammar") if restrict else None for game in infos]
