@@ -1,5 +1,6 @@
 """Finds shipped files by name, and reads text and YAML as people save them."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +12,19 @@ from haggler.configs.errors import InputError
 SHIPPED = Path(__file__).parent
 MAX_CONFIG_BYTES = 2**20
 MAX_CONFIG_DEPTH = 20
+MAX_CONFIG_VALUES = 2**20  # once anchors are expanded
 CONFIG_FORMAT = 1
 # Short files give a detector too little to go on, so it chooses among what spreadsheets and editors write.
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+OTHER_SCRIPTS = ["cp1251", "cp1253", "cp932", "gb18030", "big5", "cp949"]
+# What Windows-1252 makes of the letters of Central Europe and of old Macs.
+_NOT_WESTERN = {
+    "cp1250": rb"[a-z]{2}[\xb3\xb9\xbf][a-z]|\xf8[\xec\xed]|\xec[a-z]\xfd",
+    "mac_roman": rb"[a-z][\x8a\x8e\x8f\x9f]",
+}
+_TOO_DEEP = f"nested deeper than {MAX_CONFIG_DEPTH} levels"
+# Spaces from a web page, where YAML needs plain ones. Those between the words of a text are left alone.
+_LAYOUT_SPACES = re.compile(r"(?m)^[^\S\r\n]+|(?<=[-:,\[{])[^\S\r\n]+|(?<![^\S\r\n])[^\S\r\n]+(?=[\r#\]}]|$)")
 
 
 def locate(folder: str, name: str | Path) -> Path:
@@ -28,6 +39,10 @@ def locate(folder: str, name: str | Path) -> Path:
 
 
 def read_text(path: Path, max_bytes: int) -> str:
+    return decode(read_bytes(path, max_bytes), path)
+
+
+def read_bytes(path: Path, max_bytes: int) -> bytes:
     try:
         with path.open("rb") as file:
             data = file.read(max_bytes + 1)
@@ -35,29 +50,58 @@ def read_text(path: Path, max_bytes: int) -> str:
         raise InputError(f"{path}: {error.strerror}") from None
     if len(data) > max_bytes:
         raise InputError(f"{path}: larger than the limit of {max_bytes // 2**20} MiB")
+    return data
+
+
+def decode(data: bytes, path: Path) -> str:
+    # Fixed-width exports leave a few NULs. In UTF-16 they are every other byte.
+    if data.count(0) < len(data) // 20 and not data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        data = data.replace(b"\0", b"")
     try:
-        text = data.decode("utf-8-sig")
+        text = data.decode("utf-8")
     except UnicodeDecodeError:
-        text = str(from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0).best() or "\0")
+        text = "\0"
+    if "\0" in text:
+        text = str(from_bytes(data, cp_isolation=_likely_encodings(data), threshold=1.0).best() or "\0")
     if "\0" in text:
         raise InputError(f"{path}: not a text file; save it as UTF-8 text")
-    return text
+    return text.lstrip("\ufeff").removesuffix("\x1a")
+
+
+def _likely_encodings(data: bytes) -> list[str]:
+    """Left to choose among all of them, the detector takes "Crème" for "Crčme"."""
+    sample = data[: 2**20]
+    if 0 in sample:
+        return ENCODINGS
+    # Latin scripts have an accent here and there. Others have whole words outside ASCII.
+    words = re.findall(rb"[\x80-\xff]{4,}|(?:[\x81-\x83][\x40-\xff]){2,}", sample)
+    if 2 * sum(map(len, words)) > len(re.findall(rb"[\x80-\xff]", sample)):
+        return OTHER_SCRIPTS
+    return [name for name, sign in _NOT_WESTERN.items() if re.search(sign, sample)] or ENCODINGS
+
+
+def without_fence(text: str) -> str:
+    """Drops the backticks around text copied from Markdown. Lines keep their numbers."""
+    return re.sub(r"(?m)^```\w*[ \r]*$", "", text) if text.lstrip().startswith("```") else text
 
 
 class _Loader(yaml.SafeLoader):
-    """Refuses a repeated key, where PyYAML would silently keep the last, and runaway nesting."""
+    """Refuses a repeated key, where PyYAML would silently keep the last, and runaway nesting or anchors."""
 
-    depth = 0
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        self.depth = 0
+        self.extents: dict[yaml.Node, tuple[int, int]] = {}  # values and levels, with anchors expanded
 
     def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node:
         self.depth += 1
         if self.depth > MAX_CONFIG_DEPTH:
-            raise yaml.MarkedYAMLError(
-                problem=f"nested deeper than {MAX_CONFIG_DEPTH} levels",
-                problem_mark=self.get_mark(),
-            )
+            raise yaml.MarkedYAMLError(problem=_TOO_DEEP, problem_mark=self.get_mark())
         node = super().compose_node(parent, index)
         self.depth -= 1
+        if node not in self.extents:
+            _as_meant(node)
+            self._measure(node)
         if isinstance(node, yaml.MappingNode):
             seen = set()
             for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
@@ -66,24 +110,57 @@ class _Loader(yaml.SafeLoader):
                 seen.add(key.value)
         return node
 
+    def _measure(self, node: yaml.Node) -> None:
+        children = [] if isinstance(node, yaml.ScalarNode) else node.value
+        children = [child for pair in children for child in pair] if isinstance(node, yaml.MappingNode) else children
+        # A node that is still open has no end mark, so an alias of it is inside it.
+        if node.end_mark is None:
+            raise yaml.MarkedYAMLError(problem="an anchor is used inside itself", problem_mark=node.start_mark)
+        values = 1 + sum(self.extents[child][0] for child in children)
+        levels = 1 + max((self.extents[child][1] for child in children), default=0)
+        if values > MAX_CONFIG_VALUES or levels > MAX_CONFIG_DEPTH:
+            problem = _TOO_DEEP if levels > MAX_CONFIG_DEPTH else f"anchors expand past {MAX_CONFIG_VALUES:,} values"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark)
+        self.extents[node] = values, levels
+
+
+def _as_meant(node: yaml.Node) -> None:
+    """YAML 1.1 reads 010 as 8 and 1:30 as 90, takes 1e3 for text, and keeps the curly quotes of a word processor."""
+    if not isinstance(node, yaml.ScalarNode) or node.style:
+        return
+    if quoted := re.fullmatch(
+        "[\u201c\u201d\u201e]([^\u201c\u201d]*)[\u201c\u201d]|[\u2018\u2019](.*)\u2019", node.value
+    ):
+        node.value = quoted[quoted.lastindex or 0]
+    elif node.tag.endswith((":int", ":float")) and re.fullmatch(r"[-+]?0[0-9]+|.*:.*", node.value):
+        node.tag = "tag:yaml.org,2002:str"
+    elif re.fullmatch(r"[0-9](\.[0-9]+)?[eE][0-9]", node.value):
+        node.tag = "tag:yaml.org,2002:float"  # as text, 1e3 would do for a rate but not for a count
+
 
 def parse_yaml(text: str, source: str | Path) -> Any:
     try:
-        return yaml.load(text, _Loader)
+        documents = [document for document in yaml.load_all(text, _Loader) if document is not None]
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"{source}{line}: {error.problem}") from None
+        cramped = re.search(r"(?m)^ *(\w+:)[^\s/]", text)
+        hint = f"; put a space after {cramped[1]!r}" if cramped else ""
+        raise InputError(f"{source}{line}: {error.problem}{hint}") from None
     except (yaml.YAMLError, ValueError) as error:
         raise InputError(f"{source}: {str(error).splitlines()[0]}") from None
+    if len(documents) > 1:
+        raise InputError(f"{source}: a line of --- splits it into {len(documents)} documents; delete that line")
+    return documents[0] if documents else None
 
 
 def read_config(path: Path) -> dict[str, Any]:
     """The keys of a market file or a recipe. The optional `format` key is checked and taken off."""
-    values = parse_yaml(read_text(path, MAX_CONFIG_BYTES).expandtabs(2), path)
+    text = without_fence(read_text(path, MAX_CONFIG_BYTES)).expandtabs(2).replace("\u200b", "")
+    values = parse_yaml(_LAYOUT_SPACES.sub(lambda spaces: " " * len(spaces[0]), text), path)
     if values is None:
         return {}
     if not isinstance(values, dict):
-        raise InputError(f"{path}: expected lines of the form 'key: value'")
+        raise InputError(f"{path}: expected lines of the form 'key: value', with a space after the colon")
     if (version := values.pop("format", CONFIG_FORMAT)) != CONFIG_FORMAT:
         raise InputError(f"{path}: format {version!r} is unknown; this release reads format {CONFIG_FORMAT}")
     return {str(key): value for key, value in values.items()}

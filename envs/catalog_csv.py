@@ -1,94 +1,96 @@
-"""The plain catalogue: a CSV file with the columns sku, title, list_price and cost."""
+"""Reads text with any usual separator, and writes the clean catalogue."""
 
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
 from haggler.configs.errors import InputError
 from haggler.configs.files import read_text
-from haggler.envs.catalog_rows import MAX_CATALOG_BYTES, collect_products
-from haggler.envs.money import parse_money
+from haggler.envs.catalog_columns import MAX_ROWS_ABOVE_HEADER, SELLING, Choices, find_header, fitness, parse_choices
+from haggler.envs.catalog_rows import MAX_CATALOG_BYTES, MAX_ROWS, Cell, Line, Sheet, check_size
+from haggler.envs.catalog_table import read_sheets
+from haggler.envs.money import decimal
 from haggler.envs.products import Product
 
-REQUIRED = ("sku", "title", "list_price", "cost")
+REQUIRED = ("sku", "title", *SELLING)
 OPTIONAL = ("category", "description")
 SEPARATORS = ",;\t|"
-MAX_ROWS_ABOVE_HEADER = 20
 
-_CURRENCY = re.compile(r"^(?:[$€£]|USD|EUR|GBP)|(?:[$€£]|USD|EUR|GBP)$")
-_DIGIT_GROUP_GAP = re.compile(r"(?<=[0-9])[\s'\u2019](?=[0-9]{3}(?![0-9]))")
-_DECIMAL_COMMA = re.compile(r"(?:[0-9]+|[0-9]{1,3}(?:\.[0-9]{3})+),[0-9]{1,2}")
-_SPARE_ZEROS = re.compile(r"(?<=\.[0-9]{2})0{2,}$")
+# What a spreadsheet would take for a formula, a number or a date. An apostrophe before it keeps it text.
+_NOT_TEXT = re.compile(r"'*(?:[-=+@\uff1d\uff0b\uff0d\uff20].*|[0-9][-0-9.,/:Ee+]*)", re.DOTALL)
+_TEXT_FORMULA = re.compile(r'="([^"]*)"')
 
 
-def read_csv(path: Path) -> list[Product]:
-    header, rows = _find_header(path, read_text(path, MAX_CATALOG_BYTES))
-    numbered = [(f"line {line}", cells) for line, cells in rows if any(cells) and _column_names(cells) != header]
-    prices = [header.index("list_price"), header.index("cost")]
-    decimal_comma = any(
-        _DECIMAL_COMMA.fullmatch(_bare(cells[column]))
-        for _, cells in numbered
-        for column in prices
-        if column < len(cells)
-    )
-    return collect_products(path, numbered, lambda cells: _product(header, cells, decimal_comma))
+def read_csv(path: Path, columns: Sequence[str] | None = None) -> list[Product]:
+    choices = parse_choices(columns)
+    return list(read_sheets(path, [csv_sheet(path, read_text(path, MAX_CATALOG_BYTES), choices)], choices).products)
 
 
-def _rows(path: Path, text: str, separator: str, strict: bool) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict)
-    line = 1
-    try:
-        for cells in reader:
-            yield line, [cell.strip() for cell in cells]
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(f"{path}, line {line}: {error}; check the quotation marks") from None
-
-
-def _column_names(cells: list[str]) -> list[str]:
-    return [re.sub(r"[\s_-]+", "_", cell.lower()).replace("listprice", "list_price") for cell in cells]
-
-
-def _find_header(path: Path, text: str) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
-    """The header is the row that names most of the required columns, under whichever separator makes it so."""
-    candidates = [
-        (line, separator, _column_names(cells))
-        for separator in SEPARATORS
-        for line, cells in islice(_rows(path, text[:100_000], separator, strict=False), MAX_ROWS_ABOVE_HEADER + 1)
+def csv_sheet(path: Path, text: str, choices: Choices) -> Sheet:
+    """Splits at whichever separator gives the best header."""
+    declared = re.match(r'"?sep=([^\w\s"])', text, re.IGNORECASE)
+    tops = [
+        Sheet(list(islice(_lines(path, text[:100_000], mark, False), MAX_ROWS_ABOVE_HEADER + 1)), separator=mark)
+        for mark in (declared[1] if declared else "") + SEPARATORS
     ]
-    if not candidates:
-        raise InputError(f"{path}: the file is empty")
-    line, separator, header = max(candidates, key=lambda candidate: len(set(candidate[2]) & set(REQUIRED)))
-    if missing := [name for name in REQUIRED if name not in header]:
-        raise InputError(f"{path}, line {line}: no column {', '.join(missing)}; the header needs {','.join(REQUIRED)}")
-    if twice := [name for name in REQUIRED + OPTIONAL if header.count(name) > 1]:
-        raise InputError(f"{path}, line {line}: the column {twice[0]} appears twice")
+    headers = [find_header(top, choices) for top in tops if top.lines]
+    if not headers:
+        return Sheet([])
+    separator = max(headers, key=fitness).sheet.separator
     # Strict, because an unclosed quotation mark would otherwise swallow the rows below it.
-    return header, (row for row in _rows(path, text, separator, strict=True) if row[0] > line)
+    lines = list(islice(_lines(path, text, separator, True), MAX_ROWS + MAX_ROWS_ABOVE_HEADER + 2))
+    check_size(path, len(lines) - MAX_ROWS_ABOVE_HEADER - 1)
+    return Sheet(lines, separator=separator)
 
 
-def _product(header: list[str], cells: list[str], decimal_comma: bool) -> Product:
-    if any(cells[len(header) :]):
-        raise ValueError(f"{len(cells)} cells under {len(header)} columns; quote any cell that holds the separator")
-    row = dict(zip(header, cells, strict=False))
-    if empty := [name for name in REQUIRED if not row.get(name)]:
-        raise ValueError(f"nothing under {', '.join(empty)}")
-    list_price, cost = (_cents(name, row[name], decimal_comma) for name in ("list_price", "cost"))
-    return Product(row["sku"], row["title"], list_price, cost, row.get("category", ""), row.get("description", ""))
+def _lines(path: Path, text: str, separator: str, strict: bool) -> Iterator[Line]:
+    source = io.StringIO(text, newline="")
+    reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=strict)
+    while True:
+        number, start = reader.line_num + 1, source.tell()
+        try:
+            row = next(reader, None)
+        except csv.Error as error:
+            line = text[start : source.tell()]
+            if reader.line_num > number or line.count('"') % 2 or len(line) > csv.field_size_limit():
+                raise InputError(f"{path}, line {number}: {error}; check the quotation marks") from None
+            row = _split_loosely(line.rstrip("\r\n"), re.escape(separator))
+        if row is None:
+            return
+        cells: list[Cell] = [_unguarded(cell) if cell[:1] in ("'", "=") else cell for cell in map(str.strip, row)]
+        if any(cells):
+            yield number, cells
 
 
-def _bare(cell: str) -> str:
-    return _DIGIT_GROUP_GAP.sub("", _CURRENCY.sub("", cell).strip())
+def _split_loosely(line: str, separator: str) -> list[str]:
+    """For exports that quote nothing, where a title such as `"Oslo" chair` only looks quoted."""
+    cells = re.findall(rf'(?:^|{separator})(?: *"((?:[^"]|"")*)" *(?={separator}|$)|([^{separator}]*))', line)
+    return [quoted.replace('""', '"') or bare for quoted, bare in cells]
 
 
-def _cents(column: str, cell: str, decimal_comma: bool) -> int:
-    """A file has one decimal mark throughout, which is what settles whether "1.234" is a thousand or a mistake."""
-    amount = _bare(cell).translate(str.maketrans(",.", ".,")) if decimal_comma else _bare(cell)
-    try:
-        return parse_money(_SPARE_ZEROS.sub("", amount))
-    except ValueError:
-        example = "1234,50 (other rows use a decimal comma)" if decimal_comma else "1234.50"
-        raise ValueError(f"{column} is {cell[:40]!r}, not an amount of money such as {example}") from None
+def _unguarded(cell: str) -> str:
+    """Exports write '007 or ="007" to keep a spreadsheet from making it 7."""
+    if formula := _TEXT_FORMULA.fullmatch(cell):
+        return formula[1].strip()
+    return cell[1:] if cell[0] == "'" and _NOT_TEXT.fullmatch(cell) else cell
+
+
+def prices_of(product: Product) -> dict[str, int]:
+    """Its two amounts, as its catalogue states them."""
+    if product.to_buy:
+        return {"best_price": product.list_price, "budget": 2 * product.list_price - product.cost}
+    return {"list_price": product.list_price, "cost": product.cost}
+
+
+def write_csv(path: Path, products: Sequence[Product]) -> None:
+    """The byte-order mark tells Excel that the text is UTF-8."""
+    with path.open("w", newline="", encoding="utf-8-sig", errors="replace") as file:
+        csv.writer(file).writerow(["sku", "title", *prices_of(products[0]), "currency", *OPTIONAL])
+        writer = csv.writer(file, quoting=csv.QUOTE_ALL)
+        for p in products:
+            texts = (p.sku, p.title, p.currency, p.category, p.description)
+            sku, title, *rest = (f"'{text}" if _NOT_TEXT.fullmatch(text) else text for text in texts)
+            writer.writerow([sku, title, *map(decimal, prices_of(p).values()), *rest])

@@ -2,33 +2,59 @@
 
 import json
 from collections import Counter
+from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
-from haggler.envs.catalog import load_catalog
-from haggler.envs.money import decimal, dollars
+from haggler.configs.errors import InputError
+from haggler.envs.catalog import read_catalog
+from haggler.envs.catalog_csv import prices_of, write_csv
+from haggler.envs.catalog_rows import Reading
+from haggler.envs.money import amount, decimal
 from haggler.envs.products import SPLITS, can_split, split_of
 from haggler.eval.tables import Cell, Table
-from haggler.scripts.options import CATALOG_HELP, JsonOption
-from haggler.scripts.terminal import make_console, print_table
+from haggler.scripts.options import CATALOG_HELP, ColumnsOption, JsonOption
+from haggler.scripts.terminal import make_console, print_table, printable
 
 
-def catalog_command(catalog: Annotated[str, Argument(help=CATALOG_HELP)], as_json: JsonOption = False) -> None:
+def catalog_command(
+    catalog: Annotated[str, Argument(help=CATALOG_HELP)],
+    as_json: JsonOption = False,
+    columns: ColumnsOption = None,
+    out: Annotated[Path | None, Option(help="Write the clean catalogue to this CSV file.")] = None,
+) -> None:
     """Check a catalogue, and show how it was read."""
-    products = load_catalog(catalog)
+    reading = read_catalog(catalog, columns)
+    if out:
+        source = Path(catalog).expanduser()
+        if out.suffix.lower() != ".csv" or (out.exists() and source.exists() and out.samefile(source)):
+            raise InputError(f"--out {out}: give a .csv file other than the catalogue itself")
+        write_csv(out, reading.products)
     if as_json:
         rows = [
-            {"sku": p.sku, "title": p.title, "list_price": decimal(p.list_price), "cost": decimal(p.cost)}
-            for p in products
+            {"sku": p.sku, "title": p.title} | {name: decimal(cents) for name, cents in prices_of(p).items()}
+            for p in reading.products
         ]
         print(json.dumps(rows, indent=1))
-        return
-    console = make_console()
+    else:
+        _show(reading)
+
+
+def _show(reading: Reading) -> None:
+    console, (products, notes) = make_console(), reading
     first = [
-        [Cell(p.sku), Cell(p.title[:44]), Cell(dollars(p.list_price)), Cell(dollars(p.cost))] for p in products[:5]
+        [Cell(p.sku), Cell(p.title[:44]), *(Cell(amount(cents, p.currency)) for cents in prices_of(p).values())]
+        for p in products[:5]
     ]
-    print_table(console, Table(["SKU", "Title", "List price", "Cost"], first, 2))
-    ratios, sizes = [p.cost / p.list_price for p in products], Counter(split_of(p.sku) for p in products)
+    prices = [name.replace("_", " ").capitalize() for name in prices_of(products[0])]
+    print_table(console, Table(["SKU", "Title", *prices], first, 2))
+    ratios = [limit / price for price, limit in (prices_of(p).values() for p in products)]
+    sizes = Counter(split_of(p.sku) for p in products)
     parts = ", ".join(f"{sizes[split]} {split}" for split in SPLITS) if can_split(products) else "too few to split"
-    console.print(f"\nProducts: {len(products)} ({parts}). Cost is {min(ratios):.1%} to {max(ratios):.1%} of list.")
+    base = "the best price; use a market with role: buyer" if products[0].to_buy else "list"
+    console.print(
+        f"\nProducts: {len(products)} ({parts}). {prices[1]} is {min(ratios):.1%} to {max(ratios):.1%} of {base}."
+    )
+    for note in notes:
+        console.print(printable(note))

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-CATALOG_HELP = "demo, a CSV file, or a folder in the Amazon layout."
+CATALOG_HELP = "demo, a CSV, TSV, Excel, JSON or JSON Lines file, or a folder in the Amazon layout."
 MarketOption = Annotated[str, Option(help="A shipped market (market, bands, dialogue) or a YAML file.")]
 CatalogOption = Annotated[str, Option(help=CATALOG_HELP)]
 JsonOption = Annotated[bool, Option("--json", help="Print JSON.")]

@@ -1,6 +1,7 @@
 import pytest
 
 from haggler.configs.errors import InputError
+from haggler.configs.files import read_config
 from haggler.envs.rules import Market, load_market
 
 
@@ -22,6 +23,26 @@ def test_a_file_as_people_save_it(tmp_path, encoding):
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        "---\ndialect: dialogue\nturns: 10\nshades: [50, 50]\n...\n",
+        "---\ndialect: dialogue\nturns: 10\nshades: [50, 50]\n---\n",
+        "```yaml\r\ndialect: dialogue\r\nturns: 1e1\r\nshades: [50, 50]\r\n```\r\n",
+        "dialect: \u201cdialogue\u201d\n\u2018turns\u2019: 010\nshades: [&half 50, *half]\n",
+        "dialect:\xa0dialogue\xa0# words\nturns:\t10\xa0\nshades:\n\xa0\xa0-\xa050\n  - 50\u200b\n",
+        "dialect: dialogue\rturns: 10\rshades: [50, 50]".encode("utf-16-le"),
+    ],
+)
+def test_a_file_as_people_type_or_paste_it(tmp_path, text):
+    assert load(tmp_path, text) == Market(name="mine", dialect="dialogue", turns=10, shades=(50, 50))
+
+
+def test_text_in_a_file_is_left_as_it_is(tmp_path):
+    (tmp_path / "a.yaml").write_text('a: "\u201cHi\u201d"\nb: 5\xa0%, \u201cnet\u201d\nc: 1:30\n', encoding="utf-8")
+    assert read_config(tmp_path / "a.yaml") == {"a": "\u201cHi\u201d", "b": "5\xa0%, \u201cnet\u201d", "c": "1:30"}
+
+
+@pytest.mark.parametrize(
     ("text", "message"),
     [
         ("buyer: 2", "unknown key 'buyer'; did you mean 'buyers'"),
@@ -40,6 +61,10 @@ def test_a_file_as_people_save_it(tmp_path, encoding):
         ("opening: 0.5", "above the lowest budget"),
         ("paces: [[90, 50]]", "falls"),
         ("paces: " + "[" * 5000, "nested deeper than 20"),
+        ("turns: 3\nbuyers:2\nopening: 0.2", "put a space after 'buyers:'"),
+        ("turns: 3\n---\nbuyers: 2", "2 documents"),
+        ("paces: &a [*a]", "line 1: an anchor is used inside itself"),
+        ("a0: &a0 1\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(9)), "anchors expand past"),
         ("#" * (2**20 + 1), "larger than the limit"),
     ],
     ids=lambda text: text[:30],
