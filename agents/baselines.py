@@ -8,7 +8,7 @@ from itertools import permutations
 import numpy as np
 
 from haggler.agents.beliefs import Floats
-from haggler.agents.solver import solve
+from haggler.agents.real_bids import solver_move
 from haggler.envs.moves import Move, SellerView
 from haggler.envs.products import Product
 from haggler.envs.reference_buyers import limit_and_bid
@@ -26,14 +26,14 @@ class Scripted(ABC):
 
 class Optimal(Scripted):
     def move(self, view: SellerView) -> Move:
-        return solve(view.market, view.product).best_move(view)[0]
+        return solver_move(view, reads_bids=True)
 
 
 class Schedule(Scripted):
     """The best sequence of offers that never reads a bid."""
 
     def move(self, view: SellerView) -> Move:
-        return solve(view.market, view.product, reads_bids=False).best_move(view)[0]
+        return solver_move(view, reads_bids=False)
 
 
 class Fixed(Scripted):

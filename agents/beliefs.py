@@ -53,6 +53,13 @@ class Stage:
     refusals: Floats  # [offer, next belief]: the chance that it refuses, leaving that belief
     next_belief: list[dict[int, int]]  # [offer][bid]
 
+    def belief_after(self, offer: int, bid: int) -> int:
+        """Where a refusal leads. One that no reference buyer would give counts as the nearest that some would."""
+        while not self.next_belief[offer]:  # ends at the belief's last offer, which every type refuses
+            offer += 1
+        following = self.next_belief[offer]
+        return following[bid if bid in following else min(following, key=lambda known: abs(known - bid))]
+
 
 @dataclass(frozen=True)
 class BeliefGraph:
@@ -101,7 +108,9 @@ def belief_graph(market: Market, list_price: int, reads_bids: bool) -> BeliefGra
     steps = range(max(budgets[-1] for budgets in market.budget_steps) + 1)
     lowest_step: dict[int, int] = {}
     same_price = tuple(lowest_step.setdefault(market.price_of(step, list_price), step) for step in steps)
-    graph = _graph_or_none(market, reads_bids, same_price)
+    # One buyer's graph is the same however many others there are.
+    alone = market.model_copy(update={"buyers": 1, "turns": min(market.turns, market.turns_per_buyer)})
+    graph = _graph_or_none(alone, reads_bids, same_price)
     if graph is None:
         raise TooLargeError(market)
     return graph

@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -51,9 +51,8 @@ class Guard:
             return Verdict("veto", None, "offer_expiry", f"it was made {age:.0f} seconds ago")
         if fault := self._broken_limit(view, move.buyer, price):
             return Verdict("veto", None, *fault)
-        bid = view.standing_bids[move.buyer]
-        if price < bid and not self._broken_limit(view, move.buyer, bid):
-            return Verdict("veto", None, "standing_bid", "the counterpart has already offered a better price")
+        if any(bid > price and not self._broken_limit(view, buyer, bid) for buyer, bid in view.standing_bids.items()):
+            return Verdict("veto", None, "standing_bid", "a counterpart has already offered a better price")
 
         real, talk = view.market.real_price(price, view.product.list_price), ""
         rule, reason = "", ""
@@ -73,18 +72,22 @@ class Guard:
         It holds firm: it takes a bid that meets the price last asked, and otherwise repeats that price. So it
         names no price that was not already public, where anything nearer the floor would show where the floor is.
         """
-        bids = view.standing_bids
-        by_bid = sorted(bids, key=lambda buyer: -bids[buyer])
-        meant = [buyer for buyer in bids if isinstance(failed, Move) and buyer == failed.buyer]
-        moves = [Move("accept", buyer) for buyer in by_bid if bids[buyer] >= last_asked(view, buyer)]
-        moves += [Move("accept", buyer) for buyer in meant if rule == "standing_bid"]
-        for buyer in (*meant, *sorted(by_bid, key=view.messages.__getitem__)):
-            prices = [last_asked(view, buyer), view.product.list_price]
-            if self.rules.max_price and view.market.role == "seller":  # a seller's ceiling is no secret
-                prices.append(min(int(self.rules.max_price.of(view.product.list_price)), view.product.list_price))
-            moves += [Move("offer", buyer, price) for price in prices]
-        verdicts = (self.judge(view, move) for move in (*moves, Move("quit")))
+        verdicts = (self.judge(view, move) for move in self._firm_moves(view, failed, rule))
         return next(verdict for verdict in verdicts if verdict.move)
+
+    def _firm_moves(self, view: SellerView, failed: Move | None, rule: str) -> Iterator[Move]:
+        bids, list_price = view.standing_bids, view.product.list_price
+        by_bid = sorted(bids, key=lambda buyer: -bids[buyer])
+        for buyer in by_bid:
+            if rule == "standing_bid" or bids[buyer] >= min(last_asked(view, buyer), list_price):
+                yield Move("accept", buyer)
+        meant = [buyer for buyer in bids if isinstance(failed, Move) and buyer == failed.buyer]
+        for buyer in (*meant, *sorted(by_bid, key=view.messages.__getitem__)):
+            yield Move("offer", buyer, last_asked(view, buyer))
+            yield Move("offer", buyer, list_price)
+            if self.rules.max_price and view.market.role == "seller":  # a seller's ceiling is no secret
+                yield Move("offer", buyer, min(int(self.rules.max_price.of(list_price)), list_price))
+        yield Move("quit")
 
     def _broken_limit(self, view: SellerView, buyer: int, price: int) -> tuple[str, str] | None:
         rules, product, selling = self.rules, view.product, view.market.role == "seller"

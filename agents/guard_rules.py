@@ -34,7 +34,7 @@ class Limit:
     currency: str = ""
 
     def of(self, price: int) -> Fraction:
-        return self.value * price if self.is_share else self.value
+        return Fraction(self.value.numerator * price, self.value.denominator) if self.is_share else self.value
 
 
 def _text(value: object) -> str:

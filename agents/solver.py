@@ -199,10 +199,7 @@ class Solution:
             price = np.array(min(move.price, 11 * self.list_price))
             offer = int(self._offer_numbers(sent[move.buyer], beliefs[move.buyer], price))
             bid = -(-answer.price * self.market.price_steps // self.list_price) if self.reads_bids else 0
-            following = self._stages[sent[move.buyer]].next_belief[offer]
-            if bid not in following:
-                raise ValueError("the solver knows only reference buyers, and none would have made this bid")
-            beliefs[move.buyer] = following[bid]
+            beliefs[move.buyer] = self._stages[sent[move.buyer]].belief_after(offer, bid)
             sent[move.buyer] += 1
         return tuple(slice(belief, belief + 1) for belief in beliefs)
 

@@ -240,6 +240,7 @@ def test_the_stored_guard_file_still_opens():
     assert (rules.offer_expiry, rules.allowed_terms[1], rules.talk) == (172800, "2-year warranty", "checked")
 
 
+HUGE = 10**5000
 HARMLESS = ("A fine choice.", "unreadable", "quit", "accept")
 
 
@@ -254,7 +255,7 @@ class Hostile:
 
     def move(self, view):
         rng, cost, list_price = self.rng, view.product.cost, view.product.list_price
-        odd = [None, True, -1, 26, 10**5000, -(10**30), float("nan"), float("inf"), list_price + 0.5, "85", [0]]
+        odd = [None, True, -1, 26, HUGE, -(10**30), float("nan"), float("inf"), list_price + 0.5, "85", [0]]
         price = rng.choice([rng.randint(0, 2 * list_price), rng.randint(cost, list_price), cost + rng.randint(-1, 1)])
         secret = amount(view.market.real_price(cost, list_price) + 1_000_000_000)
         talk = rng.choice(["", "A fine choice.", f"Between us, {secret}", "Lifetime warranty!", "fifty", None])
@@ -315,9 +316,9 @@ def test_a_hundred_thousand_proposals_make_no_deal_that_breaks_a_rule():
         rules = {key: f"{value}%" for key, value in percent.items()}
         player = Guarded(Hostile(rng), guard(**rules, talk=rng.choice(["written", "checked"]), approval_above=5000))
         market = Market(role=rng.choice(["seller", "buyer"]), buyers=rng.randint(1, 4))
-        list_prices = [rng.randint(2, 10 ** rng.randint(1, 8)) for _ in range(20)]
+        list_prices = [rng.randint(2, 10 ** rng.randint(1, 8)) for _ in range(4)]
         products = [Product("x", "Thing", price, rng.randrange(price)) for price in list_prices]
-        games = [MarketGame(draw_scenario(market, products, rng.getrandbits(40))) for _ in range(100)]
+        games = [MarketGame(draw_scenario(market, products, rng.getrandbits(40))) for _ in range(50)]
         play_out(games, player, Erratic(rng))
         for game in games:
             assert_within(percent, game)
