@@ -1,0 +1,164 @@
+"""The service without its HTTP: short transactions on one thread, with the player thinking between them."""
+
+import asyncio
+import secrets
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+from weakref import WeakValueDictionary
+
+from haggler.agents.guard import Guard
+from haggler.configs.errors import InputError
+from haggler.envs.moves import SellerView
+from haggler.envs.products import Product
+from haggler.envs.rules import Market
+from haggler.serve.batcher import Batcher
+from haggler.serve.negotiation import Channel, Negotiation, new_id
+from haggler.serve.sitting import CLOSED, Proposal, Refusal, Sitting
+from haggler.serve.store import Store, digest
+
+MAX_CHANNELS = 100
+MAX_ROUNDS = 3  # of thinking for one request, when bids keep changing meanwhile
+Result = TypeVar("Result")
+Turns = list[tuple[str, SellerView]]
+
+
+def check_setup(market: Market, catalog: Sequence[Product], guard: Guard) -> None:
+    if market.role == "seller" and any(product.to_buy for product in catalog):
+        raise InputError("the catalogue lists things to buy, but the market sells; give a --market with role: buyer")
+    guard.check_fit(market, catalog)
+
+
+class Desk:
+    def __init__(
+        self,
+        store: Store,
+        market: Market,
+        catalog: Sequence[Product],
+        guard: Guard,
+        batcher: Batcher,
+        player: str,
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        """`player` is the name that the log gives to the batcher's."""
+        check_setup(market, catalog, guard)
+        self.store, self.market, self.guard = store, market, guard
+        self.batcher, self.player, self.clock = batcher, player, clock
+        self.products = {product.sku: product for product in catalog}
+        self.expiry = float(guard.rules.offer_expiry) if guard.rules.offer_expiry else None
+        self._thread = ThreadPoolExecutor(1, "database")
+        self._thinking: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    def close(self) -> None:
+        self.batcher.close()
+        self._thread.shutdown()
+        self.store.close()
+
+    async def transact(self, work: Callable[[], Result]) -> Result:
+        """Returns, or raises a refusal, only once the commit is on the disk."""
+
+        def run() -> Result:
+            with self.store.transaction():
+                try:
+                    return work()
+                except Refusal as error:
+                    refusal = error
+            raise refusal
+
+        return await asyncio.get_running_loop().run_in_executor(self._thread, run)
+
+    async def attend(self, find: Callable[[], str], act: Callable[[Sitting], object] = lambda _: None) -> Sitting:
+        """Acts on the negotiation that `find` names, makes the moves then due, and returns how it stands."""
+        sitting, turns = await self.transact(lambda: self.sit(find(), act))
+        if not turns:
+            return sitting
+        name = sitting.negotiation.id
+        # Requests that find the same turn due wait for one answer, instead of each asking the player.
+        lock = self._thinking.setdefault(name, asyncio.Lock())
+        stale = lock.locked()
+        async with lock:
+            if stale:
+                sitting, turns = await self.transact(lambda: self.sit(name, lambda _: None))
+            for _ in range(MAX_ROUNDS):
+                if turns:
+                    sitting, turns = await self._move(name, turns)
+        return sitting
+
+    async def _move(self, name: str, turns: Turns) -> tuple[Sitting, Turns]:
+        proposals: list[Proposal] = await asyncio.gather(*(self.batcher.propose(view) for _, view in turns))
+
+        def act(sitting: Sitting) -> None:
+            for (first, view), proposal in zip(turns, proposals, strict=True):
+                sitting.propose(first, view, proposal, self.player)
+
+        return await self.transact(lambda: self.sit(name, act))
+
+    def sit(self, name: str, act: Callable[[Sitting], object]) -> tuple[Sitting, Turns]:
+        negotiation = self.store.negotiation(name)
+        if negotiation is None:
+            raise Refusal(404, "No such negotiation.")
+        before, sitting = negotiation.model_dump_json(), self._sitting(negotiation)
+        try:
+            act(sitting)
+            return sitting, sitting.turns_due()
+        finally:  # a refused acceptance has withdrawn its offer
+            if negotiation.model_dump_json() != before:
+                self.store.save(negotiation)
+
+    def open(self, sku: str, item: str, counterparts: int, patience: float) -> str:
+        if not (product := self.products.get(sku)):
+            raise Refusal(404, f"The catalogue has no SKU {sku!r}.")
+        if self.store.is_sold(sku, item):
+            raise Refusal(409, f"Item {item!r} of {sku!r} already has a deal. For another unit, give another `item`.")
+        negotiation = Negotiation(
+            id=new_id("ng"),
+            sku=sku,
+            item=item,
+            role=self.market.role,
+            title=product.title,
+            list_price=product.list_price,
+            currency=product.currency,
+            patience=patience,
+        )
+        sitting = self._sitting(negotiation)
+        sitting.log("opened", sku=sku, item=item, role=self.market.role, player=self.player, guard=self.guard.name)
+        for _ in range(counterparts):
+            self.invite(sitting)
+        self.store.save(negotiation)
+        return negotiation.id
+
+    def invite(self, sitting: Sitting) -> str:
+        if sitting.negotiation.closed:
+            raise Refusal(409, CLOSED)
+        if len(sitting.negotiation.channels) >= MAX_CHANNELS:
+            raise Refusal(409, f"A negotiation has at most {MAX_CHANNELS} channels. Open another for the same item.")
+        channel = Channel(id=new_id("ch"))
+        sitting.negotiation.channels.append(channel)
+        sitting.log("invited", channel)
+        return channel.id
+
+    def issue_token(self, negotiation: str, channel: str) -> str:
+        token = secrets.token_urlsafe(32)
+        self.store.add_token(negotiation, channel, token)
+        return token
+
+    def once(self, scope: str, key: str | None, body: str, work: Callable[[], str | None]) -> str:
+        """Does the work unless this idempotency key has done it, and returns the name of what it made."""
+        if key is None:
+            return work() or ""
+        if earlier := self.store.request(f"{scope} {key}"):
+            if earlier[0] != digest(body):
+                raise Refusal(409, "This Idempotency-Key was used for a different request.")
+            return earlier[1]
+        result = work() or ""
+        self.store.add_request(f"{scope} {key}", digest(body), result)
+        return result
+
+    def _sitting(self, negotiation: Negotiation) -> Sitting:
+        product = self.products.get(negotiation.sku)
+        if product and (product.currency, self.market.role) != (negotiation.currency, negotiation.role):
+            product = None
+        if product and not negotiation.closed:
+            negotiation.title, negotiation.list_price = product.title, product.list_price
+        return Sitting(negotiation, self.market, self.expiry, self.clock(), self.store, self.guard, product)

@@ -1,0 +1,106 @@
+"""The routes that only the operator's token opens."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Query
+
+from haggler.serve.access import REFUSALS, DeskOf, Key, operator_only
+from haggler.serve.messages import (
+    ApprovalState,
+    DecisionBody,
+    Invitation,
+    ListedApproval,
+    ListedDeal,
+    LogEntry,
+    NegotiationState,
+    OpenBody,
+    Opened,
+)
+from haggler.serve.sitting import Refusal, Sitting
+from haggler.serve.store import Approval, ApprovalStatus
+
+router = APIRouter(tags=["Operator"], dependencies=[Depends(operator_only)], responses=REFUSALS)
+After = Annotated[int, Query(ge=0, lt=2**63, description="The last `seq` already read.")]
+Limit = Annotated[int, Query(ge=1, le=1000)]
+
+
+@router.post("/negotiations", status_code=201)
+async def open_a_negotiation(desk: DeskOf, body: OpenBody, key: Key = None) -> Opened:
+    """Opens a sealed channel for each counterpart. Hand each its channel's id and token."""
+
+    def work() -> Opened:
+        name = desk.once("open", key, body.model_dump_json(), lambda: desk.open(**vars(body)))
+        channels = desk.sit(name, lambda _: None)[0].negotiation.channels[: body.counterparts]
+        return Opened(id=name, channels=[Invitation(id=c.id, token=desk.issue_token(name, c.id)) for c in channels])
+
+    return await desk.transact(work)
+
+
+@router.get("/negotiations/{negotiation}")
+async def read_a_negotiation(desk: DeskOf, negotiation: str) -> NegotiationState:
+    """Every channel as its counterpart sees it, after any move that is due."""
+    return NegotiationState.of(await desk.attend(lambda: negotiation))
+
+
+@router.post("/negotiations/{negotiation}/channels", status_code=201)
+async def invite_another_counterpart(desk: DeskOf, negotiation: str, key: Key = None) -> Invitation:
+    def work() -> Invitation:
+        def invite() -> str:
+            return desk.sit(negotiation, desk.invite)[0].negotiation.channels[-1].id
+
+        channel = desk.once(f"invite {negotiation}", key, "", invite)
+        return Invitation(id=channel, token=desk.issue_token(negotiation, channel))
+
+    return await desk.transact(work)
+
+
+@router.post("/negotiations/{negotiation}/close")
+async def close_a_negotiation(desk: DeskOf, negotiation: str) -> NegotiationState:
+    """Withdraws its offers, as when the item has gone elsewhere. A deal that was already made stands."""
+    sitting = await desk.attend(lambda: negotiation, lambda sitting: sitting.close("the operator closed it"))
+    return NegotiationState.of(sitting)
+
+
+@router.get("/approvals")
+async def list_approvals(
+    desk: DeskOf, status: ApprovalStatus = "pending", after: After = 0, limit: Limit = 100
+) -> list[ListedApproval]:
+    """The moves that the guard has held, oldest first."""
+    rows = await desk.transact(lambda: desk.store.approvals(status, after, limit))
+    return [ListedApproval(seq=seq, **vars(approval)) for seq, approval in rows]
+
+
+@router.post("/approvals/{approval}")
+async def decide_an_approval(desk: DeskOf, approval: str, body: DecisionBody) -> ApprovalState:
+    """An approved move crosses the gate again, and a rejected one gives way to the fallback. Safe to retry."""
+
+    def stored() -> Approval:
+        if not (found := desk.store.approval(approval)):
+            raise Refusal(404, "No such approval.")
+        return found
+
+    def decide(sitting: Sitting) -> None:
+        sitting.end_stale_holds()
+        if (held := stored()).status == "pending":
+            sitting.decide(held, body.approve)
+
+    await desk.attend(lambda: stored().negotiation, decide)
+    decided = await desk.transact(stored)
+    if decided.status != ("approved" if body.approve else "rejected"):
+        raise Refusal(409, f"This approval is {decided.status}. The log tells why.")
+    return ApprovalState(**vars(decided))
+
+
+@router.get("/deals")
+async def list_deals(desk: DeskOf, after: After = 0, limit: Limit = 100) -> list[ListedDeal]:
+    """Oldest first."""
+    rows = await desk.transact(lambda: desk.store.deals(after, limit))
+    return [ListedDeal(seq=seq, **vars(deal)) for seq, deal in rows]
+
+
+@router.get("/log")
+async def read_the_log(
+    desk: DeskOf, negotiation: str | None = None, after: After = 0, limit: Limit = 100
+) -> list[LogEntry]:
+    """Every bid, proposal, verdict and outcome, oldest first. Nothing in it can be changed or removed."""
+    return [LogEntry(**row) for row in await desk.transact(lambda: desk.store.log(negotiation, after, limit))]

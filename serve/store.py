@@ -1,0 +1,178 @@
+"""The service's SQLite file. Several processes may share one, and a commit is on the disk before it returns."""
+
+import hashlib
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from haggler.configs.errors import InputError
+from haggler.serve.negotiation import Deal, Negotiation
+
+DATABASE_FORMAT = 1
+APPLICATION_ID = 0x48414747  # "HAGG"
+BUSY_SECONDS = 10
+ApprovalStatus = Literal["pending", "approved", "rejected", "void"]
+
+_SCHEMA = [
+    "CREATE TABLE negotiations (id TEXT PRIMARY KEY, sku TEXT, item TEXT, closed INT, state TEXT)",
+    "CREATE INDEX open_negotiations ON negotiations (sku, item) WHERE NOT closed",
+    "CREATE TABLE channels (id TEXT PRIMARY KEY, negotiation TEXT) WITHOUT ROWID",
+    "CREATE TABLE tokens (digest TEXT PRIMARY KEY, channel TEXT) WITHOUT ROWID",
+    "CREATE TABLE requests (key TEXT PRIMARY KEY, digest TEXT, result TEXT) WITHOUT ROWID",
+    "CREATE TABLE approvals (seq INTEGER PRIMARY KEY, id TEXT UNIQUE, status TEXT, state TEXT)",
+    "CREATE INDEX approvals_by_status ON approvals (status)",
+    "CREATE TABLE deals (seq INTEGER PRIMARY KEY, sku TEXT, item TEXT, state TEXT, UNIQUE (sku, item))",
+    "CREATE TABLE log (seq INTEGER PRIMARY KEY, at REAL, negotiation TEXT, channel TEXT, event TEXT, details TEXT)",
+    "CREATE INDEX log_by_negotiation ON log (negotiation)",
+    *(
+        f"CREATE TRIGGER {table}_no_{name} BEFORE {action} ON {table} {condition} "
+        f"BEGIN SELECT RAISE(ABORT, '{table} is append-only'); END"
+        for table, same in {
+            "log": "seq = NEW.seq",
+            "deals": "seq = NEW.seq OR sku = NEW.sku AND item = NEW.item",
+        }.items()
+        # INSERT OR REPLACE deletes a row without firing the trigger on deletes.
+        for name, action, condition in [
+            ("update", "UPDATE", ""),
+            ("delete", "DELETE", ""),
+            ("replace", "INSERT", f"WHEN EXISTS (SELECT 1 FROM {table} WHERE {same})"),
+        ]
+    ),
+    f"PRAGMA application_id = {APPLICATION_ID}",
+    f"PRAGMA user_version = {DATABASE_FORMAT}",
+]
+
+
+class Approval(BaseModel):
+    """A move that the guard has held for a person."""
+
+    id: str
+    negotiation: str
+    channel: str
+    sku: str
+    item: str
+    kind: Literal["offer", "accept"]
+    price: int
+    currency: str
+    text: str
+    reply: str
+    rule: str
+    reason: str
+    at: float
+    status: ApprovalStatus = "pending"
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
+
+
+class Store:
+    """For one thread at a time, inside `transaction`."""
+
+    def __init__(self, path: Path) -> None:
+        if not path.exists():
+            path.touch(0o600)  # the log tells the costs
+        try:
+            self._database = sqlite3.connect(path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+            with self.transaction():
+                self._check_or_create(path)
+            self._database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")
+        except sqlite3.Error as error:
+            raise InputError(f"{path}: {error}") from None
+
+    def _check_or_create(self, path: Path) -> None:
+        if not self._one("SELECT count(*) FROM sqlite_master"):
+            for statement in _SCHEMA:
+                self._database.execute(statement)
+        if self._one("PRAGMA application_id") != APPLICATION_ID:
+            raise InputError(f"{path}: a database of something else than Haggler's service; choose another --database")
+        if (version := self._one("PRAGMA user_version")) != DATABASE_FORMAT:
+            raise InputError(f"{path}: format {version} is unknown; this release reads format {DATABASE_FORMAT}")
+
+    def close(self) -> None:
+        self._database.close()
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Takes the write lock at once, so that what is read inside stays true in every process until the commit."""
+        self._database.execute("BEGIN IMMEDIATE")
+        with self._database:
+            yield
+
+    def negotiation(self, name: str) -> Negotiation | None:
+        state = self._one("SELECT state FROM negotiations WHERE id = ?", name)
+        return Negotiation.model_validate_json(state) if state else None
+
+    def negotiation_of(self, channel: str) -> str | None:
+        return self._text("SELECT negotiation FROM channels WHERE id = ?", channel)
+
+    def open_negotiations(self, sku: str, item: str) -> list[Negotiation]:
+        rows = self._all("SELECT state FROM negotiations WHERE sku = ? AND item = ? AND NOT closed", sku, item)
+        return [Negotiation.model_validate_json(state) for (state,) in rows]
+
+    def save(self, negotiation: Negotiation) -> None:
+        row = (negotiation.id, negotiation.sku, negotiation.item, negotiation.closed, negotiation.model_dump_json())
+        update = "ON CONFLICT (id) DO UPDATE SET closed = excluded.closed, state = excluded.state"
+        self._all(f"INSERT INTO negotiations VALUES (?, ?, ?, ?, ?) {update}", *row)
+
+    def add_token(self, negotiation: str, channel: str, token: str) -> None:
+        self._all("INSERT OR IGNORE INTO channels VALUES (?, ?)", channel, negotiation)
+        self._all("INSERT INTO tokens VALUES (?, ?)", digest(token), channel)
+
+    def channel_opened_by(self, token: str) -> str | None:
+        return self._text("SELECT channel FROM tokens WHERE digest = ?", digest(token))
+
+    def request(self, key: str) -> tuple[str, str] | None:
+        """The digest of the request that first used an idempotency key, and what it made."""
+        return next(iter(self._all("SELECT digest, result FROM requests WHERE key = ?", key)), None)
+
+    def add_request(self, key: str, body_digest: str, result: str) -> None:
+        self._all("INSERT INTO requests VALUES (?, ?, ?)", key, body_digest, result)
+
+    def approval(self, name: str) -> Approval | None:
+        state = self._one("SELECT state FROM approvals WHERE id = ?", name)
+        return Approval.model_validate_json(state) if state else None
+
+    def approvals(self, status: ApprovalStatus, after: int, limit: int) -> list[tuple[int, Approval]]:
+        query = "SELECT seq, state FROM approvals WHERE status = ? AND seq > ? ORDER BY seq LIMIT ?"
+        return [(seq, Approval.model_validate_json(state)) for seq, state in self._all(query, status, after, limit)]
+
+    def save_approval(self, approval: Approval) -> None:
+        update = "ON CONFLICT (id) DO UPDATE SET status = excluded.status, state = excluded.state"
+        row = (approval.id, approval.status, approval.model_dump_json())
+        self._all(f"INSERT INTO approvals VALUES (NULL, ?, ?, ?) {update}", *row)
+
+    def is_sold(self, sku: str, item: str) -> bool:
+        return bool(self._one("SELECT count(*) FROM deals WHERE sku = ? AND item = ?", sku, item))
+
+    def add_deal(self, deal: Deal) -> None:
+        self._all("INSERT INTO deals VALUES (NULL, ?, ?, ?)", deal.sku, deal.item, deal.model_dump_json())
+
+    def deals(self, after: int, limit: int) -> list[tuple[int, Deal]]:
+        rows = self._all("SELECT seq, state FROM deals WHERE seq > ? ORDER BY seq LIMIT ?", after, limit)
+        return [(seq, Deal.model_validate_json(state)) for seq, state in rows]
+
+    def append(self, at: float, negotiation: str, channel: str | None, event: str, details: dict[str, Any]) -> None:
+        self._all("INSERT INTO log VALUES (NULL, ?, ?, ?, ?, ?)", at, negotiation, channel, event, json.dumps(details))
+
+    def log(self, negotiation: str | None, after: int, limit: int) -> list[dict[str, Any]]:
+        which = "negotiation = ?" if negotiation else "? IS NULL"
+        query = f"SELECT * FROM log WHERE {which} AND seq > ? ORDER BY seq LIMIT ?"
+        names = ("seq", "at", "negotiation", "channel", "event")
+        rows = self._all(query, negotiation or None, after, limit)
+        return [dict(zip(names, row, strict=True), details=json.loads(details)) for *row, details in rows]
+
+    def _all(self, statement: str, *values: object) -> list[Any]:
+        return self._database.execute(statement, values).fetchall()
+
+    def _one(self, statement: str, *values: object) -> Any:
+        return next((row[0] for row in self._all(statement, *values)), None)
+
+    def _text(self, statement: str, *values: object) -> str | None:
+        value: str | None = self._one(statement, *values)
+        return value
