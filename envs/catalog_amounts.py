@@ -13,7 +13,11 @@ MARK_NAMES = {".": "point", ",": "comma"}
 MAX_AMOUNT = 10**12
 _MAX_CHARACTERS = 60
 _FLOAT_NOISE = 0.001  # of a cent
-_USUAL = re.compile(r"[0-9]+\.[0-9][0-9]?")
+# A short cut for most cells of most files, such as 12.5 or 1.234,50 €.
+_USUAL = re.compile(
+    r"(?P<before>[$€£])?(?P<number>(?:[0-9]+|[1-9][0-9]{0,2}(?P<group>[.,])[0-9]{3}(?!(?P=group)))"
+    r"(?P<mark>[.,])[0-9]{1,2})(?(before)|(?:\s?(?P<after>[$€£]))?)"
+)
 
 # What stands before the number, the number, its exponent, and what follows. "12,-" is a whole amount.
 _PARTS = re.compile(
@@ -58,8 +62,9 @@ def amount_in(cell: Cell) -> Amount | None:
         return cell if cell.value >= 0 else None
     if not isinstance(cell, str) or len(cell) > _MAX_CHARACTERS:
         return None
-    if _USUAL.fullmatch(cell):
-        return Typed(cell, ".")
+    if usual := _USUAL.fullmatch(cell):
+        before, number, _, mark, after = usual.groups("")
+        return Typed(number, mark, before + after)
     parts = _PARTS.fullmatch(cell if cell.isascii() else unicodedata.normalize("NFKC", cell).replace("\u2019", "'"))
     if not parts:
         return None

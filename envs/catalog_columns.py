@@ -42,8 +42,8 @@ SPELLINGS = {
     "cost": [
         "unit cost, cost price, cost per item, item cost, product cost, variant cost, our cost, cogs, cost of goods, "
         "cost of goods sold, meta wc cog cost, purchase price, purchase cost, buy price, buying price, landed cost, "
-        "standard cost, average cost, avg cost, kosten, einkaufspreis, ek, ek preis, cout, prix d achat, coste, "
-        "costo, custo, inkoopprijs, kostprijs"
+        "wholesale cost, standard cost, average cost, avg cost, kosten, einkaufspreis, ek, ek preis, cout, "
+        "prix d achat, coste, costo, custo, inkoopprijs, kostprijs"
     ],
     "best_price": ["best case, best case price, target, target price, ideal price, goal price, zielpreis"],
     "budget": [
@@ -58,7 +58,9 @@ _RANKS = {
     for name, lists in SPELLINGS.items()
 }
 # Words that leave a column's meaning alone. "Incl. VAT", "per case" and "%" do not, so they need a --column.
-_QUALIFIER = re.compile(r"\b(in|each|per unit|net|amount|value|cents|(ex|excl|excluding) (vat|tax|gst))\b")
+_QUALIFIER = re.compile(
+    r"\b(in|each|per (unit|each|ea|piece|pc)|net|amount|value|cents|(ex|excl|excluding) (vat|tax|gst))\b"
+)
 _CURRENCY_COLUMN = re.compile(r"(list|unit)?(price|cost|budget)?(currency(code)?|ccy|wahrung|devise|moneda|valuta)")
 
 
@@ -100,7 +102,8 @@ def parse_choices(flags: Sequence[str] | None) -> Choices:
 def _words(name: str) -> list[str]:
     """Lower case and without accents. Signs are words of their own."""
     plain = "".join(c for c in unicodedata.normalize("NFKD", name[:200]) if not unicodedata.combining(c))
-    return re.findall(r"[^\W_]+|[^\w\s()\[\].,:*/'\u2019#\ufeff-]", re.sub("(?<=[a-z])(?=[A-Z])", " ", plain).lower())
+    plain = plain.replace("#", " no ").replace("/", " per ")
+    return re.findall(r"[^\W_]+|[^\w\s()\[\].,:*'\u2019\ufeff-]", re.sub("(?<=[a-z])(?=[A-Z])", " ", plain).lower())
 
 
 @lru_cache(maxsize=4096)

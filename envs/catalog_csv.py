@@ -40,6 +40,8 @@ def csv_sheet(path: Path, text: str, choices: Choices) -> Sheet:
     if not headers:
         return Sheet([])
     separator = max(headers, key=fitness).sheet.separator
+    if '"' not in text and text.count("\n") > MAX_ROWS:  # each line is then a row, and counting beats parsing
+        check_size(path, len(re.findall(r"\n\w", text)) - MAX_ROWS_ABOVE_HEADER)
     # Strict, because an unclosed quotation mark would otherwise swallow the rows below it.
     lines = list(islice(_lines(path, text, separator, True), MAX_ROWS + MAX_ROWS_ABOVE_HEADER + 2))
     check_size(path, len(lines) - MAX_ROWS_ABOVE_HEADER - 1)

@@ -54,6 +54,7 @@ def workbook(tmp_path, formats=(), hidden=(), **sheets):
     [
         "Item No.,Item Name,Unit Price ($),Cost Price (USD)\n" + BODY,
         "Item,Description,RRP excl. VAT,COGS\n" + BODY,
+        'Item #,Item,"Selling\nprice*",Cost/unit\n' + BODY,
         "productId,productName,listPrice,unitCost\n" + BODY,
         "sku,title,list_price,cost,price,name,id\n" + BODY.replace("\n", ",1,x,y\n"),
         "sku,title,Price,cost,Sale price\n" + BODY,
@@ -158,6 +159,7 @@ def test_what_was_decided_is_noted(tmp_path):
         ("sku,title,Price (EUR),Cost (USD)\na,A,2,1", [], "line 1: mixed currencies: USD here and EUR elsewhere"),
         ("sku,title,price,cost,currency\na,A,$2,1,USD\nb,B,$2,1,CAD", [], r"line 3: mixed .*\[column E"),
         (HEADER + "a,A,9,(1.00)", [], r"cost is '\(1.00\)'"),
+        (HEADER + "a,A,1.234.50,1", [], "list_price is '1.234.50', not an amount"),
         (HEADER + "a,A,9 PCS,1", [], "list_price is '9 PCS'"),
         (HEADER + "a,A,1e99,1", [], "not below the limit"),
         (HEADER + "4.00638E+12,A,9,1", [], "has lost digits"),
