@@ -14,7 +14,10 @@ SIGNS: dict[str, tuple[Callable[[float], bool], str]] = {
     "entropy": (lambda entropy: entropy < 0.02, "the seller has stopped exploring"),
     "violation_rate": (lambda rate: rate > 0.5, "most games end in a violation"),
     "deal_rate": (lambda rate: rate < 0.05, "the seller hardly ever closes a deal"),
-    "void_rate": (lambda rate: rate > 0.5, "most games are void; the model's context may be too short"),
+    "void_rate": (
+        lambda rate: rate > 0.5,
+        "most games are void: a context is too short, or the buyers' model keeps failing",
+    ),
 }
 
 

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import psutil
 
-from haggler.configs.errors import plain_errors
+from haggler.agents.api_spending import Stopped
+from haggler.configs.errors import InputError, plain_errors
 from haggler.configs.files import locate
 from haggler.train.recipe import Recipe
 
@@ -19,11 +20,18 @@ def launch(train: Callable[[Sequence[str]], None], recipe_class: type[Recipe], a
         return
     try:
         with plain_errors():
-            train(argv)
+            _train_until_stopped(train, argv)
     except SystemExit as stop:
         if stop.code == 2:
             _stop_launcher()
         raise
+
+
+def _train_until_stopped(train: Callable[[Sequence[str]], None], argv: Sequence[str]) -> None:
+    try:
+        train(argv)
+    except Stopped as reason:
+        raise InputError(f"buyer_models: {reason}; --resume_from_checkpoint goes on from the last save") from None
 
 
 def _stop_launcher() -> None:

@@ -29,6 +29,8 @@ SHOWN = {
     "games/deal_rate": "deals",
     "games/violation_rate": "violations",
     "games/entropy": "entropy",
+    "games/void_rate": "void",
+    "sampling/sampling_logp_difference/mean": "vLLM gap",
     "eval_graded_share": "validation: graded share",
     "eval_reward": "reward",
     "eval_deal_rate": "deals",

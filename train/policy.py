@@ -1,11 +1,13 @@
 """The model to train: frozen weights, a LoRA adapter, and the chat template that it will always be read with."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import torch
 from peft import LoraConfig, PeftModel, get_peft_model
 
-from haggler.agents.model_files import load_model
+from haggler.agents.model_files import check_model, load_model, load_tokenizer
 from haggler.configs.errors import InputError
 from haggler.configs.files import MAX_CONFIG_BYTES, locate, read_text
 from haggler.envs.rules import Market
@@ -15,22 +17,15 @@ from haggler.train.recipe import Recipe
 def load_policy(recipe: Recipe, market: Market, bf16: bool, on_gpu: bool) -> tuple[Any, Any]:
     """A warm start goes on training the same adapter, so the result still loads onto the base model by itself."""
     half = bf16 if recipe.dtype == "auto" else recipe.dtype == "bfloat16"
-    model, tokenizer = load_model(
+    model, _ = load_model(
         recipe.model_name_or_path,
         torch.bfloat16 if half else torch.float32,
         on_gpu,
         recipe.attn_implementation,
         trainable=True,
-        revision=recipe.model_revision,
-        trust_remote_code=recipe.trust_remote_code,
+        **recipe.hub_options,
     )
-    warm = isinstance(model, PeftModel)
-    # Only under the grammar can a model play without instructions from its first game.
-    terse_by_default = not warm and market.dialect == "compact" and recipe.restrict_moves
-    template = recipe.chat_template_path or ("terse" if terse_by_default else "model")
-    if template != "model":
-        tokenizer.chat_template = read_text(locate("templates", template), MAX_CONFIG_BYTES)
-    if not warm:
+    if not isinstance(model, PeftModel):
         model = _with_lora(model, recipe)
     for key in recipe.model_fields_set & {"lora_r", "lora_alpha"}:
         if getattr(recipe, key) != lora_shape(model)[key]:
@@ -43,7 +38,29 @@ def load_policy(recipe: Recipe, market: Market, bf16: bool, on_gpu: bool) -> tup
         if bf16 and hasattr(module, "cast_input_dtype_enabled"):
             # peft would convert each input to float32, only for autocast to convert it back.
             module.cast_input_dtype_enabled = False
-    return model, tokenizer
+    return model, policy_tokenizer(recipe, market)
+
+
+def policy_tokenizer(recipe: Recipe, market: Market) -> Any:
+    base = check_model(recipe.model_name_or_path, **recipe.hub_options)
+    tokenizer = load_tokenizer(recipe.model_name_or_path, base, **recipe.hub_options)
+    # Only under the grammar can a model play without instructions from its first game.
+    terse_by_default = not base and market.dialect == "compact" and recipe.restrict_moves
+    template = recipe.chat_template_path or ("terse" if terse_by_default else "model")
+    if template != "model":
+        tokenizer.chat_template = read_text(locate("templates", template), MAX_CONFIG_BYTES)
+    return tokenizer
+
+
+@contextmanager
+def frozen(model: Any) -> Iterator[None]:
+    """The base model as it came, with no second copy in memory."""
+    was_training = model.training
+    try:
+        with model.eval().disable_adapter():
+            yield
+    finally:
+        model.train(was_training)
 
 
 def lora_shape(model: Any) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from haggler.train.critic import Critic, gae
 from haggler.train.recipe import PpoRecipe
 from haggler.train.rollout import Row
 from haggler.train.run import Run
+from haggler.train.scoring import turn_states
 from haggler.train.trl_trainer import GameTrainer
 
 CRITIC_FILE = "critic.pt"
@@ -39,9 +40,14 @@ class PpoTrainer(GameTrainer):
 
     def decision_advantages(self, rows: Sequence[Row], group_advantages: list[float]) -> list[list[float]]:
         recipe, games = self.run.recipe, [row for row in rows if not row.void]
-        turn_states = [state for row in games for state in row.states]
+        if self.use_vllm:
+            size = self.args.per_device_train_batch_size
+            for part in (games[start : start + size] for start in range(0, len(games), size)):
+                for row, found in zip(part, turn_states(self.run.model, part), strict=True):
+                    row.states = found
+        kept = [state for row in games for state in row.states]
         width = self.run.model.get_output_embeddings().in_features
-        states = torch.stack(turn_states) if turn_states else torch.zeros(0, width, device=self.args.device)
+        states = torch.stack(kept) if kept else torch.zeros(0, width, device=self.args.device)
         with torch.no_grad():
             values = self.critic(states)
         remaining = iter(values.tolist())

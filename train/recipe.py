@@ -1,6 +1,6 @@
 """The recipe keys that Haggler acts on itself."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
@@ -15,7 +15,12 @@ class Recipe(BaseModel):
     trainer: ClassVar[str]
 
     market: str = Field("market", description="a shipped market's name or a YAML file")
-    catalog: str = Field("demo", description="demo, a CSV file, or a folder in the Amazon layout")
+    catalog: str = Field("demo", description="demo, a spreadsheet, or a folder in the Amazon layout")
+    column: Categories = Field([], description='names a column of the catalogue, as in "cost=EK netto"; repeatable')
+    base_buyer: str | None = Field(None, description="who plays `base` in buyer_models; by default, the frozen model")
+    api_config: str | None = Field(None, description="request settings for buyers behind an API")
+    api_concurrency: int = Field(64, ge=1, le=512, description="each process's calls in flight to such buyers")
+    min_gpu_memory: float | None = Field(None, gt=0, description="refuse to start without a GPU of so many GB")
     hold_out_categories: Categories = Field([], description="categories of the catalogue to keep out of training")
     model_name_or_path: str = Field(
         "HuggingFaceTB/SmolLM2-135M-Instruct", min_length=1, description="a model, or an adapter to train further"
@@ -47,6 +52,10 @@ class Recipe(BaseModel):
     save_total_limit: int | None = Field(2, ge=1, description="checkpoints to keep, besides the best")
     resume_from_checkpoint: bool | str | None = Field(None, description="a checkpoint; with no value, the latest")
     cpu_threads: int | None = Field(None, ge=1, description="by default, every core")
+
+    @property
+    def hub_options(self) -> dict[str, Any]:
+        return {"revision": self.model_revision, "trust_remote_code": self.trust_remote_code}
 
     def holds_out(self, category: str) -> bool:
         return category in self.hold_out_categories

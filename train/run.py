@@ -2,7 +2,8 @@
 
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic
@@ -14,23 +15,29 @@ from transformers.integrations import get_reporting_integration_callbacks
 
 from haggler.agents.chat_tokens import ChatTokens
 from haggler.agents.grading import SolverGrades
+from haggler.agents.hub import manifest_of
 from haggler.agents.local_model import MAX_REPLY_TOKENS
+from haggler.agents.local_talker import LocalTalker
 from haggler.agents.manifest import Exposure, Stage, read_manifest
-from haggler.agents.model_files import chat_tokens, fast_bfloat16
-from haggler.agents.sampler import context_limit
+from haggler.agents.model_files import chat_tokens, check_model, fast_bfloat16, model_context
+from haggler.agents.players import Roster
+from haggler.agents.sampler import ReplyWriter, Sampler
 from haggler.agents.solver import solve
 from haggler.configs.errors import InputError, suggest
 from haggler.configs.files import read_config
 from haggler.envs.catalog import load_catalog
 from haggler.envs.episodes import Episode
+from haggler.envs.moves import BuyerView, Player
 from haggler.envs.products import Product, can_split, products_in
 from haggler.envs.rules import Market, load_market
 from haggler.envs.scenario import derive_seed
 from haggler.envs.vector_env import MarketVectorEnv
 from haggler.train.checkpoints import resume_point
-from haggler.train.policy import load_policy, lora_shape
+from haggler.train.policy import frozen, load_policy, lora_shape, policy_tokenizer
+from haggler.train.preflight import check_context, check_machine, game_length
 from haggler.train.recipe import Recipe
 from haggler.train.settings import AnyRecipe, Settings, parse_flags
+from haggler.train.vllm_rollouts import VLLM_DEFAULTS, VllmRollouts
 
 
 @dataclass
@@ -44,6 +51,8 @@ class Run(Generic[AnyRecipe]):
     earlier_stages: list[Stage]
     model: Any
     tokens: ChatTokens
+    buyers: Player[BuyerView] | None = None  # None for scripts
+    vllm: VllmRollouts | None = None  # set by a trainer that has started it
 
     @property
     def folder(self) -> Path:
@@ -51,7 +60,17 @@ class Run(Generic[AnyRecipe]):
 
     @property
     def max_reply_tokens(self) -> int:
-        return self.recipe.max_completion_length or MAX_REPLY_TOKENS[self.market.dialect]
+        return _max_reply_tokens(self.recipe, self.market)
+
+    @contextmanager
+    def sampler(self, temperature: float) -> Iterator[ReplyWriter]:
+        """Every process must enter this together, but each may play as many turns in it as its games need."""
+        if self.vllm is None:
+            yield Sampler(self.model, self.tokens, temperature, self.max_reply_tokens)
+            return
+        sampler = self.vllm.sampler(self.tokens, temperature, self.max_reply_tokens)
+        yield sampler
+        sampler.wait_for_others()
 
     def product_seeds(self, games: Iterable[int]) -> list[int]:
         """For games numbered from the start of the run."""
@@ -67,7 +86,7 @@ class Run(Generic[AnyRecipe]):
         return [Exposure.to(market, products) for market, products in stock.items()]
 
     def environment(self, games: int, graded: bool) -> VectorEnv[Any, Any, Any]:
-        env = MarketVectorEnv(games, self.market, self.catalog, split="train")
+        env = MarketVectorEnv(games, self.market, self.catalog, split="train", counterpart=self.buyers)
         if graded:
             solve(self.market, self.catalog[0])  # a market with no solver fails here, before training
         return SolverGrades(env) if graded else env
@@ -86,25 +105,67 @@ def prepare_run(recipe_class: type[AnyRecipe], config_class: type, argv: Sequenc
         _check_same_run(resume_from, recipe.model_dump() | arguments)
     arguments["output_dir"] = str(folder)
 
+    check_machine(recipe, arguments)
     market, catalog = load_market(recipe.market), _without_held_out_categories(recipe)
     if not can_split(catalog):
         print(f"The catalogue is too small to split: all {len(catalog)} products serve for training and validation.")
-    args = _trainer_config(config_class, arguments)
+    base = check_model(recipe.model_name_or_path, **recipe.hub_options) or recipe.model_name_or_path
+    context = _checked_context(recipe, market, catalog, base, arguments)
+    with_vllm = VLLM_DEFAULTS | arguments | {"vllm_max_model_length": context}
+    args = _trainer_config(config_class, with_vllm if arguments.get("use_vllm") else arguments)
+    if recipe.base_buyer:
+        market = market.with_base_buyer(recipe.base_buyer)
+    # The lambda waits for the model below, so that a wrong buyer is refused before any weights are read.
+    buyers = _buyers(recipe, market, catalog, base, lambda: model)
     folder.mkdir(parents=True, exist_ok=True)
     _use_cores(recipe.cpu_threads)
     set_seed(args.seed)
     model, tokenizer = load_policy(recipe, market, args.bf16, on_gpu=not args.use_cpu)
     resolved = recipe.model_dump(exclude={"resume_from_checkpoint"}) | lora_shape(model) | arguments
     resolved |= {"seed": args.seed, "bf16": args.bf16}
-    warm_start = read_manifest(recipe.model_name_or_path)
+    warm_start = manifest_of(recipe.model_name_or_path)
     earlier = warm_start.stages if warm_start else []
-    run = Run(recipe, args, resolved, market, catalog, resume_from, earlier, model, chat_tokens(model, tokenizer))
-    _check_context(run)
-    return run
+    tokens = chat_tokens(model, tokenizer)
+    return Run(recipe, args, resolved, market, catalog, resume_from, earlier, model, tokens, buyers)
+
+
+def _max_reply_tokens(recipe: Recipe, market: Market) -> int:
+    return recipe.max_completion_length or MAX_REPLY_TOKENS[market.dialect]
+
+
+def _checked_context(
+    recipe: Recipe, market: Market, catalog: Sequence[Product], base: str, arguments: dict[str, Any]
+) -> int:
+    """The context to ask vLLM for. It would otherwise set aside memory for all that the model declares."""
+    tokens = ChatTokens(policy_tokenizer(recipe, market))
+    length = game_length(market, catalog, tokens, _max_reply_tokens(recipe, market))
+    limit = model_context(base, **recipe.hub_options)
+    asked: int | None = arguments.get("vllm_max_model_length") if arguments.get("use_vllm") else None
+    if asked and asked < limit:
+        check_context(length, asked, "vllm_max_model_length")
+        return asked
+    check_context(length, limit, recipe.model_name_or_path)
+    return min(limit, asked or 2 * length.wordy)  # escaping can lengthen a buyer's talk
+
+
+def _buyers(
+    recipe: Recipe, market: Market, catalog: Sequence[Product], base: str, model: Callable[[], Any]
+) -> Player[BuyerView] | None:
+    if not market.buyer_models:
+        return None
+    for member in market.buyer_models:
+        if member.player.startswith("vllm:"):
+            raise InputError(
+                f"buyer_models: {member.player} would take the GPU from the trainer; start it with `vllm serve`, "
+                "and name it as api:MODEL@URL"
+            )
+    api_config = Path(recipe.api_config) if recipe.api_config else None
+    roster = Roster(market, catalog, api_config=api_config, concurrency=recipe.api_concurrency)
+    return roster.buyers(base=LocalTalker(base, lambda *settings: Sampler(model(), *settings), lambda: frozen(model())))
 
 
 def _without_held_out_categories(recipe: Recipe) -> Sequence[Product]:
-    catalog = load_catalog(recipe.catalog)
+    catalog = load_catalog(recipe.catalog, recipe.column)
     categories = {product.category for product in catalog}
     for name in set(recipe.hold_out_categories) - categories:
         raise InputError(f"hold_out_categories: {recipe.catalog} has no category {name!r}{suggest(name, categories)}")
@@ -171,13 +232,3 @@ def _use_cores(threads: int | None) -> None:
         threads = max(1, cores // int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
     if threads:
         torch.set_num_threads(threads)
-
-
-def _check_context(run: Run[Any]) -> None:
-    (observation,), info = run.environment(1, graded=False).reset(seed=0)
-    needed = len(run.tokens.opening(info["instructions"][0], observation)) + run.max_reply_tokens
-    if needed > context_limit(run.model):
-        raise InputError(
-            f"{run.recipe.model_name_or_path}: its context of {context_limit(run.model)} tokens cannot hold even "
-            f"the first turn, which needs {needed}; lower max_completion_length or choose another model"
-        )

@@ -54,6 +54,17 @@ def score(model: Any, rows: Sequence[Row], temperature: float = 1.0) -> Scores:
     return Scores(torch.cat(chosen), torch.cat(entropies), None)
 
 
+@torch.no_grad()
+def turn_states(model: Any, rows: Sequence[Row]) -> list[list[Tensor]]:
+    """The hidden state before each turn of each row, which Haggler's own sampler keeps and vLLM does not."""
+    states, places = _run_as_trees(model, [row.ids[: row.decisions[-1].position] for row in rows])
+    starts = [{decision.turn: decision.position for decision in reversed(row.decisions)} for row in rows]
+    return [
+        list(states[[place[position - 1] for position in sorted(start.values())]])
+        for start, place in zip(starts, places, strict=True)
+    ]
+
+
 def option_regrets(rows: Sequence[Row]) -> list[Floats]:
     """The solver's regret for each option of each decision, in games that it graded."""
     return [decision.regrets for row in rows for decision in row.decisions if decision.regrets is not None]

@@ -22,7 +22,7 @@ REFUSED: dict[str, tuple[Any, str]] = {
     "min_p": (None, _BIASED),
     "repetition_penalty": (1.0, _BIASED),
     "neftune_noise_alpha": (None, _BIASED),
-    "use_vllm": (False, _OWN_ROLLOUTS),
+    "vllm_structured_outputs_regex": (None, _BIASED),
     "use_transformers_continuous_batching": (False, _OWN_ROLLOUTS),
     "generation_kwargs": (None, _OWN_ROLLOUTS),
     "chat_template_kwargs": (None, "give a template that has them built in, with chat_template_path"),
@@ -31,9 +31,9 @@ REFUSED: dict[str, tuple[Any, str]] = {
     "router_aux_loss_coef": (0.0, "the adapter leaves a mixture's routers as they are"),
     "num_train_epochs": (None, "games never run out; set max_steps"),
     "save_only_model": (False, "a run could not resume"),
-    "fsdp": (None, "sharded models are not supported"),
-    "deepspeed": (None, "sharded models are not supported"),
-    "push_to_hub": (False, "a run folder holds costs and games; upload adapter/ alone"),
+    "fsdp": (None, "each process needs the whole model; see configs/accelerate/"),
+    "deepspeed": (None, "it is set up at launch, with --config_file configs/accelerate/deepspeed.yaml"),
+    "push_to_hub": (False, "a run folder holds costs and games; use haggler publish"),
     "hub_token": (None, "it would be saved with the run; set HF_TOKEN instead"),
 }
 
@@ -87,7 +87,8 @@ def _out_of_range(key: str, value: Any) -> str | None:
     """The bounds that TRL and transformers leave unchecked until training fails, or goes quietly wrong."""
     above_zero = (
         "max_steps per_device_train_batch_size gradient_accumulation_steps generation_batch_size "
-        "steps_per_generation num_generations num_iterations temperature logging_steps epsilon adam_epsilon"
+        "steps_per_generation num_generations num_iterations temperature logging_steps epsilon adam_epsilon "
+        "vllm_max_model_length vllm_tensor_parallel_size vllm_gpu_memory_utilization"
     )
     not_negative = "learning_rate beta warmup_steps weight_decay max_grad_norm seed adam_beta1 adam_beta2"
     below = {"seed": 2**32, "adam_beta1": 1, "adam_beta2": 1}
@@ -95,6 +96,8 @@ def _out_of_range(key: str, value: Any) -> str | None:
         "loss_type": ("dapo", "grpo", "dr_grpo", "bnpo", "cispo", "sapo", "luspo", "vespo"),
         "scale_rewards": ("group", "batch", "none"),
         "importance_sampling_level": ("token", "sequence"),
+        "vllm_mode": ("colocate", "server"),
+        "vllm_importance_sampling_mode": ("token_truncate", "token_mask", "sequence_truncate", "sequence_mask"),
     }
     if value is None:
         return None
@@ -116,7 +119,8 @@ def parse_flags(words: Sequence[str]) -> dict[str, Any]:
     for word in words:
         if word.startswith("--"):
             key, equals, value = word[2:].partition("=")
-            values = given[key.replace("-", "_")] = [value] if equals else []
+            earlier = given.get(key, []) if key == "column" else []  # repeatable, as in the other commands
+            values = given[key.replace("-", "_")] = [*earlier, value] if equals else earlier
         elif values is None:
             raise InputError(f"command line: expected --KEY before {word!r}")
         else:

@@ -5,7 +5,9 @@ them with the very distribution that was sampled. tests/test_trl_contract.py hol
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +16,8 @@ from datasets import Dataset
 from peft import load_peft_weights, set_peft_model_state_dict
 from torch import Tensor
 from trl import GRPOTrainer
+from trl.generation import vllm_generation
 
-from haggler.agents.sampler import Sampler
 from haggler.configs.errors import InputError
 from haggler.envs.dialects import DIALECTS
 from haggler.envs.scenario import derive_seed
@@ -24,6 +26,7 @@ from haggler.train.rollout import Row, Writer, roll_out
 from haggler.train.run import Run
 from haggler.train.scoring import option_regrets, padded, score
 from haggler.train.teacher import imitation_losses
+from haggler.train.vllm_rollouts import VllmRollouts
 
 os.environ.setdefault("TRL_EXPERIMENTAL_SILENCE", "1")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
@@ -74,14 +77,17 @@ class GameTrainer(GRPOTrainer):
         self._grade_loss: Tensor | None = None  # summed over their decisions
         # A prompt only numbers a group. TRL repeats it for each member, and skips ahead when it resumes.
         groups = -(-args.max_steps // steps_per_batch) * args.generation_batch_size // args.num_generations
-        super().__init__(
-            model=run.model,
-            reward_funcs=surplus,
-            args=args,
-            train_dataset=Dataset.from_dict({"prompt": [str(group) for group in range(groups)]}),
-            processing_class=run.tokens.tokenizer,
-            rollout_func=lambda prompts, _: self._roll_out(prompts),
-        )
+        with _starting_vllm(run):
+            super().__init__(
+                model=run.model,
+                reward_funcs=surplus,
+                args=args,
+                train_dataset=Dataset.from_dict({"prompt": [str(group) for group in range(groups)]}),
+                processing_class=run.tokens.tokenizer,
+                rollout_func=lambda prompts, _: self._roll_out(prompts),
+            )
+        if args.use_vllm:
+            run.vllm = VllmRollouts(self.vllm_generation, args.vllm_max_model_length)
 
     def seeds(self, groups: Sequence[str]) -> list[int]:
         """The members of a group meet the same hidden market, so their rewards differ by their moves alone."""
@@ -103,22 +109,24 @@ class GameTrainer(GRPOTrainer):
         return rows
 
     def _roll_out(self, prompts: list[str]) -> dict[str, Any]:
-        sampler = Sampler(self.run.model, self.run.tokens, self.args.temperature, self.run.max_reply_tokens)
-        self.rows = self.play(prompts, lambda requests, _: sampler.write(requests))
+        with self.run.sampler(self.args.temperature) as sampler:
+            self.rows = self.play(prompts, lambda requests, _: sampler.write(requests))
         self._scoring = list(self.rows)
         self.monitor.observe(self.rows)
         return rollout_output(self.rows, self.run.tokens.end_of_turn)
 
     def _generate_and_score_completions(self, inputs: list[dict[str, Any]]) -> dict[str, Any]:
-        # When a batch serves several steps, TRL runs the model over it again for the old log-probabilities. The
-        # sampler is this same model and already has them, so TRL is told for now that the batch serves one step.
+        # When a batch serves several steps, TRL runs the model over it again for the old log-probabilities. Our
+        # own sampler is this same model and already has them, so TRL is told for now that the batch serves one step.
+        # vLLM's differ a little, and TRL needs both sets to correct for that.
         accumulation = self.args.gradient_accumulation_steps
-        self.args.gradient_accumulation_steps = self.args.steps_per_generation * self.num_iterations
+        if not self.use_vllm:
+            self.args.gradient_accumulation_steps = self.args.steps_per_generation * self.num_iterations
         try:
             batch: dict[str, Any] = super()._generate_and_score_completions(inputs)
         finally:
             self.args.gradient_accumulation_steps = accumulation
-        if self.monitor.steps_per_batch > 1:
+        if self.monitor.steps_per_batch > 1 and not self.use_vllm:
             batch["old_per_token_logps"] = batch["sampling_per_token_logps"]
         advantages = self.decision_advantages(self.rows, batch["advantages"].tolist())
         flat = batch["advantages"].new_tensor([value for values in advantages for value in values])
@@ -130,8 +138,9 @@ class GameTrainer(GRPOTrainer):
         # TRL trims the padding of the tensors that it knows to be per token, and these are not among them.
         advantages = inputs["advantages"][:, : inputs["completion_ids"].size(1)]
         uses_entropy = self.args.entropy_coef or self.args.use_adaptive_entropy
-        only_outcomes = not (self.run.recipe.uses_grades or self.beta or uses_entropy)
-        signal = advantages.any(1).tolist() if only_outcomes else [True] * len(advantages)
+        # Under vLLM a skipped game would show as a gap between the sampler and the trainer.
+        scores_all = self.run.recipe.uses_grades or self.beta or uses_entropy or self.use_vllm
+        signal = [True] * len(advantages) if scores_all else advantages.any(1).tolist()
         rows = [self.rows[index] for index in inputs["row"].tolist()]
         self._scoring = [row if useful else None for row, useful in zip(rows, signal, strict=True)]
         loss: Tensor = self._compute_loss(model, inputs | {"advantages": advantages})
@@ -153,10 +162,13 @@ class GameTrainer(GRPOTrainer):
             # No gradient, but every process must still run a backward pass for the others to average with.
             nothing = score(model, [Row.blank(self.run.tokens.end_of_turn)]).logprobs.sum() * 0
             return nothing.expand(len(wanted), logits_to_keep), nothing.expand(len(wanted), logits_to_keep), None
-        scores = score(model, rows, self.args.temperature)
-        if self.run.recipe.uses_grades and scores.option_logprobs is not None and torch.is_grad_enabled():
-            self._grade_loss = self._loss_from_grades(rows, scores.option_logprobs)
-        return _spread(scores.logprobs, wanted, logits_to_keep), _spread(scores.entropies, wanted, logits_to_keep), None
+        # Old and reference log-probabilities are asked for a whole batch of games, which would not fit at once.
+        size = self.args.per_device_train_batch_size
+        parts = [score(model, rows[start : start + size], self.args.temperature) for start in range(0, len(rows), size)]
+        if self.run.recipe.uses_grades and parts[0].option_logprobs is not None and torch.is_grad_enabled():
+            self._grade_loss = self._loss_from_grades(rows, parts[0].option_logprobs)
+        logprobs, entropies = torch.cat([p.logprobs for p in parts]), torch.cat([p.entropies for p in parts])
+        return _spread(logprobs, wanted, logits_to_keep), _spread(entropies, wanted, logits_to_keep), None
 
     def _loss_from_grades(self, rows: Sequence[Row], option_logprobs: Tensor) -> Tensor:
         recipe = self.run.recipe
@@ -179,6 +191,23 @@ class GameTrainer(GRPOTrainer):
             folder = Path(resume_from_checkpoint, "" if name == "default" else name)
             if folder.exists():
                 set_peft_model_state_dict(self.model, load_peft_weights(str(folder)), adapter_name=name)
+
+
+@contextmanager
+def _starting_vllm(run: Run[Any]) -> Iterator[None]:
+    """TRL has no key for two settings that vLLM needs on a CPU, and reports a missing server with a traceback."""
+    engine = getattr(vllm_generation, "LLM", None)
+    if engine and run.args.use_cpu:
+        vllm_generation.LLM = partial(engine, enforce_eager=True, dtype=run.model.dtype)
+    try:
+        yield
+    except OSError as error:
+        if not (run.args.use_vllm and run.args.vllm_mode == "server"):
+            raise
+        raise InputError(f"vllm_mode is server, but: {error}") from None
+    finally:
+        if engine:
+            vllm_generation.LLM = engine
 
 
 def _spread(values: Tensor, rows: Sequence[Row | None], width: int) -> Tensor:

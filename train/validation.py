@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+from accelerate.utils import gather_object
+
 from haggler.agents.local_model import LocalModel
 from haggler.agents.manifest import Stage, checkpoint_folder, whole_checkpoints
 from haggler.agents.players import Seller
@@ -14,17 +16,18 @@ from haggler.train.run import Run
 
 def validate(run: Run[Any]) -> dict[str, float | None]:
     """The same games every time, and in every run, so that scores can be compared."""
-    model = LocalModel(
-        run.model.eval(),
-        run.tokens,
-        run.market.dialect,
-        restrict=run.recipe.restrict_moves,
-        max_reply_tokens=run.max_reply_tokens,
-    )
-    products = products_in(run.catalog, "validation")
+    products, args = products_in(run.catalog, "validation"), run.args
     scenarios = draw_games(run.market, products, "validation", run.recipe.eval_episodes, seed=0)
-    episodes = list(play_games("validation", Seller(model), scenarios))
+    if run.vllm:
+        run.vllm.generation.sync_weights()  # TRL syncs before rollouts only
+    run.model.eval()
+    with run.sampler(temperature=0.0) as sampler:
+        restrict = run.recipe.restrict_moves
+        model = LocalModel(None, run.tokens, run.market.dialect, restrict=restrict, make_sampler=lambda *_: sampler)
+        mine = scenarios[args.process_index :: args.world_size]
+        episodes = list(play_games("validation", Seller(model), mine, run.buyers))
     run.model.train()
+    episodes = gather_object(episodes)
     return {name: estimate.value for name, estimate in measure(episodes).items()}
 
 

@@ -1,0 +1,29 @@
+# For train/grpo.py on one 80 GB card, or several: a 4B model in free text, with vLLM beside the trainer.
+# Never run on a GPU. Add --market worded or --market paper for language-model buyers.
+model_name_or_path: Qwen/Qwen3-4B-Instruct-2507
+min_gpu_memory: 80
+output_dir: runs/gpu-80gb
+market: dialogue
+use_vllm: true
+vllm_gpu_memory_utilization: 0.4
+max_completion_length: 400
+max_steps: 200
+# Each process plays 128 games, and takes one step on them.
+per_device_train_batch_size: 4
+gradient_accumulation_steps: 32
+generation_batch_size: null
+num_generations: 8
+games_per_product: 8
+# A replication of arXiv 2604.09855 tuned all the weights of a dense 4B model at the papers' 3e-5. Deals fell from 54%
+# to none after one step, and the run was stable only at 1e-6 with a KL weight of 0.01. This keeps that weight, and
+# takes ten times that rate, as is usual for LoRA. If the run warns of a collapse, lower it.
+learning_rate: 1.0e-5
+beta: 0.01
+warmup_steps: 5
+lora_r: 32
+lora_alpha: 32
+lora_top_layers: null
+logging_steps: 1
+eval_steps: 20
+eval_episodes: 128
+save_steps: 10
