@@ -9,7 +9,7 @@ SEED ?= 0
 RUN ?= runs/demo
 TRAIN := --catalog "$(CATALOG)" --seed $(SEED) --resume_from_checkpoint
 
-.PHONY: setup demo test bench
+.PHONY: setup demo test test-vllm test-gpu bench bench-gpu
 
 setup: .venv/installed
 
@@ -29,7 +29,23 @@ test: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
+
+# These three take any environment that has what they need, as in: make test-gpu ENV_PYTHON=python3
+ENV_PYTHON ?= $(if $(VIRTUAL_ENV),$(VIRTUAL_ENV)/bin/python,$(BIN)/python)
+IN_ENV := PYTHONPATH="$(CURDIR)/.typing" "$(ENV_PYTHON)"
+OWN_ENV := $(if $(filter $(BIN)/python,$(ENV_PYTHON)),setup)
+
+test-vllm: $(OWN_ENV)
+	@$(IN_ENV) -c "from importlib.util import find_spec; exit(0 if find_spec('vllm') else 'Activate an environment that has vLLM.')"
+	$(IN_ENV) -m pip install --quiet --editable ".[train]" pytest hypothesis
+	$(IN_ENV) -m pytest -s tests/test_vllm.py
+
+test-gpu: $(OWN_ENV)
+	HAGGLER_GPU=1 $(IN_ENV) -m pytest tests/test_gpu.py
+
+bench-gpu: $(OWN_ENV)
+	$(IN_ENV) -m haggler.scripts.bench_gpu
 
 # Needs the demo's adapter.
 bench: setup

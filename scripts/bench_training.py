@@ -4,6 +4,7 @@ Both sides get the same recipe, weights, dtype, activation checkpointing, batch 
 a trained adapter, with --model_name_or_path: an untrained model loses most games on its first move.
 """
 
+import gc
 import sys
 import tempfile
 import time
@@ -68,20 +69,32 @@ def generate_replies(run: Run[Any], requests: Sequence[Request]) -> list[Reply]:
     return replies
 
 
-def plain_trainer(run: Run[Any], played: list[Row]) -> Any:
+class Played(list[Row]):
+    """The games so far, and how long each batch of them took to play."""
+
+    def __init__(self) -> None:
+        self.seconds: list[float] = []
+
+    def add(self, rows: list[Row], began: float) -> None:
+        self.extend(rows)
+        self.seconds.append(time.perf_counter() - began)
+
+
+def plain_trainer(run: Run[Any], played: Played) -> Any:
     """TRL's trainer as it comes, with only a rollout function."""
     env = run.environment(run.args.generation_batch_size, graded=False)
 
     def rollout(prompts: list[str], trainer: Any) -> dict[str, Any]:
         seeds = [derive_seed("train", run.args.seed, int(prompt)) for prompt in prompts]
         products = run.product_seeds(int(prompt) * run.args.num_generations for prompt in prompts)
+        began = time.perf_counter()
         run.model.eval()
         with trainer.accelerator.autocast():
             rows = roll_out(
                 env, seeds, run.tokens, lambda requests, _: generate_replies(run, requests), True, 0, products
             )
         run.model.train()
-        played.extend(rows)
+        played.add(rows, began)
         return rollout_output(rows, run.tokens.end_of_turn)
 
     run.args.shuffle_dataset = False
@@ -91,11 +104,12 @@ def plain_trainer(run: Run[Any], played: list[Row]) -> Any:
     )
 
 
-def haggler_trainer(run: Run[Any], played: list[Row]) -> Any:
+def haggler_trainer(run: Run[Any], played: Played) -> Any:
     class Counting(GameTrainer):
         def play(self, groups: Sequence[str], write: Writer) -> list[Row]:
+            began = time.perf_counter()
             rows = super().play(groups, write)
-            played.extend(rows)
+            played.add(rows, began)
             return rows
 
     return Counting(run)
@@ -115,7 +129,10 @@ class Clock(TrainerCallback):
 
 
 def games_per_second(make_trainer: Any, argv: Sequence[str]) -> float:
-    played: list[Row] = []
+    played = Played()
+    gc.collect()  # the trainer before this one refers to itself, and would keep its model in memory
+    if torch.cuda.is_available():
+        torch.cuda.reset_peak_memory_stats()
     with tempfile.TemporaryDirectory() as folder:
         # A learning rate of 0 keeps both sides playing the same policy, and saves neither any work.
         fixed = ["--output_dir", folder, "--learning_rate", "0", "--grade_weight", "0", "--imitation_weight", "0"]
@@ -126,13 +143,22 @@ def games_per_second(make_trainer: Any, argv: Sequence[str]) -> float:
         trainer.train()
     # The first batch warms up allocators and kernels, and is left out.
     timed = played[run.args.generation_batch_size :]
-    rate = len(timed) / (clock.ended - sorted(clock.batches_began.values())[1])
-    turns = fmean(len(row.rewards) for row in timed)
-    print(f"{make_trainer.__name__}: {rate:.2f} games a second ({len(timed)} games, {turns:.1f} turns each)")
+    seconds = clock.ended - sorted(clock.batches_began.values())[1]
+    rate, turns = len(timed) / seconds, fmean(len(row.rewards) for row in timed)
+    peak = "" if run.args.use_cpu else f", {torch.cuda.max_memory_allocated() / 2**30:.1f} GiB at the peak"
+    print(
+        f"{make_trainer.__name__}: {rate:.2f} games a second ({len(timed)} games, {turns:.1f} turns each), "
+        f"{sum(played.seconds[1:]) / seconds:.0%} of the time in rollouts{peak}"
+    )
     return rate
+
+
+def compare(argv: Sequence[str]) -> float:
+    plain, ours = (games_per_second(make, argv) for make in (plain_trainer, haggler_trainer))
+    print(f"Haggler's loop is {ours / plain:.2f} times as fast.")
+    return ours / plain
 
 
 if __name__ == "__main__":
     with plain_errors():
-        plain, ours = (games_per_second(make, sys.argv[1:]) for make in (plain_trainer, haggler_trainer))
-    print(f"Haggler's loop is {ours / plain:.2f} times as fast.")
+        compare(sys.argv[1:])

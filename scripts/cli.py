@@ -25,6 +25,7 @@ from haggler.scripts.catalog_command import catalog_command
 from haggler.scripts.eval_command import eval_command, report_command
 from haggler.scripts.options import CatalogOption, JsonOption, MarketOption
 from haggler.scripts.play import describe_move, play_one
+from haggler.scripts.publish_command import publish_command
 from haggler.scripts.serve_command import serve_command
 from haggler.scripts.terminal import make_console
 
@@ -45,6 +46,7 @@ class Trainer(StrEnum):
 
 app.command("catalog")(catalog_command)
 app.command("eval")(eval_command)
+app.command("publish")(publish_command)
 app.command("report")(report_command)
 app.command("serve")(serve_command)
 

@@ -4,7 +4,6 @@ import random
 
 import pytest
 import torch
-from conftest import CHATML
 from games import LAMP
 from torch.utils._python_dispatch import TorchDispatchMode
 
@@ -18,6 +17,7 @@ from haggler.envs.market import MarketGame, play_out
 from haggler.envs.products import Product
 from haggler.envs.scripted_buyers import ScriptedBuyers
 from haggler.envs.vector_env import MarketVectorEnv
+from haggler.scripts.random_model import CHATML
 from haggler.train import scoring
 from haggler.train.rollout import roll_out
 from haggler.train.scoring import score

@@ -63,7 +63,7 @@ def test_bad_input_to_the_launch_command_gets_one_message():
 
 
 def test_two_processes_stay_in_step(tiny_model, tmp_path):
-    launcher = ["--multi_gpu", "--num_processes", "2", "--main_process_ip", "127.0.0.1", "--main_process_port", "0"]
+    launcher = ["--config_file", "configs/accelerate/ddp.yaml", "--num_processes", "2", "--main_process_port", "0"]
     status, output = finish(launch("ppo", *flags("ppo", tiny_model, tmp_path, eval_episodes=4), launcher=launcher))
     assert status == 0, output
     assert read_manifest(tmp_path / "adapter").stages[0].steps == 4

@@ -8,14 +8,20 @@ import pytest
 import torch
 from games import haggler
 from training import finish, flags, launch, logged
-from transformers import AutoTokenizer, LlamaConfig, LlamaForCausalLM
 
 from haggler.envs.episodes import read_episodes
+from haggler.scripts.random_model import TINY, save_random_model
 
 pytestmark = pytest.mark.skipif(not find_spec("vllm"), reason="make test-vllm, in an environment that has vLLM")
 GAP = "sampling/sampling_logp_difference/max"
 # Large enough that one step changes the policy beyond any rounding.
-BOLD = {"use_vllm": True, "use_cpu": not torch.cuda.is_available(), "learning_rate": 2e-2, "save_steps": 2}
+BOLD = {
+    "use_vllm": True,
+    "use_cpu": not torch.cuda.is_available(),
+    "learning_rate": 2e-2,
+    "save_steps": 2,
+    "save_total_limit": 9,
+}
 NEVER_SYNCING = """
 import sys
 from trl.generation.vllm_generation import VLLMGeneration
@@ -26,14 +32,10 @@ main(sys.argv[1:])
 
 
 @pytest.fixture(scope="module")
-def model(tiny_model, tmp_path_factory):
+def model(tmp_path_factory):
     """vLLM has no kernel for the tiny model's narrow heads."""
-    folder = tmp_path_factory.mktemp("wider")
-    torch.manual_seed(0)
-    shape = {"hidden_size": 128, "head_dim": 64, "num_attention_heads": 2, "num_key_value_heads": 1}
-    LlamaForCausalLM(LlamaConfig.from_pretrained(tiny_model, **shape)).save_pretrained(folder)
-    AutoTokenizer.from_pretrained(tiny_model).save_pretrained(folder)
-    return folder
+    wider = {"hidden_size": 128, "num_attention_heads": 2, "num_key_value_heads": 1}
+    return save_random_model(tmp_path_factory.mktemp("wider"), TINY | wider)
 
 
 @pytest.fixture(scope="module")
@@ -63,7 +65,7 @@ def test_ppo_in_free_text_against_the_frozen_model(model, tmp_path):
 
 
 def test_the_player_makes_each_adapters_own_moves(model, synced, tmp_path):
-    sources = [synced / "checkpoint-6", synced / "adapter"]
+    sources = [synced / "checkpoint-2", synced / "adapter"]
     players = [f"{kind}:{source}" for kind in ("vllm", "hf") for source in sources]
     run = haggler("eval", *players, f"vllm:{model}", f"hf:{model}", "--episodes", 12, "--out", tmp_path)
     assert run.returncode == 0, run.stderr

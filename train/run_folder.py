@@ -5,7 +5,7 @@ import platform
 import shutil
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from importlib.metadata import version
+from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from haggler.agents.manifest import MANIFEST_NAME, Manifest
 from haggler.configs.files import CONFIG_FORMAT
 from haggler.envs.episodes import Episode
 
-PACKAGES = ("haggler", "torch", "transformers", "trl", "peft", "accelerate", "datasets", "gymnasium", "numpy")
+PACKAGES = ("haggler", "torch", "transformers", "trl", "peft", "accelerate", "datasets", "gymnasium", "numpy", "vllm")
 ADAPTER_FILES = ("adapter_config.json", "adapter_model.safetensors")
 
 
@@ -27,7 +27,8 @@ def write_config(folder: Path, resolved: dict[str, Any]) -> None:
 def start_folder(folder: Path, resolved: dict[str, Any], history: Sequence[dict[str, Any]], step: int) -> None:
     """Sets the logs back to `step`, since whatever came after the checkpoint is about to happen again."""
     write_config(folder, resolved)
-    versions = {"python": platform.python_version()} | {package: version(package) for package in PACKAGES}
+    found = (list(distributions(name=package))[:1] for package in PACKAGES)  # a clone may run uninstalled
+    versions = {"python": platform.python_version()} | {d.name.lower(): d.version for ds in found for d in ds}
     (folder / "versions.json").write_text(json.dumps(versions, indent=1))
     (folder / "metrics.jsonl").write_text("")
     append_metrics(folder, history)

@@ -1,0 +1,45 @@
+"""`haggler publish`."""
+
+import sys
+import tempfile
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from haggler.agents.hub import is_path
+from haggler.agents.players import require_training_extra
+from haggler.configs.errors import InputError
+
+
+def publish_command(
+    run: Annotated[Path, Argument(help="A finished run's folder, or its adapter/.")],
+    repo: Annotated[str, Option(help="Its name on the Hub, such as my-team/seller.")],
+    public: Annotated[bool, Option("--public", help="Let anyone see it. Otherwise it is private.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Write the files to --out, and upload nothing.")] = False,
+    out: Annotated[Path | None, Option(help="A new folder that keeps the files.")] = None,
+    evaluation: Annotated[
+        Path | None, Option("--eval", help="The evaluation for the model card. By default, RUN/eval if it is there.")
+    ] = None,
+    base_model: Annotated[
+        str | None, Option(help="The base model's name on the Hub, if it was trained from a folder.")
+    ] = None,
+) -> None:
+    """Put an adapter on the Hub, with its market and a model card. Costs, games and keys stay here."""
+    require_training_extra("Publishing")
+    from haggler.train.publish import pack, upload
+
+    if dry_run and not out:
+        raise InputError("--dry-run needs --out, the folder to write")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = out or Path(scratch)
+        if is_path(base := pack(run, repo, folder, evaluation, base_model)):
+            problem = f"the base model is the folder {base}, which others cannot load; name it with --base-model"
+            if public and not dry_run:
+                raise InputError(problem)
+            print(f"warning: {problem}", file=sys.stderr)
+        print(f"Files: {', '.join(sorted(file.name for file in folder.iterdir()))}")
+        if dry_run:
+            print(f"Written to {folder}. Nothing was uploaded.")
+        else:
+            print(f"Published, {'for anyone' if public else 'privately'}: {upload(folder, repo, public)}")

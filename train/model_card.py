@@ -1,0 +1,50 @@
+"""A published adapter's README: what it was trained on, how it scored, how to use it, and its limits."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from haggler.agents.hub import is_path
+from haggler.agents.manifest import Manifest
+from haggler.envs.dialects import chat, dialect_in
+from haggler.envs.market import MarketGame, let_buyers_answer
+from haggler.envs.products import Product
+from haggler.envs.scenario import draw_scenario
+from haggler.envs.scripted_buyers import ScriptedBuyers
+
+# Made up, because a real product would show its cost.
+EXAMPLE = Product("example", "Desk lamp", 10000, 4000)
+
+
+def model_card(repo: str, base: str, manifest: Manifest, results: list[dict[str, Any]]) -> str:
+    market = manifest.market
+    game = MarketGame(draw_scenario(market, [EXAMPLE], seed=0))
+    let_buyers_answer([game], ScriptedBuyers())
+    pages = jinja2.Environment(trim_blocks=True, undefined=jinja2.StrictUndefined, keep_trailing_newline=True)
+    pages.filters |= {"text": _text, "figure": _figure}
+    return pages.from_string(Path(__file__).with_name("model_card.md.jinja").read_text()).render(
+        repo=repo,
+        base=None if is_path(base) else base,
+        market=market,
+        manifest=manifest,
+        results=results,
+        validation=next(reversed(manifest.stages[-1].curve), None),
+        messages=json.dumps(chat(game.seller_view(), dialect_in(market)), indent=4),
+    )
+
+
+def _text(words: object) -> str:
+    """A name from a user's file must not become Markdown or HTML."""
+    return re.sub(r"([\\`*_\[\]<>|&!#])", r"\\\1", " ".join(str(words).split()))
+
+
+def _figure(scores: dict[str, Any], name: str) -> str:
+    value, interval = scores.get(name), scores.get(f"{name}_interval")
+    if value is None:
+        return "n/a"
+    if name.endswith("_rate"):
+        return f"{value:.1%}"
+    return f"{value:.3f}" + (f" ({interval[0]:.3f} to {interval[1]:.3f})" if interval else "")

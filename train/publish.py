@@ -1,0 +1,140 @@
+"""Packs an adapter for the Hub and uploads it. Files are chosen by name, so nothing else in a run can leave."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from haggler.agents.hub import is_path
+from haggler.agents.manifest import MANIFEST_NAME, Manifest, read_manifest
+from haggler.configs.errors import InputError
+from haggler.configs.files import CONFIG_FORMAT
+from haggler.envs.rules import Market
+from haggler.eval.records import read_plan
+from haggler.train.model_card import model_card
+
+WEIGHTS, CONFIG = "adapter_model.safetensors", "adapter_config.json"
+TOKENIZER_FILES = (
+    *("tokenizer.json", "tokenizer_config.json", "chat_template.jinja", "tokenizer.model"),
+    *("vocab.json", "merges.txt", "special_tokens_map.json", "added_tokens.json"),
+)
+
+
+def pack(run: Path, repo: str, out: Path, evaluation: Path | None = None, base_model: str | None = None) -> str:
+    """Writes what would be uploaded into `out`, which must be new or empty, and returns the base model's name."""
+    _check_name("--repo", repo)
+    adapter = next((folder for folder in (run / "adapter", run) if (folder / MANIFEST_NAME).exists()), None)
+    manifest = adapter and read_manifest(adapter)
+    if not (adapter and manifest and (adapter / WEIGHTS).exists() and (adapter / "tokenizer_config.json").exists()):
+        raise InputError(f"{run}: no adapter with its tokenizer; give the folder of a finished run, or its adapter/")
+    if out.exists() and any(out.iterdir()):
+        raise InputError(f"{out} is not empty; choose another --out")
+    config = _read_json(adapter / CONFIG)
+    if base_model:
+        _check_name("--base-model", base_model)
+    base = config["base_model_name_or_path"] = base_model or _hub_name(str(config.get("base_model_name_or_path")))
+    results = _results(manifest, evaluation or adapter.parent / "eval", required=evaluation is not None)
+
+    out.mkdir(parents=True, exist_ok=True)
+    for name in (WEIGHTS, *TOKENIZER_FILES):
+        if (adapter / name).exists():
+            shutil.copyfile(adapter / name, out / name)
+    (out / CONFIG).write_text(json.dumps(config, indent=1))
+    public = _without_addresses(manifest)
+    public.save(out)
+    rules = public.market.model_dump(mode="json", exclude_none=True)
+    (out / "market.yaml").write_text(
+        yaml.safe_dump({"format": CONFIG_FORMAT, **rules}, default_flow_style=None, sort_keys=False)
+    )
+    (out / "README.md").write_text(model_card(repo, base, public, results), encoding="utf-8")
+    return base
+
+
+def upload(folder: Path, repo: str, public: bool) -> str:
+    """Returns the repository's address."""
+    import httpx2
+    from huggingface_hub import HfApi, get_token
+    from huggingface_hub.errors import HfHubHTTPError
+
+    if not get_token():
+        raise InputError("publishing needs a token that can write: run `hf auth login`, or set HF_TOKEN")
+    hub = HfApi()
+    try:
+        address = hub.create_repo(repo, private=not public, exist_ok=True)
+        # A repository that is already there keeps its visibility, whatever was asked above.
+        private = bool(hub.model_info(address.repo_id).private)
+        if private == public:
+            advice = "make it public on the Hub first" if private else "add --public, or choose another --repo"
+            raise InputError(f"{repo} already exists and is {'private' if private else 'public'}; {advice}")
+        hub.upload_folder(repo_id=address.repo_id, folder_path=folder, commit_message="Publish a Haggler adapter")
+    except HfHubHTTPError as error:
+        raise InputError(f"{repo}: the Hub answered {error.response.status_code}: {error.server_message}") from None
+    except (httpx2.TransportError, OSError) as error:
+        raise InputError(f"{repo}: cannot reach the Hub at {hub.endpoint} ({type(error).__name__})") from None
+    return str(address)
+
+
+def _check_name(flag: str, name: str) -> None:
+    from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
+
+    try:
+        validate_repo_id(name)
+    except ValueError:
+        raise InputError(f"{flag}: {name!r} is not a name on the Hub, such as my-team/seller") from None
+
+
+def _hub_name(base: str) -> str:
+    """A model that was loaded from its folder in the Hub's cache has a name that others can use."""
+    cached = re.search(r"models--([^/]+?)--([^/]+)/snapshots/", base)
+    return f"{cached[1]}/{cached[2]}" if cached else base
+
+
+def _read_json(path: Path) -> dict[str, Any]:
+    try:
+        values = json.loads(path.read_bytes())
+    except ValueError:
+        values = None
+    if not isinstance(values, dict):
+        raise InputError(f"{path}: not the JSON that Haggler wrote")
+    return values
+
+
+def _results(manifest: Manifest, evaluation: Path, required: bool) -> list[dict[str, Any]]:
+    """The adapter's own rows, and the scripted players' beside them. It is known by its record of training."""
+    summary, stages = evaluation / "summary.json", [stage.model_dump() for stage in manifest.stages]
+    trained = read_plan(evaluation).get("training", {}) if summary.exists() else {}
+    name = next((name for name, theirs in trained.items() if _outline(theirs) == _outline(stages)), None)
+    if name is None:
+        if required:
+            raise InputError(f"{evaluation} holds no evaluation of this adapter; run haggler eval on it first")
+        return []
+    return [
+        row | {"player": "this adapter" if row["player"] == name else row["player"]}
+        for row in _read_json(summary)["results"]
+        if row["player"] == name or (row["setup"].startswith("scripted") and "guard" not in row["player"])
+    ]
+
+
+def _outline(stages: list[dict[str, Any]]) -> list[tuple[Any, ...]]:
+    return [(stage["trainer"], stage["seed"], stage["steps"], stage["minutes"]) for stage in stages]
+
+
+def _without_addresses(manifest: Manifest) -> Manifest:
+    """A buyer model's name may hold a server's address or a path."""
+
+    def market(rules: Market) -> Market:
+        pool = [m.model_copy(update={"player": _public_name(m.player)}) for m in rules.buyer_models]
+        return rules.model_copy(update={"buyer_models": tuple(pool)})
+
+    public = manifest.model_copy(deep=True, update={"market": market(manifest.market)})
+    for seen in (seen for stage in public.stages for seen in stage.trained_on):
+        seen.market = market(seen.market)
+    return public
+
+
+def _public_name(player: str) -> str:
+    kind, colon, name = player.partition("@http")[0].partition(":")
+    return f"{kind}{colon}{Path(name).name if name and is_path(name) else name}"
