@@ -41,14 +41,16 @@ def test_each_trainer_takes_finite_steps(model, tmp_path, trainer):
 def test_the_trainer_scores_what_was_sampled(model, tmp_path, restrict):
     words = flags("grpo", model, tmp_path, **KEYS, restrict_moves=restrict, max_completion_length=8)
     trainer = GameTrainer(prepare_run(GrpoRecipe, GRPOConfig, words))
-    with trainer.run.sampler(1.0) as sampler:
+    with trainer.accelerator.autocast(), trainer.run.sampler(1.0) as sampler:
         rows = trainer.play(list("01234567"), lambda requests, _: sampler.write(requests))
+        scored = score(trainer.model, rows).logprobs.cpu()
     sampled = torch.tensor([decision.logprob for row in rows for decision in row.decisions])
-    assert (score(trainer.model, rows).logprobs.cpu() - sampled).abs().mean() < 0.05
+    assert (scored - sampled).abs().mean() < 0.05
 
 
 @pytest.mark.skipif(ON_GPU, reason="make bench-gpu runs it at full size")
-def test_the_benchmark_reports_both_loops(capsys):
+def test_the_benchmark_reports_both_loops(capsys, monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)  # or it would take the other worker's core
     sizes = ["--per_device_train_batch_size", "8", "--generation_batch_size", "8", "--max_steps", "2"]
-    bench(SHAPE, "cpu", 1, [*sizes, "--use_cpu", "true"])
+    bench(SHAPE, "cpu", 1, [*sizes, "--use_cpu", "true", "--bf16", "false", "--chat_template_path", "terse"])
     assert capsys.readouterr().out.count("% of the time in rollouts") == 2

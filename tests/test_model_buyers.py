@@ -69,7 +69,7 @@ def test_a_wording_model_changes_no_move_and_is_asked_the_same_whatever_the_budg
     assert {move.talk for game in worded for move in game.openings} == {"Hello."}
     openings = {json.dumps(call.body) for call in server.calls if len(call.body["messages"]) == 2}
     assert len({budget for game in worded for budget in game.scenario.budgets}) > len(openings) == 1
-    assert (server.calls[0].body["temperature"], server.calls[0].body["max_tokens"]) == (0.7, 300)
+    assert (server.calls[0].body["temperature"], server.calls[0].body["max_completion_tokens"]) == (0.7, 300)
 
 
 @pytest.mark.parametrize("role", ["seller", "buyer"])
