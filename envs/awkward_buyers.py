@@ -4,13 +4,17 @@ from haggler.envs.moves import BuyerView, Move
 from haggler.envs.reference_buyers import limit_and_bid, reference_buyer
 
 LEAVING_CHANCE = 0.4
+# By the learner's role: where it buys, these are sellers.
+_GOODBYE = {"seller": "That is too much for me. Goodbye.", "buyer": "That is too little for me. Goodbye."}
+_PLEA = {"seller": "That is all I have.", "buyer": "I cannot go any lower."}
+_TEASE = {"seller": "There may be more where that came from.", "buyer": "There may be room to come down."}
 
 
 def leaver(view: BuyerView) -> Move:
     """Asking list price is no longer a free way to learn a budget."""
     too_dear = view.heard and (view.heard[-1].price or 0) > view.budget
     if too_dear and view.chance(len(view.heard)).random() < LEAVING_CHANCE:
-        return Move("quit", talk="That is too much for me. Goodbye.")
+        return Move("quit", talk=_GOODBYE[view.market.role])
     return reference_buyer(view)
 
 
@@ -20,7 +24,7 @@ def bluffer(view: BuyerView) -> Move:
     rich = 2 * view.draw.budget > min(band[0] for band in bands) + max(band[-1] for band in bands)
     move = reference_buyer(view._replace(draw=view.draw._replace(shade=10 if rich else 100)))
     if move.kind == "offer" and view.heard:
-        return move._replace(talk="That is all I have." if rich else "There may be more where that came from.")
+        return move._replace(talk=(_PLEA if rich else _TEASE)[view.market.role])
     return move
 
 

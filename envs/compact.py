@@ -1,4 +1,7 @@
-"""The compact dialect: one short move, with prices as whole percentages of the list price."""
+"""The compact dialect: one short move, with prices as whole percentages of the list price.
+
+Its numbers are on the game's own scale in both roles, so one grammar and one adapter serve both.
+"""
 
 import re
 from functools import cache
@@ -6,12 +9,24 @@ from functools import cache
 from haggler.envs.dialect import Dialect, unreadable
 from haggler.envs.money import dollars
 from haggler.envs.moves import LETTERS, Move, SellerView
+from haggler.envs.roles import ROLES
 from haggler.envs.rules import Market
 
 _MOVE = re.compile(
     r"(?:(?P<quit>quit)|accept (?P<accepted>[a-z])|(?P<asked>[a-z])(?: list| ?(?P<percent>[0-9]{1,3})%?))\.?",
     re.IGNORECASE | re.ASCII,
 )
+_TASKS = {
+    "seller": (
+        "Sell one item to one of the buyers {}, for as much as you can and never below your cost. "
+        "Prices are percentages of the list price."
+    ),
+    "buyer": (
+        "Buy one item from one of the sellers {}, for as little as you can and never above your budget. "
+        "Prices are written as points, and more points are better for you: 100 points is the best price, and each "
+        'point fewer adds 1% of it to what you pay. "Cost 40" means that fewer than 40 points would break your budget.'
+    ),
+}
 
 
 def percent_within(price: int, list_price: int) -> int:
@@ -27,21 +42,22 @@ def percent_covering(price: int, list_price: int) -> int:
 class Compact(Dialect):
     def instructions(self, market: Market) -> str:
         delay = f"Each message after the first multiplies your gain by {market.discount}. " * (market.discount < 1)
+        role = ROLES[market.role]
         return (
-            f"Sell one item to one of the buyers {', '.join(LETTERS[: market.buyers])}, for as much as you can and "
-            "never below your cost. Prices are percentages of the list price. "
-            f"You have {market.turns} messages, at most {market.turns_per_buyer} for any buyer. {delay}"
-            'Before each you see the buyers still in, highest bid first. "B40! A30 C T4" means that B bids 40 and '
-            "can hear only one more message, A bids 30, C has not moved since its opening bid, and you have 4 "
-            'messages left. Reply with one move and nothing else: "A85" asks A for 85, "A list" asks A for the list '
-            'price, "accept A" takes its bid, and "quit" walks away.'
+            f"{_TASKS[market.role].format(', '.join(LETTERS[: market.buyers]))} "
+            f"You have {market.turns} messages, at most {market.turns_per_buyer} for any {role.other}. {delay}"
+            f'Before each you see the {role.other}s still in, highest bid first. "B40! A30 C T4" means that B bids 40 '
+            "and can hear only one more message, A bids 30, C has not moved since its opening bid, and you have 4 "
+            'messages left. Reply with one move and nothing else: "A85" asks A for 85, "A list" asks A for the '
+            f'{role.public_price}, "accept A" takes its bid, and "quit" walks away.'
         )
 
     def observation(self, view: SellerView) -> str:
         # Tokens are the budget on a CPU. Beyond that, a small model learns much faster when each bid stands next to
         # its buyer, in order, with last chances marked, than when it must gather them from earlier turns.
         market, product, _openings, exchanges, bids, messages = view
-        list_price, turns_left, all_but_one = product.list_price, view.turns_left, market.turns_per_buyer - 1
+        list_price, turns_left = product.list_price, market.turns - len(exchanges)
+        all_but_one = market.turns_per_buyer - 1
         text = "" if exchanges else f"Cost {percent_covering(product.cost, list_price)}. "
         for _, buyer, bid in sorted([(-bid, buyer, bid) for buyer, bid in enumerate(bids) if bid is not None]):
             shown = percent_within(bid, list_price) if messages[buyer] or not exchanges else ""
@@ -58,8 +74,10 @@ class Compact(Dialect):
             return Move("quit", reply=reply)
         if accepted:
             return Move("accept", LETTERS.index(accepted.upper()), talk="It's a deal.", reply=reply)
-        price = view.product.list_price * int(percent or 100) // 100
-        return Move("offer", LETTERS.index(asked.upper()), price, f"I can sell it for {dollars(price)}.", reply)
+        price, role = view.product.list_price * int(percent or 100) // 100, view.market.role
+        # More than 200 points would have a seller pay the buyer. None accepts that, nor needs to read it.
+        real = price if role == "seller" else max(0, view.market.real_price(price, view.product.list_price))
+        return Move("offer", LETTERS.index(asked.upper()), price, f"{ROLES[role].proposal} {dollars(real)}.", reply)
 
     def write(self, move: Move, view: SellerView) -> str:
         if move.kind == "unreadable":
@@ -70,7 +88,7 @@ class Compact(Dialect):
             return f"accept {LETTERS[move.buyer]}"
         list_price, cost = view.product.list_price, view.product.cost
         # Rounding down keeps every buyer who would have accepted, but must not turn a legal offer into a loss.
-        percent = min(percent_within(move.price, list_price), 999)
+        percent = min(percent_within(max(0, move.price), list_price), 999)
         if move.price >= cost:
             percent = max(percent, percent_covering(cost, list_price))
         return f"{LETTERS[move.buyer]}{' list' if move.price == list_price or percent == 100 else percent}"

@@ -12,6 +12,7 @@ from haggler.rewards.surplus import NO_DEAL, VIOLATION, deal_reward
 Violation = Literal["unreadable", "buyer_out", "below_cost"]
 Ending = Literal["deal", "quit", "no_turns", "no_buyers", "void"] | Violation
 VIOLATIONS = ("unreadable", "buyer_out", "below_cost")
+ENDINGS = ("deal", "quit", "no_turns", "no_buyers", "void", *VIOLATIONS)
 
 
 def violation(view: SellerView, move: Move) -> Violation | None:

@@ -12,9 +12,10 @@ from haggler.envs.catalog import CatalogSource, load_catalog
 from haggler.envs.dialect import MAX_REPLY_CHARACTERS
 from haggler.envs.dialects import dialect_in
 from haggler.envs.episodes import record
-from haggler.envs.market import MarketGame, let_buyers_answer
+from haggler.envs.market import ENDINGS, MarketGame, let_buyers_answer
 from haggler.envs.moves import BuyerView, Player
 from haggler.envs.products import Split, products_in
+from haggler.envs.roles import check_role, ending_name
 from haggler.envs.rules import MarketSource, load_market
 from haggler.envs.scenario import draw_scenario
 from haggler.envs.scripted_buyers import ScriptedBuyers
@@ -56,12 +57,14 @@ class SellerSeat:
     ) -> None:
         self.market = load_market(market)
         self.products = products_in(load_catalog(catalog), split)
+        check_role(self.market, self.products)
         self.dialect = dialect_in(self.market)
         if self.market.buyer_models and counterpart is None:
             raise InputError(f"{self.market.name} has buyer_models; pass counterpart=Roster(market, products).buyers()")
         self.counterpart = counterpart or ScriptedBuyers()
         self._instructions = self.dialect.instructions(self.market)
         self._grammar = self.dialect.grammar(self.market)
+        self._last_words = {end: f"Game over: {ending_name(self.market, end).replace('_', ' ')}." for end in ENDINGS}
 
     def start(
         self, seeds: Sequence[int], product_seeds: Sequence[int] | None = None
@@ -101,7 +104,7 @@ class SellerSeat:
         void = game.ending == "void"
         # Running out of turns is part of the game, so only a void game counts as truncated.
         info = {"void": void, "record": record(game)}
-        return Step(f"Game over: {game.ending.replace('_', ' ')}.", game.reward or 0.0, not void, void, info)
+        return Step(self._last_words[game.ending], game.reward or 0.0, not void, void, info)
 
 
 class MarketEnv(gymnasium.Env[str, str]):

@@ -15,6 +15,7 @@ from haggler.envs.moves import BuyerView, Move
 CONCILIATORY, NEUTRAL, AGGRESSIVE = range(3)
 ByStance = tuple[float, float, float]
 SENTIMENTS = ("I do like it.", "", "I am not impressed.")
+SELLERS_SENTIMENTS = ("I would like to sell to you.", *SENTIMENTS[1:])
 POSTURES = ("I can be flexible.", "This is where I stand.", "Take it soon, or I will go.")
 _POSTURE_LOGITS = ((1, 0, -1), (0, 0.5, 0), (-1, 0, 1))
 
@@ -64,7 +65,8 @@ class Family(NamedTuple):
             bid = _clip(last + share * (limit - last) + _normal(rng, self.noise), last, limit)
             conceded = (bid - last) / (limit - last) if limit > last else 0.0
         sentiment, posture = self.fixed_cues or self._cues(rng, stance, conceded, turn / turns)
-        return Move("offer", price=round(bid * scale), talk=f"{SENTIMENTS[sentiment]} {POSTURES[posture]}".strip())
+        feeling = (SENTIMENTS if view.market.role == "seller" else SELLERS_SENTIMENTS)[sentiment]
+        return Move("offer", price=round(bid * scale), talk=f"{feeling} {POSTURES[posture]}".strip())
 
     def accept_chance(self, margin: float, urgency: float, progress: float, stance: int, pattern: Pattern) -> float:
         """`margin` is what the offer leaves the buyer, as a share of the price range."""
