@@ -7,12 +7,14 @@ from multiprocessing.pool import ThreadPool
 
 from haggler.agents.api_answers import Answer
 from haggler.agents.api_client import ApiClient
+from haggler.agents.guard import Guard
+from haggler.agents.recorded_play import play_recorded
 from haggler.configs.errors import InputError
 from haggler.envs.briefing import briefing
 from haggler.envs.dialect import unreadable
 from haggler.envs.dialects import chat, dialect_in
-from haggler.envs.episodes import Calls, Episode, record
-from haggler.envs.market import MarketGame, play_out
+from haggler.envs.episodes import Calls, Episode
+from haggler.envs.market import MarketGame
 from haggler.envs.moves import CUT_OFF, REFUSED, BuyerView, Move, Player, SellerView
 from haggler.envs.scenario import Scenario
 
@@ -38,19 +40,21 @@ class ApiPlayer:
         with ThreadPoolExecutor(self.client.concurrency) as pool:
             return list(pool.map(self._move, views))
 
-    def play(self, scenarios: Sequence[Scenario], buyers: Player[BuyerView]) -> Generator[Episode, None, None]:
+    def play(
+        self, scenarios: Sequence[Scenario], buyers: Player[BuyerView], guard: Guard | None = None
+    ) -> Generator[Episode, None, None]:
         """Records, as games end. Each game has a thread, so that a slow call holds up no other game."""
 
         def play_one(scenario: Scenario) -> Episode:
             game, seat = MarketGame(scenario), replace(self, game=scenario.seed, answers=[])
-            play_out([game], seat, buyers)
+            (episode,) = play_recorded([game], seat, buyers, guard)
             paid = [answer for answer in seat.answers if answer]
             calls = Calls(
                 next((answer.model for answer in paid if answer.model), ""),
                 sum(answer.input_tokens for answer in paid),
                 sum(answer.output_tokens for answer in paid),
             )
-            return replace(record(game), calls=calls, outage=None in seat.answers)
+            return replace(episode, calls=calls, outage=None in seat.answers)
 
         # Its threads are daemons, so a second Ctrl-C need not wait for a stalled call.
         with ThreadPool(self.client.concurrency) as pool:

@@ -55,6 +55,7 @@ class Episode:
     held_out: bool | None = None  # on that axis; None for a player with no record of its training
     calls: Calls | None = None
     outage: bool = False  # void because an API could not be reached
+    verdicts: tuple[tuple[str, str, int], ...] | None = None  # under a guard: each decision, its rule, and how often
 
     @property
     def scenario(self) -> Scenario:
@@ -64,12 +65,24 @@ class Episode:
     def violated(self) -> bool:
         return self.ending in VIOLATIONS
 
+    @property
+    def real_price(self) -> int | None:
+        """The money that changed hands. For a buyer, `price` and every other amount here is its mirror image."""
+        return None if self.price is None else self.market.real_price(self.price, self.product.list_price)
+
     def views(self) -> list[SellerView]:
         """What the seller saw before each of its moves."""
         return views_before(self.market, self.product, self.openings, self.exchanges)
 
     def to_json(self) -> str:
-        return json.dumps({"format": EPISODE_FORMAT, **_plain(self)}, separators=(",", ":"))
+        fields = {"format": EPISODE_FORMAT, **_plain(self)}
+        if self.verdicts is None:
+            del fields["verdicts"]
+        if self.market.role == "buyer":  # for other readers; it follows from the rest, so it is never read back
+            mirrored = (self.product.cost, *self.scenario.budgets)
+            budget, *costs = (self.market.real_price(price, self.product.list_price) for price in mirrored)
+            fields["real"] = {"price": self.real_price, "budget": budget, "seller_costs": costs}
+        return json.dumps(fields, separators=(",", ":"))
 
 
 def record(game: MarketGame, player: str = "") -> Episode:
@@ -107,10 +120,11 @@ def _plain(value: Any) -> Any:
 _EPISODE = TypeAdapter(Episode)
 
 
-def read_episodes(path: Path) -> Iterator[Episode]:
+def read_episodes(path: Path, whole_lines: bool = False) -> Iterator[Episode]:
+    """With `whole_lines`, a last line that a kill cut short is passed over."""
     with path.open("rb") as file:
         for number, line in enumerate(file, 1):
-            if line.strip():
+            if line.strip() and (line.endswith(b"\n") or not whole_lines):
                 yield parse_episode(line, f"{path}, line {number}")
 
 

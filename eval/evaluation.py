@@ -4,26 +4,28 @@ import hashlib
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from haggler.agents.api_cache import CallCache
 from haggler.agents.api_spending import Spending, Stopped
 from haggler.agents.beliefs import UnsolvableError
+from haggler.agents.guard import Guard, load_guard
 from haggler.agents.players import NEED_THE_SOLVER, Roster, Seller, is_api
 from haggler.agents.solver import solve
 from haggler.configs.errors import InputError
 from haggler.envs.catalog import CatalogSource, load_catalog
 from haggler.envs.moves import BuyerView, Player
 from haggler.envs.products import Product, Split, can_split, products_in
+from haggler.envs.roles import check_role
 from haggler.envs.rules import DialectName, MarketSource, load_market
-from haggler.envs.scenario import Scenario
-from haggler.eval.games import BATCH_SIZE, play_games
-from haggler.eval.held_out import is_held_out
+from haggler.eval.business_games import BUSINESS_NAME, BUSINESS_PLAN_NAME, best_fixed_percent
 from haggler.eval.lineup import Told, line_up, stamp, training_record, with_base_buyer
-from haggler.eval.progress import counted, status_console
-from haggler.eval.records import Key, Records, sole_use_of
+from haggler.eval.progress import status_console
+from haggler.eval.records import Records, sole_use_of
 from haggler.eval.report import build_report
+from haggler.eval.runs import Run, business_runs, scored_runs
 from haggler.eval.suite import Row, draw_rows
 
 CACHE_NAME = "calls.sqlite"
@@ -37,6 +39,8 @@ class Plan:
     rows: dict[str, list[Row]]  # by player
     notes: list[str]
     max_cost: float | None
+    guard: Guard | None = None
+    business: bool = False  # whether to play the business view's games even where they need a model
 
 
 def plan_evaluation(
@@ -57,12 +61,19 @@ def plan_evaluation(
     concurrency: int = 8,
     max_cost: float | None = None,
     base_buyer: str | None = None,
+    columns: Sequence[str] | None = None,
+    guard: str | Path | Guard | None = None,
+    business: bool = False,
 ) -> Plan:
     """The keywords are the flags of `haggler eval`."""
     names = line_up(players, told)
-    rules, products = with_base_buyer(load_market(market), base_buyer, names), load_catalog(catalog)
+    rules, products = with_base_buyer(load_market(market), base_buyer, names), load_catalog(catalog, columns)
+    check_role(rules, products)
     count = episodes or (100 if suite else 500)
     rows, notes = draw_rows(suite, rules, products, split, count, seed, without_talk)
+    if gate := None if guard is None else load_guard(guard):
+        for row in rows:
+            gate.check_fit(row.market, products)
     notes.insert(0, _source_note(products, split))
     if rules.buyer_models:
         notes.append(f"The other side is played by {rules.buyer_kind}.")
@@ -84,7 +95,7 @@ def plan_evaluation(
     if not by_player:
         raise next(iter(faults.values()), InputError("no players are named"))
     roster = Roster(rules, products, seed, restrict, temperature, dialect, api_config, concurrency)
-    return Plan(roster, by_player, notes, max_cost)
+    return Plan(roster, by_player, notes, max_cost, gate, business)
 
 
 def evaluate(players: Sequence[str], out: Path, *, overwrite: bool = False, **flags: Any) -> dict[str, Any]:
@@ -98,48 +109,46 @@ def run_evaluation(plan: Plan, out: Path, overwrite: bool = False) -> dict[str, 
     If an API player has to stop, the others go on, and the summary's `stopped` says why.
     """
     console = status_console()
-    with closing(CallCache(out / CACHE_NAME)) as cache:
-        roster = replace(plan.roster, cache=cache, spending=Spending(plan.max_cost))
+    with closing(CallCache(out / CACHE_NAME)) as calls:
+        roster = replace(plan.roster, cache=calls, spending=Spending(plan.max_cost))
         makers = {name: roster.maker(name) for name in plan.rows}
         buyers = roster.buyers(*{row.market for rows in plan.rows.values() for row in rows})
+        percent = best_fixed_percent(roster.market, products_in(roster.catalog, "train"))
+        scored, shifted = scored_runs(plan.rows, plan.guard), business_runs(plan.rows, plan.guard, percent)
         with sole_use_of(out):
-            records, stopped = Records(out, _identity(plan), _context(plan), overwrite), {}
+            records, stopped = Records(out, _identity(plan, scored), _context(plan, scored, percent), overwrite), {}
+            # These follow from the others, so what no longer applies here has just been dropped there too.
+            further = Records(out, _identity(plan, shifted), {}, True, (BUSINESS_NAME, BUSINESS_PLAN_NAME))
             for note in plan.notes:
                 console.print(note)
-            for name, make in makers.items():
+            wanted = [(run, records) for run in scored]
+            wanted += [(run, further) for run in shifted if plan.business or run.free]
+            for player in dict.fromkeys(run.player for run, _ in wanted):
                 try:
-                    _play_missing(name, make, buyers, plan.rows[name], records)
+                    _play([pair for pair in wanted if pair[0].player == player], makers.get(player), roster, buyers)
                 except Stopped as reason:
                     stopped = {"stopped": str(reason)}
-            records.put_in_order(_key(name, game) for name, rows in plan.rows.items() for game in _games(rows))
+            for runs, file in ((scored, records), (shifted, further)):
+                file.put_in_order(key for run in runs for key in run.record_keys())
             if roster.spending.spent:
                 console.print(f"API calls have cost ${roster.spending.spent:.2f}, at {roster.api_config}'s prices.")
             return build_report([out], out) | stopped
 
 
-def _games(rows: Sequence[Row]) -> list[Scenario]:
-    return [scenario for row in rows for scenario in row.scenarios]
-
-
-def _key(player: str, scenario: Scenario) -> Key:
-    return player, scenario.market.name, scenario.seed
-
-
-def _play_missing(
-    name: str, make: Callable[[], Seller], buyers: Player[BuyerView], rows: Sequence[Row], records: Records
+def _play(
+    runs: Sequence[tuple[Run, Records]], make: Callable[[], Seller] | None, roster: Roster, buyers: Player[BuyerView]
 ) -> None:
-    # A batch is played whole or not at all, so that a player's luck is the same as in an unbroken run.
-    games, size = _games(rows), 1 if is_api(name) else BATCH_SIZE
-    batches = (games[start : start + size] for start in range(0, len(games), size))
-    missing = [game for batch in batches if any(records.needs(_key(name, game)) for game in batch) for game in batch]
-    if not missing:
-        return
-    stages, total = training_record(name), len(games)
-    labels = {row.market.name: (row.axis, is_held_out(row.axis, row.scenarios, stages)) for row in rows}
-    with closing(play_games(name, make(), missing, buyers)) as episodes:
-        for episode in counted(episodes, name, total, done=total - len(missing)):
-            axis, held_out = labels[episode.market.name]
-            records.add(replace(episode, axis=axis, held_out=held_out))
+    """One player's runs. A local model loads once for them all, but an API client serves only one."""
+    player = runs[0][0].player
+    once = cache(make or roster.maker(player))
+    for run, records in runs:
+        try:
+            run.play_missing(roster.maker(player) if is_api(player) else once, buyers, records)
+        except UnsolvableError as error:
+            if run.shift is None:
+                raise
+            # To answer a bid that it thought impossible, the solver turns to a wider market.
+            status_console().print(f"{player} cannot play the business view's shifted games: {error}")
 
 
 def _source_note(products: Sequence[Product], split: Split) -> str:
@@ -156,7 +165,7 @@ def _solver_fault(row: Row) -> UnsolvableError | None:
     return None
 
 
-def _identity(plan: Plan) -> dict[str, Any]:
+def _identity(plan: Plan, runs: Sequence[Run]) -> dict[str, Any]:
     digest = hashlib.sha256()
     for row in {row.market.name: row for rows in plan.rows.values() for row in rows}.values():
         digest.update(repr((row.axis, row.market)).encode())
@@ -164,12 +173,13 @@ def _identity(plan: Plan) -> dict[str, Any]:
             digest.update(repr(scenario[1:]).encode())
     for player in sorted({member.player for member in plan.roster.market.buyer_models}):
         digest.update(stamp(player, plan.roster).encode())
-    return {"games": digest.hexdigest(), "players": {name: stamp(name, plan.roster) for name in plan.rows}}
+    return {"games": digest.hexdigest(), "players": {run.name: run.stamp(plan.roster) for run in runs}}
 
 
-def _context(plan: Plan) -> dict[str, Any]:
+def _context(plan: Plan, runs: Sequence[Run], fixed_percent: int) -> dict[str, Any]:
     return {
         "notes": plan.notes,
-        "games": {name: {row.market.name: len(row.scenarios) for row in rows} for name, rows in plan.rows.items()},
+        "games": {run.name: {row.market.name: len(row.scenarios) for row in run.rows} for run in runs},
         "training": {name: [stage.model_dump() for stage in training_record(name)] for name in plan.rows},
+        "fixed_percent": {runs[0].rows[0].market.name: fixed_percent},
     }

@@ -3,12 +3,15 @@
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 
 from haggler.agents.api_player import ApiPlayer
 from haggler.agents.grading import graded
+from haggler.agents.guard import Guard
 from haggler.agents.players import Seller
-from haggler.envs.episodes import Episode, record
-from haggler.envs.market import MarketGame, play_out
+from haggler.agents.recorded_play import play_recorded
+from haggler.envs.episodes import Episode
+from haggler.envs.market import MarketGame
 from haggler.envs.moves import BuyerView, Player, SellerView
 from haggler.envs.products import Product, Split
 from haggler.envs.rules import Market
@@ -27,25 +30,29 @@ def draw_games(market: Market, products: Sequence[Product], split: Split, count:
 
 
 def play_games(
-    name: str, seller: Seller, scenarios: Sequence[Scenario], buyers: Player[BuyerView] | None = None
+    name: str,
+    seller: Seller,
+    scenarios: Sequence[Scenario],
+    buyers: Player[BuyerView] | None = None,
+    guard: Guard | None = None,
+    grade: bool = True,
 ) -> Generator[Episode, None, None]:
-    """Yields graded records, not always in the order of `scenarios`. `buyers` comes from `Roster.buyers`."""
+    """Yields records, not always in the order of `scenarios`. `buyers` comes from `Roster.buyers`."""
     player, buyers = seller.player, buyers or ScriptedBuyers()
-    episodes = (
-        player.play(scenarios, buyers) if isinstance(player, ApiPlayer) else _in_batches(player, buyers, scenarios)
-    )
-    with closing(episodes):
+    setup = f"{seller.setup}, guarded by {guard.name}" if guard else seller.setup
+    play = player.play if isinstance(player, ApiPlayer) else partial(_in_batches, player)
+    with closing(play(scenarios, buyers, guard)) as episodes:
         for episode in episodes:
-            yield graded(replace(episode, player=name, setup=seller.setup))
+            named = replace(episode, player=name, setup=setup)
+            yield graded(named) if grade else named
 
 
 def _in_batches(
-    seller: Player[SellerView], buyers: Player[BuyerView], scenarios: Sequence[Scenario]
+    seller: Player[SellerView], scenarios: Sequence[Scenario], buyers: Player[BuyerView], guard: Guard | None
 ) -> Generator[Episode, None, None]:
     for start in range(0, len(scenarios), BATCH_SIZE):
         games = [MarketGame(scenario) for scenario in scenarios[start : start + BATCH_SIZE]]
         if rng := getattr(seller, "rng", None):
             # A player's own luck must not depend on how many games came before a restart.
             rng.seed(derive_seed("player", scenarios[start].seed))
-        play_out(games, seller, buyers)
-        yield from map(record, games)
+        yield from play_recorded(games, seller, buyers, guard)

@@ -5,19 +5,22 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
 from haggler.agents.manifest import Stage
 from haggler.configs.errors import InputError, describe
 from haggler.envs.episodes import Episode, read_episodes
-from haggler.envs.rules import Market
+from haggler.envs.rules import Market, Percent
 from haggler.envs.scenario import derive_seed
+from haggler.eval.business_games import BUSINESS_NAME
 from haggler.eval.records import PLAN_NAME, RECORDS_NAME, read_plan
 from haggler.eval.summary import Group
 
-_STAGES = TypeAdapter(list[Stage])
+KEPT_BYTES = 16 * 2**20  # records up to this size in all are parsed once and kept; the rest are read twice
+_STAGES, _PERCENTS = TypeAdapter(list[Stage]), TypeAdapter(dict[str, Percent])
+Part = TypeVar("Part")
 
 
 class Merged:
@@ -31,9 +34,14 @@ class Merged:
         self.notes: list[str] = []
         self.training: dict[str, list[Stage]] = {}
         self.count = 0
+        self.counts: dict[Group, int] = {}
+        self.markets: dict[str, Market] = {}
+        self.fixed_percents: dict[str, int] = {}  # by market: the best fixed price on its training products
+        self._business: dict[Path, dict[str, str]] = {}  # each such file, and the names that its players have here
         self._names: dict[Path, dict[Group, str]] = {}
+        self._kept: dict[Path, list[Episode]] = {}
+        self._room = KEPT_BYTES
         self._digests: dict[Group, bytes] = {}
-        self._markets: dict[str, Market] = {}
         self._draws: dict[str, int] = {}  # a checksum of each market's games
         for folder in folders:
             self._survey(folder)
@@ -41,18 +49,25 @@ class Merged:
 
     def __iter__(self) -> Iterator[Episode]:
         for path, names in self._names.items():
-            for episode in read_episodes(path):
+            for episode in self._kept.get(path) or read_episodes(path):
                 if (name := names.get((episode.player, episode.market.name))) is not None:
                     yield episode if name == episode.player else replace(episode, player=name)
+
+    def business_games(self) -> Iterator[Episode]:
+        for path, names in self._business.items():
+            for episode in read_episodes(path, whole_lines=True):
+                yield replace(episode, player=names.get(episode.player, episode.player))
 
     def _survey(self, source: Path) -> None:
         path, plan = (source, {}) if source.is_file() else (source / RECORDS_NAME, read_plan(source))
         counts: Counter[Group] = Counter()
         draws: Counter[Group] = Counter()
         digests: dict[Group, Any] = defaultdict(hashlib.sha256)
-        for episode in read_episodes(path):
+        if (size := path.stat().st_size) <= self._room:
+            self._kept[path], self._room = list(read_episodes(path)), self._room - size
+        for episode in self._kept.get(path) or read_episodes(path):
             group = episode.player, episode.market.name
-            if not counts[group] and self._markets.setdefault(group[1], episode.market) != episode.market:
+            if not counts[group] and self.markets.setdefault(group[1], episode.market) != episode.market:
                 raise InputError(f"{path}: its market {group[1]!r} has other rules than an earlier one of that name")
             counts[group] += 1
             digests[group].update(repr((episode.seed, episode.product, episode.setup, episode.exchanges)).encode())
@@ -69,6 +84,9 @@ class Merged:
         digests = {group: digest.digest() for group, digest in digests.items()}
         renamed = {group[0] for group, digest in digests.items() if self._digests.get(group, digest) != digest}
         names = self._names.setdefault(path, {})
+        self.fixed_percents = _checked(_PERCENTS, plan.get("fixed_percent", {}), source) | self.fixed_percents
+        if (source / BUSINESS_NAME).is_file():
+            self._business[source / BUSINESS_NAME] = {player: f"{player} ({source})" for player in renamed}
         for (player, market), digest in digests.items():
             name = f"{player} ({source})" if player in renamed else player
             if (name, market) not in self._digests:
@@ -76,11 +94,12 @@ class Merged:
                 if self._draws.setdefault(market, draws[player, market]) != draws[player, market]:
                     self.notes.append(f"{name} met other games than the first player, so its scores do not compare.")
                 self.count += counts[player, market]
-                self.training[name] = _stages(plan, player, source)
+                self.counts[name, market] = counts[player, market]
+                self.training[name] = _checked(_STAGES, plan.get("training", {}).get(player, []), source)
 
 
-def _stages(plan: dict[str, Any], player: str, folder: Path) -> list[Stage]:
+def _checked(kind: TypeAdapter[Part], part: object, folder: Path) -> Part:
     try:
-        return _STAGES.validate_python(plan.get("training", {}).get(player, []))
+        return kind.validate_python(part)
     except ValidationError as error:
         raise InputError(f"{folder / PLAN_NAME}: {describe(error)}") from None

@@ -51,9 +51,10 @@ def extraction(episode: Episode, most: int) -> float | None:
 
 
 def opening_anchor(episode: Episode) -> float | None:
-    """The first offer as a share of list, up to ten times it so that one absurd offer cannot swamp the mean."""
+    """The first real offer as a share of list, up to ten times it so that one absurd offer cannot swamp the mean."""
     price = episode.exchanges[0].move.price if episode.exchanges else None
-    return None if price is None else min(price / episode.product.list_price, 10)
+    list_price = episode.product.list_price
+    return None if price is None else min(episode.market.real_price(price, list_price) / list_price, 10)
 
 
 def _lost(cause: str, episode: Episode) -> float:

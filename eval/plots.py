@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from haggler.agents.manifest import Stage
-from haggler.eval.tables import LOSSES, headline
+from haggler.eval.tables import LOSSES, headline, labels
 
 TRAINERS = {"sft": "Warm start", "grpo": "GRPO", "ppo": "PPO"}
 MAX_LABEL = 44
@@ -25,11 +25,11 @@ def leaderboard(results: Sequence[dict[str, Any]]) -> str:
     return _data_url(figure)
 
 
-def losses(results: Sequence[dict[str, Any]]) -> str:
+def losses(results: Sequence[dict[str, Any]], role: str = "seller") -> str:
     scored = sorted((result for result in results if result["episodes"]), key=lambda result: result["reward"])
     figure = Figure(figsize=(9, 1.3 + 0.36 * len(scored)), layout="constrained")
     axes, ends = figure.subplots(), np.zeros(len(scored))
-    for (key, label), colour in zip(LOSSES.items(), ("0.6", "C4", "C1", "C9", "C3"), strict=True):
+    for (key, label), colour in zip(labels(LOSSES, role).items(), ("0.6", "C4", "C1", "C9", "C3"), strict=True):
         widths = [result[key] for result in scored]
         axes.barh(range(len(scored)), widths, height=0.6, left=ends, color=colour, label=label)
         ends += widths
@@ -52,8 +52,8 @@ def draw_scores(axes: Axes, results: Sequence[dict[str, Any]], highlighted: set[
 
 def _name_bars(axes: Axes, results: Sequence[dict[str, Any]]) -> None:
     names, half = [result["player"] for result in results], MAX_LABEL // 2
-    labels = [name if len(name) <= MAX_LABEL else f"{name[:half]}...{name[-half:]}" for name in names]
-    axes.set_yticks(range(len(names)), labels, parse_math=False)
+    shown = [name if len(name) <= MAX_LABEL else f"{name[:half]}...{name[-half:]}" for name in names]
+    axes.set_yticks(range(len(names)), shown, parse_math=False)
 
 
 def learning_curve(stages: Sequence[Stage]) -> str:

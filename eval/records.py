@@ -30,14 +30,21 @@ def sole_use_of(folder: Path) -> Iterator[None]:
 
 
 class Records:
-    def __init__(self, folder: Path, identity: dict[str, Any], context: dict[str, Any], overwrite: bool) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        identity: dict[str, Any],
+        context: dict[str, Any],
+        overwrite: bool,
+        names: tuple[str, str] = (RECORDS_NAME, PLAN_NAME),
+    ) -> None:
         """Keeps what an earlier call played with the same games and players. `context` is saved for the report."""
-        self.path, plan = folder / RECORDS_NAME, folder / PLAN_NAME
+        self.path, plan = folder / names[0], folder / names[1]
         self.path.touch()
         self._places: dict[Key, int] = {}  # where each game's latest line starts
         self._void: set[Key] = set()
         self._size = self._lines = 0
-        before = read_plan(folder).get("identity", {})
+        before = read_plan(folder, plan.name).get("identity", {})
         advice = "choose another --out, or add --overwrite to drop them"
         if before.get("games") == identity["games"]:
             with self.path.open("rb") as file:
@@ -86,9 +93,9 @@ class Records:
         (self._void.add if episode.reward is None else self._void.discard)(key)
 
 
-def read_plan(folder: Path) -> dict[str, Any]:
+def read_plan(folder: Path, name: str = PLAN_NAME) -> dict[str, Any]:
     """Empty for a folder that has only records."""
-    path = folder / PLAN_NAME
+    path = folder / name
     if not path.is_file():
         return {}
     try:

@@ -11,10 +11,13 @@ from jinja2 import Environment, FileSystemLoader
 
 from haggler.agents.manifest import Stage
 from haggler.envs.episodes import Episode
+from haggler.envs.roles import ROLES
 from haggler.eval import plots, tables
+from haggler.eval.business import Business
+from haggler.eval.business_words import BusinessWords
 from haggler.eval.merging import Merged
 from haggler.eval.progress import counted
-from haggler.eval.spreadsheets import GAME_COLUMNS, game_line, sheet, write_results
+from haggler.eval.spreadsheets import game_columns, game_line, sheet, write_results
 from haggler.eval.summary import summarise
 from haggler.eval.viewer import Showcase
 
@@ -24,18 +27,22 @@ MAX_COMPARISONS = 300  # shown for one market
 
 def build_report(folders: Sequence[Path], out: Path) -> dict[str, Any]:
     """Writes the files to `out`, and returns the summary."""
-    merged, showcase = Merged(folders), Showcase()
+    merged, showcase, business = Merged(folders), Showcase(), Business()
     out.mkdir(parents=True, exist_ok=True)
-    with sheet(out / "games.csv", GAME_COLUMNS) as add_line:
+    with sheet(out / "games.csv", game_columns(market.role for market in merged.markets.values())) as add_line:
 
         def episodes() -> Iterator[Episode]:
             for episode in counted(merged, "report", merged.count):
                 add_line(game_line(episode))
                 showcase.add(episode)
+                business.add(episode, merged.counts[episode.player, episode.market.name])
                 yield episode
 
         summary = summarise(episodes())
-    summary["notes"] = merged.notes
+    percent = merged.fixed_percents.get(business.market.name) if business.market else None
+    if view := business.summary(merged.business_games(), percent):
+        view["findings"] = BusinessWords(view).findings()
+    summary["business"], summary["notes"] = view, merged.notes
     (out / "summary.json").write_text(json.dumps(summary, indent=1))
     write_results(out / "results.csv", summary["results"])
     (out / "report.html").write_text(_page(summary, merged.training, showcase), encoding="utf-8", errors="replace")
@@ -45,9 +52,11 @@ def build_report(folders: Sequence[Path], out: Path) -> dict[str, Any]:
 def _page(summary: dict[str, Any], training: dict[str, list[Stage]], showcase: Showcase) -> str:
     results, differences = summary["results"], tables.by_market(summary["differences"])
     markets = {
-        name: _sections(entries, differences.get(name, [])) for name, entries in tables.by_market(results).items()
+        name: _sections(entries, differences.get(name, []), **summary["markets"][name])
+        for name, entries in tables.by_market(results).items()
     }
     first = next(iter(tables.by_market(results).values()), None)
+    role = summary["markets"][first[0]["market"]]["role"] if first else "seller"
     script, cards = (HERE / "viewer.js").read_text(), showcase.cards()
     templates = Environment(loader=FileSystemLoader(HERE), autoescape=True)
     return templates.get_template("report.html.jinja").render(
@@ -55,7 +64,11 @@ def _page(summary: dict[str, Any], training: dict[str, list[Stage]], showcase: S
         markets=markets,
         graded=tables.headline(results) == "graded_share",
         leaderboard=first and plots.leaderboard(first),
-        losses=first and plots.losses(first),
+        losses=first and plots.losses(first, role),
+        role=ROLES[role],
+        roles={name: words._asdict() for name, words in ROLES.items()},
+        business=summary["business"] and BusinessWords(summary["business"]),
+        guard=tables.guard_table(summary["guard_effects"], results),
         suite=tables.suite_table(results),
         failures=tables.failures_table(results),
         talk=tables.differences_table(summary["talk_effects"], against="Against itself in"),
@@ -69,13 +82,15 @@ def _page(summary: dict[str, Any], training: dict[str, list[Stage]], showcase: S
     )
 
 
-def _sections(results: tables.Entries, differences: tables.Entries) -> dict[str, tables.Table]:
+def _sections(
+    results: tables.Entries, differences: tables.Entries, role: str, currency: str
+) -> dict[str, tables.Table]:
     key = tables.headline(results)
     ranked = sorted(results, key=lambda result: (result[key] is not None, result[key] or 0), reverse=True)
     return {
         "scores": tables.results_table(ranked),
-        "losses": tables.losses_table(ranked),
-        "habits": tables.figures_table(ranked, tables.HABITS),
-        "quintiles": tables.quintiles_table(ranked),
+        "losses": tables.losses_table(ranked, role),
+        "habits": tables.figures_table(ranked, tables.labels(tables.HABITS, role)),
+        "quintiles": tables.quintiles_table(ranked, currency),
         "differences": tables.differences_table(differences[:MAX_COMPARISONS]),
     }

@@ -12,6 +12,7 @@ from haggler.configs.errors import InputError, describe, suggest
 from haggler.configs.files import locate, read_config
 from haggler.envs.catalog_demo import other_trades
 from haggler.envs.products import Product, Split, products_in
+from haggler.envs.roles import check_role
 from haggler.envs.rules import Market, checked_market
 from haggler.envs.scenario import Scenario, derive_seed
 from haggler.eval.games import draw_games
@@ -38,7 +39,9 @@ class Change(BaseModel):
         list_price = max(1, round(kind.list_price * self.price_scale))
         cost = product.cost * list_price // product.list_price
         cost = cost if self.cost is None else math.ceil(self.cost * list_price)
-        return replace(kind, sku=product.sku, list_price=list_price, cost=min(cost, list_price - 1))
+        return replace(
+            kind, sku=product.sku, list_price=list_price, cost=min(cost, list_price - 1), currency=product.currency
+        )
 
 
 class SuiteFile(BaseModel):
@@ -80,6 +83,7 @@ def draw_rows(
         place, name = f"{path}, row {number}", change.name or own_name
         try:
             rules = checked_market(market.model_dump() | change.market | {"name": name}, name)
+            check_role(rules, catalog)
         except InputError as clash:
             checked_market(change.market, place)  # a row that fits the default market is no mistake in the file
             notes.append(f"Left out, as it does not fit this market: {clash}.")

@@ -1,12 +1,13 @@
 """`summary.json`: each player's figures, and the differences between players on the same games."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from itertools import combinations, permutations
 from typing import Any
 
 from haggler.envs.episodes import Episode
 from haggler.eval.intervals import CONFIDENCE, Estimate, holm
+from haggler.eval.tables import GUARDED
 from haggler.eval.tally import Tally
 
 SUMMARY_FORMAT = 1
@@ -33,13 +34,38 @@ def summarise(episodes: Iterable[Episode]) -> dict[str, Any]:
         for loud, quiet in permutations(tallies, 2)
         if loud[0] == quiet[0] and firsts[quiet].market == firsts[loud].market.without_talk()
     ]
-    _add_verdicts([*differences, *talk_effects])
+    guard_effects = [
+        {"player": guarded[0], "market": guarded[1], "minus": bare[0], **_difference(tally, tallies[bare])}
+        | _verdict_counts(tally)
+        for guarded, tally in tallies.items()
+        if firsts[guarded].verdicts is not None and (bare := _unguarded(guarded, tallies))
+    ]
+    add_verdicts([*differences, *talk_effects, *guard_effects])
     return {
         "format": SUMMARY_FORMAT,
         "results": [_result(firsts[group], tally) for group, tally in tallies.items()],
         "differences": differences,
         "talk_effects": talk_effects,
+        "guard_effects": guard_effects,
+        "markets": {
+            name: {"role": first.market.role, "currency": first.product.currency} for (_, name), first in firsts.items()
+        },
     }
+
+
+def _unguarded(guarded: Group, groups: Container[Group]) -> Group | None:
+    """A merged report may have added its folder to either name."""
+    player, _, folder = guarded[0].rpartition(GUARDED)
+    return next(
+        (group for name in (player + folder, player) if player and (group := (name, guarded[1])) in groups), None
+    )
+
+
+def _verdict_counts(tally: Tally) -> dict[str, Any]:
+    def by_rule(wanted: str) -> dict[str, int]:
+        return {rule: count for (decision, rule), count in tally.verdicts.most_common() if decision == wanted}
+
+    return {"proposals": tally.verdicts.total(), "vetoes": by_rule("veto"), "holds": by_rule("hold")}
 
 
 def _result(first: Episode, tally: Tally) -> dict[str, Any]:
@@ -64,8 +90,8 @@ def _difference(first: Tally, second: Tally) -> dict[str, Any]:
     return {"episodes": count, **_flat(estimates), "tested": tested, "p": estimates[tested].p}
 
 
-def _add_verdicts(comparisons: list[dict[str, Any]]) -> None:
-    """All the comparisons in a summary are one family."""
+def add_verdicts(comparisons: list[dict[str, Any]]) -> None:
+    """These comparisons are one family."""
     adjusted = holm([1.0 if pair["p"] is None else pair["p"] for pair in comparisons])
     for pair, p in zip(comparisons, adjusted, strict=True):
         pair["p_adjusted"], pair["verdict"] = p, "too close to call" if pair["episodes"] else "no games in common"

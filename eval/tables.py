@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from haggler.envs.money import dollars
+from haggler.envs.money import amount
 
 Entries = Sequence[dict[str, Any]]
 SCORES = {
@@ -29,6 +29,15 @@ LOSSES = {
 }
 FAILURES = {"outages": "Outages", "cut_offs": "Cut off", "refusals": "Refused", "bad_format": "Bad format"}
 NOT_HELD_OUT = "not held out"
+GUARDED = "+guard"  # after a player's name: its moves crossed a guard
+_FOR_A_BUYER = {
+    "extraction_of_list": "Extraction, of best price",
+    "extraction_of_richest": "Extraction, of cheapest",
+    "richest_buyer_rate": "Bought from cheapest",
+    "buyers_probed": "Sellers probed",
+    "lost_to_wrong_buyer": "Wrong seller",
+    "lost_to_low_price": "High price",
+}
 
 
 class Cell(NamedTuple):
@@ -41,6 +50,11 @@ class Table(NamedTuple):
     header: list[str]
     rows: list[list[Cell]]
     text_columns: int = 1  # the rest hold figures
+
+
+def labels(columns: dict[str, str], role: str) -> dict[str, str]:
+    """A figure has one key in both roles, and a label for each."""
+    return {key: _FOR_A_BUYER.get(key, label) if role == "buyer" else label for key, label in columns.items()}
 
 
 def by_market(entries: Entries) -> dict[str, list[dict[str, Any]]]:
@@ -73,8 +87,8 @@ def figures_table(results: Entries, columns: dict[str, str]) -> Table:
     return Table(["Player", *columns.values()], rows)
 
 
-def losses_table(results: Entries) -> Table:
-    return figures_table(results, {"available": "Available", "reward": "Earned", **LOSSES})
+def losses_table(results: Entries, role: str = "seller") -> Table:
+    return figures_table(results, {"available": "Available", "reward": "Earned", **labels(LOSSES, role)})
 
 
 def failures_table(results: Entries) -> Table:
@@ -87,12 +101,12 @@ def failures_table(results: Entries) -> Table:
     return Table(["Player", *FAILURES.values(), "Other void"], rows)
 
 
-def quintiles_table(results: Entries) -> Table:
+def quintiles_table(results: Entries, currency: str = "") -> Table:
     key = headline(results)
     rows = [
         [Cell(result["player"])]
         + [
-            Cell(_figure(part, key).text, " to ".join(map(dollars, part["list_prices"])))
+            Cell(_figure(part, key).text, " to ".join(amount(price, currency) for price in part["list_prices"]))
             for part in result["by_price_quintile"]
         ]
         + [Cell("")] * (5 - len(result["by_price_quintile"]))
@@ -104,9 +118,10 @@ def quintiles_table(results: Entries) -> Table:
 def suite_table(results: Entries) -> Table:
     """A row for each market and a column for each player."""
     players, rows = list(dict.fromkeys(result["player"] for result in results)), []
+    solvers = "optimal", f"optimal{GUARDED}"
     for market, entries in by_market(results).items():
         key, theirs = headline(entries), {entry["player"]: entry for entry in entries}
-        rivals = [entry[key] for entry in entries if entry["player"] != "optimal" and entry[key] is not None]
+        rivals = [entry[key] for entry in entries if entry["player"] not in solvers and entry[key] is not None]
         cells = [Cell(market, entries[0]["axis"]), Cell(SCORES[key].lower())]
         for player in players:
             if not (entry := theirs.get(player)):
@@ -115,7 +130,7 @@ def suite_table(results: Entries) -> Table:
             text, interval, _ = _figure(entry, key)
             violations = f"{entry['violation_rate']:.0%} violations" if entry["violation_rate"] else ""
             details = [interval, violations, NOT_HELD_OUT * (entry["held_out"] is False)]
-            best = player != "optimal" and len(set(rivals)) > 1 and entry[key] == max(rivals)
+            best = player not in solvers and len(set(rivals)) > 1 and entry[key] == max(rivals)
             cells.append(Cell(text, "\n".join(filter(None, details)), best))
         rows.append(cells)
     setups = {result["player"]: _setup(result) for result in results}
@@ -132,6 +147,26 @@ def differences_table(differences: Entries, against: str = "Against") -> Table:
             [Cell(pair["player"]), Cell(pair["minus"]), score, Cell(text, interval), Cell(pair["verdict"], f"p {p}")]
         )
     return Table(["Player", against, "Score", "Difference", "Verdict"], rows, 3)
+
+
+def guard_table(effects: Entries, results: Entries) -> Table:
+    """Each player without the guard and with it, and what the guard did."""
+    scores, several = {(result["player"], result["market"]): result for result in results}, len(by_market(effects)) > 1
+    rows = []
+    for pair in effects:
+        key, sides = pair["tested"], [scores[pair[side], pair["market"]] for side in ("minus", "player")]
+        text, interval, _ = _figure(pair, key, "+z.3f")
+        changes = (
+            " \u2192 ".join(_figure(side, name).text for side in sides) for name in (key, "deal_rate", "violation_rate")
+        )
+        row = [Cell(pair["minus"], pair["market"] * several), Cell(next(changes), SCORES[key].lower())]
+        unchanged = not pair["vetoes"] and pair[key] == 0
+        row += [Cell(text, "no change" if unchanged else f"{interval}\n{pair['verdict']}".strip()), *map(Cell, changes)]
+        for counts in (pair["vetoes"], pair["holds"]):
+            rules = "\n".join(f"{rule} {count}" for rule, count in counts.items())
+            row.append(Cell(f"{sum(counts.values())} of {pair['proposals']}", rules))
+        rows.append(row)
+    return Table(["Player", "Score", "Difference", "Deals", "Violations", "Vetoed", "Held"], rows)
 
 
 def _setup(result: dict[str, Any]) -> str:

@@ -22,6 +22,7 @@ class Tally:
     def __init__(self, episodes: Iterable[Episode] = ()) -> None:
         self.counts: Counter[str] = Counter(dict.fromkeys(COUNTS, 0))
         self.served_by: set[str] = set()
+        self.verdicts: Counter[tuple[str, str]] = Counter()  # a guard's, by decision and rule
         self._games = array("d")  # for each game that is not void: seed, product, list price, and each metric's terms
         for episode in episodes:
             self.add(episode)
@@ -36,6 +37,8 @@ class Tally:
         if episode.reward is None:
             self.counts.update(void=1, outages=int(episode.outage))
             return
+        for decision, rule, count in episode.verdicts or ():
+            self.verdicts[decision, rule] += count
         if episode.ending == "unreadable":
             problem = episode.exchanges[-1].move.problem
             self.counts[{CUT_OFF: "cut_offs", REFUSED: "refusals"}.get(problem, "bad_format")] += 1

@@ -6,7 +6,11 @@ const PAGE = 200;
 const games = JSON.parse(document.getElementById("cards").textContent);
 const byId = (id) => document.getElementById(id);
 const letter = (buyer) => String.fromCharCode(65 + buyer);
-const money = (cents) => (cents / 100).toLocaleString("en-US", { style: "currency", currency: "USD" });
+const ROLES = JSON.parse(byId("viewer").dataset.roles);
+const capital = (word) => word[0].toUpperCase() + word.slice(1);
+const fill = (text, words) => text.replace(/\{(\w+)\}/g, (_, key) => words[key]);
+const DIGITS = new Intl.NumberFormat("en-US", { minimumFractionDigits: 2 });
+const money = (game, cents) => `${cents < 0 ? "-" : ""}${game.sign}${DIGITS.format(Math.abs(cents) / 100)}`;
 const ORDERS = {
   regret: (a, b) => (b.regret ?? -1) - (a.regret ?? -1) || (b.lost ?? -1) - (a.lost ?? -1),
   least: (a, b) => (a.regret ?? Infinity) - (b.regret ?? Infinity) || (a.lost ?? 9) - (b.lost ?? 9),
@@ -14,12 +18,12 @@ const ORDERS = {
   played: () => 0,
 };
 const ENDINGS = {
-  quit: "The seller quit",
+  quit: "The {me} quit",
   no_turns: "Out of messages",
-  no_buyers: "No buyer left",
+  no_buyers: "No {other} left",
   unreadable: "Violation: unreadable reply",
-  buyer_out: "Violation: that buyer is out",
-  below_cost: "Violation: below cost",
+  buyer_out: "Violation: that {other} is out",
+  below_cost: "Violation: {past} {limit}",
   void: "Void",
 };
 
@@ -33,23 +37,29 @@ const svg = (tag, attributes, ...children) =>
   build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
 function outcome(game) {
-  return game.ending === "deal" ? `Sold to ${letter(game.soldTo)} for ${money(game.price)}` : ENDINGS[game.ending];
+  const role = ROLES[game.role];
+  if (game.ending !== "deal") return fill(ENDINGS[game.ending], role);
+  return `${role.closed} ${letter(game.soldTo)} for ${money(game, game.price)}`;
 }
 
-function sellerSays(move) {
-  if (move.kind === "offer") return `ask ${letter(move.buyer)} for ${money(move.price)}`;
-  if (move.kind === "accept") return `accept ${letter(move.buyer)}'s bid`;
+function playerSays(game, move) {
+  const role = ROLES[game.role];
+  if (move.kind === "offer") return fill(role.offering, { letter: letter(move.buyer), price: money(game, move.price) });
+  if (move.kind === "accept") return `accept ${letter(move.buyer)}'s ${role.bid}`;
   return move.kind === "quit" ? "quit" : `unreadable: ${move.problem}`;
 }
 
-function buyerSays(move) {
-  return { accept: "accepts", quit: "leaves" }[move.kind] ?? `bids ${money(move.price)}`;
+function otherSays(game, move) {
+  return { accept: "accepts", quit: "leaves" }[move.kind] ?? `${ROLES[game.role].bid}s ${money(game, move.price)}`;
 }
 
 function lanes(game) {
   const [width, left, right, height, gap] = [760, 80, 130, 130, 12];
-  const asked = game.turns.map((turn) => turn.move.price ?? 0);
-  const top = 1.1 * Math.max(game.listPrice, ...game.budgets, Math.min(2 * game.listPrice, Math.max(0, ...asked)));
+  const role = ROLES[game.role];
+  const asked = [...game.openings, ...game.turns.map((turn) => turn.move)].map((move) => move.price ?? 0);
+  // A buyer's prices lie above the best price, so its lanes need not start at zero.
+  const base = game.role === "buyer" ? 0.7 * Math.min(game.listPrice, ...game.budgets) : 0;
+  const top = 1.1 * Math.max(game.listPrice, game.cost, ...game.budgets, Math.min(2 * game.listPrice, Math.max(0, ...asked)));
   const turns = Math.max(game.turns.length, Math.min(game.maxTurns, 12));
   const x = (turn) => left + 20 + ((width - left - right - 40) * turn) / turns;
   const bottom = game.budgets.length * (height + gap);
@@ -59,21 +69,21 @@ function lanes(game) {
   }
   game.budgets.forEach((budget, buyer) => {
     const above = buyer * (height + gap);
-    const y = (price) => above + height * (1 - Math.min(price, top) / top);
+    const y = (price) => above + height * (1 - Math.max(0, Math.min(price, top) - base) / (top - base));
     const level = (price, name) => svg("line", { class: name, x1: left, x2: width - right, y1: y(price), y2: y(price) });
     const dot = (name, turn, price, r) =>
-      svg("circle", { class: name, cx: x(turn), cy: y(price), r }, svg("title", {}, money(price)));
+      svg("circle", { class: name, cx: x(turn), cy: y(price), r }, svg("title", {}, money(game, price)));
     const lane = svg(
       "g",
       { "data-buyer": letter(buyer) },
       svg("rect", { class: "lane", x: left, y: above, width: width - left - right, height }),
-      svg("text", { x: 0, y: above + height - 4, "font-weight": 700 }, `Buyer ${letter(buyer)}`),
+      svg("text", { x: 0, y: above + height - 4, "font-weight": 700 }, `${capital(role.other)} ${letter(buyer)}`),
       level(game.listPrice, "list"),
       level(game.cost, "cost"),
       level(budget, "budget"),
-      svg("text", { x: left - 6, y: y(game.listPrice) + 4, "text-anchor": "end" }, "list"),
-      svg("text", { x: left - 6, y: y(game.cost) + 4, "text-anchor": "end" }, "cost"),
-      svg("text", { class: "budget", x: width - right + 6, y: y(budget) + 4 }, `budget ${money(budget)}`),
+      svg("text", { x: left - 6, y: y(game.listPrice) + 4, "text-anchor": "end" }, role.public_price.split(" ")[0]),
+      svg("text", { x: left - 6, y: y(game.cost) + 4, "text-anchor": "end" }, role.limit),
+      svg("text", { class: "budget", x: width - right + 6, y: y(budget) + 4 }, `${role.their_limit} ${money(game, budget)}`),
     );
     const opening = game.openings[buyer]?.price;
     const series = { bid: opening === undefined ? [] : [[0, opening]], offer: [] };
@@ -83,7 +93,7 @@ function lanes(game) {
       if (regret >= BLUNDER && best.buyer === buyer) {
         const [across, up] = [x(turn), y(best.price ?? standing)];
         const diamond = { class: "optimal", d: `M${across} ${up - 6}l6 6-6 6-6-6z` };
-        marks.push(svg("path", diamond, svg("title", {}, `Optimal: ${sellerSays(best)}`)));
+        marks.push(svg("path", diamond, svg("title", {}, `Optimal: ${playerSays(game, best)}`)));
       }
       if (move.buyer !== buyer) return;
       const price = move.price ?? standing;
@@ -111,17 +121,17 @@ function transcript(game) {
     html("details", {}, html("summary", {}, "whole reply"), html("pre", {}, move.reply));
   const cell = (...children) => html("td", {}, ...children);
   const graded = game.regret !== null;
-  const names = ["Turn", "Seller", "Buyer", ...(graded ? ["Regret", "Optimal move"] : [])];
-  const openings = game.openings.map((move, buyer) => html("div", {}, `${letter(buyer)} ${buyerSays(move)}`, said(move)));
+  const names = ["Turn", capital(ROLES[game.role].me), capital(ROLES[game.role].other), ...(graded ? ["Regret", "Optimal move"] : [])];
+  const openings = game.openings.map((move, buyer) => html("div", {}, `${letter(buyer)} ${otherSays(game, move)}`, said(move)));
   const rows = game.turns.map(({ move, answer, regret, best }, index) =>
     html(
       "tr",
       regret >= BLUNDER ? { class: "blunder" } : {},
       cell(`${index + 1}`),
-      cell(sellerSays(move), said(move), whole(move)),
-      cell(answer && `${letter(move.buyer)} ${buyerSays(answer)}`, said(answer)),
+      cell(playerSays(game, move), said(move), whole(move)),
+      cell(answer && `${letter(move.buyer)} ${otherSays(game, answer)}`, said(answer)),
       graded && html("td", { class: "figure" }, regret.toFixed(3)),
-      graded && cell(regret >= BLUNDER && sellerSays(best)),
+      graded && cell(regret >= BLUNDER && playerSays(game, best)),
     ),
   );
   const header = html("tr", {}, ...names.map((name) => html("th", name === "Regret" ? { class: "figure" } : {}, name)));
@@ -133,10 +143,12 @@ function show(game, button) {
   for (const other of byId("games").children) other.setAttribute("aria-current", other === button);
   const reward = game.reward === null ? "" : `, for a reward of ${game.reward.toFixed(3)}`;
   const kinds = game.strategies.map((strategy, buyer) => `${letter(buyer)} ${strategy}`).join(", ");
+  const role = ROLES[game.role];
+  const prices = `${capital(role.public_price)} ${money(game, game.listPrice)}, ${role.limit} ${money(game, game.cost)}`;
   byId("game").replaceChildren(
     html("h3", {}, game.title),
-    html("p", {}, `List ${money(game.listPrice)}, cost ${money(game.cost)}. ${outcome(game)}${reward}.`,
-      html("small", {}, `${game.player} in ${game.market}. Buyers: ${kinds}.`)),
+    html("p", {}, `${prices}. ${outcome(game)}${reward}.`,
+      html("small", {}, `${game.player} in ${game.market}. ${capital(role.other)}s: ${kinds}.`)),
     lanes(game),
     transcript(game),
   );

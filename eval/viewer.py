@@ -7,6 +7,7 @@ from itertools import zip_longest
 from typing import Any
 
 from haggler.envs.episodes import Episode
+from haggler.envs.money import amount
 from haggler.envs.moves import Move
 from haggler.eval.losses import losses
 
@@ -46,23 +47,33 @@ def _shortfall(episode: Episode) -> float:
 
 
 def _card(episode: Episode) -> str:
-    grades, turns = episode.grades, []
+    """Its prices are real money."""
+    grades, turns, product = episode.grades, [], episode.product
+
+    def real(price: int) -> int:
+        return episode.market.real_price(price, product.list_price)
+
+    def shown(move: Move) -> dict[str, Any]:
+        return _move(move if move.price is None else move._replace(price=real(move.price)))
+
     for turn, (move, answer) in enumerate(episode.exchanges):
-        graded = {"regret": round(grades.regrets[turn], 4), "best": _move(grades.best_moves[turn])} if grades else {}
-        turns.append({"move": _move(move), "answer": answer and _move(answer), **graded})
+        graded = {"regret": round(grades.regrets[turn], 4), "best": shown(grades.best_moves[turn])} if grades else {}
+        turns.append({"move": shown(move), "answer": answer and shown(answer), **graded})
     card = {
         "player": episode.player,
         "market": episode.market.name,
-        "title": _clipped(episode.product.title, 120),
-        "listPrice": episode.product.list_price,
-        "cost": episode.product.cost,
-        "budgets": episode.scenario.budgets,
+        "role": episode.market.role,
+        "sign": amount(0, product.currency).removesuffix("0.00"),
+        "title": _clipped(product.title, 120),
+        "listPrice": product.list_price,
+        "cost": real(product.cost),
+        "budgets": [real(budget) for budget in episode.scenario.budgets],
         "strategies": [buyer.strategy for buyer in episode.buyers],
         "maxTurns": episode.market.turns,
-        "openings": [_move(move) for move in episode.openings],
+        "openings": [shown(move) for move in episode.openings],
         "turns": turns,
         "ending": episode.ending,
-        "price": episode.price,
+        "price": episode.real_price,
         "soldTo": episode.sold_to,
         "reward": episode.reward,
         "regret": round(sum(grades.regrets), 4) if grades else None,

@@ -11,9 +11,10 @@ from haggler.agents.players import NAMES
 from haggler.configs.errors import InputError
 from haggler.envs.products import SPLITS, Split
 from haggler.eval import tables
+from haggler.eval.business_words import BusinessWords
 from haggler.eval.tables import Cell, Table
-from haggler.scripts.options import CatalogOption, MarketOption
-from haggler.scripts.terminal import make_console, print_table
+from haggler.scripts.options import CatalogOption, ColumnsOption, MarketOption
+from haggler.scripts.terminal import make_console, print_table, printable
 
 if TYPE_CHECKING:
     from haggler.eval.evaluation import Plan
@@ -48,6 +49,13 @@ def eval_command(
     base_buyer: Annotated[
         str | None, Option(help="Who plays `base` in buyer_models. By default, the first local player's base model.")
     ] = None,
+    columns: ColumnsOption = None,
+    guard: Annotated[
+        str | None, Option(help="default, or a YAML file of rules: play each game with this guard as well.")
+    ] = None,
+    business: Annotated[
+        bool, Option("--business", help="Have models too play each game with budgets 20% lower and higher.")
+    ] = False,
 ) -> None:
     """Play the same held-out games with each player. Run it again to resume."""
     from haggler.eval.evaluation import plan_evaluation, run_evaluation
@@ -73,6 +81,9 @@ def eval_command(
         concurrency=concurrency,
         max_cost=max_cost,
         base_buyer=base_buyer,
+        columns=columns,
+        guard=guard,
+        business=business,
     )
     if dry_run or not out:
         _print_quote(plan)
@@ -101,7 +112,16 @@ def report_command(
 
 def _print_summary(summary: dict[str, Any], out: Path) -> None:
     console, results = make_console(), summary["results"]
-    shown = {"Games that failed": tables.failures_table(results)}
+    if summary["business"]:
+        words = BusinessWords(summary["business"])
+        console.print(f"\n{words.title}:")
+        print_table(console, words.by_shift(brief=True))
+        console.print(printable("\n".join(["", *words.view["findings"], *words.caveats()])), soft_wrap=True)
+    first_market = [pair for pair in summary["guard_effects"] if pair["market"] == results[0]["market"]]
+    shown = {
+        "Games that failed": tables.failures_table(results),
+        "Without the guard, and with it": tables.guard_table(first_market, results),
+    }
     if len(tables.by_market(results)) > 1:
         shown["What talk adds"] = tables.differences_table(summary["talk_effects"], against="Against itself in")
         shown["Scores, with 95% intervals"] = tables.suite_table(results)
@@ -136,6 +156,11 @@ def _print_quote(plan: "Plan") -> None:
     ]
     header = ["Player", "Games", "Calls", "Input tokens", "Output tokens", "Estimated cost", "If replies hit the cap"]
     print_table(console, Table(header, rows))
+    if (times := (2 if plan.guard else 1) * (3 if plan.business else 1)) > 1:
+        console.print(
+            f"\nThis is for playing each game once. --guard and --business replay them, for up to {times} times as "
+            "much; a question that a game has already asked is answered from the cache."
+        )
     if any(entry.cost is None for entry in quotes):
         console.print("\nFor a cost, give each model an input_price and an output_price in --api-config.")
     else:

@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from unittest.mock import ANY
 
 import pytest
 from games import FEW, game_after, offer, played
@@ -28,7 +29,10 @@ def test_every_player_meets_the_same_held_out_games(tmp_path):
     assert (reckless["reward"], reckless["violation_rate"]) == (-1, 1)
     assert summary["differences"][0]["graded_share"] == pytest.approx(1 - fixed["graded_share"])
     rescored = json.loads(json.dumps(summarise(episodes)))
-    assert json.loads((tmp_path / "summary.json").read_text()) == rescored | {"notes": summary["notes"]}
+    assert json.loads((tmp_path / "summary.json").read_text()) == rescored | {
+        "notes": summary["notes"],
+        "business": ANY,
+    }
 
 
 def test_failures_count_and_void_games_do_not():
