@@ -1,4 +1,4 @@
-"""A local language model in the seller's seat."""
+"""A local language model in the learner's seat, in a game of any kind."""
 
 import random
 from collections.abc import Callable, Sequence
@@ -10,9 +10,8 @@ from haggler.agents.hub import manifest_of
 from haggler.agents.model_files import load_for_play
 from haggler.agents.reply_trie import reply_trie
 from haggler.agents.sampler import Reply, Request, Sampler, SamplerMaker
-from haggler.envs.dialects import chat, dialect_in
-from haggler.envs.moves import CUT_OFF, Move, SellerView
-from haggler.envs.rules import Market
+from haggler.envs.games import AnyView, Rules, chat_of, dialect_of
+from haggler.envs.moves import CUT_OFF
 from haggler.envs.scenario import derive_seed
 
 MAX_REPLY_TOKENS = {"compact": 16, "dialogue": 400}
@@ -60,16 +59,16 @@ class LocalModel:
             make_sampler=make_sampler,
         )
 
-    def setup(self, market: Market) -> str:
+    def setup(self, market: Rules) -> str:
         decoding = f"temperature {self.sampler.temperature}" if self.sampler.temperature else "greedy"
         return f"{self.dialect}, {decoding}, {'restricted' if self._grammar(market) else 'unrestricted'}"
 
-    def act(self, views: Sequence[SellerView]) -> list[Move | None]:
+    def act(self, views: Sequence[AnyView]) -> list[Any]:
         tokens, requests = self.sampler.chat, []
         for view in views:
             grammar = self._grammar(view.market)
             trie = reply_trie(grammar, tokens) if grammar else None
-            context = tokens.context(chat(view, dialect_in(view.market, self.dialect)), self._sampled)
+            context = tokens.context(chat_of(view, self.dialect), self._sampled)
             requests.append(Request(context, trie, self.rng))
         replies = self.sampler.write(requests)
         for request, reply in zip(requests, replies, strict=True):
@@ -86,10 +85,10 @@ class LocalModel:
             if len(self._sampled) > REMEMBERED_REPLIES:
                 del self._sampled[next(iter(self._sampled))]
 
-    def _read(self, reply: Reply, view: SellerView) -> Move:
+    def _read(self, reply: Reply, view: AnyView) -> Any:
         tokens = self.sampler.chat
-        move = dialect_in(view.market, self.dialect).read(tokens.text_of(reply.ids), view)
+        move = dialect_of(view.market, self.dialect).read(tokens.text_of(reply.ids), view)
         return move._replace(problem=CUT_OFF) if move.problem and reply.ids[-1] not in tokens.stop_ids else move
 
-    def _grammar(self, market: Market) -> tuple[str, ...] | None:
-        return dialect_in(market, self.dialect).grammar(market) if self.restrict else None
+    def _grammar(self, market: Rules) -> tuple[str, ...] | None:
+        return dialect_of(market, self.dialect).grammar(market) if self.restrict else None

@@ -9,8 +9,8 @@ from typing import Literal
 from pydantic import BaseModel, Field, ValidationError
 
 from haggler.configs.errors import InputError, describe
+from haggler.envs.games import Rules, StoredRules
 from haggler.envs.products import Product, split_of
-from haggler.envs.rules import Market
 
 MANIFEST_NAME = "haggler.json"
 
@@ -18,13 +18,13 @@ MANIFEST_NAME = "haggler.json"
 class Exposure(BaseModel):
     """What training showed an adapter in one market, so that an evaluation knows what it may call held out."""
 
-    market: Market
+    market: StoredRules
     categories: list[str]
     list_prices: tuple[int, int]  # the lowest and the highest, in cents
     held_out_skus: list[str]  # digests of any that were trained on all the same, as in a catalogue too small to split
 
     @classmethod
-    def to(cls, market: Market, products: Sequence[Product]) -> "Exposure":
+    def to(cls, market: Rules, products: Sequence[Product]) -> "Exposure":
         prices = [product.list_price for product in products]
         return cls(
             market=market,
@@ -52,7 +52,7 @@ class Stage(BaseModel):
 
 class Manifest(BaseModel):
     format: Literal[1] = 1
-    market: Market
+    market: StoredRules
     restrict_moves: bool
     max_completion_length: int
     stages: list[Stage]  # a warm start first

@@ -2,7 +2,7 @@
 
 import string
 from collections.abc import Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import gymnasium
 from gymnasium.spaces import Text
@@ -107,22 +107,24 @@ class SellerSeat:
         return Step(self._last_words[game.ending], game.reward or 0.0, not void, void, info)
 
 
-class MarketEnv(gymnasium.Env[str, str]):
+class Seat(Protocol):
+    """Runs games of one kind from the learner's seat."""
+
+    def start(self, seeds: Sequence[int], product_seeds: Sequence[int] | None = None) -> tuple[Any, list[Step]]: ...
+    def reply(self, games: Any, replies: Sequence[str]) -> list[Step]: ...
+    def reply_alone(self, game: Any, reply: str) -> Step: ...
+
+
+class SeatEnv(gymnasium.Env[str, str]):
     """One game at a time. docs/environment.md lists the keywords and what `info` holds."""
 
     metadata: ClassVar[dict[str, Any]] = {"render_modes": []}  # type: ignore[misc]
 
-    def __init__(
-        self,
-        market: MarketSource = "market",
-        catalog: CatalogSource = "demo",
-        split: Split = "train",
-        counterpart: Player[BuyerView] | None = None,
-    ) -> None:
-        self.seat = SellerSeat(market, catalog, split, counterpart)
+    def __init__(self, seat: Seat) -> None:
+        self.seat = seat
         self.observation_space = UnicodeText()
         self.action_space = UnicodeText()
-        self._game: MarketGame | None = None
+        self._game: Any = None
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[str, dict[str, Any]]:
         super().reset(seed=seed)
@@ -136,3 +138,16 @@ class MarketEnv(gymnasium.Env[str, str]):
         if self._game.ending:
             self._game = None
         return step[:]
+
+
+class MarketEnv(SeatEnv):
+    seat: SellerSeat
+
+    def __init__(
+        self,
+        market: MarketSource = "market",
+        catalog: CatalogSource = "demo",
+        split: Split = "train",
+        counterpart: Player[BuyerView] | None = None,
+    ) -> None:
+        super().__init__(SellerSeat(market, catalog, split, counterpart))

@@ -50,6 +50,14 @@ DialectName = Literal["compact", "dialogue"]
 BASE = "base"  # as a buyer model: the seller's own, without its adapter
 
 
+def as_mix(value: object) -> object:
+    """Files give one name, or names with weights."""
+    if isinstance(value, list) and all(isinstance(name, str) for name in value):
+        value = dict.fromkeys(value, 1)
+    weights = {value: 1} if isinstance(value, str) else value
+    return tuple(weights.items()) if isinstance(weights, dict) else value
+
+
 class Budgets(BaseModel):
     """Shares of the list price: one range for every buyer, or one band for each."""
 
@@ -142,14 +150,7 @@ class Market(BaseModel):
             return [(name, shipped[name]) for name in names]
         return tuple(names.items()) if isinstance(names, dict) else names
 
-    @field_validator("counterpart", mode="before")
-    @classmethod
-    def _as_mix(cls, value: object) -> object:
-        """Files give one name, or names with weights."""
-        if isinstance(value, list) and all(isinstance(name, str) for name in value):
-            value = dict.fromkeys(value, 1)
-        weights = {value: 1} if isinstance(value, str) else value
-        return tuple(weights.items()) if isinstance(weights, dict) else value
+    _as_mix = field_validator("counterpart", mode="before")(as_mix)
 
     @field_serializer("counterpart")
     def _as_written(self, mix: Mix) -> object:
@@ -238,6 +239,8 @@ def load_market(source: MarketSource = "market") -> Market:
 
 
 def checked_market(keys: dict[str, object], place: str | Path) -> Market:
+    if (game := keys.get("game", "market")) != "market":
+        raise InputError(f"{place}: game: only `market` will do here, not {repr(game)[:60]}; see docs/games.md")
     try:
         return Market.model_validate(keys)
     except ValidationError as error:

@@ -1,4 +1,4 @@
-"""The vector form of `haggler/Market-v0`: many games at once, with the counterpart's calls batched."""
+"""The vector form of an environment: many games at once, with the counterpart's calls batched."""
 
 from collections.abc import Sequence
 from typing import Any, ClassVar
@@ -10,8 +10,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from haggler.envs.catalog import CatalogSource
-from haggler.envs.market import MarketGame
-from haggler.envs.market_env import SEED_RANGE, SellerSeat, Step, UnicodeText
+from haggler.envs.market_env import SEED_RANGE, Seat, SellerSeat, Step, UnicodeText
 from haggler.envs.moves import BuyerView, Player
 from haggler.envs.products import Split
 from haggler.envs.rules import MarketSource
@@ -34,26 +33,18 @@ def batch_infos(infos: Sequence[dict[str, Any]]) -> dict[str, Any]:
     return batch
 
 
-class MarketVectorEnv(VectorEnv[Texts, Texts, NDArray[Any]]):
+class SeatVectorEnv(VectorEnv[Texts, Texts, NDArray[Any]]):
     """A finished game idles until the next reset: it ignores its action, pays nothing and keeps its flags."""
 
     metadata: ClassVar[dict[str, Any]] = {"autoreset_mode": AutoresetMode.DISABLED, "render_modes": []}  # type: ignore[misc]
 
-    def __init__(
-        self,
-        num_envs: int = 1,
-        market: MarketSource = "market",
-        catalog: CatalogSource = "demo",
-        split: Split = "train",
-        counterpart: Player[BuyerView] | None = None,
-    ) -> None:
-        self.num_envs = num_envs
-        self.seat = SellerSeat(market, catalog, split, counterpart)
+    def __init__(self, num_envs: int, seat: Seat) -> None:
+        self.num_envs, self.seat = num_envs, seat
         self.single_observation_space = UnicodeText()
         self.single_action_space = UnicodeText()
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
-        self._games: list[MarketGame] = []
+        self._games: list[Any] = []
         self._latest: list[Step] = []
 
     def reset(
@@ -87,3 +78,17 @@ class MarketVectorEnv(VectorEnv[Texts, Texts, NDArray[Any]]):
             self._latest[index] = step
         observations, rewards, terminated, truncated, infos = zip(*self._latest, strict=True)
         return observations, np.array(rewards), np.array(terminated), np.array(truncated), batch_infos(infos)
+
+
+class MarketVectorEnv(SeatVectorEnv):
+    seat: SellerSeat
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        market: MarketSource = "market",
+        catalog: CatalogSource = "demo",
+        split: Split = "train",
+        counterpart: Player[BuyerView] | None = None,
+    ) -> None:
+        super().__init__(num_envs, SellerSeat(market, catalog, split, counterpart))

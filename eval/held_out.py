@@ -5,6 +5,7 @@ from typing import Literal
 
 from haggler.agents.manifest import Exposure, Stage, sku_digest
 from haggler.envs.products import split_of
+from haggler.envs.rules import Market
 from haggler.envs.scenario import Scenario
 
 Axis = Literal["products", "categories", "strategies", "budgets", "size", "prices", "wording", "talk"]
@@ -26,6 +27,8 @@ def is_held_out(axis: Axis, scenarios: Sequence[Scenario], stages: Sequence[Stag
 
 def _covers(seen: Exposure, axis: Axis, scenarios: Sequence[Scenario], compact: bool) -> bool:
     then, now, products = seen.market, scenarios[0].market, {scenario.product for scenario in scenarios}
+    if not isinstance(then, Market):
+        return False
     match axis:
         case "products":
             return any(sku_digest(product.sku) in seen.held_out_skus for product in products)

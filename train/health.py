@@ -4,7 +4,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 from statistics import fmean
 
-from haggler.eval.tally import measure
+from haggler.eval.scores import scores
 from haggler.train.rollout import Row
 
 # A sign must last this many batches of games in a row before it raises a warning.
@@ -23,7 +23,7 @@ SIGNS: dict[str, tuple[Callable[[float], bool], str]] = {
 
 def game_figures(rows: Sequence[Row]) -> dict[str, float]:
     records = [row.record for row in rows if row.record]
-    figures = {name: estimate.value for name, estimate in measure(records).items() if estimate.value is not None}
+    figures = {name: estimate.value for name, estimate in scores(records).items() if estimate.value is not None}
     figures["void_rate"] = fmean(row.void for row in rows)
     figures["entropy"] = fmean([decision.entropy for row in rows for decision in row.decisions] or [0.0])
     groups = defaultdict(list)

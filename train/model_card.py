@@ -9,11 +9,8 @@ import jinja2
 
 from haggler.agents.hub import is_path
 from haggler.agents.manifest import Manifest
-from haggler.envs.dialects import chat, dialect_in
-from haggler.envs.market import MarketGame, let_buyers_answer
+from haggler.envs.games import chat_of, longest_game
 from haggler.envs.products import Product
-from haggler.envs.scenario import draw_scenario
-from haggler.envs.scripted_buyers import ScriptedBuyers
 
 # Made up, because a real product would show its cost.
 EXAMPLE = Product("example", "Desk lamp", 10000, 4000)
@@ -21,8 +18,6 @@ EXAMPLE = Product("example", "Desk lamp", 10000, 4000)
 
 def model_card(repo: str, base: str, manifest: Manifest, results: list[dict[str, Any]]) -> str:
     market = manifest.market
-    game = MarketGame(draw_scenario(market, [EXAMPLE], seed=0))
-    let_buyers_answer([game], ScriptedBuyers())
     pages = jinja2.Environment(trim_blocks=True, undefined=jinja2.StrictUndefined, keep_trailing_newline=True)
     pages.filters |= {"text": _text, "figure": _figure}
     return pages.from_string(Path(__file__).with_name("model_card.md.jinja").read_text()).render(
@@ -32,7 +27,7 @@ def model_card(repo: str, base: str, manifest: Manifest, results: list[dict[str,
         manifest=manifest,
         results=results,
         validation=next(reversed(manifest.stages[-1].curve), None),
-        messages=json.dumps(chat(game.seller_view(), dialect_in(market)), indent=4),
+        messages=json.dumps(chat_of(longest_game(market, EXAMPLE)[0]), indent=4),
     )
 
 

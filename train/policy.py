@@ -10,11 +10,11 @@ from peft import LoraConfig, PeftModel, get_peft_model
 from haggler.agents.model_files import check_model, load_model, load_tokenizer
 from haggler.configs.errors import InputError
 from haggler.configs.files import MAX_CONFIG_BYTES, locate, read_text
-from haggler.envs.rules import Market
+from haggler.envs.games import Rules
 from haggler.train.recipe import Recipe
 
 
-def load_policy(recipe: Recipe, market: Market, bf16: bool, on_gpu: bool) -> tuple[Any, Any]:
+def load_policy(recipe: Recipe, market: Rules, bf16: bool, on_gpu: bool) -> tuple[Any, Any]:
     """A warm start goes on training the same adapter, so the result still loads onto the base model by itself."""
     half = bf16 if recipe.dtype == "auto" else recipe.dtype == "bfloat16"
     model, _ = load_model(
@@ -41,7 +41,7 @@ def load_policy(recipe: Recipe, market: Market, bf16: bool, on_gpu: bool) -> tup
     return model, policy_tokenizer(recipe, market)
 
 
-def policy_tokenizer(recipe: Recipe, market: Market) -> Any:
+def policy_tokenizer(recipe: Recipe, market: Rules) -> Any:
     base = check_model(recipe.model_name_or_path, **recipe.hub_options)
     tokenizer = load_tokenizer(recipe.model_name_or_path, base, **recipe.hub_options)
     # Only under the grammar can a model play without instructions from its first game.

@@ -9,17 +9,11 @@ from typing import Any, NamedTuple
 import torch
 from packaging.requirements import Requirement
 
-from haggler.agents.baselines import Fixed
 from haggler.agents.chat_tokens import ChatTokens
 from haggler.agents.players import require_vllm
 from haggler.configs.errors import InputError
-from haggler.envs.dialects import chat, dialect_in
-from haggler.envs.episodes import record
-from haggler.envs.market import MarketGame, play_out
+from haggler.envs.games import Rules, chat_of, longest_game
 from haggler.envs.products import Product
-from haggler.envs.rules import Market
-from haggler.envs.scenario import draw_scenario
-from haggler.envs.scripted_buyers import ScriptedBuyers
 from haggler.train.recipe import Recipe
 
 STACK = ("haggler", "torch", "transformers", "trl", "peft", "accelerate", "datasets")
@@ -90,17 +84,14 @@ class GameLength(NamedTuple):
     wordy: int  # and every reply at its cap
 
 
-def game_length(market: Market, catalog: Sequence[Product], tokens: ChatTokens, max_reply_tokens: int) -> GameLength:
+def game_length(market: Rules, catalog: Sequence[Product], tokens: ChatTokens, max_reply_tokens: int) -> GameLength:
     product = max(catalog, key=lambda product: len(product.title) + len(product.description))
-    # Reference buyers never leave, and none takes this price.
-    lasting = market.model_copy(update={"counterpart": (("reference", 1.0),)})
-    game = MarketGame(draw_scenario(lasting, [product], seed=0))
-    play_out([game], Fixed(1001), ScriptedBuyers())
-    views, dialect = record(game).views(), dialect_in(market)
-    first, last = (len(tokens.context(chat(view, dialect))) + max_reply_tokens for view in (views[0], views[-1]))
-    hears_talk = market.talk and not dialect.grammar(market)
-    talk = hears_talk * max((member.max_tokens for member in market.buyer_models), default=0)
-    return GameLength(first, last, last + (len(views) - 1) * (max_reply_tokens + talk) + market.buyers * talk)
+    views, pool = longest_game(market, product), getattr(market, "buyer_models", ())
+    first, last = (len(tokens.context(chat_of(view))) + max_reply_tokens for view in (views[0], views[-1]))
+    hears_talk = market.talk and market.dialect == "dialogue"
+    talk = hears_talk * max((member.max_tokens for member in pool), default=0)
+    heard = len(views) - 1 + getattr(market, "buyers", 1)  # answers, and opening bids
+    return GameLength(first, last, last + (len(views) - 1) * max_reply_tokens + heard * talk)
 
 
 def check_context(length: GameLength, limit: int, source: str) -> None:

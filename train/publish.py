@@ -12,6 +12,7 @@ from haggler.agents.hub import is_path
 from haggler.agents.manifest import MANIFEST_NAME, Manifest, read_manifest
 from haggler.configs.errors import InputError
 from haggler.configs.files import CONFIG_FORMAT
+from haggler.envs.games import Rules
 from haggler.envs.rules import Market
 from haggler.eval.records import read_plan
 from haggler.train.model_card import model_card
@@ -125,7 +126,9 @@ def _outline(stages: list[dict[str, Any]]) -> list[tuple[Any, ...]]:
 def _without_addresses(manifest: Manifest) -> Manifest:
     """A buyer model's name may hold a server's address or a path."""
 
-    def market(rules: Market) -> Market:
+    def market(rules: Rules) -> Rules:
+        if not isinstance(rules, Market):
+            return rules
         pool = [m.model_copy(update={"player": _public_name(m.player)}) for m in rules.buyer_models]
         return rules.model_copy(update={"buyer_models": tuple(pool)})
 

@@ -13,7 +13,7 @@ from haggler.agents.chat_tokens import ChatTokens
 from haggler.agents.forward import Options
 from haggler.agents.reply_trie import reply_trie
 from haggler.agents.sampler import Reply, Request
-from haggler.envs.episodes import Episode
+from haggler.envs.games import Record
 from haggler.envs.scenario import derive_seed
 
 Info = dict[str, Any]
@@ -39,7 +39,7 @@ class Row:
     rewards: list[float] = field(default_factory=list)  # one for each turn
     states: list[Tensor] = field(default_factory=list)  # the hidden state before each turn
     void: bool = False  # the counterpart failed or the context ran out, so the game says nothing about the seller
-    record: Episode | None = None
+    record: Record | None = None
 
     @classmethod
     def blank(cls, token: int) -> "Row":

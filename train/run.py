@@ -22,16 +22,18 @@ from haggler.agents.manifest import Exposure, Stage, read_manifest
 from haggler.agents.model_files import chat_tokens, check_model, fast_bfloat16, model_context
 from haggler.agents.players import Roster
 from haggler.agents.sampler import ReplyWriter, Sampler
+from haggler.agents.script_advice import ScriptAdvice
 from haggler.agents.solver import solve
 from haggler.configs.errors import InputError, suggest
 from haggler.configs.files import read_config
 from haggler.envs.catalog import load_catalog
 from haggler.envs.episodes import Episode
+from haggler.envs.games import Rules, load_rules, vector_env
 from haggler.envs.moves import BuyerView, Player
 from haggler.envs.products import Product, can_split, products_in
-from haggler.envs.rules import Market, load_market
+from haggler.envs.roles import check_role
+from haggler.envs.rules import BASE, Market
 from haggler.envs.scenario import derive_seed
-from haggler.envs.vector_env import MarketVectorEnv
 from haggler.train.checkpoints import resume_point
 from haggler.train.policy import frozen, load_policy, lora_shape, policy_tokenizer
 from haggler.train.preflight import check_context, check_machine, game_length
@@ -45,7 +47,7 @@ class Run(Generic[AnyRecipe]):
     recipe: AnyRecipe
     args: Any  # TRL's or transformers' config
     resolved: dict[str, Any]  # every key, as a recipe that repeats the run
-    market: Market
+    market: Rules
     catalog: Sequence[Product]
     resume_from: Path | None
     earlier_stages: list[Stage]
@@ -86,10 +88,13 @@ class Run(Generic[AnyRecipe]):
         return [Exposure.to(market, products) for market, products in stock.items()]
 
     def environment(self, games: int, graded: bool) -> VectorEnv[Any, Any, Any]:
-        env = MarketVectorEnv(games, self.market, self.catalog, split="train", counterpart=self.buyers)
-        if graded:
-            solve(self.market, self.catalog[0])  # a market with no solver fails here, before training
-        return SolverGrades(env) if graded else env
+        env = vector_env(games, self.market, self.catalog, "train", self.buyers)
+        if not graded:
+            return env
+        if not isinstance(self.market, Market):
+            return ScriptAdvice(env)
+        solve(self.market, self.catalog[0])  # a market with no solver fails here, before training
+        return SolverGrades(env)
 
 
 def prepare_run(recipe_class: type[AnyRecipe], config_class: type, argv: Sequence[str]) -> Run[AnyRecipe]:
@@ -106,15 +111,16 @@ def prepare_run(recipe_class: type[AnyRecipe], config_class: type, argv: Sequenc
     arguments["output_dir"] = str(folder)
 
     check_machine(recipe, arguments)
-    market, catalog = load_market(recipe.market), _without_held_out_categories(recipe)
+    market, catalog = load_rules(recipe.market), _without_held_out_categories(recipe)
+    if isinstance(market, Market):
+        check_role(market, catalog)
+        market = market.with_base_buyer(recipe.base_buyer or BASE)
     if not can_split(catalog):
         print(f"The catalogue is too small to split: all {len(catalog)} products serve for training and validation.")
     base = check_model(recipe.model_name_or_path, **recipe.hub_options) or recipe.model_name_or_path
     context = _checked_context(recipe, market, catalog, base, arguments)
     with_vllm = VLLM_DEFAULTS | arguments | {"vllm_max_model_length": context}
     args = _trainer_config(config_class, with_vllm if arguments.get("use_vllm") else arguments)
-    if recipe.base_buyer:
-        market = market.with_base_buyer(recipe.base_buyer)
     # The lambda waits for the model below, so that a wrong buyer is refused before any weights are read.
     buyers = _buyers(recipe, market, catalog, base, lambda: model)
     folder.mkdir(parents=True, exist_ok=True)
@@ -129,12 +135,12 @@ def prepare_run(recipe_class: type[AnyRecipe], config_class: type, argv: Sequenc
     return Run(recipe, args, resolved, market, catalog, resume_from, earlier, model, tokens, buyers)
 
 
-def _max_reply_tokens(recipe: Recipe, market: Market) -> int:
+def _max_reply_tokens(recipe: Recipe, market: Rules) -> int:
     return recipe.max_completion_length or MAX_REPLY_TOKENS[market.dialect]
 
 
 def _checked_context(
-    recipe: Recipe, market: Market, catalog: Sequence[Product], base: str, arguments: dict[str, Any]
+    recipe: Recipe, market: Rules, catalog: Sequence[Product], base: str, arguments: dict[str, Any]
 ) -> int:
     """The context to ask vLLM for. It would otherwise set aside memory for all that the model declares."""
     tokens = ChatTokens(policy_tokenizer(recipe, market))
@@ -149,9 +155,9 @@ def _checked_context(
 
 
 def _buyers(
-    recipe: Recipe, market: Market, catalog: Sequence[Product], base: str, model: Callable[[], Any]
+    recipe: Recipe, market: Rules, catalog: Sequence[Product], base: str, model: Callable[[], Any]
 ) -> Player[BuyerView] | None:
-    if not market.buyer_models:
+    if not (isinstance(market, Market) and market.buyer_models):
         return None
     for member in market.buyer_models:
         if member.player.startswith("vllm:"):
@@ -165,7 +171,7 @@ def _buyers(
 
 
 def _without_held_out_categories(recipe: Recipe) -> Sequence[Product]:
-    catalog = load_catalog(recipe.catalog, recipe.column)
+    catalog = load_catalog(recipe.catalog, recipe.column or None)
     categories = {product.category for product in catalog}
     for name in set(recipe.hold_out_categories) - categories:
         raise InputError(f"hold_out_categories: {recipe.catalog} has no category {name!r}{suggest(name, categories)}")

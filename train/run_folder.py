@@ -13,7 +13,7 @@ import yaml
 
 from haggler.agents.manifest import MANIFEST_NAME, Manifest
 from haggler.configs.files import CONFIG_FORMAT
-from haggler.envs.episodes import Episode
+from haggler.envs.games import Record
 
 PACKAGES = ("haggler", "torch", "transformers", "trl", "peft", "accelerate", "datasets", "gymnasium", "numpy", "vllm")
 ADAPTER_FILES = ("adapter_config.json", "adapter_model.safetensors")
@@ -43,7 +43,7 @@ def append_metrics(folder: Path, entries: Iterable[dict[str, Any]]) -> None:
         file.writelines(f"{json.dumps(entry)}\n" for entry in entries)
 
 
-def append_samples(folder: Path, episodes: Iterable[Episode], step: int) -> None:
+def append_samples(folder: Path, episodes: Iterable[Record], step: int) -> None:
     with (folder / "samples.jsonl").open("a") as file:
         file.writelines(f"{replace(episode, player=_sample_player(step)).to_json()}\n" for episode in episodes)
 

@@ -9,9 +9,10 @@ from torch import Tensor
 from transformers import Trainer
 
 from haggler.configs.errors import InputError
-from haggler.envs.dialects import dialect_in
 from haggler.envs.episodes import Episode, read_episodes
+from haggler.envs.games import dialect_of
 from haggler.envs.products import can_split, split_of
+from haggler.envs.rules import Market
 from haggler.envs.scenario import derive_seed
 from haggler.train.monitor import Monitor
 from haggler.train.recipe import SftRecipe
@@ -55,7 +56,7 @@ class SftTrainer(Trainer):
     def _rows(self, numbers: Sequence[int]) -> list[Row]:
         run, restrict = self.run, self.run.recipe.restrict_moves
         if self.recorded:
-            dialect = dialect_in(run.market)
+            dialect = dialect_of(run.market)
             return [recorded_row(self.recorded[n % len(self.recorded)], dialect, run.tokens, restrict) for n in numbers]
         seeds = [derive_seed("warm start", self.args.seed, number) for number in numbers]
         teacher = SolverTeacher(run.tokens, run.recipe.teacher_temperature)
@@ -66,6 +67,8 @@ class SftTrainer(Trainer):
 
 def _episodes_to_imitate(run: Run[SftRecipe]) -> list[Episode]:
     path, wanted = Path(run.recipe.teacher), run.recipe.teacher_player
+    if not isinstance(run.market, Market):
+        raise InputError(f"teacher: in {run.market.name} it is a script, which the market file's `teacher` names")
     episodes = list(read_episodes(path))
     players = sorted({episode.player for episode in episodes})
     if (wanted not in players) if wanted else len(players) > 1:

@@ -9,8 +9,8 @@ from haggler.agents.beliefs import Floats
 from haggler.agents.chat_tokens import ChatTokens
 from haggler.agents.reply_trie import ReplyTrie, reply_trie
 from haggler.agents.sampler import Choice, Reply, Request, append_token
-from haggler.envs.dialect import Dialect
 from haggler.envs.episodes import Episode
+from haggler.envs.games import AnyDialect
 from haggler.train.rollout import Info, Row
 from haggler.train.scoring import option_regrets, padded
 
@@ -68,7 +68,7 @@ def dictated(text: str, chat: ChatTokens, trie: ReplyTrie | None) -> Reply:
     return reply
 
 
-def recorded_row(episode: Episode, dialect: Dialect, chat: ChatTokens, restrict: bool) -> Row:
+def recorded_row(episode: Episode, dialect: AnyDialect, chat: ChatTokens, restrict: bool) -> Row:
     """A recorded game in `dialect`. A reply stays word for word where that dialect reads the same move in it."""
     grammar = dialect.grammar(episode.market) if restrict else None
     views = episode.views()

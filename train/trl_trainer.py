@@ -19,7 +19,7 @@ from trl import GRPOTrainer
 from trl.generation import vllm_generation
 
 from haggler.configs.errors import InputError
-from haggler.envs.dialects import DIALECTS
+from haggler.envs.games import dialect_of
 from haggler.envs.scenario import derive_seed
 from haggler.train.monitor import Monitor
 from haggler.train.rollout import Row, Writer, roll_out
@@ -58,9 +58,7 @@ def rollout_output(rows: Sequence[Row], filler: int) -> dict[str, Any]:
 class GameTrainer(GRPOTrainer):
     def __init__(self, run: Run[Any]) -> None:
         args, self.run = run.args, run
-        if run.recipe.uses_grades and not (
-            run.recipe.restrict_moves and DIALECTS[run.market.dialect].grammar(run.market)
-        ):
+        if run.recipe.uses_grades and not (run.recipe.restrict_moves and dialect_of(run.market).grammar(run.market)):
             raise InputError("the solver's grades need the compact dialect, with restrict_moves on")
         steps_per_batch, remainder = divmod(
             args.steps_per_generation * args.num_iterations, args.gradient_accumulation_steps
