@@ -9,14 +9,13 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, StringConstraints
 
 from haggler.configs.errors import InputError
-from haggler.envs.money import amount, parse_money
+from haggler.envs.catalog_amounts import Typed, amount_in, whole_cents
+from haggler.envs.catalog_currencies import same_currency
 from haggler.envs.products import Product
 from haggler.envs.rules import Market
 
 _PERCENT = re.compile(r"([0-9]{1,4}(?:[.,][0-9]{1,2}|\.[0-9]{3,9})?) ?(?:%|percent)", re.IGNORECASE)
 _SHARE = re.compile(r"0|0?[.,][0-9]{1,12}")
-_SIGN = r"[A-Z]{3}|[A-Z]{0,2}[$¢-¥₠-⃀]"
-_MONEY = re.compile(rf"({_SIGN})? ?([0-9](?:[0-9., ']*[0-9])?) ?({_SIGN})?")
 _DURATION = re.compile(r"([0-9]{1,9}(?:\.[0-9]{1,2})?) ?([a-z]+)")
 _UNITS = {1: "s sec secs second seconds", 60: "m min mins minute minutes", 3600: "h hr hrs hour hours"}
 _UNITS |= {86400: "d day days", 604800: "w week weeks"}
@@ -47,13 +46,15 @@ def _amount(value: object) -> Limit:
     text = _text(value)
     if isinstance(value, float):  # YAML has dropped the zeros that would tell 1.50 from 1.500
         raise ValueError("could be read two ways; give a whole number or add the currency, as in 1500 or $1500.50")
-    match = _MONEY.fullmatch(text)
-    if not match or (match[1] and match[3]):
+    if not isinstance(typed := amount_in(text), Typed):
         raise ValueError("expected an amount of money, such as $500 or 500 EUR")
-    digits = re.sub("[ '](?=[0-9]{3})", "", match[2])
-    if re.search(",[0-9]{1,2}$", digits):
-        digits = digits.translate(str.maketrans(".,", ",."))
-    return Limit(text, Fraction(parse_money(digits)), False, match[1] or match[3] or "")
+    # As in a catalogue, 1,500 is a thousand and a half unless it is in euros, and 1.500 is never clear.
+    if len(typed.marks) > 1 and ("." in typed.number or same_currency(typed.currency, "EUR")):
+        raise ValueError("could be thousands or decimals; write it as 1500 or as 1.50")
+    cents, rounded = whole_cents(100 * typed.read(typed.marks[:1]), round)
+    if rounded:
+        raise ValueError("has a fraction of a cent")
+    return Limit(text, Fraction(cents), False, typed.currency)
 
 
 def _share_or_amount(value: object) -> Limit:
@@ -62,10 +63,9 @@ def _share_or_amount(value: object) -> Limit:
         return Limit(text, Fraction(match[1].replace(",", ".")) / 100, True)
     if _SHARE.fullmatch(text):
         return Limit(text, Fraction(text.replace(",", ".")), True)
-    match = _MONEY.fullmatch(text)
-    if not match:
+    if not (typed := amount_in(text)):
         raise ValueError("expected a percentage or an amount of money, such as 15% or $500")
-    if not (match[1] or match[3]):
+    if not typed.currency:
         raise ValueError(f"could be a percentage or an amount; write {text}% or add the currency, as in ${text}")
     return _amount(text)
 
@@ -121,5 +121,5 @@ class GuardRules(BaseModel):
         currencies = {product.currency for product in products} - {""}
         for key, limit in vars(self).items():
             for currency in currencies if isinstance(limit, Limit) and limit.currency else ():
-                if amount(0, currency) != amount(0, limit.currency):
+                if not same_currency(currency, limit.currency):
                     raise InputError(f"{place}: {key} is {limit.written}, but the catalogue is in {currency}")

@@ -1,11 +1,9 @@
-"""The service without its HTTP: short transactions on one thread, with the player thinking between them."""
+"""The service without its HTTP: short transactions, with the player thinking between them."""
 
 import asyncio
 import secrets
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 from weakref import WeakValueDictionary
 
 from haggler.agents.guard import Guard
@@ -14,13 +12,13 @@ from haggler.envs.moves import SellerView
 from haggler.envs.products import Product
 from haggler.envs.rules import Market
 from haggler.serve.batcher import Batcher
+from haggler.serve.commits import Commits
 from haggler.serve.negotiation import Channel, Negotiation, new_id
-from haggler.serve.sitting import CLOSED, Proposal, Refusal, Sitting
+from haggler.serve.sitting import CLOSED, Refusal, Sitting
 from haggler.serve.store import Store, digest
 
 MAX_CHANNELS = 100
 MAX_ROUNDS = 3  # of thinking for one request, when bids keep changing meanwhile
-Result = TypeVar("Result")
 Turns = list[tuple[str, SellerView]]
 
 
@@ -47,26 +45,14 @@ class Desk:
         self.batcher, self.player, self.clock = batcher, player, clock
         self.products = {product.sku: product for product in catalog}
         self.expiry = float(guard.rules.offer_expiry) if guard.rules.offer_expiry else None
-        self._thread = ThreadPoolExecutor(1, "database")
+        self._commits = Commits(store)
+        self.transact = self._commits.transact
         self._thinking: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     def close(self) -> None:
         self.batcher.close()
-        self._thread.shutdown()
+        self._commits.close()
         self.store.close()
-
-    async def transact(self, work: Callable[[], Result]) -> Result:
-        """Returns, or raises a refusal, only once the commit is on the disk."""
-
-        def run() -> Result:
-            with self.store.transaction():
-                try:
-                    return work()
-                except Refusal as error:
-                    refusal = error
-            raise refusal
-
-        return await asyncio.get_running_loop().run_in_executor(self._thread, run)
 
     async def attend(self, find: Callable[[], str], act: Callable[[Sitting], object] = lambda _: None) -> Sitting:
         """Acts on the negotiation that `find` names, makes the moves then due, and returns how it stands."""
@@ -86,7 +72,7 @@ class Desk:
         return sitting
 
     async def _move(self, name: str, turns: Turns) -> tuple[Sitting, Turns]:
-        proposals: list[Proposal] = await asyncio.gather(*(self.batcher.propose(view) for _, view in turns))
+        proposals = await asyncio.gather(*(self.batcher.propose(view) for _, view in turns))
 
         def act(sitting: Sitting) -> None:
             for (first, view), proposal in zip(turns, proposals, strict=True):
