@@ -18,7 +18,10 @@ from haggler.serve.desk import Desk
 from haggler.serve.store import Store
 
 TOKEN = "the-operator-of-these-tests"
-OPERATOR = {"Authorization": f"Bearer {TOKEN}"}
+
+
+def bearer(token):
+    return {"Authorization": f"Bearer {token}"}
 
 
 class Clock:
@@ -35,7 +38,7 @@ class Counterpart:
         self.client, self.id, self.token = client, invitation["id"], invitation["token"]
 
     def send(self, method, route="", body=None, **headers):
-        headers["Authorization"] = f"Bearer {self.token}"
+        headers |= bearer(self.token)
         return self.client.request(method, f"/channels/{self.id}{route}", json=body, headers=headers)
 
     def read(self):
@@ -61,7 +64,7 @@ def logged(client, event):
 def in_process(folder, player, *, market=None, products=(LAMP,), clock=None, timeout=20, **rules):
     guard, store = Guard(GuardRules.model_validate(rules)), Store(folder / "haggler.sqlite")
     desk = Desk(store, market or Market(), products, guard, Batcher(player, timeout), "player", clock or Clock())
-    with closing(desk), TestClient(create_app(desk, TOKEN), headers=OPERATOR) as client:
+    with closing(desk), TestClient(create_app(desk, TOKEN), headers=bearer(TOKEN)) as client:
         yield client
 
 
@@ -77,7 +80,7 @@ def running(folder, *words, token=TOKEN):
                 line = process.stdout.readline()
                 assert line, output
                 output += line
-            with httpx2.Client(base_url=address[1], headers=OPERATOR, timeout=60, trust_env=False) as client:
+            with httpx2.Client(base_url=address[1], headers=bearer(token), timeout=60, trust_env=False) as client:
                 yield process, client
         finally:
             process.kill()
