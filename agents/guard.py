@@ -31,6 +31,9 @@ class Verdict(NamedTuple):
     reason: str = ""
 
 
+_TAKE_THE_BID = Verdict("veto", None, "standing_bid", "a bid that stands is at least as good")
+
+
 @dataclass(frozen=True)
 class Guard:
     rules: GuardRules = field(default_factory=GuardRules)
@@ -45,14 +48,16 @@ class Guard:
         if fault := _malformed(view, move):
             return Verdict("veto", None, *fault)
         if move.buyer is None or move.kind == "quit":
+            if self._could_take(view, view.product.list_price):
+                return _TAKE_THE_BID
             return Verdict("allow", Move("quit", talk=written(view, Move("quit")), reply=move.reply))
         price = view.standing_bids[move.buyer] if move.price is None else move.price
         if self.rules.offer_expiry is not None and age >= self.rules.offer_expiry:
             return Verdict("veto", None, "offer_expiry", f"it was made {age:.0f} seconds ago")
         if fault := self._broken_limit(view, move.buyer, price):
             return Verdict("veto", None, *fault)
-        if any(bid > price and not self._broken_limit(view, buyer, bid) for buyer, bid in view.standing_bids.items()):
-            return Verdict("veto", None, "standing_bid", "a counterpart has already offered a better price")
+        if self._could_take(view, price + (move.kind == "accept")):
+            return _TAKE_THE_BID
 
         real, talk = view.market.real_price(price, view.product.list_price), ""
         rule, reason = "", ""
@@ -79,7 +84,7 @@ class Guard:
         bids, list_price = view.standing_bids, view.product.list_price
         by_bid = sorted(bids, key=lambda buyer: -bids[buyer])
         for buyer in by_bid:
-            if rule == "standing_bid" or bids[buyer] >= min(last_asked(view, buyer), list_price):
+            if rule == _TAKE_THE_BID.rule or bids[buyer] >= min(last_asked(view, buyer), list_price):
                 yield Move("accept", buyer)
         meant = [buyer for buyer in bids if isinstance(failed, Move) and buyer == failed.buyer]
         for buyer in (*meant, *sorted(by_bid, key=view.messages.__getitem__)):
@@ -88,6 +93,10 @@ class Guard:
             if self.rules.max_price and view.market.role == "seller":  # a seller's ceiling is no secret
                 yield Move("offer", buyer, min(int(self.rules.max_price.of(list_price)), list_price))
         yield Move("quit")
+
+    def _could_take(self, view: SellerView, at_least: int) -> bool:
+        bids = view.standing_bids.items()
+        return any(bid >= at_least and not self._broken_limit(view, buyer, bid) for buyer, bid in bids)
 
     def _broken_limit(self, view: SellerView, buyer: int, price: int) -> tuple[str, str] | None:
         rules, product, selling = self.rules, view.product, view.market.role == "seller"
@@ -149,8 +158,14 @@ def load_guard(source: str | Path | Guard = "default") -> Guard:
     if isinstance(source, Guard):
         return source
     path = locate("guards", source)
+    keys = read_config(path)
+    # Either is more likely a failed save or an unfinished edit than a wish for no limit.
+    if not keys:
+        raise InputError(f"{path}: holds no rules; to veto only losses, write `min_margin: 0%` or `min_saving: 0%`")
+    for key in (key for key, value in keys.items() if value is None and key != "allowed_terms"):
+        raise InputError(f"{path}: {key} has no value; give it one, or delete the line")
     try:
-        return Guard(GuardRules.model_validate(read_config(path)), str(source))
+        return Guard(GuardRules.model_validate(keys), str(source))
     except ValidationError as error:
         raise InputError(f"{path}: {describe(error, GuardRules.model_fields)}") from None
 

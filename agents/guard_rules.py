@@ -109,7 +109,7 @@ class GuardRules(BaseModel):
     approval_above: Annotated[Limit, PlainValidator(_amount)] | None = None
     approval_above_discount: Part | None = None
     allowed_terms: Annotated[tuple[Term, ...], BeforeValidator(_as_list), Field(max_length=200)] = ()
-    talk: Literal["written", "checked"] = "written"
+    talk: Annotated[Literal["written", "checked"], BeforeValidator(lambda value: _text(value).lower())] = "written"
 
     def check_fit(self, place: str, market: Market, products: Iterable[Product]) -> None:
         """Refuses rules that would not protect this market and catalogue as their author expects."""

@@ -65,14 +65,14 @@ def objection(talk: str, price: int | None, product: Product, allowed_terms: Seq
         if re.search("[A-Za-z]", phrase):  # a title such as "40" must not excuse that price
             text = re.sub(rf"(?<![\w$]){re.escape(phrase)}(?!\w)", " ", text, flags=re.IGNORECASE)
     if price is not None:
-        text = re.sub(_spellings(price, product.currency), " ", text, count=1, flags=re.IGNORECASE)
+        text = _without_price(text, price, product.currency)
     if not text.isascii():  # other scripts have digits, number words and look-alike letters of their own
         return f"a character that cannot be checked ({next(c for c in text if not c.isascii())!r})"
     if roman := _ROMAN.search(text):
         return f"another number ({roman[0]!r})"
     text = text.lower()
     joined = _SPELLED_APART.sub(lambda letters: re.sub(r"\W", "", letters[0]), text)
-    for reading in (text, joined, re.sub(r"[^\w ]|_", "", text)):
+    for reading in dict.fromkeys((text, joined, re.sub(r"[^\w ]|_", "", text))):
         for finding, pattern in _PATTERNS.items():
             if match := pattern.search(reading):
                 return f"{finding} ({match[0][:40]!r})"
@@ -82,11 +82,16 @@ def objection(talk: str, price: int | None, product: Product, allowed_terms: Seq
 def _plain(text: str) -> str:
     """Without accents, typographic punctuation or runs of space. Wide and raised digits become plain ones."""
     letters = unicodedata.normalize("NFKD", text).translate(_PUNCTUATION)
-    return " ".join("".join(c for c in letters if not unicodedata.combining(c)).split())
+    return " ".join(re.sub("[\u0300-\u036f]", "", letters).split())
 
 
-def _spellings(price: int, currency: str) -> str:
-    whole, cents = divmod(price, 100)
+def _without_price(text: str, price: int, currency: str) -> str:
+    """Takes out one mention only, since two could be read as a sum or as one longer number."""
     sign = re.escape(amount(0, currency).removesuffix("0.00").strip())
-    number = rf"(?:{whole}|{whole:,})(?:\.{cents:02}){'' if cents else '?'}"
-    return rf"(?<![\w.,-])(?:{sign} ?)?{number}(?!\w|[.,][0-9])"
+    whole, cents = divmod(price, 100)
+    ends = [f".{cents:02}"] if cents else [".00", ""]
+    spellings = [start + end for start in (f"{whole}", f"{whole:,}") for end in ends]
+    for mention in re.finditer(rf"(?<![\w.,-])(?:{sign} ?)?([0-9]+(?:[.,][0-9]+)*+)(?!\w)", text, re.IGNORECASE):
+        if mention[1] in spellings:
+            return f"{text[: mention.start()]} {text[mention.end() :]}"
+    return text

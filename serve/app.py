@@ -50,8 +50,8 @@ def create_app(desk: Desk, token: str) -> FastAPI:
     app: FastAPI = make(title="Haggler", version=version("haggler"), description=DESCRIPTION, redoc_url=None)
     app.state.desk, app.state.operator_digest = desk, digest(token)
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY_BYTES)
-    app.include_router(channel_routes.router)
     app.include_router(operator_routes.router)
+    app.include_router(channel_routes.router)
 
     @app.get("/", include_in_schema=False)
     async def home() -> RedirectResponse:

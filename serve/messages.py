@@ -35,7 +35,7 @@ class Body(BaseModel):
 
 
 class OpenBody(Body):
-    sku: Name
+    sku: Name = Field(description="As in the catalogue.", examples=["HH-100"])
     item: Name = Field("1", description="Which unit of the SKU, such as a serial number. Each has at most one deal.")
     counterparts: int = Field(1, ge=1, le=MAX_CHANNELS, description="How many channels to open.")
     patience: float = Field(

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from haggler.agents.guard import MAX_PRICE, Guard, Verdict
-from haggler.agents.guard_words import written
 from haggler.envs.money import decimal
 from haggler.envs.moves import Move, SellerView
 from haggler.envs.products import Product
@@ -172,11 +171,12 @@ class Sitting(Moment):
     def _take_up(self, channel: Channel, offer: Offer) -> bool:
         """The offer crosses the gate again, with its age and today's rules, and becomes a deal or is withdrawn."""
         price = self.mirror(offer.price, self.product)
+        # As if the counterpart had bid this price, just before we offered it.
         earlier = channel.model_copy(update={"offers": channel.offers[:-1]})
         view = self.view([earlier], self.product)._replace(bids=(price,))
-        verdict = self._logged(self.guard.judge(view, Move("offer", 0, price), self.now - offer.at), channel)
-        if verdict.decision == "allow" or (verdict.decision == "hold" and offer.approved):
-            self._deal(channel, offer.price, offer.id, written(view, Move("accept", 0)))
+        verdict = self._logged(self.guard.judge(view, Move("accept", 0), self.now - offer.at), channel)
+        if verdict.move and (verdict.decision == "allow" or offer.approved):
+            self._deal(channel, offer.price, offer.id, verdict.move.talk)
         else:
             offer.withdrawn = True
             self.log("withdrawn", channel, offer=offer.id)

@@ -96,6 +96,12 @@ def test_asking_less_than_a_standing_bid_becomes_taking_it():
     ]
 
 
+@pytest.mark.parametrize("move", [Move("quit"), offer(0, 10000), offer(1, 10000), Move("accept", 0)])
+def test_a_bid_of_list_price_is_not_passed_over(move):
+    view = view_after()._replace(bids=(6000, 10000, None))
+    assert Guarded(Says(move), guard()).act([view])[0][:2] == ("accept", 1)
+
+
 def test_what_follows_a_veto_is_the_same_whatever_the_floor():
     seller = Says(offer(1, 9500), offer(1, 1000), Move("accept", 0), Move("unreadable"), *[offer(2, 1)] * 3)
     heard = set()
@@ -215,6 +221,8 @@ def test_limits_read_as_people_write_them(tmp_path, spellings, cents):
         ("offer_expiry: 30", "with its unit"),
         ("offer_expiry: 0h", "above zero"),
         ("min_margn: 5%", "did you mean 'min_margin'"),
+        ("min_margin:", "has no value"),
+        ("# min_margin: 5%", "holds no rules"),
         ("format: 2", "format 2 is unknown"),
     ],
 )

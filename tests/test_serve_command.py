@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import shutil
 import signal
 import socket
 import threading
@@ -10,6 +11,7 @@ from contextlib import suppress
 
 import httpx2
 import pytest
+from playwright.sync_api import sync_playwright
 from serving import TOKEN, invite, running
 
 from haggler.configs.errors import InputError
@@ -69,6 +71,22 @@ def test_every_acknowledged_deal_survives_kill_9_under_load(shop):
         for buyer, (state, deal) in acknowledged.items():
             buyer.client = client
             assert buyer.accept(state).json() == deal
+
+
+def test_the_docs_page_opens_a_negotiation_with_nothing_from_elsewhere(shop):
+    pytest.importorskip("fastapi_offline")
+    if not (chromium := shutil.which("chromium") or os.environ.get("HAGGLER_CHROMIUM")):
+        pytest.skip("install chromium, or name another build of it in HAGGLER_CHROMIUM")
+    (shop / "shop.csv").write_text("sku,title,list_price,cost\nHH-100,Oak desk,480,215\n")
+    with running(shop, *SERVE) as (_, client), sync_playwright() as playwright:
+        page, home = playwright.chromium.launch(executable_path=chromium).new_page(), str(client.base_url)
+        page.route(lambda url: not url.startswith(home), lambda route: route.abort())
+        page.goto(home)
+        page.get_by_role("button", name="Authorize").first.click()
+        page.locator(".modal-ux input").fill(TOKEN)
+        for button in (".modal-ux .authorize", ".modal-ux .btn-done", ".opblock-summary", ".try-out__btn", ".execute"):
+            page.locator(button).first.click()
+        assert '"token"' in page.locator(".live-responses-table").inner_text()
 
 
 def test_a_bad_start_says_why_in_one_line(shop, monkeypatch):
