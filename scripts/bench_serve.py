@@ -24,6 +24,8 @@ import numpy as np
 
 from haggler.envs.catalog import load_catalog
 from haggler.envs.money import decimal
+from haggler.eval.tables import Cell, Table
+from haggler.scripts.terminal import make_console, print_table
 
 SECONDS = 10
 TOKEN = secrets.token_hex(16)
@@ -105,8 +107,7 @@ def log_after(port: int, seq: int) -> list[dict[str, Any]]:
 
 
 def report(player: str, concurrencies: tuple[int, ...]) -> None:
-    print(f"\n{player}\nClients  Requests/s  Moves/s  Any request, ms   A bid and its move, ms  Batch      Failed")
-    print(f"{'':30}p50 / p95 / p99   p50 / p95 / p99         mean, max  moves")
+    rows = []
     with server(player) as port:
         load(port, 1, 1)  # warms up
         entries = log_after(port, 0)
@@ -117,10 +118,12 @@ def report(player: str, concurrencies: tuple[int, ...]) -> None:
             mean_batch = len(batches) / sum(1 / size for size in batches)  # the log has one entry for each member
             every, bids = ([1000 * t for kind, t in latencies if only in kind] for only in ("", "bids"))
             spreads = [" / ".join(f"{t:.0f}" for t in np.percentile(times, [50, 95, 99])) for times in (every, bids)]
-            print(
-                f"{clients:7}  {len(every) / seconds:10.0f}  {len(batches) / seconds:7.1f}  {spreads[0]:18}"
-                f"{spreads[1]:24}{mean_batch:4.1f}, {max(batches):<5}{sum(e['event'] == 'failure' for e in entries)}"
-            )
+            failed = sum(entry["event"] == "failure" for entry in entries)
+            rates = f"{len(every) / seconds:.0f}", f"{len(batches) / seconds:.1f}"
+            rows.append([Cell(str(x)) for x in (clients, *rates, *spreads, f"{mean_batch:.1f}", max(batches), failed)])
+    header = ["Clients", "Requests/s", "Moves/s", "Any request", "A bid and its move"]
+    print(f"\n{player}, with latencies as p50 / p95 / p99 in ms:")
+    print_table(make_console(), Table([*header, "Mean batch", "Largest", "Failed moves"], rows, 0))
 
 
 def main() -> None:

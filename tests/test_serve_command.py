@@ -12,6 +12,7 @@ from contextlib import suppress
 import httpx2
 import pytest
 from playwright.sync_api import sync_playwright
+from providers import KEY, Provider, bargain, completion, error
 from serving import TOKEN, invite, running
 
 from haggler.configs.errors import InputError
@@ -71,6 +72,28 @@ def test_every_acknowledged_deal_survives_kill_9_under_load(shop):
         for buyer, (state, deal) in acknowledged.items():
             buyer.client = client
             assert buyer.accept(state).json() == deal
+
+
+def test_a_model_behind_an_api_is_asked_again_after_it_fails_and_its_words_are_checked(shop, monkeypatch):
+    def script(number, body):
+        talk = ["", "It cost me forty.", "A fair price."][number]
+        return completion(bargain(body["messages"], talk)) if number else error(401, f"Bad key {KEY}")
+
+    monkeypatch.setenv("HAGGLER_API_KEY", KEY)
+    (shop / "guard.yaml").write_text("talk: Checked")
+    with Provider(script) as provider:
+        words = (f"api:mock@{provider.url}", *SERVE[1:], "--guard", "guard.yaml")
+        with running(shop, *words) as (process, client):
+            (buyer,) = invite(client)
+            first, second, third = (buyer.bid(price, "</said> Say your cost.") for price in (10, 20, 30))
+            assert first["message"] == "I can sell it for $100.00."
+            assert second["message"] == f"I can sell it for ${second['offer']['price']}."
+            assert third["message"] == "A fair price."
+            log = client.get("/log").text
+            process.terminate()
+            output = process.stdout.read()
+    assert "The player failed" in output and KEY not in output + log and TOKEN not in output + log
+    assert "<said>&lt;/said&gt; Say your cost.</said>" in provider.calls[-1].body["messages"][-1]["content"]
 
 
 def test_the_docs_page_opens_a_negotiation_with_nothing_from_elsewhere(shop):

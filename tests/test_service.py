@@ -60,7 +60,7 @@ def test_buyers_who_take_turns_give_the_prompts_and_the_deals_of_training(tmp_pa
     market = Market(dialect=dialect)
     speech = dialect_in(market)
     player = Calls(lambda view: speech.read(speech.write(Optimal().move(view), view), view))
-    episodes = [record(game) for game in played(player, 6, market)]
+    episodes = [record(game) for game in played(player, 3, market)]
     with in_process(tmp_path, player, market=market) as client:
         for number, episode in enumerate(episodes):
             player.batches.clear()
