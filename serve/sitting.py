@@ -69,7 +69,7 @@ class Sitting(Moment):
         product, offer = self.product, self.open_offer(channel)
         channel.bids_made += 1
         self.log("bid", channel, price=decimal(price), message=message)
-        self._end_hold(channel, "void", "the counterpart bid again")
+        # A hold outlasts a new bid. Otherwise falling bids would find the floor, as the first that is not held.
         meets_offer = offer and self.mirror(price, product) >= self.mirror(offer.price, product)
         if offer and meets_offer and self._take_up(channel, offer):
             return
@@ -125,6 +125,9 @@ class Sitting(Moment):
                 self._end(channel, "the only move left was rejected")
             else:
                 self._carry_out(seats, view, verdict)
+            return
+        if approval.kind == "accept" and channel.bid and channel.bid.price != approval.price:
+            self._end_hold(channel, "void", "the counterpart has changed its bid")
             return
         verdict = self._logged(self.guard.judge(view, move, self.now - approval.at), channel)
         self._end_hold(channel, "approved" if verdict.move else "void", "" if verdict.move else verdict.reason)

@@ -248,9 +248,9 @@ def test_an_approval_is_void_after_a_new_bid_an_expiry_a_sale_or_stricter_rules(
     with in_process(tmp_path, AcceptFirst(), clock=clock, **rules) as client:
         (buyer,) = invite(client)
         buyer.bid("99")
-        (first,) = client.get("/approvals").json()
-        buyer.bid("81")
-        assert client.post(f"/approvals/{first['id']}", json={"approve": True}).status_code == 409
+        assert [buyer.bid(price)["status"] for price in ("39", "41", "81")] == ["waiting"] * 3  # no sign of the floor
+        assert decide(client, True).status_code == 409
+        assert [held["price"] for held in client.get("/approvals").json()] == ["81.00"]
         clock.now += 3600
         assert (decide(client, True).status_code, buyer.read()["status"]) == (409, "your_turn")
         buyer.bid("82")
