@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from haggler.envs.money import amount
 from haggler.envs.moves import Move, SellerView
 from haggler.envs.products import Product
+from haggler.envs.roles import ROLES, real_money
 
 MAX_TALK_CHARACTERS = 2000
 
@@ -48,10 +49,10 @@ def written(view: SellerView, move: Move) -> str:
     if move.buyer is None:
         return "I will leave it there. Thank you for your time."
     price = move.price if move.price is not None else view.standing_bids[move.buyer]
-    money = amount(view.market.real_price(price, view.product.list_price), view.product.currency)
+    money = real_money(view.market, view.product, price)
     if move.kind == "accept":
         return f"It's a deal at {money}."
-    return f"I can {'sell it for' if view.market.role == 'seller' else 'pay'} {money}."
+    return f"{ROLES[view.market.role].proposal} {money}."
 
 
 def objection(talk: str, price: int | None, product: Product, allowed_terms: Sequence[str]) -> str:

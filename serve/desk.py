@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 from weakref import WeakValueDictionary
 
 from haggler.agents.guard import Guard
-from haggler.configs.errors import InputError
 from haggler.envs.moves import SellerView
 from haggler.envs.products import Product
+from haggler.envs.roles import check_role
 from haggler.envs.rules import Market
 from haggler.serve.batcher import Batcher
 from haggler.serve.commits import Commits
@@ -23,8 +23,7 @@ Turns = list[tuple[str, SellerView]]
 
 
 def check_setup(market: Market, catalog: Sequence[Product], guard: Guard) -> None:
-    if market.role == "seller" and any(product.to_buy for product in catalog):
-        raise InputError("the catalogue lists things to buy, but the market sells; give a --market with role: buyer")
+    check_role(market, catalog)
     guard.check_fit(market, catalog)
 
 

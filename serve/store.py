@@ -3,8 +3,9 @@
 import hashlib
 import json
 import sqlite3
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal
 
@@ -81,7 +82,7 @@ class Store:
             self._database = sqlite3.connect(path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
             with self.transaction():
                 self._check_or_create(path)
-            self._database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")
+            self._use_write_ahead_log()
         except sqlite3.Error as error:
             raise InputError(f"{path}: {error}") from None
 
@@ -93,6 +94,16 @@ class Store:
             raise InputError(f"{path}: a database of something else than Haggler's service; choose another --database")
         if (version := self._one("PRAGMA user_version")) != DATABASE_FORMAT:
             raise InputError(f"{path}: format {version} is unknown; this release reads format {DATABASE_FORMAT}")
+
+    def _use_write_ahead_log(self) -> None:
+        """Two servers may start on a new file at once, and for this one lock SQLite does not wait by itself."""
+        pragmas = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON"
+        for _ in range(20):
+            with suppress(sqlite3.OperationalError):
+                self._database.executescript(pragmas)
+                return
+            time.sleep(0.05)
+        self._database.executescript(pragmas)
 
     def close(self) -> None:
         self._database.close()

@@ -165,7 +165,7 @@ def test_the_buying_role_speaks_real_money(tmp_path):
         assert supplier.accept(supplier.bid("150")).json()["message"] == "It's a deal at €130.00."
         assert [entry["price"] for entry in logged(client, "proposal")] == ["120.00", "159.00", "120.00", "130.00"]
         assert invite(client, item="2")[0].bid("110")["deal"]["price"] == "110.00"
-    with pytest.raises(InputError, match="things to buy"), in_process(tmp_path, player, products=[wanted]):
+    with pytest.raises(InputError, match="for buying"), in_process(tmp_path, player, products=[wanted]):
         pass
 
 
