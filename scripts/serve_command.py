@@ -1,6 +1,5 @@
 """`haggler serve`."""
 
-import math
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Annotated
@@ -10,7 +9,6 @@ from typer import Argument, Option
 from haggler.agents.manifest import MANIFEST_NAME, read_manifest
 from haggler.agents.players import NAMES, NEED_THE_SOLVER, Roster, is_api, model_folder
 from haggler.agents.solver import solve
-from haggler.configs.errors import InputError
 from haggler.envs.catalog import load_catalog
 from haggler.envs.rules import load_market
 from haggler.scripts.options import CatalogOption, ColumnsOption
@@ -42,8 +40,6 @@ def serve_command(
     from haggler.serve.store import Store
 
     token = operator_token()
-    if math.isnan(move_timeout):
-        raise InputError("--move-timeout: expected a number of seconds")
     player = _with_kind(player)
     manifest = read_manifest(folder) if (folder := model_folder(player)) else None
     rules = manifest.market if manifest and market is None else load_market(market or "market")
@@ -62,7 +58,7 @@ def serve_command(
         batcher = Batcher(make().player, move_timeout, renew)
         desk = stack.enter_context(closing(Desk(store, rules, products, gate, batcher, player)))
         app, address = create_app(desk, token), f"[{host}]" if ":" in host else host
-        print(f"{player} is the {rules.role} of {len(products):,} products. Guard: {guard}. Database: {database}.")
+        print(f"{player} is the {rules.role}. Products: {len(products):,}. Guard: {guard}. Database: {database}.")
         print(f"Serving on http://{address}:{listener.getsockname()[1]} (see /docs). Ctrl-C stops.", flush=True)
         run(app, listener, move_timeout)
 

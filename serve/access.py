@@ -36,15 +36,11 @@ def _refusal(opened: str | None) -> Refusal:
     return Refusal(403, "This token opens only its own channel.") if opened else Refusal(401, _NO_ENTRY)
 
 
-async def _desk(request: Request) -> Desk:
+async def _operators_desk(request: Request, credentials: Credentials) -> Desk:
     desk: Desk = request.app.state.desk
-    return desk
-
-
-async def operator_only(request: Request, credentials: Credentials) -> None:
     if (token := _counterparts_token(request, credentials)) is not None:
-        desk = await _desk(request)
         raise _refusal(await desk.transact(lambda: desk.store.channel_opened_by(token)))
+    return desk
 
 
 @dataclass(frozen=True)
@@ -68,8 +64,9 @@ class Line:
 
 
 async def _line(request: Request, channel: str, credentials: Credentials) -> Line:
-    return Line(await _desk(request), channel, _counterparts_token(request, credentials))
+    return Line(request.app.state.desk, channel, _counterparts_token(request, credentials))
 
 
-DeskOf = Annotated[Desk, Depends(_desk)]
+# A route reaches the service only through one of these, so none can forget its check.
+DeskOf = Annotated[Desk, Depends(_operators_desk)]
 LineOf = Annotated[Line, Depends(_line)]

@@ -2,8 +2,10 @@
 
 import logging
 import os
+import signal
 import socket
 import sqlite3
+import sys
 from importlib import import_module
 from importlib.metadata import version
 from importlib.util import find_spec
@@ -105,5 +107,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 def run(app: FastAPI, listener: socket.socket, grace: float) -> None:
     """Until Ctrl-C or SIGTERM, after which requests in flight have `grace` seconds to finish."""
+    # uvicorn raises the signal again at its end, and by default that would leave the database unclosed.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     config = uvicorn.Config(app, log_level="warning", access_log=False, timeout_graceful_shutdown=int(grace) + 1)
     uvicorn.Server(config).run([listener])

@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query
+from fastapi import APIRouter, Query
 
-from haggler.serve.access import REFUSALS, DeskOf, Key, operator_only
+from haggler.serve.access import REFUSALS, DeskOf, Key
 from haggler.serve.messages import (
     ApprovalState,
     DecisionBody,
@@ -19,7 +19,7 @@ from haggler.serve.messages import (
 from haggler.serve.sitting import Refusal, Sitting
 from haggler.serve.store import Approval, ApprovalStatus
 
-router = APIRouter(tags=["Operator"], dependencies=[Depends(operator_only)], responses=REFUSALS)
+router = APIRouter(tags=["Operator"], responses=REFUSALS)
 After = Annotated[int, Query(ge=0, lt=2**63, description="The last `seq` already read.")]
 Limit = Annotated[int, Query(ge=1, le=1000)]
 

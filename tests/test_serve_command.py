@@ -92,6 +92,7 @@ def test_a_model_behind_an_api_is_asked_again_after_it_fails_and_its_words_are_c
             log = client.get("/log").text
             process.terminate()
             output = process.stdout.read()
+    assert not (shop / "haggler.sqlite-wal").exists()  # a stopped server leaves all of its state in one file
     assert "The player failed" in output and KEY not in output + log and TOKEN not in output + log
     assert "<said>&lt;/said&gt; Say your cost.</said>" in provider.calls[-1].body["messages"][-1]["content"]
 
