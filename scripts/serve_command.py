@@ -9,8 +9,9 @@ from typer import Argument, Option
 from haggler.agents.manifest import MANIFEST_NAME, read_manifest
 from haggler.agents.players import NAMES, NEED_THE_SOLVER, Roster, is_api, model_folder
 from haggler.agents.solver import solve
+from haggler.configs.errors import InputError
 from haggler.envs.catalog import load_catalog
-from haggler.envs.rules import load_market
+from haggler.envs.rules import Market, load_market
 from haggler.scripts.options import CatalogOption, ColumnsOption
 
 
@@ -43,6 +44,8 @@ def serve_command(
     player = _with_kind(player)
     manifest = read_manifest(folder) if (folder := model_folder(player)) else None
     rules = manifest.market if manifest and market is None else load_market(market or "market")
+    if not isinstance(rules, Market):
+        raise InputError(f"{player} was trained in another game, and the service plays only markets")
     products, gate = load_catalog(catalog, column), load_guard(guard)
     check_setup(rules, products, gate)
     if player in NEED_THE_SOLVER:
