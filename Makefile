@@ -51,4 +51,6 @@ bench-gpu: $(OWN_ENV)
 bench: setup
 	$(BIN)/python -m haggler.scripts.bench_core
 	$(BIN)/python -m haggler.scripts.bench_eval
+	$(BIN)/python -m haggler.scripts.bench_catalog
+	$(BIN)/python -m haggler.scripts.bench_serve "hf:$(RUN)/adapter"
 	$(BIN)/python -m haggler.scripts.bench_training --model_name_or_path "$(RUN)/adapter"

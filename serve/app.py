@@ -6,15 +6,14 @@ import signal
 import socket
 import sqlite3
 import sys
-from importlib import import_module
 from importlib.metadata import version
-from importlib.util import find_spec
 from typing import Any
 
 import uvicorn
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, RedirectResponse
+from fastapi_offline import FastAPIOffline
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from haggler.configs.errors import InputError
@@ -48,8 +47,7 @@ def operator_token() -> str:
 
 def create_app(desk: Desk, token: str) -> FastAPI:
     # The operator types a token into the docs page, so its scripts had better come from here than from a CDN.
-    make = import_module("fastapi_offline").FastAPIOffline if find_spec("fastapi_offline") else FastAPI
-    app: FastAPI = make(title="Haggler", version=version("haggler"), description=DESCRIPTION, redoc_url=None)
+    app: FastAPI = FastAPIOffline(title="Haggler", version=version("haggler"), description=DESCRIPTION, redoc_url=None)
     app.state.desk, app.state.operator_digest = desk, digest(token)
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY_BYTES)
     app.include_router(operator_routes.router)

@@ -98,7 +98,6 @@ def test_a_model_behind_an_api_is_asked_again_after_it_fails_and_its_words_are_c
 
 
 def test_the_docs_page_opens_a_negotiation_with_nothing_from_elsewhere(shop):
-    pytest.importorskip("fastapi_offline")
     if not (chromium := shutil.which("chromium") or os.environ.get("HAGGLER_CHROMIUM")):
         pytest.skip("install chromium, or name another build of it in HAGGLER_CHROMIUM")
     (shop / "shop.csv").write_text("sku,title,list_price,cost\nHH-100,Oak desk,480,215\n")
