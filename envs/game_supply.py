@@ -3,18 +3,22 @@
 The game is Feng, Lai and Lu's (2015), in the setting of Liang and Xu (arXiv 2608.07538).
 """
 
+import itertools
 import math
 import random
 from collections.abc import Sequence
 from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
-from haggler.envs.duel import ROUNDING, Deal, Duel, DuelView, Facts, Message, Script, Term, deals_of, patience
-from haggler.envs.duel_measures import Measure, efficiency, share_of_pie
+from haggler.configs.errors import InputError
+from haggler.envs.duel import EITHER, ROUNDING, Deal, Duel, DuelView, Facts, Message, Script, Term, deals_of, patience
+from haggler.envs.duel_measures import Measure, efficiency, of_first_best, share_of_pie
+from haggler.envs.duel_records import DuelRecord
 from haggler.envs.products import Product
 from haggler.envs.rules import Real, Whole
 from haggler.envs.supply_chain import BUYER, SELLER, Chain, first_best, first_best_deal, full_information
+from haggler.envs.supply_equilibrium import Equilibrium, bayesian_equilibrium
 
 Size = Annotated[Whole, Field(ge=1, le=10_000)]
 Discount = Annotated[Real, Field(gt=0, le=1)]
@@ -35,14 +39,23 @@ class Supply(Duel):
     )
     patience_told: bool = True
 
+    @field_validator("patience", mode="before")
+    @classmethod
+    def _in_pairs(cls, pairs: object) -> object:
+        if not (isinstance(pairs, list | tuple) and all(isinstance(p, list | tuple) and len(p) == 2 for p in pairs)):
+            raise ValueError("expected pairs of the buyer's and the seller's, such as [[0.7, 0.9]]")
+        return pairs
+
     @model_validator(mode="after")
-    def _trade_can_gain(self) -> Self:
+    def _keys_fit_together(self) -> Self:
         if self.low_demand >= self.high_demand:
             raise ValueError(f"low_demand: expected less than high_demand, which is {self.high_demand}")
         if self.spread > self.low_demand:
             raise ValueError(f"spread: expected at most low_demand, {self.low_demand}, or demand could be negative")
         if first_best(self.chain, self.low_demand) <= 0:
             raise ValueError(f"unit_cost: at {self.unit_cost}, no order pays at a retail_price of {self.retail_price}")
+        if self.teacher == "bayesian" and self.dialect == "compact":
+            raise ValueError("teacher: bayesian offers deals outside the compact grammar; use dialect: dialogue")
         return self
 
     @property
@@ -106,10 +119,44 @@ class Supply(Duel):
         ]
 
     def script(self, name: str) -> Script | None:
-        return self._even_split if name == "even-split" else super().script(name)
+        if name == "bayesian" and (reason := self._why_not_bayesian()):
+            raise InputError(f"the script bayesian {reason}")
+        return {"even-split": self._even_split, "bayesian": self._bayesian}.get(name) or super().script(name)
 
     def script_names(self) -> list[str]:
-        return [*super().script_names(), "even-split"]
+        return [*super().script_names(), "even-split", *([] if self._why_not_bayesian() else ["bayesian"])]
+
+    def bayesian(self, pair: tuple[float, float], opener: int) -> Equilibrium | None:
+        """For an entry of `patience`. None if that is withheld, or if the types would not separate."""
+        return bayesian_equilibrium(self.chain, pair[::-1], opener, self.turns - 1) if self.patience_told else None
+
+    def _why_not_bayesian(self) -> str:
+        if not self.patience_told:
+            return "needs patience_told: true"
+        for pair, opener in itertools.product(self.patience, (SELLER, BUYER)):
+            if self.opener in (EITHER, self.roles[opener]) and not self.bayesian(pair, opener):
+                return f"has no separating equilibrium at patience {list(pair)} when the {self.roles[opener]} opens"
+        return ""
+
+    def _bayesian(self, view: DuelView) -> Message:
+        turn, standing, seat = len(view.messages), view.standing, view.seat
+        own, other = patience(view.facts), float(view.facts["other_patience"])
+        if not (plan := self.bayesian((own, other) if seat == BUYER else (other, own), (seat + turn) % 2)):
+            raise InputError(f"the script bayesian has no separating equilibrium for this game of {self.name}")
+        if seat == BUYER:
+            kind = self.chain.means.index(int(view.facts["demand"]))
+            accepts = standing and plan.buyer_accepts(turn - 1, kind, *standing)
+            offer = plan.buyer_offer(turn, kind)
+        else:
+            accepts = standing and plan.seller_accepts(turn - 1, *standing)
+            offer = plan.seller_offer(turn, float(plan.belief(turn - 1, *standing)) if standing else self.high_chance)
+        return Message("accept") if accepts else Message("offer", offer) if offer else Message("quit")
+
+    def _bayesian_reward(self, record: DuelRecord) -> float | None:
+        seller, buyer = record.facts
+        plan = self.bayesian((patience(buyer), patience(seller)), record.opener)
+        kind = self.chain.means.index(int(buyer["demand"]))
+        return of_first_best(record, plan.outcome(kind)[record.seat]) if plan else None
 
     def _even_split(self, view: DuelView) -> Message:
         """Offers half the first best, and takes whatever beats waiting for that.
@@ -153,6 +200,11 @@ class Supply(Duel):
                 "Games that end in a deal by which the seller or the buyer expects to lose.",
                 lambda record: min(record.surplus(SELLER), record.surplus(BUYER)) < -ROUNDING,
                 is_rate=True,
+            ),
+            "bayesian_reward": Measure(
+                "Bayesian equilibrium reward",
+                "This seat's reward if both sides played the separating equilibrium, with demand still private.",
+                self._bayesian_reward,
             ),
         }
 
