@@ -1,14 +1,15 @@
 """TERMS-Bench's six families of scripted counterpart (Zhang et al., arXiv 2605.13909), as buyers.
 
-The formulas and constants are theirs, by way of re-implementations. Ours: the price range is the list price, the
-rounds are `turns_per_buyer`, urgency is Beta(2, 2), and the sentences.
+The formulas and constants are theirs, by way of re-implementations. Ours: urgency is Beta(2, 2), the sentences, and in
+the market, that the price range is the list price and the rounds are `turns_per_buyer`. The bilateral game seats the
+same families on either side.
 """
 
 import math
 import random
 from itertools import pairwise
-from statistics import NormalDist, fmean, median
-from typing import NamedTuple
+from statistics import NormalDist, fmean
+from typing import Literal, NamedTuple
 
 from haggler.envs.moves import BuyerView, Move
 
@@ -33,6 +34,28 @@ class Pattern(NamedTuple):
         return cls(fmean(changes), fmean(max(0, c) for c in changes), changes[-1] < 0.10) if changes else cls()
 
 
+class Traits(NamedTuple):
+    stance: int
+    urgency: float
+
+
+class Position(NamedTuple):
+    """Where a buyer stands, in whole units of money. A seller is a buyer in a mirror."""
+
+    scale: int  # the price range
+    limit: int
+    offers: list[int]  # the other side's, so far
+    last_bid: int | None
+    rounds: int
+    mirrored: bool = False  # only the words differ
+
+
+class Answer(NamedTuple):
+    kind: Literal["offer", "accept", "quit"]
+    price: int = 0
+    talk: str = ""
+
+
 class Family(NamedTuple):
     on_speed: ByStance  # rho
     on_rigidity: ByStance  # xi
@@ -44,29 +67,40 @@ class Family(NamedTuple):
     stances: ByStance = (1, 1, 1)
 
     def move(self, view: BuyerView) -> Move:
-        traits, rng = view.chance("traits"), view.chance(len(view.heard))
-        stance = traits.choices(range(3), self.stances)[0]
-        urgency = median(traits.random() for _ in range(3))
-        lean = stance - NEUTRAL
-        scale, limit = view.list_price, view.budget / view.list_price
-        turn, turns = len(view.heard), view.market.turns_per_buyer
-        if not turn:
+        offers = [offer.price or 0 for offer in view.heard]
+        last_bid = (view.said[-1].price or 0) if offers else None
+        market = view.market
+        position = Position(
+            view.list_price, view.budget, offers, last_bid, market.turns_per_buyer, market.role != "seller"
+        )
+        kind, price, talk = self.answer(position, self.traits(view.chance("traits")), view.chance(len(offers)))
+        return Move(kind, price=price, talk=talk) if kind == "offer" else Move(kind)
+
+    def traits(self, rng: random.Random) -> Traits:
+        return Traits(rng.choices(range(3), self.stances)[0], draw_urgency(rng))
+
+    def answer(self, position: Position, traits: Traits, rng: random.Random) -> Answer:
+        stance, urgency = traits
+        lean, scale = stance - NEUTRAL, position.scale
+        limit, offers = position.limit / scale, [offer / scale for offer in position.offers]
+        turn, turns, pattern = len(offers), position.rounds, Pattern.of(offers)
+        if offers:
+            margin = limit - offers[-1]
+            if rng.random() < self.accept_chance(margin, urgency, turn / turns, stance, pattern):
+                return Answer("accept")
+            if rng.random() < walk_chance(margin, turn, turns):
+                return Answer("quit")
+        if position.last_bid is None:
             boldness = (0.2 + 0.6 * rng.random()) * _clip(1 - 0.30 * urgency + 0.15 * lean, 0.5, 1.5)
             bid, conceded = _clip(limit * (1 - boldness) + _normal(rng, 0.02), 0, limit), 0.0
         else:
-            offers = [(offer.price or 0) / scale for offer in view.heard]
-            margin, pattern = limit - offers[-1], Pattern.of(offers)
-            if rng.random() < self.accept_chance(margin, urgency, turn / turns, stance, pattern):
-                return Move("accept")
-            if rng.random() < walk_chance(margin, turn, turns):
-                return Move("quit")
-            last = (view.said[-1].price or 0) / scale
+            last = position.last_bid / scale
             share = _clip(0.12 + 0.28 * urgency - self.on_magnitude[stance] * pattern.magnitude - 0.10 * lean, 0, 1)
             bid = _clip(last + share * (limit - last) + _normal(rng, self.noise), last, limit)
             conceded = (bid - last) / (limit - last) if limit > last else 0.0
         sentiment, posture = self.fixed_cues or self._cues(rng, stance, conceded, turn / turns)
-        feeling = (SENTIMENTS if view.market.role == "seller" else SELLERS_SENTIMENTS)[sentiment]
-        return Move("offer", price=round(bid * scale), talk=f"{feeling} {POSTURES[posture]}".strip())
+        feeling = (SELLERS_SENTIMENTS if position.mirrored else SENTIMENTS)[sentiment]
+        return Answer("offer", round(bid * scale), f"{feeling} {POSTURES[posture]}".strip())
 
     def accept_chance(self, margin: float, urgency: float, progress: float, stance: int, pattern: Pattern) -> float:
         """`margin` is what the offer leaves the buyer, as a share of the price range."""
@@ -81,6 +115,11 @@ class Family(NamedTuple):
         logits = (concede + 2 * (conceded - 0.10), hold, press + 2 * (math.sqrt(progress) - 0.80) - conceded)
         posture = rng.choices(range(3), [math.exp(logit / self.posture_temperature) for logit in logits])[0]
         return (0 if mood > 0.5 else 2 if mood < -0.5 else 1), posture
+
+
+def draw_urgency(rng: random.Random, a: int = 2, b: int = 2) -> float:
+    """Beta(a, b), as the a-th smallest of a + b - 1 uniform draws."""
+    return sorted(rng.random() for _ in range(a + b - 1))[a - 1]
 
 
 def walk_chance(margin: float, turn: int, turns: int) -> float:
