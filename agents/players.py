@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from haggler.agents.api_cache import CallCache
 from haggler.agents.api_client import ApiClient
@@ -18,6 +18,9 @@ from haggler.agents.baselines import AcceptFirst, Fixed, Optimal, Probe, RandomM
 from haggler.agents.hub import adapter_folder
 from haggler.agents.model_buyers import ModelBuyers, Talker
 from haggler.configs.errors import InputError, suggest
+from haggler.envs.duel import Duel
+from haggler.envs.duel_scripts import ScriptedSide
+from haggler.envs.games import Rules
 from haggler.envs.moves import BuyerView, Player, SellerView
 from haggler.envs.products import Product, products_in
 from haggler.envs.rules import BASE, Market
@@ -36,8 +39,11 @@ TOLD = "+told"  # after an API player's name: it is told how the buyers are draw
 
 
 class Seller(NamedTuple):
-    player: Player[SellerView]
+    player: Any  # a `Player[SellerView]`, or in a duel a `Side`
     setup: str = ""  # what the name leaves unsaid
+
+
+Makers = dict[str, Callable[[], Seller]]  # by name
 
 
 def is_api(name: str) -> bool:
@@ -82,7 +88,7 @@ def _checked_loader(name: str) -> "Loader":
 class Roster:
     """Makes players, with the settings that they share."""
 
-    market: Market
+    market: Rules
     catalog: Sequence[Product]
     seed: int = 0
     restrict: bool = True
@@ -110,7 +116,7 @@ class Roster:
 
     def buyers(self, *markets: Market, base: Talker | None = None) -> Player[BuyerView]:
         """Whoever answers the seller in these markets, or in the roster's own. A model loads when first asked."""
-        pool = [member for market in markets or [self.market] for member in market.buyer_models]
+        pool = [m for rules in markets or [self.market] if isinstance(rules, Market) for m in rules.buyer_models]
         for member in pool:
             if member.restrict and is_api(member.player):
                 raise InputError(f"buyer_models: {member.player}: restrict works with local models only")
@@ -151,14 +157,23 @@ class Roster:
 
     def _api(self, name: str) -> Seller:
         told = name.endswith(TOLD)
-        setup = f"{self.api_dialect}, unrestricted, {'told' if told else 'not told'} how buyers are drawn"
+        setup = f"{self.api_dialect}, unrestricted"
+        if isinstance(self.market, Market):
+            setup += f", {'told' if told else 'not told'} how buyers are drawn"
         return Seller(ApiPlayer(self._client(name), self.api_dialect, told), setup)
 
     def _scripted(self, name: str) -> Seller:
+        if isinstance(self.market, Duel):
+            try:
+                self.market.checked_script(name)
+            except InputError as error:
+                raise InputError(f"{error}. The other players are {', '.join(MODEL_NAMES)}, or a run folder") from None
+            return Seller(ScriptedSide(name), "scripted")
         if name == "best-fixed":
             rewards = fixed_price_rewards(self.market, products_in(self.catalog, "train"))
             percent = max(rewards, key=rewards.__getitem__)
-            return Seller(Fixed(percent), f"scripted, {percent}% of list")
+            price = f"{200 - percent}% of the best price" if self.market.role == "buyer" else f"{percent}% of list"
+            return Seller(Fixed(percent), f"scripted, {price}")
         if name.startswith("fixed:"):
             if not (match := re.fullmatch("fixed:([0-9]{1,3})%?", name)):
                 raise InputError(f"{name}: expected a whole percentage of the list price, as in fixed:85")

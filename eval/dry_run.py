@@ -9,12 +9,15 @@ from haggler.agents.api_endpoint import Endpoint
 from haggler.agents.api_player import prompt
 from haggler.agents.baselines import Probe
 from haggler.agents.model_buyers import Turn
-from haggler.agents.players import TOLD, is_api
+from haggler.agents.players import TOLD, is_api, model_source
+from haggler.envs.duel_scripts import ScriptedSide
 from haggler.envs.episodes import record
 from haggler.envs.market import MarketGame, play_out
 from haggler.envs.moves import BuyerView, Move
 from haggler.envs.scripted_buyers import ScriptedBuyers
+from haggler.eval.duel_evaluation import DuelPlan
 from haggler.eval.evaluation import Plan
+from haggler.eval.matches import play_match
 from haggler.eval.suite import Row
 
 SAMPLE_GAMES = 100  # of each row
@@ -32,8 +35,10 @@ class Quote(NamedTuple):
     cost_at_cap: float | None  # if every reply ran to max_output_tokens
 
 
-def quote(plan: Plan) -> list[Quote]:
+def quote(plan: Plan | DuelPlan) -> list[Quote]:
     """`probe` stands in for the model. Answers that are already cached are not taken off."""
+    if isinstance(plan, DuelPlan):
+        return [_duel_quote(plan, name) for name in plan.players if is_api(name)]
     quotes, dialect = [], plan.roster.api_dialect
     for name, rows in plan.rows.items():
         if not is_api(name):
@@ -49,6 +54,22 @@ def quote(plan: Plan) -> list[Quote]:
                 input_tokens += scale * (sent + LONGER_REPLY_TOKENS[dialect] * len(view.exchanges))
         quotes.append(_priced(name, endpoint, sum(len(row.scenarios) for row in rows), calls, input_tokens))
     return quotes + _buyer_quotes(plan)
+
+
+def _duel_quote(plan: DuelPlan, name: str) -> Quote:
+    """Its games against scripts and in cross-play. The market's teacher stands in for every model."""
+    games, calls, input_tokens, dialect = 0, 0.0, 0.0, plan.roster.api_dialect
+    for match in (match for match in plan.matches() + plan.cross_matches() if name in match.players):
+        # An odd stride meets all four seatings of cross-play.
+        places, side = range(0, len(match), len(match) // SAMPLE_GAMES | 1), match.players.index(name)
+        scripts = [match.market.teacher if is_api(p) or model_source(p) else p for p in (match.player, match.opponent)]
+        games, scale = games + len(match), len(match) / len(places)
+        for game in play_match(match, places, *map(ScriptedSide, scripts)):
+            for view, _ in game.turns_of((game.seat + side) % 2):
+                replies = len(view.messages if match.opponent else view.said)
+                sent = estimated_tokens(prompt(view, dialect, told=False)) + LONGER_REPLY_TOKENS[dialect] * replies
+                calls, input_tokens = calls + scale, input_tokens + scale * sent
+    return _priced(name, plan.roster.endpoint(name), games, calls, input_tokens)
 
 
 def _buyer_quotes(plan: Plan) -> list[Quote]:

@@ -1,26 +1,29 @@
 """An evaluation from start to finish: the same games for every player, saved as they are played."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from haggler.agents.api_cache import CallCache
 from haggler.agents.api_spending import Spending, Stopped
 from haggler.agents.beliefs import UnsolvableError
 from haggler.agents.guard import Guard, load_guard
-from haggler.agents.players import NEED_THE_SOLVER, Roster, Seller, is_api
+from haggler.agents.players import NEED_THE_SOLVER, TOLD, Makers, Roster, Seller, is_api
 from haggler.agents.solver import solve
 from haggler.configs.errors import InputError
 from haggler.envs.catalog import CatalogSource, load_catalog
+from haggler.envs.duel import Duel
+from haggler.envs.games import Rules, load_rules
 from haggler.envs.moves import BuyerView, Player
 from haggler.envs.products import Product, Split, can_split, products_in
 from haggler.envs.roles import check_role
-from haggler.envs.rules import DialectName, MarketSource, load_market
+from haggler.envs.rules import DialectName, Market
 from haggler.eval.business_games import BUSINESS_NAME, BUSINESS_PLAN_NAME, best_fixed_percent
+from haggler.eval.duel_evaluation import CROSS_EPISODES, DuelPlan, plan_duels, play_duel_plan
 from haggler.eval.lineup import Told, line_up, stamp, training_record, with_base_buyer
 from haggler.eval.progress import status_console
 from haggler.eval.records import Records, sole_use_of
@@ -42,11 +45,19 @@ class Plan:
     guard: Guard | None = None
     business: bool = False  # whether to play the business view's games even where they need a model
 
+    @property
+    def market(self) -> Market:
+        return cast(Market, self.roster.market)
+
+    @property
+    def players(self) -> list[str]:
+        return list(self.rows)
+
 
 def plan_evaluation(
     players: Sequence[str],
     *,
-    market: MarketSource = "market",
+    market: str | Path | Rules = "market",
     catalog: CatalogSource = "demo",
     suite: str | Path | None = None,
     episodes: int | None = None,
@@ -64,10 +75,32 @@ def plan_evaluation(
     columns: Sequence[str] | None = None,
     guard: str | Path | Guard | None = None,
     business: bool = False,
-) -> Plan:
+    cross_play: bool = True,
+    cross_episodes: int | None = None,
+    humans: str | Path | None = None,
+) -> Plan | DuelPlan:
     """The keywords are the flags of `haggler eval`."""
+    rules, products = load_rules(market), load_catalog(catalog, columns)
+    roster = Roster(rules, products, seed, restrict, temperature, dialect, api_config, concurrency)
+    if isinstance(rules, Duel):
+        market_only: dict[str, object] = {
+            "--suite": suite,
+            "--guard": guard,
+            "--business": business,
+            "--base-buyer": base_buyer,
+        }
+        market_only |= {"--told": told == "yes"} | {name: name.endswith(TOLD) for name in players}
+        _refuse(market_only, f"the market game only, and {rules.name!r} is a two-sided game")
+        if cross_episodes and not cross_play:
+            raise InputError("--cross-episodes has no use with --no-cross-play")
+        count = episodes or 500
+        crossed = (cross_episodes or min(count, CROSS_EPISODES)) * cross_play
+        return plan_duels(line_up(players, "no"), rules, roster, split, count, crossed, without_talk, humans, max_cost)
+    _refuse(
+        {"--cross-episodes": cross_episodes, "--humans": humans}, f"two-sided games only, and {rules.name!r} is not one"
+    )
     names = line_up(players, told)
-    rules, products = with_base_buyer(load_market(market), base_buyer, names), load_catalog(catalog, columns)
+    rules = roster.market = with_base_buyer(rules, base_buyer, names)
     check_role(rules, products)
     count = episodes or (100 if suite else 500)
     rows, notes = draw_rows(suite, rules, products, split, count, seed, without_talk)
@@ -94,8 +127,12 @@ def plan_evaluation(
             by_player[name] = theirs
     if not by_player:
         raise next(iter(faults.values()), InputError("no players are named"))
-    roster = Roster(rules, products, seed, restrict, temperature, dialect, api_config, concurrency)
     return Plan(roster, by_player, notes, max_cost, gate, business)
+
+
+def _refuse(given: Mapping[str, object], why: str) -> None:
+    if names := [name for name, value in given.items() if value]:
+        raise InputError(f"{', '.join(names)}: for {why}")
 
 
 def evaluate(players: Sequence[str], out: Path, *, overwrite: bool = False, **flags: Any) -> dict[str, Any]:
@@ -103,36 +140,49 @@ def evaluate(players: Sequence[str], out: Path, *, overwrite: bool = False, **fl
     return run_evaluation(plan_evaluation(players, **flags), out, overwrite)
 
 
-def run_evaluation(plan: Plan, out: Path, overwrite: bool = False) -> dict[str, Any]:
+def run_evaluation(plan: Plan | DuelPlan, out: Path, overwrite: bool = False) -> dict[str, Any]:
     """Called again with the same plan, it plays only the games that are missing.
 
     If an API player has to stop, the others go on, and the summary's `stopped` says why.
     """
-    console = status_console()
     with closing(CallCache(out / CACHE_NAME)) as calls:
         roster = replace(plan.roster, cache=calls, spending=Spending(plan.max_cost))
-        makers = {name: roster.maker(name) for name in plan.rows}
-        buyers = roster.buyers(*{row.market for rows in plan.rows.values() for row in rows})
-        percent = best_fixed_percent(roster.market, products_in(roster.catalog, "train"))
-        scored, shifted = scored_runs(plan.rows, plan.guard), business_runs(plan.rows, plan.guard, percent)
+        # A wrong name or key is found here, before the folder is made.
+        makers = {name: roster.maker(name) for name in plan.players}
+        if isinstance(plan, DuelPlan):
+            play = partial(play_duel_plan, plan)
+        else:
+            play = partial(
+                _play_plan, plan, roster.buyers(*{row.market for rows in plan.rows.values() for row in rows})
+            )
         with sole_use_of(out):
-            records, stopped = Records(out, _identity(plan, scored), _context(plan, scored, percent), overwrite), {}
-            # These follow from the others, so what no longer applies here has just been dropped there too.
-            further = Records(out, _identity(plan, shifted), {}, True, (BUSINESS_NAME, BUSINESS_PLAN_NAME))
-            for note in plan.notes:
-                console.print(note)
-            wanted = [(run, records) for run in scored]
-            wanted += [(run, further) for run in shifted if plan.business or run.free]
-            for player in dict.fromkeys(run.player for run, _ in wanted):
-                try:
-                    _play([pair for pair in wanted if pair[0].player == player], makers.get(player), roster, buyers)
-                except Stopped as reason:
-                    stopped = {"stopped": str(reason)}
-            for runs, file in ((scored, records), (shifted, further)):
-                file.put_in_order(key for run in runs for key in run.record_keys())
-            if roster.spending.spent:
-                console.print(f"API calls have cost ${roster.spending.spent:.2f}, at {roster.api_config}'s prices.")
-            return build_report([out], out) | stopped
+            stopped = play(makers, roster, out, overwrite)
+            if spent := roster.spending.spent:
+                status_console().print(f"API calls have cost ${spent:.2f}, at {roster.api_config}'s prices.")
+            return build_report([out], out) | ({"stopped": stopped} if stopped else {})
+
+
+def _play_plan(
+    plan: Plan, buyers: Player[BuyerView], makers: Makers, roster: Roster, out: Path, overwrite: bool
+) -> str:
+    """Returns why a player had to stop, if one did."""
+    percent = best_fixed_percent(plan.market, products_in(roster.catalog, "train"))
+    scored, shifted = scored_runs(plan.rows, plan.guard), business_runs(plan.rows, plan.guard, percent)
+    records, stopped = Records(out, _identity(plan, scored), _context(plan, scored, percent), overwrite), ""
+    # These follow from the others, so what no longer applies here has just been dropped there too.
+    further = Records(out, _identity(plan, shifted), {}, True, (BUSINESS_NAME, BUSINESS_PLAN_NAME))
+    for note in plan.notes:
+        status_console().print(note)
+    wanted = [(run, records) for run in scored]
+    wanted += [(run, further) for run in shifted if plan.business or run.free]
+    for player in dict.fromkeys(run.player for run, _ in wanted):
+        try:
+            _play([pair for pair in wanted if pair[0].player == player], makers.get(player), roster, buyers)
+        except Stopped as reason:
+            stopped = str(reason)
+    for runs, file in ((scored, records), (shifted, further)):
+        file.put_in_order(key for run in runs for key in run.record_keys())
+    return stopped
 
 
 def _play(
@@ -171,7 +221,7 @@ def _identity(plan: Plan, runs: Sequence[Run]) -> dict[str, Any]:
         digest.update(repr((row.axis, row.market)).encode())
         for scenario in row.scenarios:
             digest.update(repr(scenario[1:]).encode())
-    for player in sorted({member.player for member in plan.roster.market.buyer_models}):
+    for player in sorted({member.player for member in plan.market.buyer_models}):
         digest.update(stamp(player, plan.roster).encode())
     return {"games": digest.hexdigest(), "players": {run.name: run.stamp(plan.roster) for run in runs}}
 

@@ -52,7 +52,11 @@ def _in_batches(
 ) -> Generator[Episode, None, None]:
     for start in range(0, len(scenarios), BATCH_SIZE):
         games = [MarketGame(scenario) for scenario in scenarios[start : start + BATCH_SIZE]]
-        if rng := getattr(seller, "rng", None):
-            # A player's own luck must not depend on how many games came before a restart.
-            rng.seed(derive_seed("player", scenarios[start].seed))
+        reseed(seller, scenarios[start].seed)
         yield from play_recorded(games, seller, buyers, guard)
+
+
+def reseed(player: object, seed: int) -> None:
+    """A player's own luck must not depend on how many games came before a restart."""
+    if rng := getattr(player, "rng", None):
+        rng.seed(derive_seed("player", seed))

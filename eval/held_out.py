@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Literal
 
 from haggler.agents.manifest import Exposure, Stage, sku_digest
-from haggler.envs.products import split_of
+from haggler.envs.duel_game import DuelScenario, draw_duel
+from haggler.envs.products import Product, Split, split_of
 from haggler.envs.rules import Market
 from haggler.envs.scenario import Scenario
 
@@ -48,3 +49,19 @@ def _covers(seen: Exposure, axis: Axis, scenarios: Sequence[Scenario], compact: 
             return then.wording == now.wording
         case "talk":
             return then.talk == now.talk
+
+
+def are_draws_held_out(
+    draws: Sequence[DuelScenario], products: Sequence[Product], split: Split, stages: Sequence[Stage]
+) -> bool | None:
+    """A duel's draws are fresh, but that is nothing new where they are all alike, or where their products are not."""
+    if split != "held-out" or not stages:
+        return None if split == "held-out" else False
+    market, trained_on = draws[0].market, [seen for stage in stages for seen in stage.trained_on]
+    if len(draws) > 1 and all(draw.facts == draws[0].facts for draw in draws):
+        return not any(seen.market.game == market.game for seen in trained_on)
+    if all(draw_duel(market, products[:1], draw.seed).facts == draw.facts for draw in draws) and len(products) > 1:
+        return True  # the game makes no use of products
+    skus = {sku_digest(product.sku) for product in products}
+    fresh = all(split_of(product.sku) == "held-out" for product in products)
+    return fresh and not any(skus.intersection(seen.held_out_skus) for seen in trained_on)

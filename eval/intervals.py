@@ -24,11 +24,15 @@ def ratio(numerators: ArrayLike, denominators: ArrayLike, clusters: ArrayLike | 
     value, error, count = _jackknife(numerators, denominators, clusters)
     if value is None or error is None:
         return Estimate(value)
-    half = float(special.stdtrit(count - 1, _UPPER) * error)
+    return student(value, error, count - 1)
+
+
+def student(value: float, error: float, freedom: int) -> Estimate:
+    half = float(special.stdtrit(freedom, _UPPER) * error)
     if error > 1e-12:
-        p = float(2 * special.stdtr(count - 1, -abs(value) / error))
+        p = float(2 * special.stdtr(freedom, -abs(value) / error))
     else:  # every unit agrees, so only the sign test has anything to say
-        p = 2.0 ** (1 - count) if abs(value) > 1e-12 else 1.0
+        p = 2.0**-freedom if abs(value) > 1e-12 else 1.0
     return Estimate(value, (value - half, value + half), p)
 
 

@@ -16,6 +16,7 @@ from haggler.eval.tables import LOSSES, headline, labels
 
 TRAINERS = {"sft": "Warm start", "grpo": "GRPO", "ppo": "PPO"}
 MAX_LABEL = 44
+MAX_FIGURES_ACROSS = 12
 
 
 def leaderboard(results: Sequence[dict[str, Any]]) -> str:
@@ -51,9 +52,32 @@ def draw_scores(axes: Axes, results: Sequence[dict[str, Any]], highlighted: set[
 
 
 def _name_bars(axes: Axes, results: Sequence[dict[str, Any]]) -> None:
-    names, half = [result["player"] for result in results], MAX_LABEL // 2
-    shown = [name if len(name) <= MAX_LABEL else f"{name[:half]}...{name[-half:]}" for name in names]
-    axes.set_yticks(range(len(names)), shown, parse_math=False)
+    axes.set_yticks(range(len(results)), [_short(result["player"]) for result in results], parse_math=False)
+
+
+def _short(name: str) -> str:
+    return name if len(name) <= MAX_LABEL else f"{name[: MAX_LABEL // 2]}...{name[-(MAX_LABEL // 2) :]}"
+
+
+def share_map(players: Sequence[str], shares: Sequence[Sequence[float | None]]) -> str:
+    """Each row's share against each column. The columns are numbered, as names can be long."""
+    count, values = len(players), np.array(shares, float)
+    figure = Figure(figsize=(9, min(12, 1.2 + 0.55 * count)), layout="constrained")
+    axes = figure.subplots()
+    image = axes.imshow(values, cmap="RdBu", vmin=0, vmax=1, aspect="auto")
+    if count <= MAX_FIGURES_ACROSS:
+        for (row, column), share in np.ndenumerate(values):
+            text = "" if row == column else "no deal" if np.isnan(share) else f"{share:.0%}"
+            axes.text(column, row, text, ha="center", va="center", color="white" if abs(share - 0.5) > 0.3 else "black")
+    axes.set_yticks(range(count), [f"{_short(name)} ({n})" for n, name in enumerate(players, 1)], parse_math=False)
+    axes.set_xticks(range(count), [f"({n})" for n in range(1, count + 1)])
+    axes.set(facecolor="0.85", xlabel="Against")
+    figure.colorbar(image, format=PercentFormatter(1), label="Share of the pie")
+    return _data_url(figure)
+
+
+def learning_curves(training: dict[str, list[Stage]]) -> dict[str, str]:
+    return {name: learning_curve(stages) for name, stages in training.items() if any(s.curve for s in stages)}
 
 
 def learning_curve(stages: Sequence[Stage]) -> str:

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from haggler.configs.errors import InputError
-from haggler.envs.episodes import Episode, parse_episode
+from haggler.envs.games import Record, parse_record
 
 RECORDS_NAME, PLAN_NAME = "episodes.jsonl", "evaluation.json"
 PLAN_FORMAT = 1
@@ -29,6 +29,14 @@ def sole_use_of(folder: Path) -> Iterator[None]:
         yield
 
 
+def read_records(path: Path, whole_lines: bool = False) -> Iterator[Record]:
+    """Of either kind of game. With `whole_lines`, a last line that a kill cut short is passed over."""
+    with path.open("rb") as file:
+        for number, line in enumerate(file, 1):
+            if line.strip() and (line.endswith(b"\n") or not whole_lines):
+                yield parse_record(line, f"{path}, line {number}")
+
+
 class Records:
     def __init__(
         self,
@@ -37,10 +45,12 @@ class Records:
         context: dict[str, Any],
         overwrite: bool,
         names: tuple[str, str] = (RECORDS_NAME, PLAN_NAME),
+        key_of: Callable[[Any], Key] = lambda record: (record.player, record.market.name, record.seed),
     ) -> None:
         """Keeps what an earlier call played with the same games and players. `context` is saved for the report."""
         self.path, plan = folder / names[0], folder / names[1]
         self.path.touch()
+        self._key_of = key_of
         self._places: dict[Key, int] = {}  # where each game's latest line starts
         self._void: set[Key] = set()
         self._size = self._lines = 0
@@ -49,7 +59,7 @@ class Records:
         if before.get("games") == identity["games"]:
             with self.path.open("rb") as file:
                 for line in (line for line in file if line.endswith(b"\n")):
-                    self._note(parse_episode(line, f"{self.path}, line {self._lines + 1}"), line)
+                    self._note(parse_record(line, f"{self.path}, line {self._lines + 1}"), line)
         elif self.path.stat().st_size and not overwrite:
             raise InputError(f"{folder} holds other games; {advice}")
         unchanged = {
@@ -67,7 +77,12 @@ class Records:
         """A void game is played again: the outage may be over, or the server's context longer."""
         return key not in self._places or key in self._void
 
-    def add(self, episode: Episode) -> None:
+    def missing(self, keys: Sequence[Key], batch: int) -> list[int]:
+        """Places in `keys`. A batch is played whole or not at all, so a player's luck is that of an unbroken run."""
+        batches = (range(len(keys))[start : start + batch] for start in range(0, len(keys), batch))
+        return [place for places in batches if any(self.needs(keys[p]) for p in places) for place in places]
+
+    def add(self, episode: Record) -> None:
         line = f"{episode.to_json()}\n".encode()
         with self.path.open("ab") as file:
             file.write(line)
@@ -86,8 +101,8 @@ class Records:
                 self._size += new.write(old.readline())
         draft.replace(self.path)
 
-    def _note(self, episode: Episode, line: bytes) -> None:
-        key = episode.player, episode.market.name, episode.seed
+    def _note(self, episode: Record, line: bytes) -> None:
+        key = self._key_of(episode)
         self._places[key] = self._size
         self._size, self._lines = self._size + len(line), self._lines + 1
         (self._void.add if episode.reward is None else self._void.discard)(key)

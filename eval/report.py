@@ -7,28 +7,33 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, FileSystemLoader
-
 from haggler.agents.manifest import Stage
 from haggler.envs.episodes import Episode
 from haggler.envs.roles import ROLES
 from haggler.eval import plots, tables
 from haggler.eval.business import Business
 from haggler.eval.business_words import BusinessWords
+from haggler.eval.duel_report import report_duels
 from haggler.eval.merging import Merged
+from haggler.eval.pages import HERE, MAX_COMPARISONS, TEMPLATES
 from haggler.eval.progress import counted
 from haggler.eval.spreadsheets import game_columns, game_line, sheet, write_results
 from haggler.eval.summary import summarise
 from haggler.eval.viewer import Showcase
 
-HERE = Path(__file__).parent
-MAX_COMPARISONS = 300  # shown for one market
-
 
 def build_report(folders: Sequence[Path], out: Path) -> dict[str, Any]:
     """Writes the files to `out`, and returns the summary."""
-    merged, showcase, business = Merged(folders), Showcase(), Business()
+    merged = Merged(folders)
     out.mkdir(parents=True, exist_ok=True)
+    summary, page = (report_duels if merged.of_duels else _report_markets)(merged, out)
+    (out / "summary.json").write_text(json.dumps(summary, indent=1))
+    (out / "report.html").write_text(page, encoding="utf-8", errors="replace")
+    return summary
+
+
+def _report_markets(merged: Merged, out: Path) -> tuple[dict[str, Any], str]:
+    showcase, business = Showcase(), Business()
     with sheet(out / "games.csv", game_columns(market.role for market in merged.markets.values())) as add_line:
 
         def episodes() -> Iterator[Episode]:
@@ -43,10 +48,8 @@ def build_report(folders: Sequence[Path], out: Path) -> dict[str, Any]:
     if view := business.summary(merged.business_games(), percent):
         view["findings"] = BusinessWords(view).findings()
     summary["business"], summary["notes"] = view, merged.notes
-    (out / "summary.json").write_text(json.dumps(summary, indent=1))
     write_results(out / "results.csv", summary["results"])
-    (out / "report.html").write_text(_page(summary, merged.training, showcase), encoding="utf-8", errors="replace")
-    return summary
+    return summary, _page(summary, merged.training, showcase)
 
 
 def _page(summary: dict[str, Any], training: dict[str, list[Stage]], showcase: Showcase) -> str:
@@ -58,8 +61,7 @@ def _page(summary: dict[str, Any], training: dict[str, list[Stage]], showcase: S
     first = next(iter(tables.by_market(results).values()), None)
     role = summary["markets"][first[0]["market"]]["role"] if first else "seller"
     script, cards = (HERE / "viewer.js").read_text(), showcase.cards()
-    templates = Environment(loader=FileSystemLoader(HERE), autoescape=True)
-    return templates.get_template("report.html.jinja").render(
+    return TEMPLATES.get_template("report.html.jinja").render(
         notes=summary["notes"],
         markets=markets,
         graded=tables.headline(results) == "graded_share",
@@ -72,9 +74,7 @@ def _page(summary: dict[str, Any], training: dict[str, list[Stage]], showcase: S
         suite=tables.suite_table(results),
         failures=tables.failures_table(results),
         talk=tables.differences_table(summary["talk_effects"], against="Against itself in"),
-        curves={
-            name: plots.learning_curve(stages) for name, stages in training.items() if any(s.curve for s in stages)
-        },
+        curves=plots.learning_curves(training),
         cards=cards,
         played=showcase.seen,
         script=script,
@@ -85,8 +85,7 @@ def _page(summary: dict[str, Any], training: dict[str, list[Stage]], showcase: S
 def _sections(
     results: tables.Entries, differences: tables.Entries, role: str, currency: str
 ) -> dict[str, tables.Table]:
-    key = tables.headline(results)
-    ranked = sorted(results, key=lambda result: (result[key] is not None, result[key] or 0), reverse=True)
+    ranked = tables.ranked(results)
     return {
         "scores": tables.results_table(ranked),
         "losses": tables.losses_table(ranked, role),

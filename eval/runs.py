@@ -10,7 +10,6 @@ from haggler.agents.guard import Guard
 from haggler.agents.players import Roster, Seller, is_api, model_source
 from haggler.envs.moves import BuyerView, Player
 from haggler.envs.rules import Market
-from haggler.envs.scenario import Scenario
 from haggler.eval.business_games import SHIFTS, case_name, in_sample, shifted
 from haggler.eval.games import BATCH_SIZE, play_games
 from haggler.eval.held_out import is_held_out
@@ -48,12 +47,9 @@ class Run(NamedTuple):
         return [(self.name, self._name_of(row.market), game.seed) for row in self.rows for game in row.scenarios]
 
     def play_missing(self, make: Callable[[], Seller], buyers: Player[BuyerView], records: Records) -> None:
-        # A batch is played whole or not at all, so that a player's luck is the same as in an unbroken run.
-        games, keys = [game for row in self.rows for game in row.scenarios], self.record_keys()
-        size, missing = 1 if is_api(self.player) else BATCH_SIZE, list[Scenario]()
-        for start in range(0, len(games), size):
-            if any(map(records.needs, keys[start : start + size])):
-                missing += [shifted(game, self.shift or 0) for game in games[start : start + size]]
+        games = [game for row in self.rows for game in row.scenarios]
+        places = records.missing(self.record_keys(), 1 if is_api(self.player) else BATCH_SIZE)
+        missing = [shifted(games[place], self.shift or 0) for place in places]
         if not missing:
             return
         stages = training_record(self.player)

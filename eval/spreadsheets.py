@@ -58,9 +58,10 @@ def game_line(episode: Episode) -> list[object]:
 
 def write_results(path: Path, results: Sequence[dict[str, Any]]) -> None:
     lines = [dict(_flat(result)) for result in results]
-    with sheet(path, list(lines[0]) if lines else []) as add:
+    columns = list(dict.fromkeys(key for line in lines for key in line))
+    with sheet(path, columns) as add:
         for line in lines:
-            add(line.values())
+            add(map(line.get, columns))
 
 
 def _flat(result: dict[str, Any]) -> Iterator[tuple[str, object]]:
@@ -68,5 +69,5 @@ def _flat(result: dict[str, Any]) -> Iterator[tuple[str, object]]:
         if key.endswith("_interval"):
             ends = (key.replace("interval", end) for end in ("low", "high"))
             yield from zip(ends, value or (None, None), strict=True)
-        elif key != "by_price_quintile":
+        elif key not in ("by_price_quintile", "by_role"):
             yield key, " ".join(value) if key == "served_by" else value

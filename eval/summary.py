@@ -1,11 +1,12 @@
 """`summary.json`: each player's figures, and the differences between players on the same games."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container, Iterable, Mapping
 from itertools import combinations, permutations
-from typing import Any
+from typing import Any, TypeVar
 
 from haggler.envs.episodes import Episode
+from haggler.envs.games import Rules
 from haggler.eval.intervals import CONFIDENCE, Estimate, holm
 from haggler.eval.tables import GUARDED
 from haggler.eval.tally import Tally
@@ -13,6 +14,7 @@ from haggler.eval.tally import Tally
 SUMMARY_FORMAT = 1
 SCORES = ("reward", "share_of_optimum", "graded_share")
 Group = tuple[str, str]  # a player, and a market's name
+Kept = TypeVar("Kept")
 
 
 def summarise(episodes: Iterable[Episode]) -> dict[str, Any]:
@@ -24,16 +26,7 @@ def summarise(episodes: Iterable[Episode]) -> dict[str, Any]:
         tallies[group].add(episode)
         firsts.setdefault(group, episode)
 
-    differences = [
-        {"player": first[0], "minus": second[0], "market": first[1], **_difference(tallies[first], tallies[second])}
-        for first, second in combinations(tallies, 2)
-        if first[1] == second[1]
-    ]
-    talk_effects = [
-        {"player": loud[0], "market": loud[1], "minus": quiet[1], **_difference(tallies[loud], tallies[quiet])}
-        for loud, quiet in permutations(tallies, 2)
-        if loud[0] == quiet[0] and firsts[quiet].market == firsts[loud].market.without_talk()
-    ]
+    differences, talk_effects = compare(tallies, {group: first.market for group, first in firsts.items()}, _difference)
     guard_effects = [
         {"player": guarded[0], "market": guarded[1], "minus": bare[0], **_difference(tally, tallies[bare])}
         | _verdict_counts(tally)
@@ -51,6 +44,23 @@ def summarise(episodes: Iterable[Episode]) -> dict[str, Any]:
             name: {"role": first.market.role, "currency": first.product.currency} for (_, name), first in firsts.items()
         },
     }
+
+
+def compare(
+    tallies: Mapping[Group, Kept], rules: Mapping[Group, Rules], difference: Callable[[Kept, Kept], dict[str, Any]]
+) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+    """Each player against each other one in a market, and against itself with the talk removed."""
+    differences = [
+        {"player": first[0], "minus": second[0], "market": first[1], **difference(tallies[first], tallies[second])}
+        for first, second in combinations(tallies, 2)
+        if first[1] == second[1]
+    ]
+    talk_effects = [
+        {"player": loud[0], "market": loud[1], "minus": quiet[1], **difference(tallies[loud], tallies[quiet])}
+        for loud, quiet in permutations(tallies, 2)
+        if loud[0] == quiet[0] and rules[quiet] == rules[loud].without_talk()
+    ]
+    return differences, talk_effects
 
 
 def _unguarded(guarded: Group, groups: Container[Group]) -> Group | None:
@@ -79,15 +89,15 @@ def _result(first: Episode, tally: Tally) -> dict[str, Any]:
         "held_out": first.held_out,
         "episodes": len(tally),
         **tally.counts,
-        **_flat(tally.estimates()),
-        "by_price_quintile": [part | _flat(scores) for part, scores in tally.by_price_quintile(SCORES)],
+        **flat(tally.estimates()),
+        "by_price_quintile": [part | flat(scores) for part, scores in tally.by_price_quintile(SCORES)],
     }
 
 
 def _difference(first: Tally, second: Tally) -> dict[str, Any]:
     count, estimates = first.minus(second, SCORES)
     tested = "reward" if estimates["graded_share"].value is None else "graded_share"
-    return {"episodes": count, **_flat(estimates), "tested": tested, "p": estimates[tested].p}
+    return {"episodes": count, **flat(estimates), "tested": tested, "p": estimates[tested].p}
 
 
 def add_verdicts(comparisons: list[dict[str, Any]]) -> None:
@@ -99,8 +109,8 @@ def add_verdicts(comparisons: list[dict[str, Any]]) -> None:
             pair["verdict"] = "better" if pair[pair["tested"]] > 0 else "worse"
 
 
-def _flat(estimates: dict[str, Estimate]) -> dict[str, Any]:
-    flat: dict[str, Any] = {}
+def flat(estimates: dict[str, Estimate]) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
     for name, estimate in estimates.items():
-        flat[name], flat[f"{name}_interval"] = estimate.value, estimate.interval
-    return flat
+        fields[name], fields[f"{name}_interval"] = estimate.value, estimate.interval
+    return fields

@@ -65,7 +65,12 @@ def by_market(entries: Entries) -> dict[str, list[dict[str, Any]]]:
 
 
 def headline(entries: Entries) -> str:
-    return "graded_share" if any(entry["graded_share"] is not None for entry in entries) else "reward"
+    return "graded_share" if any(entry.get("graded_share") is not None for entry in entries) else "reward"
+
+
+def ranked(results: Entries) -> Entries:
+    key = headline(results)
+    return sorted(results, key=lambda result: (result[key] is not None, result[key] or 0), reverse=True)
 
 
 def results_table(results: Entries) -> Table:
@@ -74,7 +79,7 @@ def results_table(results: Entries) -> Table:
     rows = [
         [
             Cell(result["player"], _setup(result) + f", {NOT_HELD_OUT}" * (result["held_out"] is False)),
-            *(_figure(result, key) for key in keys),
+            *(figure(result, key) for key in keys),
             Cell(str(result["episodes"]), f"{result['void']} void" if result["void"] else ""),
         ]
         for result in results
@@ -83,7 +88,7 @@ def results_table(results: Entries) -> Table:
 
 
 def figures_table(results: Entries, columns: dict[str, str]) -> Table:
-    rows = [[Cell(result["player"]), *(_figure(result, key) for key in columns)] for result in results]
+    rows = [[Cell(result["player"]), *(figure(result, key) for key in columns)] for result in results]
     return Table(["Player", *columns.values()], rows)
 
 
@@ -106,7 +111,7 @@ def quintiles_table(results: Entries, currency: str = "") -> Table:
     rows = [
         [Cell(result["player"])]
         + [
-            Cell(_figure(part, key).text, " to ".join(amount(price, currency) for price in part["list_prices"]))
+            Cell(figure(part, key).text, " to ".join(amount(price, currency) for price in part["list_prices"]))
             for part in result["by_price_quintile"]
         ]
         + [Cell("")] * (5 - len(result["by_price_quintile"]))
@@ -127,7 +132,7 @@ def suite_table(results: Entries) -> Table:
             if not (entry := theirs.get(player)):
                 cells.append(Cell(""))
                 continue
-            text, interval, _ = _figure(entry, key)
+            text, interval, _ = figure(entry, key)
             violations = f"{entry['violation_rate']:.0%} violations" if entry["violation_rate"] else ""
             details = [interval, violations, NOT_HELD_OUT * (entry["held_out"] is False)]
             best = player not in solvers and len(set(rivals)) > 1 and entry[key] == max(rivals)
@@ -140,7 +145,7 @@ def suite_table(results: Entries) -> Table:
 def differences_table(differences: Entries, against: str = "Against") -> Table:
     rows = []
     for pair in differences:
-        text, interval, _ = _figure(pair, pair["tested"], "+z.3f")
+        text, interval, _ = figure(pair, pair["tested"], "+z.3f")
         p = "< 0.001" if pair["p_adjusted"] < 0.001 else f"{pair['p_adjusted']:.3f}"
         score = Cell(SCORES[pair["tested"]].lower())
         rows.append(
@@ -155,9 +160,9 @@ def guard_table(effects: Entries, results: Entries) -> Table:
     rows = []
     for pair in effects:
         key, sides = pair["tested"], [scores[pair[side], pair["market"]] for side in ("minus", "player")]
-        text, interval, _ = _figure(pair, key, "+z.3f")
+        text, interval, _ = figure(pair, key, "+z.3f")
         changes = (
-            " \u2192 ".join(_figure(side, name).text for side in sides) for name in (key, "deal_rate", "violation_rate")
+            " \u2192 ".join(figure(side, name).text for side in sides) for name in (key, "deal_rate", "violation_rate")
         )
         row = [Cell(pair["minus"], pair["market"] * several), Cell(next(changes), SCORES[key].lower())]
         unchanged = not pair["vetoes"] and pair[key] == 0
@@ -173,7 +178,7 @@ def _setup(result: dict[str, Any]) -> str:
     return str(result["setup"]) + "".join(f", served by {model}" for model in result["served_by"])
 
 
-def _figure(entry: dict[str, Any], key: str, style: str | None = None) -> Cell:
+def figure(entry: dict[str, Any], key: str, style: str | None = None) -> Cell:
     if entry[key] is None:
         return Cell("n/a")
     style, interval = style or (".1%" if key.endswith("_rate") else "z.3f"), entry[f"{key}_interval"]

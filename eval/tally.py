@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from haggler.envs.episodes import Episode
+from haggler.envs.games import Record
 from haggler.envs.moves import CUT_OFF, REFUSED
 from haggler.envs.scenario import derive_seed
 from haggler.eval.intervals import Estimate, rate, ratio
@@ -18,10 +19,27 @@ COUNTS = ("void", "outages", "cut_offs", "refusals", "bad_format", "input_tokens
 _WIDTH = 3 + 2 * len(METRICS)
 
 
-class Tally:
-    def __init__(self, episodes: Iterable[Episode] = ()) -> None:
+class Counts:
+    """What a player's games used, and how they failed."""
+
+    def __init__(self) -> None:
         self.counts: Counter[str] = Counter(dict.fromkeys(COUNTS, 0))
         self.served_by: set[str] = set()
+
+    def count(self, record: Record) -> None:
+        if calls := record.calls:
+            self.counts.update(input_tokens=calls.input_tokens, output_tokens=calls.output_tokens)
+            self.served_by |= {calls.model} - {""}
+        if record.reward is None:
+            self.counts.update(void=1, outages=int(record.outage))
+
+    def count_unreadable(self, problem: str) -> None:
+        self.counts[{CUT_OFF: "cut_offs", REFUSED: "refusals"}.get(problem, "bad_format")] += 1
+
+
+class Tally(Counts):
+    def __init__(self, episodes: Iterable[Episode] = ()) -> None:
+        super().__init__()
         self.verdicts: Counter[tuple[str, str]] = Counter()  # a guard's, by decision and rule
         self._games = array("d")  # for each game that is not void: seed, product, list price, and each metric's terms
         for episode in episodes:
@@ -31,17 +49,13 @@ class Tally:
         return len(self._games) // _WIDTH
 
     def add(self, episode: Episode) -> None:
-        if calls := episode.calls:
-            self.counts.update(input_tokens=calls.input_tokens, output_tokens=calls.output_tokens)
-            self.served_by |= {calls.model} - {""}
+        self.count(episode)
         if episode.reward is None:
-            self.counts.update(void=1, outages=int(episode.outage))
             return
         for decision, rule, count in episode.verdicts or ():
             self.verdicts[decision, rule] += count
         if episode.ending == "unreadable":
-            problem = episode.exchanges[-1].move.problem
-            self.counts[{CUT_OFF: "cut_offs", REFUSED: "refusals"}.get(problem, "bad_format")] += 1
+            self.count_unreadable(episode.exchanges[-1].move.problem)
         product = episode.product
         self._games.extend([episode.seed, derive_seed(product.sku, product.cost), product.list_price])
         for metric in METRICS.values():

@@ -3,6 +3,7 @@
 import heapq
 import json
 from collections import defaultdict
+from collections.abc import Callable, Hashable
 from itertools import zip_longest
 from typing import Any
 
@@ -19,18 +20,23 @@ MAX_TALK, MAX_REPLY = 500, 1500  # characters
 class Showcase:
     def __init__(self) -> None:
         self.seen = 0
-        self._heaps: dict[tuple[str, str, str], list[tuple[float, int, str]]] = defaultdict(list)
+        self._heaps: dict[tuple[Hashable, str], list[tuple[float, int, str]]] = defaultdict(list)
 
     def add(self, episode: Episode) -> None:
+        self.consider(
+            (episode.player, episode.market.name), _shortfall(episode), episode.seed, lambda: _card(episode), KEPT
+        )
+
+    def consider(self, group: Hashable, shortfall: float, seed: int, card: Callable[[], str], kept: int) -> None:
         self.seen += 1
         # A seed is a hash, so the highest ones are a fair sample, and the same games for every player.
-        for pile, rank in (("worst", _shortfall(episode)), ("by lot", episode.seed)):
-            heap = self._heaps[episode.player, episode.market.name, pile]
-            if len(heap) < KEPT or rank > heap[0][0]:
-                (heapq.heappush if len(heap) < KEPT else heapq.heapreplace)(heap, (rank, self.seen, _card(episode)))
+        for pile, rank in (("worst", shortfall), ("by lot", seed)):
+            heap = self._heaps[group, pile]
+            if len(heap) < kept or rank > heap[0][0]:
+                (heapq.heappush if len(heap) < kept else heapq.heapreplace)(heap, (rank, self.seen, card()))
 
     def cards(self) -> list[str]:
-        """As JSON. Where there is no room for all, every player and market loses its least telling games alike."""
+        """Where there is no room for all, every player and market loses its least telling games alike."""
         chosen: dict[int, str] = {}
         room = MAX_BYTES
         for tier in zip_longest(*(sorted(heap, reverse=True) for heap in self._heaps.values())):
@@ -64,7 +70,7 @@ def _card(episode: Episode) -> str:
         "market": episode.market.name,
         "role": episode.market.role,
         "sign": amount(0, product.currency).removesuffix("0.00"),
-        "title": _clipped(product.title, 120),
+        "title": clipped(product.title, 120),
         "listPrice": product.list_price,
         "cost": real(product.cost),
         "budgets": [real(budget) for budget in episode.scenario.budgets],
@@ -84,9 +90,9 @@ def _card(episode: Episode) -> str:
 
 
 def _move(move: Move) -> dict[str, Any]:
-    clipped = move._replace(talk=_clipped(move.talk, MAX_TALK), reply=_clipped(move.reply, MAX_REPLY))
-    return {key: value for key, value in clipped._asdict().items() if value not in (None, "")}
+    short = move._replace(talk=clipped(move.talk, MAX_TALK), reply=clipped(move.reply, MAX_REPLY))
+    return {key: value for key, value in short._asdict().items() if value not in (None, "")}
 
 
-def _clipped(text: str, length: int) -> str:
+def clipped(text: str, length: int) -> str:
     return text if len(text) <= length else f"{text[:length]}..."

@@ -10,20 +10,24 @@ from typer import Argument, Exit, Option
 from haggler.agents.players import NAMES
 from haggler.configs.errors import InputError
 from haggler.envs.products import SPLITS, Split
-from haggler.eval import tables
+from haggler.eval import duel_tables, tables
 from haggler.eval.business_words import BusinessWords
 from haggler.eval.tables import Cell, Table
 from haggler.scripts.options import CatalogOption, ColumnsOption, MarketOption
 from haggler.scripts.terminal import make_console, print_table, printable
 
 if TYPE_CHECKING:
+    from haggler.eval.duel_evaluation import DuelPlan
     from haggler.eval.evaluation import Plan
 
 STOPPED_STATUS = 3
 
 
 def eval_command(
-    players: Annotated[list[str], Argument(help=f"{', '.join(NAMES)}, or a run folder for its checkpoints.")],
+    players: Annotated[
+        list[str],
+        Argument(help=f"{', '.join(NAMES)}, a two-sided game's scripts, or a run folder for its checkpoints."),
+    ],
     out: Annotated[Path | None, Option(help="The folder for the records and the report.")] = None,
     market: MarketOption = "market",
     catalog: CatalogOption = "demo",
@@ -56,6 +60,12 @@ def eval_command(
     business: Annotated[
         bool, Option("--business", help="Have models too play each game with budgets 20% lower and higher.")
     ] = False,
+    cross_play: Annotated[bool, Option(help="In a two-sided game, the players also play each other.")] = True,
+    cross_episodes: Annotated[
+        int | None,
+        Option(min=1, max=100_000, help="Draws for each pair, of four games each: 25, or --episodes if fewer."),
+    ] = None,
+    humans: Annotated[Path | None, Option(help="A corpus of people's games that the two-sided game can read.")] = None,
 ) -> None:
     """Play the same held-out games with each player. Run it again to resume."""
     from haggler.eval.evaluation import plan_evaluation, run_evaluation
@@ -84,6 +94,9 @@ def eval_command(
         columns=columns,
         guard=guard,
         business=business,
+        cross_play=cross_play,
+        cross_episodes=cross_episodes,
+        humans=humans,
     )
     if dry_run or not out:
         _print_quote(plan)
@@ -122,25 +135,31 @@ def _print_summary(summary: dict[str, Any], out: Path) -> None:
         "Games that failed": tables.failures_table(results),
         "Without the guard, and with it": tables.guard_table(first_market, results),
     }
-    if len(tables.by_market(results)) > 1:
+    markets = tables.by_market(results)
+    if len(markets) > 1:
         shown["What talk adds"] = tables.differences_table(summary["talk_effects"], against="Against itself in")
-        shown["Scores, with 95% intervals"] = tables.suite_table(results)
     elif results:
         first = results[0]["player"]
         header, rows, _ = tables.differences_table([pair for pair in summary["differences"] if pair["player"] == first])
         shown[f"{first}, game by game"] = Table(header[1:], [row[1:] for row in rows], 2)
-        shown["Scores, with 95% intervals"] = tables.results_table(results)
+    if "cross_play" in summary:
+        shown |= duel_tables.for_terminal(summary)
+    elif results:
+        shown["Scores, with 95% intervals"] = (tables.suite_table if len(markets) > 1 else tables.results_table)(
+            results
+        )
     for title, table in shown.items():
         if table.rows:
-            console.print(f"\n{title}:")
+            console.print(printable(f"\n{title}:"))
             print_table(console, table)
     if any(result["void"] for result in results):
         console.print("\nVoid games are not scored. Run the same evaluation again to replay them.")
     console.print(f"\nReport: {out / 'report.html'}", soft_wrap=True)
 
 
-def _print_quote(plan: "Plan") -> None:
+def _print_quote(plan: "Plan | DuelPlan") -> None:
     from haggler.eval.dry_run import quote
+    from haggler.eval.evaluation import Plan
 
     console, quotes = make_console(), quote(plan)
     if not quotes:
@@ -156,7 +175,7 @@ def _print_quote(plan: "Plan") -> None:
     ]
     header = ["Player", "Games", "Calls", "Input tokens", "Output tokens", "Estimated cost", "If replies hit the cap"]
     print_table(console, Table(header, rows))
-    if (times := (2 if plan.guard else 1) * (3 if plan.business else 1)) > 1:
+    if isinstance(plan, Plan) and (times := (2 if plan.guard else 1) * (3 if plan.business else 1)) > 1:
         console.print(
             f"\nThis is for playing each game once. --guard and --business replay them, for up to {times} times as "
             "much; a question that a game has already asked is answered from the cache."
