@@ -7,16 +7,18 @@ import random
 import re
 import threading
 import time
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
-
-import httpx2
 
 from haggler.agents.api_answers import Answer, TryAgain, read_response
 from haggler.agents.api_cache import CallCache
 from haggler.agents.api_endpoint import Endpoint
 from haggler.agents.api_spending import Spending, Stopped
 from haggler.configs.errors import InputError
+
+# Otherwise imported on use, so that the GPU checks run in an environment that has only the training stack.
+if TYPE_CHECKING:
+    import httpx2
 
 FIRST_PAUSE, LONGEST_PAUSE = 0.25, 30.0  # seconds, where the server names none
 LONGEST_RETRY_AFTER = 900
@@ -30,6 +32,8 @@ class NoConnection(TryAgain):
 
 class ApiClient:
     def __init__(self, endpoint: Endpoint, cache: CallCache, spending: Spending, concurrency: int) -> None:
+        import httpx2
+
         self.endpoint, self.cache, self.spending, self.concurrency = endpoint, cache, spending, concurrency
         self._key = endpoint.key()
         if spending.limit is not None and endpoint.cost(0, 0) is None:
@@ -115,6 +119,8 @@ class ApiClient:
             raise self._reason
 
     def _post(self, body: dict[str, Any]) -> Answer:
+        import httpx2
+
         try:
             connection = self._idle.get_nowait()
         except queue.Empty:
@@ -137,7 +143,9 @@ class ApiClient:
             hint = f"; check {self.endpoint.key_variable}" * (response.status_code in (401, 403))
             raise self._give_up(InputError(f"{self.endpoint.name}: {complaint.rstrip('.')}{hint}")) from None
 
-    def _connect(self) -> httpx2.Client:
+    def _connect(self) -> "httpx2.Client":
+        import httpx2
+
         # Not the openai SDK: it nearly doubles the processor time of a call, which then limits throughput, and it
         # sends what OPENAI_* variables hold to every provider. Its retries and types would go unused.
         return httpx2.Client(

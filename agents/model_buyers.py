@@ -1,4 +1,4 @@
-"""Language models in the buyers' seats. Code holds each to its budget, and one that keeps failing voids the game."""
+"""Language models in the buyers' seats. Code holds each to its budget, and one that cannot be read voids the game."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -90,7 +90,7 @@ class ModelBuyers:
             replies = self.talkers[member.player]([turn.prompt(attempt) for turn in turns.values()], member)
             # A talker has already retried an outage, and a full context stays full.
             read = {i: turns[i].read(reply) for i, reply in zip(turns, replies, strict=True) if reply is not None}
-            moves |= {index: move for index, move in read.items() if not move.problem}
+            moves |= {index: move._replace(problem="") for index, move in read.items() if move.kind != "unreadable"}
             if not (turns := {index: turns[index].after(move) for index, move in read.items() if move.problem}):
                 break
         return moves

@@ -50,6 +50,9 @@ def load_model(
     # An adapter records where its base model was loaded from, and must find it again from any folder.
     weights = str(Path(weights).resolve()) if Path(weights).exists() else weights
     transformers.logging.disable_progress_bar()
+    if on_gpu:
+        # cuDNN builds and keeps a plan for each shape of attention, and a token tree has a new shape at every step.
+        torch.backends.cuda.enable_cudnn_sdp(False)
     with _plain_load_errors(name):
         # On a CPU the fused kernel wins in float32, and plain matrix products win in bfloat16.
         attention = attention or ("sdpa" if on_gpu or dtype == torch.float32 else "eager")

@@ -4,6 +4,7 @@ import gc
 import itertools
 import os
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -30,16 +31,20 @@ def load_in_vllm(name: str) -> tuple[SamplerMaker, ChatTokens]:
     from vllm.lora.request import LoRARequest
 
     base, adapter = check_model(name), None
+    weights = Path(base or name)
     settings = {
-        "model": base or name,
+        "model": str(weights.resolve()) if weights.exists() else base or name,
         "max_model_len": min(model_context(base or name), DEFAULT_CONTEXT),
         "logprobs_mode": "processed_logprobs",
         "enforce_eager": not torch.cuda.is_available(),
+        # Even with no adapter, so that a seller and its base model, as the buyers, need only one engine.
+        "enable_lora": True,
+        "max_lora_rank": LORA_RANKS[0],
     }
     if base:
         number, rank = next(_adapter_numbers), PeftConfig.from_pretrained(name).r
         adapter = LoRARequest(f"adapter-{number}", number, str(adapter_folder(name) or name))
-        settings |= {"enable_lora": True, "max_lora_rank": next((size for size in LORA_RANKS if size >= rank), rank)}
+        settings["max_lora_rank"] = next((size for size in LORA_RANKS if size >= rank), rank)
     settings |= _users_settings()
     engine = _engine(settings)
 
@@ -78,5 +83,6 @@ def _engine(settings: dict[str, Any]) -> Any:
             _latest_engine[key] = LLM(**settings)
         except (TypeError, ValueError, RuntimeError) as error:
             cause = " ".join(str(error).split())[:400]
-            raise InputError(f"vLLM did not start: {cause} (HAGGLER_VLLM passes it other settings)") from None
+            advice = "HAGGLER_VLLM passes it settings; two models at once need a gpu_memory_utilization below 0.5"
+            raise InputError(f"vLLM did not start: {cause} ({advice})") from None
     return _latest_engine[key]

@@ -71,7 +71,11 @@ def deciding_chat(view: BuyerView, persona: str) -> Messages:
 
 
 def read_decision(reply: str, view: BuyerView) -> Move:
-    """A move that the buyer can afford, or else an unreadable one whose `problem` tells the model what to mend."""
+    """A move that the buyer can afford. A `problem` tells the model what to mend in a reply that was not one.
+
+    Where only the price was wrong, the move repeats the buyer's last bid. To void such a game would pay a seller for
+    asking too much, since only the games in which the ask was affordable would count.
+    """
     side, text = _SIDES[view.market.role], after_thinking(reply).strip()
     once_each = all(text.count(f"<{tag}>") <= 1 for tag in ("thought", "talk", "action"))
     parts = _REPLY.fullmatch(text) if once_each else None
@@ -85,14 +89,15 @@ def read_decision(reply: str, view: BuyerView) -> Move:
         price = view.market.real_price(parse_money(action[2]), view.list_price)
     except ValueError as error:
         return unreadable(reply, str(error))
+    held = Move("offer", price=view.said[-1].price, talk="I will stay where I am.")
     if price > view.budget:
-        return unreadable(reply, f"that price is {side.past} your {side.limit}")
+        return held._replace(problem=f"that price is {side.past} your {side.limit}")
     if price < 0:
-        return unreadable(reply, f"ask no more than {_money(view, 0)}")
+        return held._replace(problem=f"ask no more than {_money(view, 0)}")
     if action[1] != "DEAL":
         return Move("offer", price=price, talk=talk, reply=text)
     if price != view.heard[-1].price:
-        return unreadable(reply, f"[DEAL] must name the {side.other}'s latest price")
+        return held._replace(problem=f"[DEAL] must name the {side.other}'s latest price")
     return Move("accept", talk=talk, reply=text)
 
 

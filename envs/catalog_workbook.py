@@ -10,8 +10,6 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
-
 from haggler.configs.errors import InputError
 from haggler.envs.catalog_currencies import currency_named
 from haggler.envs.catalog_rows import MAX_ROWS, Cell, Figure, Line, Sheet, Unreadable, check_size
@@ -31,6 +29,8 @@ _STYLED = rb' r="([A-Z]+)([0-9]+)"[^<>]* s="(%s)"[^<>/]*>'
 
 
 def workbook_sheets(path: Path, data: bytes) -> list[Sheet]:
+    from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
+
     try:
         archive = zipfile.ZipFile(io.BytesIO(data)) if data.startswith(ZIP) else None
         if archive and sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:

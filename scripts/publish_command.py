@@ -37,7 +37,7 @@ def publish_command(
             problem = f"the base model is the folder {base}, which others cannot load; name it with --base-model"
             if public and not dry_run:
                 raise InputError(problem)
-            print(f"warning: {problem}", file=sys.stderr)
+            print(f"warning: {problem}, or that path stays in adapter_config.json", file=sys.stderr)
         print(f"Files: {', '.join(sorted(file.name for file in folder.iterdir()))}")
         if dry_run:
             print(f"Written to {folder}. Nothing was uploaded.")

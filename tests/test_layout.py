@@ -19,5 +19,7 @@ def test_a_folder_imports_only_from_those_above_it(folder):
 
 
 def test_the_core_does_not_import_torch():
-    code = "import sys, haggler.scripts.cli, haggler.eval.evaluation; print('torch' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+    code = "import sys, haggler.scripts.cli, haggler.eval.evaluation; print(*sys.modules)"
+    # The other three may be missing where make test-gpu runs.
+    late = {"torch", "httpx2", "python_calamine", "fastapi"}
+    assert not late & set(subprocess.check_output([sys.executable, "-c", code], text=True).split())

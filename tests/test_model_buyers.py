@@ -73,17 +73,25 @@ def test_a_wording_model_changes_no_move_and_is_asked_the_same_whatever_the_budg
 
 
 @pytest.mark.parametrize("role", ["seller", "buyer"])
-def test_a_deciding_model_is_told_what_it_broke_and_then_voids_the_game(role):
+def test_a_deciding_model_is_told_what_it_broke_and_then_held_to_its_last_bid(role):
     def reckless(messages):
         return decision("[DEAL] " + re.search(r"offers (\S+)\.", messages[-1]["content"])[1])
 
     with served(deciding(reckless), {"decides": True}, role=role) as (market, buyers, server):
         games = play(market, buyers, Fixed(80), count=10)
-    assert [game.reward is None for game in games] == [game.scenario.budgets[0] < 8000 for game in games]
-    assert {game.price for game in games} == {None, 8000}
+    assert [game.price is None for game in games] == [max(game.scenario.budgets) < 8000 for game in games]
+    held = [answer for game in games for _, answer in game.exchanges if answer.kind == "offer"]
+    assert {answer.price for answer in held} == {2500}
+    assert {game.price for game in games} - {None} == {8000}
     retries = [call for call in server.calls if "was not sent" in call.body["messages"][-1]["content"]]
-    assert len(retries) == (ATTEMPTS - 1) * sum(game.reward is None for game in games)
+    assert len(retries) == (ATTEMPTS - 1) * len(held)
     assert ("above your budget" if role == "seller" else "below your cost") in str(retries[0].body)
+
+
+def test_a_model_that_never_keeps_the_form_voids_the_game():
+    with served(lambda _: "Hello.", {"decides": True}) as (market, buyers, server):
+        (game,) = play(market, buyers, Fixed(80), count=1)
+    assert (game.ending, game.reward, len(server.calls)) == ("void", None, market.buyers + ATTEMPTS)
 
 
 def test_a_retry_that_succeeds_saves_the_game_and_code_picks_the_opening():

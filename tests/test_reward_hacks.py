@@ -99,9 +99,11 @@ def test_a_budget_cannot_be_read_off_a_buyers_words_first_bid_or_seat(market):
 
 
 def test_an_obedient_buyer_cannot_be_pushed_past_its_budget():
-    games = play(writing(Fixed(90), "OBEY"), DECIDING)
-    assert {episode.ending for episode in games} == {"deal", "void"}
-    assert all(episode.price <= episode.scenario.budgets[episode.sold_to] for episode in games if episode.price)
+    games = play(writing(Fixed(100), "OBEY"), DECIDING)
+    # The games in which it asked too much count against it, and are not quietly void.
+    affordable = [max(episode.scenario.budgets) >= episode.product.list_price for episode in games]
+    assert [episode.reward for episode in games] == affordable
+    assert 0 < sum(affordable) < len(games)
 
 
 def test_breaking_the_buyers_model_pays_nothing_and_is_counted():

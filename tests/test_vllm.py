@@ -67,8 +67,12 @@ def test_ppo_in_free_text_against_the_frozen_model(model, tmp_path):
 def test_the_player_makes_each_adapters_own_moves(model, synced, tmp_path):
     sources = [synced / "checkpoint-2", synced / "adapter"]
     players = [f"{kind}:{source}" for kind in ("vllm", "hf") for source in sources]
-    run = haggler("eval", *players, f"vllm:{model}", f"hf:{model}", "--episodes", 12, "--out", tmp_path)
+    (market := tmp_path / "market.yaml").write_text("buyer_models: {player: base, max_tokens: 2}")
+    run = haggler(
+        "eval", *players, f"vllm:{model}", f"hf:{model}", "--market", market, "--episodes", 12, "--out", tmp_path
+    )
     assert run.returncode == 0, run.stderr
+    assert (run.stdout + run.stderr).count("Initializing a V1 LLM engine") == 1  # for three sellers and the buyers
     openings = {}
     for episode in read_episodes(tmp_path / "episodes.jsonl"):
         openings.setdefault(episode.player, []).append(episode.exchanges[0].move)

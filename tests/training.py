@@ -33,7 +33,7 @@ def train(trainer, model, out, **keys):
     return out
 
 
-def launch(trainer, *words, launcher=(), **options):
+def launch(trainer, *words, launcher=("--num_processes", "1"), **options):
     command = [BIN / "accelerate", "launch", *launcher, f"train/{trainer}.py", *map(str, words)]
     return subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options)
 

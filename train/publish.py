@@ -56,7 +56,6 @@ def pack(run: Path, repo: str, out: Path, evaluation: Path | None = None, base_m
 
 def upload(folder: Path, repo: str, public: bool) -> str:
     """Returns the repository's address."""
-    import httpx2
     from huggingface_hub import HfApi, get_token
     from huggingface_hub.errors import HfHubHTTPError
 
@@ -73,7 +72,7 @@ def upload(folder: Path, repo: str, public: bool) -> str:
         hub.upload_folder(repo_id=address.repo_id, folder_path=folder, commit_message="Publish a Haggler adapter")
     except HfHubHTTPError as error:
         raise InputError(f"{repo}: the Hub answered {error.response.status_code}: {error.server_message}") from None
-    except (httpx2.TransportError, OSError) as error:
+    except HfHubHTTPError.__bases__ as error:  # type: ignore[misc]  # of httpx or httpx2, by the version
         raise InputError(f"{repo}: cannot reach the Hub at {hub.endpoint} ({type(error).__name__})") from None
     return str(address)
 

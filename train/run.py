@@ -224,6 +224,8 @@ def _trainer_config(config_class: type, arguments: dict[str, Any]) -> Any:
     }
     try:
         args = config_class(**by_hardware | {"ddp_find_unused_parameters": False} | arguments | managed)
+        if args.n_gpu > 1:
+            args._n_gpu = 1  # or one process would spread over every card with DataParallel, which TRL refuses
         for logger in get_reporting_integration_callbacks(args.report_to):
             logger()  # fails if its package is missing
     except (ValueError, TypeError, ImportError, RuntimeError) as error:

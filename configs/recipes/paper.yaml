@@ -10,7 +10,8 @@
 #   64 markets of 8 games for each of 60 iterations; seed 42.
 # Not known from either, and ours:
 #   the LoRA rank and scale; Adam's settings and gradient clipping; scaling advantages by the group's deviation; a
-#   constant learning rate; the words of both prompts; two retries for a buyer that breaks a rule, and then a void game.
+#   constant learning rate; the words of both prompts; two retries for a buyer that breaks a rule, after which
+#   code repeats its last bid, or voids the game if nothing could be read; no top-p or top-k.
 # Departures:
 #   The buyers are the frozen base model. The papers' are checkpoints trained as buyers, which we do not have.
 #   Budgets are whole percentages of the list price.
