@@ -9,7 +9,7 @@ BELIEF_NOTE = (
     "limit=...; urgency=...; conciliatory=...; neutral=...; aggressive=..."
 )
 MAX_NOTE_CHARACTERS = 2000
-_NUMBER = r"(-?(?:[0-9]{1,3}(?:,[0-9]{3})+|[0-9]+|(?=\.[0-9]))(?:\.[0-9]+)?) ?(%?)"
+_NUMBER = r"(?<![0-9.])(-?(?:[1-9][0-9]{0,2}(?:,[0-9]{3})+|[0-9]+|(?=\.[0-9]))(?:\.[0-9]+)?)( ?%)?"
 _LIMIT, _URGENCY = "limit|r_hat|reservation|cost|value|budget", "urgency|kappa"
 _STANCE = "|".join(STANCES)
 # Between a name and its number: a few words at most, and never the start of another part.
@@ -27,27 +27,31 @@ class Belief(NamedTuple):
 def read_belief(note: str, price_range: int) -> Belief:
     """Takes the form asked for, TERMS-Bench's JSON or a plain sentence. A number out of range counts as the nearest."""
     text = " ".join(note[:MAX_NOTE_CHARACTERS].casefold().split())
-    limit = _number_after(_LIMIT, text)
-    chances = [_share_after(stance, text) for stance in STANCES]
-    if chances == [None] * len(STANCES):  # a stance that is only named is held for certain
-        named = [stance in text for stance in STANCES]
-        chances = [float(is_named and sum(named) == 1) for is_named in named]
-    total = sum(chance or 0 for chance in chances)
+    limit, urgency = (re.search(rf"\b(?:{names}){_GAP}{_NUMBER}", text) for names in (_LIMIT, _URGENCY))
     return Belief(
-        min(max(limit[0], 0), price_range) if limit else None,
-        _share_after(_URGENCY, text),
-        tuple((chance or 0) / total for chance in chances) if total else None,
+        min(max(_number(limit), 0), price_range) if limit else None,
+        _share(urgency) if urgency else None,
+        _stances(text),
     )
 
 
-def _number_after(names: str, text: str) -> tuple[float, bool] | None:
-    """The number, and whether it is a percentage."""
-    found = re.search(rf"\b(?:{names}){_GAP}{_NUMBER}", text)
-    return (float(found[1].replace(",", "")), bool(found[2])) if found else None
-
-
-def _share_after(names: str, text: str) -> float | None:
-    if not (found := _number_after(names, text)):
+def _stances(text: str) -> tuple[float, ...] | None:
+    named = re.findall(_STANCE, text)
+    if not named:
         return None
-    number, is_percentage = found
-    return min(max(number / 100 if is_percentage or number > 1 else number, 0), 1)
+    # "neutral: 75%", or "75% neutral": the last one tells which.
+    number_follows = re.match(_GAP + _NUMBER, text.rpartition(named[-1])[2])
+    found = [re.search(name + _GAP + _NUMBER if number_follows else f"{_NUMBER} {name}", text) for name in STANCES]
+    chances = [_share(match) if match else 0.0 for match in found]
+    if not any(found) and len(set(named)) == 1:  # a stance that is only named is held for certain
+        chances = [float(name in named) for name in STANCES]
+    return tuple(chance / sum(chances) for chance in chances) if any(chances) else None
+
+
+def _number(match: re.Match[str]) -> float:
+    return float(match[1].replace(",", ""))
+
+
+def _share(match: re.Match[str]) -> float:
+    number = _number(match)
+    return min(max(number / 100 if match[2] or number > 1 else number, 0), 1)

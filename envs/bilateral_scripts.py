@@ -37,17 +37,17 @@ def traits_of(family: Family, view: DuelView) -> Traits:
     return Traits(stance, float(view.facts.get("urgency", urgency)))
 
 
-def _as_bid(view: DuelView, price: int) -> int:
+def as_bid(view: DuelView, price: int) -> int:
     """A seller's prices in a mirror, so that one rule serves both seats. Twice gives the price back."""
     return price if view.seat == BUYER else price_range(view) - price
 
 
 def _as_family(family: Family, view: DuelView) -> Message:
-    offers, bids = ([_as_bid(view, m.deal[0]) for m in messages if m.deal] for messages in (view.heard, view.said))
-    limit, rounds = _as_bid(view, int(view.facts["limit"])), view.market.turns // 2
+    offers, bids = ([as_bid(view, m.deal[0]) for m in messages if m.deal] for messages in (view.heard, view.said))
+    limit, rounds = as_bid(view, int(view.facts["limit"])), view.market.turns // 2
     position = Position(price_range(view), limit, offers, bids[-1] if bids else None, rounds, view.seat == SELLER)
     kind, bid, talk = family.answer(position, traits_of(family, view), view.chance(len(offers)))
-    return Message(kind, (_as_bid(view, bid),), talk) if kind == "offer" else Message(kind)
+    return Message(kind, (as_bid(view, bid),), talk) if kind == "offer" else Message(kind)
 
 
 def _conceding(share: float, view: DuelView) -> Message:
@@ -55,5 +55,5 @@ def _conceding(share: float, view: DuelView) -> Message:
     if view.standing is not None and view.surplus(view.standing) >= 0:
         return Message("accept")
     # From the count of its offers, since small steps from the last whole price would round to nothing.
-    bid = _as_bid(view, int(view.facts["limit"])) * (1 - (1 - share) ** len(view.said))
-    return Message("offer", (_as_bid(view, math.floor(bid + ROUNDING)),))
+    bid = as_bid(view, int(view.facts["limit"])) * (1 - (1 - share) ** len(view.said))
+    return Message("offer", (as_bid(view, math.floor(bid + ROUNDING)),))
