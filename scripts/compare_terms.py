@@ -1,6 +1,7 @@
 """The fixed-concession baselines beside TERMS-Bench's published three: python -m haggler.scripts.compare_terms
 
-Each row after ours changes one thing that the paper leaves unknown, on the same 1,800 held-out seeds.
+Each cell is surplus efficiency and agreement. Each row after ours changes
+one thing that the paper leaves unknown, on the same 1,800 held-out seeds.
 """
 
 import math
@@ -84,7 +85,7 @@ def figures(reading: Reading, percent: int) -> str:
 
 
 if __name__ == "__main__":
-    print("| Surplus efficiency, agreement |", " | ".join(f"{percent}%" for percent in PUBLISHED), "|")
+    print("| Concession |", " | ".join(f"{percent}%" for percent in PUBLISHED), "|")
     print("|---|---|---|---|\n| Published |", " | ".join(PUBLISHED.values()), "|")
     for label, reading in READINGS.items():
         print(f"| {label} |", " | ".join(figures(reading, percent) for percent in PUBLISHED), "|", flush=True)
