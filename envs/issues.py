@@ -59,7 +59,7 @@ def _checked_range(ends: tuple[int, ...]) -> tuple[int, ...]:
 
 Name = Annotated[str, BeforeValidator(as_words), AfterValidator(_checked_name)]
 Option = Annotated[str, BeforeValidator(as_words), AfterValidator(_checked_option)]
-Story = Annotated[str, Field(max_length=MAX_STORY_CHARACTERS), BeforeValidator(as_words)]
+Story = Annotated[str, Field(max_length=MAX_STORY_CHARACTERS), BeforeValidator(lambda text: as_words(text or ""))]
 ByName = Annotated[dict[Name, T], AfterValidator(_Frozen)]
 Amount = Annotated[Whole, Field(ge=-MAX_NUMBER, le=MAX_NUMBER)]
 Weight = Annotated[Whole, Field(ge=0, le=10**6)]
@@ -129,6 +129,13 @@ class Party(BaseModel):
     shuffled_weights: tuple[Weight, ...] = ()
     outside_option: Range[Amount] = (0, 0)
     status_quo: ByName[Option] = {}  # a deal that holds if there is no other; it adds to the outside option
+
+    @model_validator(mode="before")
+    @classmethod
+    def _is_a_mapping(cls, value: object) -> object:
+        if not isinstance(value, dict | Party):
+            raise ValueError("expected a side, with its keys indented under its name")
+        return value
 
     def problem(self, issues: dict[str, Issue]) -> str | None:
         """The first way in which this side does not fit the issues, led by its key."""

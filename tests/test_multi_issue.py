@@ -104,6 +104,7 @@ def test_options_that_yaml_takes_for_other_things_are_offered_as_written(tmp_pat
         ("some days", "Yes.", "'yes' is there twice"),
         ("some days", "null", "issues.remote.options.1: .*null without quotes"),
         ("some days", "a=b", "issues.remote.options.1: .*no ; or ="),
+        ("    outside_option: 20", "\toutside_option: 20", "sides.outside_option: .*indented under its name"),
         ("  candidate:", "  both:", "sides: expected two, and neither named"),
         ("  candidate:", "  third: {}\n  candidate:", "sides: expected two"),
         ("outside_option: 20", "status_quo: {salary: 61}", "sides.firm.status_quo.salary: expected one of"),
