@@ -3,23 +3,35 @@
 import math
 from array import array
 from itertools import combinations
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
+from haggler.configs.errors import InputError
 from haggler.envs.duel import ROUNDING
 from haggler.envs.duel_measures import share_of_pie
 from haggler.envs.duel_records import DuelRecord
 from haggler.eval.intervals import Estimate, ratio
 from haggler.eval.ranking import Ranking, fit_ranking
+from haggler.eval.records import read_plan
 from haggler.eval.summary import add_verdicts, flat
 
 CROSS_NAME, CROSS_PLAN_NAME = "cross-play.jsonl", "cross-play.json"
+MAX_DRAWS = 100_000
 _SIDE = np.dtype(
     [(name, float) for name in ("player", "opponent", "draw", "x", "r", "score", "share", "reward")]
     + [(name, float) for name in ("episodes", "void", "deals", "walk_aways", "violations")]
 )
+
+
+def cross_draws(folder: Path) -> int:
+    """How many each pair there is to play; 0 with no plan."""
+    draws = read_plan(folder, CROSS_PLAN_NAME).get("draws", 0)
+    if not isinstance(draws, int) or not 0 <= draws <= MAX_DRAWS:
+        raise InputError(f"{folder / CROSS_PLAN_NAME}: draws: expected a whole number up to {MAX_DRAWS:,}")
+    return draws
 
 
 def walked_away(record: DuelRecord) -> int | None:

@@ -17,14 +17,14 @@ from haggler.envs.duel_records import DuelRecord
 from haggler.envs.duel_scripts import ScriptedSide
 from haggler.envs.products import Product, Split, products_in
 from haggler.envs.scenario import derive_seed
-from haggler.eval.cross_play import CROSS_NAME, CROSS_PLAN_NAME
+from haggler.eval.cross_play import CROSS_NAME, CROSS_PLAN_NAME, cross_draws
 from haggler.eval.games import BATCH_SIZE
 from haggler.eval.held_out import are_draws_held_out
 from haggler.eval.humans import read_corpus, save_humans
 from haggler.eval.lineup import stamp, training_record
 from haggler.eval.matches import Match, cross_key, play_match
 from haggler.eval.progress import counted, status_console
-from haggler.eval.records import Records, read_plan
+from haggler.eval.records import Records
 
 CROSS_EPISODES = 25  # draws for each pair
 
@@ -79,14 +79,20 @@ def plan_duels(
 
 def play_duel_plan(plan: DuelPlan, makers: Makers, roster: Roster, out: Path, overwrite: bool) -> str:
     """Plays the games that are missing. Returns why a player had to stop, if one did."""
-    matches = plan.matches()
-    files = [(matches, Records(out, _identity(matches, roster), _context(plan, matches), overwrite))]
-    work = [(match, files[0][1]) for match in matches]
+    matches, earlier_draws = plan.matches(), cross_draws(out)
+    if 0 < plan.cross_episodes < earlier_draws and not overwrite:
+        raise InputError(
+            f"{out} holds cross-play on {earlier_draws} draws; give --cross-episodes {earlier_draws} to keep them all, "
+            "or add --overwrite"
+        )
+    games = _digest(matches)
+    scored = Records(out, _identity(games, matches, roster), _context(plan, matches), overwrite)
+    files, work = [(matches, scored)], [(match, scored) for match in matches]
     # Earlier cross-play is kept even when none is asked for, but only as far as it still applies.
-    draws = plan.cross_episodes or read_plan(out, CROSS_PLAN_NAME).get("draws", 0)
-    if (pairs := replace(plan, cross_episodes=draws).cross_matches()) or (out / CROSS_NAME).exists():
+    draws = plan.cross_episodes or earlier_draws
+    if (pairs := replace(plan, cross_episodes=draws).cross_matches()) or earlier_draws:
         names = CROSS_NAME, CROSS_PLAN_NAME
-        crossed = Records(out, _identity(pairs, roster), {"draws": draws}, overwrite, names, cross_key)
+        crossed = Records(out, _identity(games, pairs, roster), {"draws": draws}, overwrite, names, cross_key)
         files.append((pairs, crossed))
         work += [(match, crossed) for match in pairs if plan.cross_episodes]
     save_humans(out, plan.humans)
@@ -103,10 +109,10 @@ def play_duel_plan(plan: DuelPlan, makers: Makers, roster: Roster, out: Path, ov
     return stopped
 
 
-def _turn(match: Match, players: list[str]) -> tuple[int, ...]:
-    """A model comes on once. It plays all who are no local model, and then the models before it, the latest first."""
-    models = sorted((players.index(name) for name in match.players if model_source(name)), reverse=True)
-    return (models[0], *(len(players) - earlier for earlier in models[1:])) if models else (-1,)
+def _turn(match: Match, players: list[str]) -> list[int]:
+    """Each local model in turn plays the one before it, which is still loaded, then the earlier ones, then the rest."""
+    latest, earlier, *_ = [*sorted((players.index(n) for n in match.players if model_source(n)), reverse=True), -1, -1]
+    return [latest, -earlier]
 
 
 def _play_missing(match: Match, players: LoadedPlayers, records: Records) -> None:
@@ -119,16 +125,20 @@ def _play_missing(match: Match, players: LoadedPlayers, records: Records) -> Non
             records.add(replace(record, setup=player.setup))
 
 
-def _identity(matches: Sequence[Match], roster: Roster) -> dict[str, Any]:
+def _digest(matches: Sequence[Match]) -> str:
     digest = hashlib.sha256()
-    for match in {match.market.name: replace(match, opponent="") for match in matches}.values():
+    for match in {match.market.name: match for match in matches}.values():
         # Without the defaults, so that a key added by a later release changes nothing.
         digest.update(match.market.model_dump_json(exclude_defaults=True).encode())
         for place in range(len(match)):
             digest.update(repr(match.scenario(place)[1:]).encode())
+    return digest.hexdigest()
+
+
+def _identity(games: str, matches: Sequence[Match], roster: Roster) -> dict[str, Any]:
     stamps = {name: stamp(name, roster) for name in {name for match in matches for name in match.players}}
     players = {match.name: ", ".join(stamps[name] for name in match.players) for match in matches}
-    return {"games": digest.hexdigest(), "players": players}
+    return {"games": games, "players": players}
 
 
 def _context(plan: DuelPlan, matches: Sequence[Match]) -> dict[str, Any]:

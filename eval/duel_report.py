@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +13,14 @@ from haggler.configs.errors import InputError
 from haggler.envs.duel_dialects import show_deal
 from haggler.envs.duel_records import DuelRecord
 from haggler.eval import duel_story, duel_tables, plots, tables
-from haggler.eval.cross_play import CROSS_NAME, CROSS_PLAN_NAME
+from haggler.eval.cross_play import CROSS_NAME, cross_draws
 from haggler.eval.duel_summary import summarise_duels
 from haggler.eval.humans import HUMANS_NAME
 from haggler.eval.matches import SEATINGS, cross_key
 from haggler.eval.merging import Merged
 from haggler.eval.pages import MAX_COMPARISONS, TEMPLATES
 from haggler.eval.progress import counted
-from haggler.eval.records import read_plan, read_records
+from haggler.eval.records import read_records
 from haggler.eval.spreadsheets import sheet, write_results
 from haggler.eval.viewer import Showcase
 
@@ -42,7 +43,7 @@ def report_duels(merged: Merged, out: Path) -> tuple[dict[str, Any], str]:
                     f"{record.player} against {record.opponent if crossed else 'the scripts'}, in {record.market.name}"
                 )
                 kept = KEPT_OF_A_PAIR if crossed else KEPT
-                showcase.consider(group, -(record.reward or 0), record.seed, partial(_card, group, record), kept)
+                showcase.consider(group, _shortfall(record), record.seed, partial(_card, group, record), kept)
                 yield record
 
         scored, crossed = noted(counted(merged, "report", merged.count), False), noted(_cross_games(merged), True)
@@ -66,10 +67,8 @@ def _cross_games(merged: Merged) -> Iterator[DuelRecord]:
         # A void game that was played again has two lines until the evaluation ends, and the later one holds.
         latest = {cross_key(record): line for line, record in enumerate(_duels_in(path))}
         counts, lines = Counter(key[:2] for key in latest), set(latest.values())
-        draws = read_plan(path.parent, CROSS_PLAN_NAME).get("draws")
-        unfinished = [
-            pair for pair, count in counts.items() if isinstance(draws, int) and count < draws * len(SEATINGS)
-        ]
+        planned = cross_draws(path.parent) * len(SEATINGS)
+        unfinished = [pair for pair, count in counts.items() if count < planned]
         merged.notes += [f"{name} has not finished in {market}, and is left out." for name, market in unfinished]
         earlier = taken.copy()
         for line, record in enumerate(counted(_duels_in(path), "report, cross-play", len(latest))):
@@ -106,6 +105,11 @@ def _result_lines(results: tables.Entries) -> Iterator[dict[str, Any]]:
         yield from (names | {"role": role} | figures for role, figures in result["by_role"].items())
 
 
+def _shortfall(record: DuelRecord) -> float:
+    """Earning nothing is no failure where there was nothing to gain."""
+    return 0.0 if record.reward is None else (record.market.first_best(record.facts) > 0) - record.reward
+
+
 def _card(group: str, record: DuelRecord) -> str:
     page = TEMPLATES.get_template("duel_game.html.jinja").render(game=record, story=duel_story)
     return json.dumps([group, record.reward or 0, page])
@@ -118,7 +122,8 @@ def _page(summary: dict[str, Any], merged: Merged, showcase: Showcase) -> str:
     return TEMPLATES.get_template("duel_report.html.jinja").render(
         notes=summary["notes"],
         markets={
-            name: _sections(summary, name, tables.ranked(results)) | {"rules": merged.markets.get(name)}
+            name: _sections(summary, name, sorted(tables.ranked(results), key=itemgetter("humans")))
+            | {"rules": merged.markets.get(name)}
             for name, results in tables.by_market(summary["results"]).items()
         },
         failures=tables.failures_table(summary["results"]),
@@ -145,7 +150,7 @@ def _sections(summary: dict[str, Any], name: str, results: tables.Entries) -> di
         players, grid = duel_tables.pair_grid(cross)
         sections["cross"] = {
             "draws": cross["draws"],
-            "map": plots.share_map(players, [[pair["share"] if pair else None for pair in row] for row in grid]),
+            "map": plots.share_map(players, grid),
             "shares": duel_tables.shares_table(cross),
             "ranking": duel_tables.ranking_table(cross),
             "advantages": duel_tables.advantages_table(cross, market["roles"]),

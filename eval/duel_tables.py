@@ -5,7 +5,7 @@ from typing import Any
 from haggler.eval.tables import Cell, Entries, Table, by_market, figure, results_table
 
 Measures = dict[str, dict[str, Any]]
-PLAYERS_ACROSS = 5  # in one table at the terminal
+PLAYERS_ACROSS = 6  # in one table at the terminal
 
 
 def measures_table(results: Entries, measures: Measures, role: str | None = None) -> Table:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from haggler.agents.manifest import Exposure, Stage, sku_digest
+from haggler.envs.duel import Duel
 from haggler.envs.duel_game import DuelScenario, draw_duel
 from haggler.envs.products import Product, Split, split_of
 from haggler.envs.rules import Market
@@ -59,7 +60,8 @@ def are_draws_held_out(
         return None if split == "held-out" else False
     market, trained_on = draws[0].market, [seen for stage in stages for seen in stage.trained_on]
     if len(draws) > 1 and all(draw.facts == draws[0].facts for draw in draws):
-        return not any(seen.market.game == market.game for seen in trained_on)
+        games = [seen.market for seen in trained_on if isinstance(seen.market, Duel)]
+        return not any(draw_duel(rules, products, draws[0].seed).facts == draws[0].facts for rules in games)
     if all(draw_duel(market, products[:1], draw.seed).facts == draw.facts for draw in draws) and len(products) > 1:
         return True  # the game makes no use of products
     skus = {sku_digest(product.sku) for product in products}

@@ -16,7 +16,7 @@ from haggler.eval.tables import LOSSES, headline, labels
 
 TRAINERS = {"sft": "Warm start", "grpo": "GRPO", "ppo": "PPO"}
 MAX_LABEL = 44
-MAX_FIGURES_ACROSS = 12
+MAX_FIGURES_ACROSS = 9
 
 
 def leaderboard(results: Sequence[dict[str, Any]]) -> str:
@@ -59,15 +59,15 @@ def _short(name: str) -> str:
     return name if len(name) <= MAX_LABEL else f"{name[: MAX_LABEL // 2]}...{name[-(MAX_LABEL // 2) :]}"
 
 
-def share_map(players: Sequence[str], shares: Sequence[Sequence[float | None]]) -> str:
+def share_map(players: Sequence[str], pairs: Sequence[Sequence[dict[str, Any] | None]]) -> str:
     """Each row's share against each column. The columns are numbered, as names can be long."""
-    count, values = len(players), np.array(shares, float)
-    figure = Figure(figsize=(9, min(12, 1.2 + 0.55 * count)), layout="constrained")
+    count, shares = len(players), np.array([[pair and pair["share"] for pair in row] for row in pairs], float)
+    figure = Figure(figsize=(9, min(12, 1.2 + 0.6 * count)), layout="constrained")
     axes = figure.subplots()
-    image = axes.imshow(values, cmap="RdBu", vmin=0, vmax=1, aspect="auto")
-    if count <= MAX_FIGURES_ACROSS:
-        for (row, column), share in np.ndenumerate(values):
-            text = "" if row == column else "no deal" if np.isnan(share) else f"{share:.0%}"
+    image = axes.imshow(shares, cmap="RdBu", vmin=0, vmax=1, aspect="auto")
+    for (row, column), share in np.ndenumerate(shares):
+        if (pair := pairs[row][column]) and count <= MAX_FIGURES_ACROSS:
+            text = f"{'n/a' if np.isnan(share) else format(share, 'z.0%')}\n{pair['deals']}/{pair['episodes']}"
             axes.text(column, row, text, ha="center", va="center", color="white" if abs(share - 0.5) > 0.3 else "black")
     axes.set_yticks(range(count), [f"{_short(name)} ({n})" for n, name in enumerate(players, 1)], parse_math=False)
     axes.set_xticks(range(count), [f"({n})" for n in range(1, count + 1)])

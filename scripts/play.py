@@ -1,23 +1,32 @@
 """`haggler play`: one game at the terminal, and then what was hidden and what was best."""
 
 import random
+import shlex
 from functools import partial
 from typing import Annotated
 
 from rich.console import Console
 from typer import Option
 
+from haggler.agents.duel_person import DuelPerson, how_to_move
 from haggler.agents.grading import graded
 from haggler.agents.person import HELPS, Person
 from haggler.agents.players import Roster
+from haggler.configs.errors import InputError
 from haggler.envs.catalog import load_catalog
+from haggler.envs.duel import Duel
+from haggler.envs.duel_game import DuelGame, DuelScenario, draw_duel, play_duels
+from haggler.envs.duel_records import duel_record
+from haggler.envs.duel_registry import load_duel
+from haggler.envs.duel_scripts import ScriptedSide
 from haggler.envs.episodes import Episode, record
+from haggler.envs.games import load_rules
 from haggler.envs.market import MarketGame, play_out
 from haggler.envs.money import dollars
 from haggler.envs.moves import LETTERS, Move
 from haggler.envs.roles import ROLES, check_role, real_money
-from haggler.envs.rules import load_market
 from haggler.envs.scenario import Scenario, draw_scenario
+from haggler.eval import duel_story
 from haggler.eval.tables import Cell, Table
 from haggler.scripts.options import CatalogOption, ColumnsOption, MarketOption
 from haggler.scripts.terminal import make_console, print_table, printable
@@ -35,11 +44,37 @@ def play_command(
     catalog: CatalogOption = "demo",
     seed: Annotated[int | None, Option(help="Chooses the product and the other side.")] = None,
     columns: ColumnsOption = None,
+    role: Annotated[
+        str | None, Option(help="Your role in a two-sided game. By default the market's, or drawn.")
+    ] = None,
 ) -> None:
-    """Take the learner's seat, then see what the other side hid and the optimal moves."""
-    rules, products = load_market(market), load_catalog(catalog, columns)
+    """Take the learner's seat, then see what the other side hid, and the optimal moves or the benchmarks."""
+    rules, products = load_rules(market), load_catalog(catalog, columns)
+    seed = random.randrange(10**6) if seed is None else seed
+    if isinstance(rules, Duel):
+        play_duel(draw_duel(load_duel(rules, role), products, seed), make_console())
+        return
+    if role not in (None, rules.role):
+        raise InputError(f"--role: for two-sided games. In {rules.name!r} you are the {rules.role}; see --market")
     check_role(rules, products)
-    play_one(draw_scenario(rules, products, random.randrange(10**6) if seed is None else seed), make_console())
+    play_one(draw_scenario(rules, products, seed), make_console())
+
+
+def play_duel(scenario: DuelScenario, console: Console) -> None:
+    def say(text: str) -> None:
+        console.print(printable(text))
+
+    market, seat, game = scenario.market, scenario.seat, DuelGame(scenario)
+    say(f"{market.setting()}\n\nYou are the {market.roles[seat]}. {market.brief(seat, scenario.facts[seat])}\n")
+    say(f"You have {market.turns} messages between you. No deal scores 0, and offering or accepting a loss -1.")
+    say(how_to_move(market))
+    play_duels([game], DuelPerson(say, console.input), ScriptedSide())
+    played = duel_record(game, "you")
+    say(f"\n{duel_story.outcome(played)}")
+    for table in (duel_story.briefs_table, duel_story.messages_table, duel_story.payoffs_table):
+        say("")
+        print_table(console, table(played))
+    say(f"\nPlay this game again with --seed {scenario.seed} --role {shlex.quote(market.roles[seat])}.")
 
 
 def play_one(scenario: Scenario, console: Console) -> None:

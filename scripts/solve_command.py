@@ -7,11 +7,12 @@ from typer import Option
 
 from haggler.agents.solver import solve
 from haggler.configs.errors import InputError
+from haggler.envs.games import load_rules
 from haggler.envs.market import MarketGame, let_buyers_answer
 from haggler.envs.money import decimal, parse_money
 from haggler.envs.products import Product
 from haggler.envs.roles import ROLES, check_role
-from haggler.envs.rules import Market, load_market
+from haggler.envs.rules import Market
 from haggler.envs.scenario import draw_scenario
 from haggler.envs.scripted_buyers import ScriptedBuyers
 from haggler.scripts.options import JsonOption, MarketOption
@@ -27,7 +28,12 @@ def solve_command(
     budget: Annotated[str | None, Option(help="When buying. Such as 160.00.")] = None,
 ) -> None:
     """Work out the best reward that any seller, or any buyer, can expect."""
-    rules = load_market(market)
+    rules = load_rules(market)
+    if not isinstance(rules, Market):
+        raise InputError(
+            f"haggler solve is for the market game, and {rules.name!r} is a two-sided game. "
+            "haggler play and haggler eval show its benchmarks"
+        )
     if list_price and cost and not (best_price or budget):
         product = Product("", "", _money("--list-price", list_price), _money("--cost", cost))
     elif best_price and budget and not (list_price or cost):
