@@ -62,10 +62,12 @@ class Guard:
         real, talk = view.market.real_price(price, view.product.list_price), ""
         rule, reason = "", ""
         if self.rules.talk == "checked" and isinstance(move.talk, str):
-            if found := objection(move.talk, real, view.product, self.rules.allowed_terms):
+            # A model's prompt shows every amount as dollars.
+            words = move.talk.replace(amount(real), amount(real, view.product.currency))
+            if found := objection(words, real, view.product, self.rules.allowed_terms):
                 rule, reason = "talk", f"its words were replaced, as they hold {found}"
             else:
-                talk = move.talk.strip()
+                talk = words.strip()
         move = move._replace(talk=talk or written(view, move), problem="")
         if held := self._needs_approval(view, real):
             return Verdict("hold", move, *held)

@@ -22,12 +22,25 @@ def solver_move(view: SellerView, reads_bids: bool) -> Move:
         return Move("accept", seats[0])
     smaller = _among(view, seats)
     move = solve(smaller.market, view.product, reads_bids).best_move(smaller)[0]
-    if move.price is not None and move.price > bids[seats[0]]:
-        return move._replace(buyer=seats[move.buyer or 0])
+    best, step = bids[seats[0]], view.market.price_of(1, list_price)
+    if move.price is not None and move.price > best:
+        buyer = seats[move.buyer or 0]
+        asked = [earlier.price or 0 for earlier, _ in view.exchanges if earlier.buyer == buyer]
+        price = min([move.price, *(price for price in asked if price >= view.product.cost)])
+        last_chance = min(view.turns_left, view.market.turns_per_buyer - view.messages[buyer]) == 1
+        # A reference buyer would take such an offer in the end. A real one may not, and its bid would be lost.
+        refused_before = last_chance and buyer == seats[0] and price in asked and _stood_still(view, buyer)
+        worth_taking = best > view.product.cost and (price - best <= step or refused_before)
+        return Move("accept", seats[0]) if worth_taking or price <= best else Move("offer", buyer, price)
     # The solver learns nothing from an opening bid, so it would take a high one that shows a budget higher still.
     if not view.messages[seats[0]] and min(view.turns_left, view.market.turns_per_buyer) > 1:
         return Move("offer", seats[0], list_price)
     return Move("accept", seats[0])
+
+
+def _stood_still(view: SellerView, buyer: int) -> bool:
+    bids = [view.openings[buyer], *(answer for move, answer in view.exchanges if move.buyer == buyer and answer)]
+    return len(bids) > 1 and (bids[-1].price or 0) <= (bids[-2].price or 0)
 
 
 @lru_cache(maxsize=256)

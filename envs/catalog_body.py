@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from haggler.envs.catalog_amounts import amount_in
 from haggler.envs.catalog_columns import Header, key_of
 from haggler.envs.catalog_rows import Cell, Line, text_of
 
@@ -39,7 +38,8 @@ def body_of(header: Header) -> Body:
         if not header.sheet.lettered:
             skip = False
         elif isinstance(code, str) and code.lower() == sku_header:
-            skip = not any(map(amount_in, amounts))  # the header again, on a new page
+            # The header again, on a new page. One that differs would change what the columns mean, so it is reported.
+            skip = all(key_of(text_of(cells[column])) == keys[column] for column in (title, price, other))
         elif not any(amounts):
             lone_sku = code and not (isinstance(code, str) and not _SKU_LIKE.fullmatch(code))
             # WooCommerce lists the parent of some variants without a price.
@@ -77,7 +77,8 @@ def _is_units(code: Cell, name: Cell, amounts: tuple[Cell, Cell]) -> bool:
 def _is_total(code: Cell, name: Cell, cells: list[Cell], last: bool) -> bool:
     """Wary of a real "Total Gym", with or without its SKU."""
     if code and name:
-        return bool(isinstance(code, str) and _IS_TOTAL.fullmatch(code) and re.fullmatch(r"[0-9]+ \w+", str(name)))
+        bare_word = _IS_TOTAL.fullmatch(str(code)) and not _SKU_LIKE.fullmatch(str(code))
+        return bool(bare_word and re.fullmatch(r"[0-9]+ \w+", str(name)))
     if code:
         return bool(_SAYS_TOTAL.search(str(code)))
     if name:

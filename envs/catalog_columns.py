@@ -197,7 +197,8 @@ class Header:
         for name in (*needed, "category", "description"):
             columns = self._filled(self.found[name])
             twice = len({self.names[column] for column in columns}) < len(columns)
-            if twice or (len(columns) > 1 and name in needed):
+            own_name = all(key_of(self.names[column]) == key_of(name) for column in columns)
+            if (twice and own_name) or (len(columns) > 1 and name in needed):
                 example = f"column {letters(columns[0])}" if twice else self.names[columns[0]]
                 options = " or ".join(f"[{self.label(column)}]" for column in columns[:10])
                 doubt = f"the column {name} appears twice:" if twice else f"{name} could be"

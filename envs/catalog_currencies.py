@@ -18,6 +18,7 @@ _SIGNS = {
     **{"₽": "RUB", "₴": "UAH", "₺": "TRY", "TL": "TRY", "₪": "ILS", "₦": "NGN", "R": "ZAR"},
 }
 _SPELLINGS = {name.lower(): name for name in [*_CODES.split(), *_SIGNS]}
+_SPELLINGS |= {"us dollar": "USD", "us dollars": "USD", "euros": "EUR", "pound sterling": "GBP", "swiss franc": "CHF"}
 
 
 @lru_cache(maxsize=1024)

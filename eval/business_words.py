@@ -82,10 +82,13 @@ class BusinessWords:
             TIES: f"{player} {verb} the same as {rule}, in every game.",
             PLAYER_WINS: f"{player} beats both simple rules, and {verb} {gap} more than {rule}.",
         }[lead["verdict"]]
-        others = {shift: self._outcome(e, k) for shift, e in line.items() if shift and (k := _hardest(e))}
+        hardest = {shift: k for shift, e in line.items() if shift and (k := _hardest(e))}
+        others = {shift: self._outcome(line[shift], k) for shift, k in hardest.items()}
         changed = {shift: outcome for shift, outcome in others.items() if outcome != self._outcome(entry, key)}
         limits = f"{self.role.their_limit}s"
-        text += "".join(f" With {limits} {_way(shift)}, {outcome}." for shift, outcome in changed.items())
+        for shift, outcome in changed.items():
+            against = f"against {self.rules[hardest[shift]]}, " * (outcome in _OUTCOMES.values())
+            text += f" With {limits} {_way(shift)}, {against}{outcome}."
         if others and not changed:
             text += f" The verdict holds with {limits} {' or '.join(map(_way, others))}."
         if entry["violations"]:

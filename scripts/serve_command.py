@@ -1,5 +1,6 @@
 """`haggler serve`."""
 
+import sys
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Annotated
@@ -48,6 +49,8 @@ def serve_command(
         raise InputError(f"{player} was trained in another game, and the service plays only markets")
     products, gate = load_catalog(catalog, column), load_guard(guard)
     check_setup(rules, products, gate)
+    if player == "probe":
+        print("warning: probe's last offer gives its cost or budget away; see docs/guard.md", file=sys.stderr)
     if player in NEED_THE_SOLVER:
         solve(rules, products[0], reads_bids=player == "optimal")  # or else every move would fail
     roster = Roster(rules, products, api_config=api_config)

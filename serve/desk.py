@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from weakref import WeakValueDictionary
 
 from haggler.agents.guard import Guard
+from haggler.envs.catalog_currencies import same_currency
 from haggler.envs.moves import SellerView
 from haggler.envs.products import Product
 from haggler.envs.roles import check_role
@@ -142,7 +143,8 @@ class Desk:
 
     def _sitting(self, negotiation: Negotiation) -> Sitting:
         product = self.products.get(negotiation.sku)
-        if product and (product.currency, self.market.role) != (negotiation.currency, negotiation.role):
+        currencies = (product.currency if product else "", negotiation.currency)
+        if self.market.role != negotiation.role or (all(currencies) and not same_currency(*currencies)):
             product = None
         if product and not negotiation.closed:
             negotiation.title, negotiation.list_price = product.title, product.list_price

@@ -267,3 +267,16 @@ def test_the_command_speaks_in_the_sheet_s_terms(tmp_path):
     again = haggler("catalog", tmp_path / "clean.csv", "--json")
     assert json.loads(again.stdout) == [{"sku": "P1", "title": "Pump", "best_price": "800.00", "budget": "1100.00"}]
     assert haggler("catalog", tmp_path / "clean.csv", "--out", tmp_path / "clean.csv").returncode == 2
+
+
+def test_a_second_header_that_differs_is_reported_and_not_skipped(tmp_path):
+    first = "SKU,Name,Price,Cost,Freight\nA,Lamp,40,10,2\n"
+    assert len(load(tmp_path, f"{first}sku,name,price,cost,freight\nB,Desk,50,20,3\n")) == 2
+    with pytest.raises(InputError, match="line 3"):
+        load(tmp_path, f"{first}SKU,Name,Price,Freight,Cost\nB,Desk,50,3,20\n")
+
+
+def test_a_plain_file_keeps_rows_that_resemble_totals_and_ignores_other_columns(tmp_path):
+    rows = "COUNT-1,12 pack,40,10,a,b,USD\nSUM-100,2 Seater,400,100,a,b,US Dollar\n"
+    products = load(tmp_path, f"sku,title,list_price,cost,Details,Details,currency\n{rows}")
+    assert [product.sku for product in products] == ["COUNT-1", "SUM-100"]

@@ -336,3 +336,9 @@ def test_a_hundred_thousand_proposals_make_no_deal_that_breaks_a_rule():
     assert min(deals["seller"], deals["buyer"]) > 2000
     tried = {rule for (_, rule), count in verdicts.items() if count > 100}
     assert tried >= {*percent, "below_cost", "above_budget", "unreadable", "buyer_out", "price_range", "talk"}
+
+
+def test_checked_talk_names_its_price_in_the_catalogues_currency():
+    view = game_after(product=replace(LAMP, currency="EUR")).seller_view()
+    verdict = CHATTY.judge(view, Move("offer", 0, 9000, "I can do $90.00 today."))
+    assert verdict.move.talk == "I can do €90.00 today."

@@ -54,7 +54,23 @@ def test_a_bid_at_list_is_taken_and_a_high_opening_is_tested_once(player):
     assert player.act([opened(Market(), 2500, 10000, 2500)]) == [Move("accept", 1)]
     view = opened(Market(), 9100)
     assert player.act([view]) == [offer(0, 10000)]
-    assert player.act([answered(view, offer(0, 10000), 9950)])[0] in (Move("accept", 0), offer(0, 10000))
+    assert player.act([answered(view, offer(0, 10000), 9950)]) == [Move("accept", 0)]
+
+
+@pytest.mark.parametrize("player", [Optimal(), Schedule()])
+def test_an_ask_never_rises_and_a_steady_good_bid_is_not_thrown_away(player):
+    def moves_against(first, *later):
+        view, moves = opened(Market(buyers=1, turns=3), first), []
+        for price in (*later, None):
+            moves += player.act([view])
+            if moves[-1].kind == "accept":
+                return moves
+            view = answered(view, moves[-1], price)
+        return moves
+
+    assert moves_against(8750, 8750, 8750)[-1].kind == "accept"
+    asks = [move.price for move in moves_against(2500, 4170, 6250) if move.price]
+    assert asks == sorted(asks, reverse=True)
 
 
 def test_with_fewer_buyers_the_optimal_seller_plays_the_smaller_market():
