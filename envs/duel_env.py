@@ -1,6 +1,7 @@
 """`haggler/Duel-v0`: any two-sided game from the learner's seat, text in and text out."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from haggler.envs.catalog import CatalogSource, load_catalog
@@ -59,7 +60,9 @@ class DuelSeat:
             view = game.view()
             return Step(self.dialect.observation(view), 0.0, False, False, {"view": view, "grammar": self._grammar})
         void = game.ending == "void"
-        info = {"void": void, "record": duel_record(game)}
+        # The script that the game drew did not play if another counterpart was given.
+        named = self.counterpart.name if isinstance(self.counterpart, ScriptedSide) else "counterpart"
+        info = {"void": void, "record": replace(duel_record(game), opponent=named or game.scenario.strategy)}
         return Step(f"Game over: {game.ending.replace('_', ' ')}.", game.reward(seat) or 0.0, not void, void, info)
 
 

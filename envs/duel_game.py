@@ -34,7 +34,7 @@ class DuelScenario(NamedTuple):
             for turn, message in enumerate(messages)
         )
         strategy = "" if seat == self.seat else self.strategy
-        return DuelView(self.market, seat, self.facts[seat], known, derive_seed(self.seed, seat), strategy)
+        return DuelView(self.market, seat, dict(self.facts[seat]), known, derive_seed(self.seed, seat), strategy)
 
     def seat_at(self, turn: int) -> int:
         return (self.opener + turn) % 2

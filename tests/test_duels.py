@@ -171,7 +171,8 @@ def test_the_environment_keeps_gymnasiums_contract_and_shows_what_a_player_is_sh
 def test_a_counterpart_that_breaks_a_rule_voids_the_game():
     env = DuelEnv(lease(role="landlord", opener="landlord"), counterpart=ScriptedSide("accept-first"))
     env.reset(seed=0)
-    assert env.step("30 24")[1:4] == (0, False, True)
+    _, *outcome, info = env.step("30 24")
+    assert (outcome, info["record"].opponent) == ([0, False, True], "accept-first")
 
 
 @pytest.mark.parametrize(
