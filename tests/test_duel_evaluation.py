@@ -88,7 +88,7 @@ def test_an_evaluation_resumes_and_grows_to_what_an_unbroken_one_gives(tmp_path)
 def test_reports_merge_from_records_and_never_mix_the_two_kinds_of_game(tmp_path):
     stored = shutil.copytree(ROOT / "tests/formats/evaluation-duel-1", tmp_path / "stored")
     before = (stored / "cross-play.jsonl").read_text()
-    alone = evaluate(["boulware", "linear"], stored, market="buy-sell", episodes=1)
+    alone = evaluate(["boulware", "linear"], stored, market=records(stored)[0].market, episodes=1)
     assert (stored / "cross-play.jsonl").read_text() == before
     assert [pair["deals"] for pair in alone["cross_play"][0]["pairs"]] == [4, 4]
     twice = build_report([stored, shutil.copytree(stored, tmp_path / "copy")], tmp_path / "both")
