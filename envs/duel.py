@@ -142,6 +142,10 @@ class Duel(BaseModel):
         """That side's facts in as few tokens as will do, for the compact dialect."""
         return " ".join(f"{name} {value}" for name, value in facts.items())
 
+    def hint_key(self) -> str:
+        """A sentence for the compact dialect's instructions, if the hint needs explaining."""
+        return ""
+
     def deals(self) -> Sequence[Deal]:
         """Those that scripts, benchmarks and the compact grammar choose among. Any value of a term is legal."""
         return list(itertools.product(*(term.values for term in self.terms)))
@@ -216,7 +220,11 @@ class Duel(BaseModel):
     def __pydantic_init_subclass__(cls, **keywords: Any) -> None:
         """A subclass is known by the default of its `game` key."""
         if isinstance(name := cls.model_fields["game"].default, str):
-            Duel.GAMES.setdefault(name, cls)
+            known = Duel.GAMES.setdefault(name, cls)
+            if not issubclass(cls, known) and (known.__module__, known.__name__) != (cls.__module__, cls.__name__):
+                raise InputError(
+                    f"{cls.__name__}: there is already a game called {name!r}; give `game` another default"
+                )
 
     _as_mix = field_validator("counterpart", mode="before")(as_mix)
 

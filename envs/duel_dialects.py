@@ -99,7 +99,7 @@ class CompactDuel(DuelDialect):
             f"{_protocol(market)}, or any other reply. An offer is a number for each term, in this order: {terms}. "
             f'"{example} (+5) T3" means that you are offered {example}, which would gain you 5, and 3 messages are '
             f'left. Reply with one move and nothing else: an offer such as "{example}", "accept" or "quit".'
-        )
+        ) + market.hint_key()
 
     def observation(self, view: DuelView) -> str:
         market, standing = view.market, view.standing

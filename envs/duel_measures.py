@@ -30,7 +30,9 @@ def of_first_best(record: DuelRecord, amount: float) -> float | None:
 
 
 def efficiency(record: DuelRecord, after_delay: bool = False) -> float | None:
-    return of_first_best(record, record.surplus(0, after_delay) + record.surplus(1, after_delay))
+    joint = record.surplus(0, after_delay) + record.surplus(1, after_delay)
+    # A deal that one side loses by can add up to more than any that both would take.
+    return of_first_best(record, min(joint, record.market.first_best(record.facts)))
 
 
 def share_of_pie(record: DuelRecord, seat: int) -> float | None:

@@ -90,13 +90,15 @@ class Supply(Duel):
         return self.chain.profits(int(facts["demand"]), deal)[BUYER]
 
     def setting(self) -> str:
-        key = f" D is that mean, and P your patience{', then theirs' * self.patience_told}."
         return (
             f"A seller makes units at {self.unit_cost} each, for one total payment. A buyer resells them at "
             f"{self.retail_price}, up to demand; the rest are worthless. Demand is uniform within {self.spread} of a "
             f"mean that only the buyer knows: {self.high_demand} ({self.high_chance * 100:g}% likely) or "
             f"{self.low_demand}. Each refused offer multiplies a side's expected profit by its patience."
-        ) + key * (self.dialect == "compact")
+        )
+
+    def hint_key(self) -> str:
+        return f" D is the mean demand, and P your patience{', then theirs' * self.patience_told}."
 
     def brief(self, seat: int, facts: Facts) -> str:
         demand = f"Your mean demand is {facts['demand']}. " if seat == BUYER else ""

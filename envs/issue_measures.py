@@ -48,8 +48,13 @@ def read_belief(text: str, issues: Sequence[str]) -> list[float] | None:
         score = _SCORE.match(text, mention.end())
         stated.setdefault(spelt[(mention.lastindex or 0) - 1], score and (_LEVELS.get(score[1]) or float(score[1])))
     scores = [score for score in stated.values() if score is not None]
-    numbered_list = scores == list(range(1, len(scores) + 1))
-    if numbered_list or len(scores) < max(2, len(stated)):
+    ranks = list(range(1, len(scores) + 1))
+    if scores and set(scores) <= set(_LEVELS.values()) and re.search("|".join(_LEVELS), text):
+        return [stated.get(name) or _LEVELS["medium"] for name in names]
+    # A note is asked to put the most important first, so numbers that count down are weights.
+    if len(scores) == len(stated) > 1 and sorted(scores) == ranks and scores != ranks[::-1]:
+        scores = [len(scores) - rank for rank in scores]
+    elif len(scores) < max(2, len(stated)):
         rising = "<" in text and ">" not in text
         scores = sorted(range(len(stated)), reverse=not rising)
     said = dict(zip(stated, scores, strict=True))

@@ -203,3 +203,10 @@ def test_the_example_game_is_short_and_every_trainer_trains_on_it(tiny_model, tm
     pack(run, "a/b", tmp_path / "out")
     assert "two-sided game lease" in (tmp_path / "out/README.md").read_text()
     assert load_rules(tmp_path / "out/market.yaml") == load_rules(market)
+
+
+def test_a_game_cannot_take_another_games_name(tmp_path, monkeypatch):
+    (tmp_path / "mine.py").write_text(EXAMPLE.read_text().replace('"lease"', '"supply"'))
+    monkeypatch.setenv("HAGGLER_GAMES", str(tmp_path / "mine.py"))
+    with pytest.raises(InputError, match="already a game called 'supply'"):
+        load_rules("supply")
