@@ -11,6 +11,7 @@ from haggler.envs.rules import Market
 from haggler.envs.scenario import Scenario
 
 Axis = Literal["products", "categories", "strategies", "budgets", "size", "prices", "wording", "talk"]
+SAMPLE_DRAWS = 200  # to tell a game with few situations
 _SAME_BUT_FOR_TALK = {"taciturn": "candid", "strategic": "expressive"}
 
 
@@ -55,15 +56,18 @@ def _covers(seen: Exposure, axis: Axis, scenarios: Sequence[Scenario], compact: 
 def are_draws_held_out(
     draws: Sequence[DuelScenario], products: Sequence[Product], split: Split, stages: Sequence[Stage]
 ) -> bool | None:
-    """A duel's draws are fresh, but that is nothing new where they are all alike, or where their products are not."""
+    """A duel's draws are fresh, but that is nothing new where they mostly repeat, or where their products are not."""
     if split != "held-out" or not stages:
         return None if split == "held-out" else False
     market, trained_on = draws[0].market, [seen for stage in stages for seen in stage.trained_on]
-    if len(draws) > 1 and all(draw.facts == draws[0].facts for draw in draws):
+    situations = {repr(draw_duel(market, products, seed).facts) for seed in range(SAMPLE_DRAWS)}
+    uses_products = any(draw_duel(market, products[:1], draw.seed).facts != draw.facts for draw in draws)
+    if len(situations) < SAMPLE_DRAWS / 2 and not uses_products:
         games = [seen.market for seen in trained_on if isinstance(seen.market, Duel)]
-        return not any(draw_duel(rules, products, draws[0].seed).facts == draws[0].facts for rules in games)
-    if all(draw_duel(market, products[:1], draw.seed).facts == draw.facts for draw in draws) and len(products) > 1:
-        return True  # the game makes no use of products
+        met = {repr(draw_duel(rules, products, seed).facts) for rules in games for seed in range(SAMPLE_DRAWS)}
+        return not situations & met
+    if not uses_products and len(products) > 1:
+        return True
     skus = {sku_digest(product.sku) for product in products}
     fresh = all(split_of(product.sku) == "held-out" for product in products)
     return fresh and not any(skus.intersection(seen.held_out_skus) for seen in trained_on)

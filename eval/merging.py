@@ -17,6 +17,7 @@ from haggler.envs.games import Record, Rules
 from haggler.envs.rules import Percent
 from haggler.envs.scenario import derive_seed
 from haggler.eval.business_games import BUSINESS_NAME
+from haggler.eval.cross_play import CROSS_NAME
 from haggler.eval.records import PLAN_NAME, RECORDS_NAME, read_plan, read_records
 from haggler.eval.summary import Group
 
@@ -72,6 +73,8 @@ class Merged:
         return [(source / name, names) for source, names in self.renamed.items() if (source / name).is_file()]
 
     def _survey(self, source: Path) -> None:
+        if source.name == CROSS_NAME:
+            raise InputError(f"{source} holds games between players, which are ranked with the rest; give its folder")
         path, plan = (source, {}) if source.is_file() else (source / RECORDS_NAME, read_plan(source))
         counts: Counter[Group] = Counter()
         draws: Counter[Group] = Counter()

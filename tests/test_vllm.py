@@ -1,5 +1,6 @@
 """Real vLLM, on a GPU or built for a CPU. `make test-vllm` runs these; each run of vLLM gets a process of its own."""
 
+import shutil
 import subprocess
 import sys
 from importlib.util import find_spec
@@ -7,6 +8,7 @@ from importlib.util import find_spec
 import pytest
 import torch
 from games import haggler
+from safetensors.torch import load_file, save_file
 from training import finish, flags, launch, logged
 
 from haggler.envs.episodes import read_episodes
@@ -15,13 +17,7 @@ from haggler.scripts.random_model import TINY, save_random_model
 pytestmark = pytest.mark.skipif(not find_spec("vllm"), reason="make test-vllm, in an environment that has vLLM")
 GAP = "sampling/sampling_logp_difference/max"
 # Large enough that one step changes the policy beyond any rounding.
-BOLD = {
-    "use_vllm": True,
-    "use_cpu": not torch.cuda.is_available(),
-    "learning_rate": 2e-2,
-    "save_steps": 2,
-    "save_total_limit": 9,
-}
+BOLD = {"use_vllm": True, "use_cpu": not torch.cuda.is_available(), "learning_rate": 2e-2}
 NEVER_SYNCING = """
 import sys
 from trl.generation.vllm_generation import VLLMGeneration
@@ -65,7 +61,10 @@ def test_ppo_in_free_text_against_the_frozen_model(model, tmp_path):
 
 
 def test_the_player_makes_each_adapters_own_moves(model, synced, tmp_path):
-    sources = [synced / "checkpoint-2", synced / "adapter"]
+    sources = [shutil.copytree(synced / "adapter", tmp_path / "contrary"), synced / "adapter"]
+    weights = load_file(sources[1] / "adapter_model.safetensors")
+    negated = {name: -tensor if "lora_B" in name else tensor for name, tensor in weights.items()}
+    save_file(negated, sources[0] / "adapter_model.safetensors")
     players = [f"{kind}:{source}" for kind in ("vllm", "hf") for source in sources]
     (market := tmp_path / "market.yaml").write_text("buyer_models: {player: base, max_tokens: 2}")
     run = haggler(
