@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from gymnasium.vector import VectorWrapper
 
+from haggler.configs.errors import InputError
 from haggler.envs.duel import DuelView
 from haggler.envs.duel_dialects import DUEL_DIALECTS
 from haggler.envs.vector_env import batch_infos
@@ -30,4 +31,6 @@ def _advised(info: dict[str, Any]) -> dict[str, Any]:
 def _advice(view: DuelView) -> dict[str, Any]:
     market, dialect = view.market, DUEL_DIALECTS[view.market.dialect]
     reply, grammar = dialect.write(market.checked_script(market.teacher)(view), view), dialect.grammar(market)
+    if grammar and reply not in grammar:
+        raise InputError(f"teacher: {market.teacher} plays {reply!r}, which is not among the game's `deals`")
     return {"best_reply": reply, "regrets": grammar and np.array([other != reply for other in grammar], float)}
