@@ -5,10 +5,16 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from haggler.agents.manifest import MANIFEST_NAME, Manifest, read_manifest
+from haggler.configs.errors import InputError
 
 
 def is_path(name: str) -> bool:
     return Path(name).exists() or name.count("/") > 1 or name[:1] in "./~"
+
+
+def refuse_missing_folder(name: str) -> None:
+    if is_path(name) and not Path(name).exists():
+        raise InputError(f"{name}: no such model folder")
 
 
 def adapter_folder(name: str) -> Path | None:

@@ -14,7 +14,7 @@ from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, Genera
 from transformers.utils import find_adapter_config_file
 
 from haggler.agents.chat_tokens import ChatTokens
-from haggler.agents.hub import adapter_folder, is_path
+from haggler.agents.hub import adapter_folder, refuse_missing_folder
 from haggler.agents.sampler import Sampler, SamplerMaker, context_of
 from haggler.configs.errors import InputError
 
@@ -28,8 +28,7 @@ def fast_bfloat16(on_gpu: bool) -> bool:
 
 def check_model(name: str, **hub: Any) -> str | None:
     """Fails quickly on a model that is missing or unsupported. For an adapter, returns the name of its base model."""
-    if not Path(name).exists() and is_path(name):
-        raise InputError(f"{name}: no such model folder")
+    refuse_missing_folder(name)
     with _plain_load_errors(name):
         base = PeftConfig.from_pretrained(name).base_model_name_or_path if find_adapter_config_file(name) else None
         config = AutoConfig.from_pretrained(base or name, **hub).get_text_config()

@@ -15,7 +15,7 @@ from haggler.agents.api_player import ApiPlayer
 from haggler.agents.api_spending import Spending
 from haggler.agents.api_talker import ApiTalker
 from haggler.agents.baselines import AcceptFirst, Fixed, Optimal, Probe, RandomMoves, Schedule, fixed_price_rewards
-from haggler.agents.hub import adapter_folder
+from haggler.agents.hub import adapter_folder, refuse_missing_folder
 from haggler.agents.model_buyers import ModelBuyers, Talker
 from haggler.configs.errors import InputError, suggest
 from haggler.envs.duel import Duel
@@ -75,6 +75,7 @@ def require_vllm(what: str) -> None:
 
 def _checked_loader(name: str) -> "Loader":
     require_training_extra(name)
+    refuse_missing_folder(model_source(name))  # before the slow imports
     if name.startswith("vllm:"):
         require_vllm(name)
     from haggler.agents.model_files import check_model, load_for_play
