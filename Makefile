@@ -31,8 +31,9 @@ test: setup
 	$(BIN)/mypy
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
 
-# These three take any environment that has what they need, as in: make test-gpu ENV_PYTHON=python3
-ENV_PYTHON ?= $(if $(VIRTUAL_ENV),$(VIRTUAL_ENV)/bin/python,$(BIN)/python)
+# These three use the Python on the path if it has TRL, since a GPU machine often comes with its own torch.
+HAS_TRL = $(shell $(PYTHON) -c "from importlib.util import find_spec; print('yes' if find_spec('trl') else '')")
+ENV_PYTHON ?= $(if $(VIRTUAL_ENV)$(HAS_TRL),$(PYTHON),$(BIN)/python)
 IN_ENV := PYTHONPATH="$(CURDIR)/.typing" "$(ENV_PYTHON)"
 OWN_ENV := $(if $(filter $(BIN)/python,$(ENV_PYTHON)),setup)
 
