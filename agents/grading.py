@@ -1,5 +1,6 @@
 """The solver as a grader: of finished games, and of every possible reply during training."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -51,25 +52,31 @@ def _grammar_moves(market: Market, product: Product) -> list[Move]:
     return [dialect.read(reply, any_view) for reply in dialect.grammar(market) or ()]
 
 
-class SolverGrades(VectorWrapper):
-    """Adds the solver's advice to the `info` of a vector market environment with reference buyers.
-
-    A running game gets `best_reply`, and `regrets` for the replies in its `grammar`.
-    A finished game's `record` is graded.
-    """
+class Advice(VectorWrapper, ABC):
+    """Adds a teacher's advice to a vector environment's `info`, for each running game."""
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         observations, info = self.env.reset(seed=seed, options=options)
-        return observations, self._with_grades(info)
+        return observations, self._advised(info)
 
     def step(self, actions: Sequence[str]) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         observations, rewards, terminated, truncated, info = self.env.step(actions)
-        return observations, rewards, terminated, truncated, self._with_grades(info)
+        return observations, rewards, terminated, truncated, self._advised(info)
 
-    def _with_grades(self, info: dict[str, Any]) -> dict[str, Any]:
-        additions = batch_infos([self._advice(view) if view else {} for view in info.get("view", ())])
-        additions |= batch_infos([{"record": graded(episode)} if episode else {} for episode in info.get("record", ())])
-        return info | additions
+    def _advised(self, info: dict[str, Any]) -> dict[str, Any]:
+        return info | batch_infos([self._advice(view) if view else {} for view in info.get("view", ())])
+
+    @abstractmethod
+    def _advice(self, view: Any) -> dict[str, Any]:
+        """`best_reply`, and `regrets` for the replies in the game's `grammar`."""
+
+
+class SolverGrades(Advice):
+    """The solver's advice, in a market with reference buyers. A finished game's `record` is graded too."""
+
+    def _advised(self, info: dict[str, Any]) -> dict[str, Any]:
+        records = [{"record": graded(episode)} if episode else {} for episode in info.get("record", ())]
+        return super()._advised(info) | batch_infos(records)
 
     def _advice(self, view: SellerView) -> dict[str, Any]:
         dialect = DIALECTS[view.market.dialect]
