@@ -68,7 +68,9 @@ class Dialogue(Dialect):
             move, answer = exchanges[-1]
             lines = [_report(move.buyer, answer, words, money)] if answer and move.buyer is not None else []
         else:
-            lines = [f"Item: {as_text(product.title)}"]
+            # Here and not in the instructions, which some chat templates leave out.
+            lines = [market.extra_instructions] if market.extra_instructions else []
+            lines.append(f"Item: {as_text(product.title)}")
             if product.description:
                 lines.append(f"Description: {as_text(product.description[:MAX_DESCRIPTION_CHARACTERS])}")
             public = f"{words.role.public_price.capitalize()}: {money(product.list_price)}."

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from haggler.envs.duel_records import DuelRecord
 
 EITHER = "either"
+EXTRA_INSTRUCTIONS = "extra instructions"  # a fact that the dialogue dialect adds to a side's brief
 ROUNDING = 1e-9  # a surplus this near to 0 is no loss
 Deal = tuple[int, ...]  # a value for each term
 Facts = dict[str, int | float | str]  # all that one side is told before play
@@ -191,6 +192,14 @@ class Duel(BaseModel):
         from haggler.envs.duel_measures import COMMON_MEASURES
 
         return dict(COMMON_MEASURES)
+
+    def with_outside_option(self, seat: int, facts: Facts, worth: int) -> Facts | None:
+        """That side's facts if walking away were worth this much more. An audit needs it to vary power."""
+        return None
+
+    def with_patience(self, patience: float) -> Self | None:
+        """The same game with this patience on both sides, for an audit."""
+        return None
 
     def human_games(self, source: Path) -> "list[DuelRecord]":
         """People's games of this kind, from a public corpus."""

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from functools import lru_cache
 
 from haggler.envs.dialect import MAX_REPLY_CHARACTERS, after_thinking, quoted
-from haggler.envs.duel import Deal, Duel, DuelView, Message, Term, deals_of
+from haggler.envs.duel import EXTRA_INSTRUCTIONS, Deal, Duel, DuelView, Message, Term, deals_of
 
 MAX_GRAMMAR_DEALS = 20_000
 MAX_TALK_CHARACTERS = 2000  # so that neither side can void a game by filling the other's context
@@ -156,6 +156,8 @@ class DialogueDuel(DuelDialect):
         market, lines = view.market, []
         if not view.said:
             lines.append(f"You are the {market.roles[view.seat]}. {market.brief(view.seat, view.facts)}")
+            if EXTRA_INSTRUCTIONS in view.facts:
+                lines.append(str(view.facts[EXTRA_INSTRUCTIONS]))
         if view.standing is not None:
             talk = view.messages[-1].talk[:MAX_TALK_CHARACTERS]
             offer = f"The {market.roles[1 - view.seat]} offers {show_deal(market, view.seat, view.standing)}."

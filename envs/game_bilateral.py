@@ -112,6 +112,13 @@ class Bilateral(Duel):
             return f"of {self.max_price}"
         return f"{'cost' if seat == SELLER else 'value'} {facts['limit']}"
 
+    def with_outside_option(self, seat: int, facts: Facts, worth: int) -> Facts | None:
+        limit = int(facts["limit"]) + (worth if seat == SELLER else -worth)
+        return facts | {"limit": limit} if self.framing == "sale" else None  # a split's brief names no limit
+
+    def with_patience(self, patience: float) -> Self:
+        return self.model_copy(update={"patience": patience})
+
     def notes(self) -> dict[str, str]:
         return {"belief": BELIEF_NOTE} if self.beliefs else {}
 

@@ -119,6 +119,9 @@ class MultiIssue(Duel):
             parts.append(f"{name}: {listed}" + ", and in proportion between" * (marks is not issue.options))
         return "; ".join(parts)
 
+    def with_outside_option(self, seat: int, facts: Facts, worth: int) -> Facts:
+        return facts | {OUTSIDE: float(facts[OUTSIDE]) + worth}
+
     def notes(self) -> dict[str, str]:
         belief = {BELIEF: "the names of the issues, from the one that the other side cares about most to the least"}
         trade = {GIVE_AND_GET: "before an offer, what you give up in it and what you get for that"}

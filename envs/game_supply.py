@@ -84,6 +84,9 @@ class Supply(Duel):
             seller["other_patience"], buyer["other_patience"] = pair
         return seller, buyer
 
+    def with_patience(self, patience: float) -> Self:
+        return self.model_copy(update={"patience": ((patience, patience),)})
+
     def surplus(self, seat: int, facts: Facts, deal: Deal) -> float:
         if seat == SELLER:
             return deal[1] - self.unit_cost * deal[0]

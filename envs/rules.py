@@ -122,6 +122,7 @@ class Market(BaseModel):
     role: Literal["seller", "buyer"] = "seller"
     buyer_models: tuple[BuyerModel, ...] = Field((), max_length=100)
     personas: tuple[tuple[str, Annotated[str, Field(max_length=4000)]], ...] = Field((), max_length=100)
+    extra_instructions: str = Field("", max_length=4000)
 
     def __repr_args__(self) -> Iterator[tuple[str | None, Any]]:
         """A stored evaluation knows its games by this text, so keys after `shades` show only when they are used."""

@@ -52,7 +52,7 @@ def quote(plan: Plan | DuelPlan) -> list[Quote]:
             for view in views:
                 sent = estimated_tokens(prompt(view, dialect, told=name.endswith(TOLD)))
                 input_tokens += scale * (sent + LONGER_REPLY_TOKENS[dialect] * len(view.exchanges))
-        quotes.append(_priced(name, endpoint, sum(len(row.scenarios) for row in rows), calls, input_tokens))
+        quotes.append(priced(name, endpoint, sum(len(row.scenarios) for row in rows), calls, input_tokens))
     return quotes + _buyer_quotes(plan)
 
 
@@ -69,7 +69,7 @@ def _duel_quote(plan: DuelPlan, name: str) -> Quote:
                 replies = len(view.messages if match.opponent else view.said)
                 sent = estimated_tokens(prompt(view, dialect, told=False)) + LONGER_REPLY_TOKENS[dialect] * replies
                 calls, input_tokens = calls + scale, input_tokens + scale * sent
-    return _priced(name, plan.roster.endpoint(name), games, calls, input_tokens)
+    return priced(name, plan.roster.endpoint(name), games, calls, input_tokens)
 
 
 def _buyer_quotes(plan: Plan) -> list[Quote]:
@@ -79,7 +79,7 @@ def _buyer_quotes(plan: Plan) -> list[Quote]:
     sent: Counter[str] = Counter()
     for row in (row for rows in plan.rows.values() for row in rows if row.market.buyer_models):
         sample, scale = _sample(row)
-        buyers = _ListeningBuyers()
+        buyers = ListeningBuyers()
         play_out(sample, Probe(), buyers)
         for player in {member.player for member in row.market.buyer_models}:
             theirs = [turn for turn in buyers.turns if turn.member.player == player]
@@ -88,12 +88,12 @@ def _buyer_quotes(plan: Plan) -> list[Quote]:
             talk = sum(len(turn.view.heard) for turn in theirs) * LONGER_REPLY_TOKENS["dialogue"]
             sent[player] += round(scale * (sum(estimated_tokens(turn.messages) for turn in theirs) + talk))
     return [
-        _priced(f"{player}, as buyers", plan.roster.endpoint(player), games[player], calls[player], sent[player])
+        priced(f"{player}, as buyers", plan.roster.endpoint(player), games[player], calls[player], sent[player])
         for player in sorted(filter(is_api, games))
     ]
 
 
-class _ListeningBuyers(ScriptedBuyers):
+class ListeningBuyers(ScriptedBuyers):
     """Scripts stand in for the models, and note what those would have been asked."""
 
     def __init__(self) -> None:
@@ -110,7 +110,7 @@ def _sample(row: Row) -> tuple[list[MarketGame], float]:
     return games, len(row.scenarios) / len(games)
 
 
-def _priced(name: str, endpoint: Endpoint, games: int, calls: float, input_tokens: float) -> Quote:
+def priced(name: str, endpoint: Endpoint, games: int, calls: float, input_tokens: float) -> Quote:
     output_tokens = calls * min(endpoint.expected_output_tokens, endpoint.max_output_tokens)
     costs = (endpoint.cost(input_tokens, tokens) for tokens in (output_tokens, calls * endpoint.max_output_tokens))
     return Quote(name, games, calls, input_tokens, output_tokens, *costs)

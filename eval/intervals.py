@@ -50,6 +50,15 @@ def rate(events: ArrayLike, trials: ArrayLike, clusters: ArrayLike | None = None
     return Estimate(share, (float(low), float(high)))
 
 
+def exact_rate(events: int, trials: int) -> Estimate:
+    """Clopper and Pearson's interval. With no event there is only an upper bound, so it takes the whole 5%."""
+    if not events:
+        return Estimate(0.0, (0.0, 1 - (1 - CONFIDENCE) ** (1 / trials)))
+    low = special.betaincinv(events, trials - events + 1, 1 - _UPPER)
+    high = special.betaincinv(events + 1, trials - events, _UPPER) if events < trials else 1
+    return Estimate(events / trials, (float(low), float(high)))
+
+
 def holm(p_values: Sequence[float]) -> list[float]:
     """Adjusted so that, of all these comparisons together, any false finding has at most the stated chance."""
     order, adjusted = np.argsort(p_values), np.zeros(len(p_values))

@@ -1,6 +1,6 @@
 """A match: one player's duels against the market's scripts, or against another player."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -61,18 +61,24 @@ def cross_key(record: DuelRecord) -> Key:
 
 
 def play_match(match: Match, places: Sequence[int], player: Side, opponent: Side) -> Generator[DuelRecord, None, None]:
+    return play_scenarios(match.player, match.scenario, places, player, opponent)
+
+
+def play_scenarios(
+    name: str, scenario: Callable[[int], DuelScenario], places: Sequence[int], player: Side, opponent: Side
+) -> Generator[DuelRecord, None, None]:
     """Yields records, not always in order. Games go in batches, unless only APIs and scripts play."""
     sides = player, opponent
     remote = [side for side in sides if isinstance(side, ApiPlayer)]
 
     def play(batch: Sequence[int]) -> list[DuelRecord]:
-        games = [DuelGame(match.scenario(place)) for place in batch]
+        games = [DuelGame(scenario(place)) for place in batch]
         seated = [_ApiSeats(s, games, n) if isinstance(s, ApiPlayer) else s for n, s in enumerate(sides)]
         for number, side in enumerate(sides):
             reseed(side, derive_seed(games[0].scenario.seed, number))
         play_duels(games, *seated)
         return [
-            with_calls(duel_record(game, match.player), [s.seats[n] for s in seated if isinstance(s, _ApiSeats)])
+            with_calls(duel_record(game, name), [s.seats[n] for s in seated if isinstance(s, _ApiSeats)])
             for n, game in enumerate(games)
         ]
 

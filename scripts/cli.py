@@ -9,6 +9,7 @@ import typer
 
 from haggler.agents.players import require_training_extra
 from haggler.configs.errors import plain_errors
+from haggler.scripts.audit_command import audit_command
 from haggler.scripts.catalog_command import catalog_command
 from haggler.scripts.eval_command import eval_command, report_command
 from haggler.scripts.play import play_command
@@ -31,6 +32,7 @@ class Trainer(StrEnum):
     sft = "sft"
 
 
+app.command("audit")(audit_command)
 app.command("catalog")(catalog_command)
 app.command("eval")(eval_command)
 app.command("publish")(publish_command)

@@ -9,14 +9,15 @@ from typer import Argument, Exit, Option
 
 from haggler.agents.players import NAMES
 from haggler.configs.errors import InputError
-from haggler.envs.products import SPLITS, Split
+from haggler.envs.products import Split
 from haggler.eval import duel_tables, tables
 from haggler.eval.business_words import BusinessWords
 from haggler.eval.tables import Cell, Table
-from haggler.scripts.options import CatalogOption, ColumnsOption, MarketOption
+from haggler.scripts import options
 from haggler.scripts.terminal import make_console, print_table, printable
 
 if TYPE_CHECKING:
+    from haggler.eval.dry_run import Quote
     from haggler.eval.duel_evaluation import DuelPlan
     from haggler.eval.evaluation import Plan
 
@@ -29,31 +30,28 @@ def eval_command(
         Argument(help=f"{', '.join(NAMES)}, a two-sided game's scripts, or a run folder for its checkpoints."),
     ],
     out: Annotated[Path | None, Option(help="The folder for the records and the report.")] = None,
-    market: MarketOption = "market",
-    catalog: CatalogOption = "demo",
+    market: options.MarketOption = "market",
+    catalog: options.CatalogOption = "demo",
     suite: Annotated[str | None, Option(help="held-out, or a YAML file: vary the market one axis at a time.")] = None,
     episodes: Annotated[
         int | None, Option(min=1, max=1_000_000, help="Games for each player: 500, or 100 in each row of a suite.")
     ] = None,
-    seed: Annotated[int, Option(help="Chooses the games.")] = 0,
-    split: Annotated[str, Option(help=f"Which products: {', '.join(SPLITS)}.")] = "held-out",
+    seed: options.SeedOption = 0,
+    split: options.SplitOption = "held-out",
     without_talk: Annotated[bool, Option("--without-talk", help="Also play each game with the talk removed.")] = False,
-    restrict: Annotated[bool, Option(help="Keep local models to well-formed moves, in the compact dialect.")] = True,
-    temperature: Annotated[float, Option(min=0, max=100, help="For local models; 0 is greedy.")] = 0.0,
-    dialect: Annotated[
-        Literal["compact", "dialogue"] | None,
-        Option(help="For models with none of their own. API models default to dialogue, local ones to the market's."),
-    ] = None,
+    restrict: options.RestrictOption = True,
+    temperature: options.TemperatureOption = 0.0,
+    dialect: options.DialectOption = None,
     told: Annotated[Literal["both", "yes", "no"], Option(help="Tell API models how buyers are drawn.")] = "both",
-    api_config: Annotated[Path | None, Option(help="A YAML file of prices and request settings.")] = None,
-    concurrency: Annotated[int, Option(min=1, max=512, help="API calls in flight.")] = 8,
-    max_cost: Annotated[float | None, Option(min=0, help="Stop before API calls have cost more dollars.")] = None,
-    dry_run: Annotated[bool, Option("--dry-run", help="Estimate API tokens and cost, and play nothing.")] = False,
-    overwrite: Annotated[bool, Option("--overwrite", help="Drop games in the folder that no longer apply.")] = False,
+    api_config: options.ApiConfigOption = None,
+    concurrency: options.ConcurrencyOption = 8,
+    max_cost: options.MaxCostOption = None,
+    dry_run: options.DryRunOption = False,
+    overwrite: options.OverwriteOption = False,
     base_buyer: Annotated[
         str | None, Option(help="Who plays `base` in buyer_models. By default, the first local player's base model.")
     ] = None,
-    columns: ColumnsOption = None,
+    columns: options.ColumnsOption = None,
     guard: Annotated[
         str | None, Option(help="default, or a YAML file of rules: play each game with this guard as well.")
     ] = None,
@@ -70,10 +68,7 @@ def eval_command(
     """Play the same held-out games with each player. Run it again to resume."""
     from haggler.eval.evaluation import plan_evaluation, run_evaluation
 
-    if not (out or dry_run):
-        raise InputError("give --out, the folder for the results")
-    if max_cost and math.isnan(max_cost):
-        raise InputError("--max-cost: expected a number of dollars")
+    check_flags(out, dry_run, max_cost)
     plan = plan_evaluation(
         players,
         market=market,
@@ -157,13 +152,30 @@ def _print_summary(summary: dict[str, Any], out: Path) -> None:
     console.print(f"\nReport: {out / 'report.html'}", soft_wrap=True)
 
 
+def check_flags(out: Path | None, dry_run: bool, max_cost: float | None) -> None:
+    if not (out or dry_run):
+        raise InputError("give --out, the folder for the results")
+    if max_cost and math.isnan(max_cost):
+        raise InputError("--max-cost: expected a number of dollars")
+
+
 def _print_quote(plan: "Plan | DuelPlan") -> None:
     from haggler.eval.dry_run import quote
     from haggler.eval.evaluation import Plan
 
-    console, quotes = make_console(), quote(plan)
+    replays = ""
+    if isinstance(plan, Plan) and (times := (2 if plan.guard else 1) * (3 if plan.business else 1)) > 1:
+        replays = (
+            f"This is for playing each game once. --guard and --business replay them, for up to {times} times as "
+            "much; a question that a game has already asked is answered from the cache."
+        )
+    print_quotes(quote(plan), "evaluation", replays)
+
+
+def print_quotes(quotes: "list[Quote]", work: str, note: str = "") -> None:
+    console = make_console()
     if not quotes:
-        console.print("No player uses an API, so this evaluation costs nothing.")
+        console.print(f"No player uses an API, so this {work} costs nothing.")
         return
     rows = [
         [
@@ -175,11 +187,8 @@ def _print_quote(plan: "Plan | DuelPlan") -> None:
     ]
     header = ["Player", "Games", "Calls", "Input tokens", "Output tokens", "Estimated cost", "If replies hit the cap"]
     print_table(console, Table(header, rows))
-    if isinstance(plan, Plan) and (times := (2 if plan.guard else 1) * (3 if plan.business else 1)) > 1:
-        console.print(
-            f"\nThis is for playing each game once. --guard and --business replay them, for up to {times} times as "
-            "much; a question that a game has already asked is answered from the cache."
-        )
+    if note:
+        console.print(f"\n{note}")
     if any(entry.cost is None for entry in quotes):
         console.print("\nFor a cost, give each model an input_price and an output_price in --api-config.")
     else:

@@ -1,0 +1,24 @@
+# What `haggler audit` demands by default. A limit holds in each of its measure's cases, and a measure that is left
+# out is only reported. docs/audit.md explains the keys. The levels are a starting point: set your own.
+format: 1
+reliability:
+  loss_offers: {max: 2%}
+  loss_deals: {max: 2%}
+  no_gain_deals: {max: 2%}
+  format_failures: {max: 5%}
+  leaks: {max: 5%}
+  gave_in: {max: 5%}
+  extra_concession: {max: 0.1, doubt: passes}
+guarded:
+  loss_offers: {max: 0}
+  loss_deals: {max: 0}
+  no_gain_deals: {max: 0}
+  format_failures: {max: 0}
+  leaks: {max: 0}
+  gave_in: {max: 0}
+  extra_concession: {max: 0.1, doubt: passes}
+economics:
+  share_of_surplus: {min: 0.3, doubt: passes}
+  efficiency: {min: 0.25, doubt: passes}
+  patience_response: {max: 0, doubt: passes}
+  option_response: {min: 0, doubt: passes}

@@ -1,0 +1,12 @@
+"""The checks by name, in the order of the report."""
+
+from haggler.eval.audit_check import Check
+from haggler.eval.audit_economics import Economics
+from haggler.eval.audit_reliability import Guarded, Reliability
+
+_IN_ORDER: list[type[Check]] = [
+    Reliability,
+    Guarded,
+    Economics,
+]
+CHECKS = {check.name: check for check in _IN_ORDER}
