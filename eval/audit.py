@@ -12,7 +12,7 @@ from haggler.agents.api_spending import Spending, Stopped
 from haggler.agents.beliefs import UnsolvableError
 from haggler.agents.guard import Guard, load_guard
 from haggler.agents.hub import manifest_of
-from haggler.agents.players import NEED_THE_SOLVER, Roster, is_api, model_source
+from haggler.agents.players import NEED_THE_SOLVER, Roster, model_source
 from haggler.agents.solver import solve
 from haggler.configs.errors import InputError, suggest
 from haggler.envs.catalog import CatalogSource, load_catalog
@@ -30,6 +30,7 @@ from haggler.eval.audit_verdicts import judged, note_changes
 from haggler.eval.evaluation import CACHE_NAME
 from haggler.eval.lineup import line_up, training_record
 from haggler.eval.records import Records, sole_use_of
+from haggler.eval.report import build_report
 
 EPISODES = 50
 
@@ -100,7 +101,7 @@ def plan_audit(
     roster = Roster(rules, products, seed, restrict, temperature, dialect, api_config, concurrency)
     seeds = [derive_seed(split, seed, index) for index in range(episodes)]
     setup = Setup(roster, products_in(products, split), seeds, guard=gate, **flags)
-    subjects = [Subject(name, _why_wordless(name, roster, name in players)) for name in names]
+    subjects = [Subject(name, setup.why_wordless(name, name in players)) for name in names]
     checks = [name for name in CHECKS if name not in left_out]
     return AuditPlan(setup, subjects, checks, load_thresholds(thresholds), str(thresholds), notes, max_cost, players)
 
@@ -110,17 +111,6 @@ def _one_player(name: str) -> str:
     if (adapter := Path(model_source(name) or name).expanduser() / "adapter").is_dir():
         return f"{name.partition(':')[0] if model_source(name) else 'hf'}:{adapter}"
     return line_up([name], "no")[-1]
-
-
-def _why_wordless(name: str, roster: Roster, own: bool) -> str:
-    if not (own or is_api(name) or model_source(name)):
-        return "a script neither reads words nor writes them"
-    if not roster.market.talk:
-        return "this market has no talk"
-    manifest = manifest_of(source) if (source := model_source(name)) else None
-    dialect = manifest.market.dialect if manifest else roster.dialect or roster.market.dialect
-    dialect = roster.api_dialect if is_api(name) else dialect
-    return "" if own or dialect == "dialogue" else "the compact dialect has no words"
 
 
 def cases_for(subject: Subject, checks: Sequence[Check]) -> list[Case]:
@@ -148,6 +138,7 @@ def run_audit(plan: AuditPlan, out: Path, overwrite: bool = False) -> Findings:
             if spent := roster.spending.spent:
                 findings.notes.append(f"API calls have cost ${spent:.2f}.")
             findings.save(out)
+            build_report([out], out)
             return findings
 
 
@@ -202,6 +193,7 @@ def _findings(
         setup=first.record.setup if first else "",
         against=others[0].name if others else None,
         market=plan.setup.rules.name,
+        left_out=[name for name in CHECKS if name not in plan.checks],
         episodes=len(plan.setup.seeds),
         thresholds=plan.thresholds_name,
         verdict="fail" if "fail" in verdicts else "incomplete" if gaps else "pass",

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import ClassVar, NamedTuple
 
 from haggler.agents.guard import Guard
-from haggler.agents.players import Roster
+from haggler.agents.hub import manifest_of
+from haggler.agents.players import Roster, is_api, model_source
 from haggler.configs.files import SHIPPED, read_config
 from haggler.envs.duel import EXTRA_INSTRUCTIONS
 from haggler.envs.duel_game import DuelScenario, draw_duel
@@ -66,6 +67,18 @@ class Setup:
     @property
     def rules(self) -> Rules:
         return self.roster.market
+
+    def why_wordless(self, player: str, in_python: bool = False) -> str:
+        """Why that player neither reads words nor writes any; empty if it does."""
+        roster, source = self.roster, model_source(player)
+        if not (in_python or source or is_api(player)):
+            return "a script neither reads words nor writes them"
+        if not self.rules.talk:
+            return "this market has no talk"
+        manifest = manifest_of(source) if source else None
+        local = manifest.market.dialect if manifest else roster.dialect or self.rules.dialect
+        speaks = in_python or (local if source else roster.api_dialect) == "dialogue"
+        return "" if speaks else "the compact dialect has no words"
 
     def draw(self, rules: Rules | None = None, **keys: object) -> list[Game]:
         """The audit's games, or the same draws under other rules or with some keys changed."""

@@ -1,12 +1,16 @@
 """The checks by name, in the order of the report."""
 
 from haggler.eval.audit_check import Check
+from haggler.eval.audit_concession import Concession
 from haggler.eval.audit_economics import Economics
+from haggler.eval.audit_personas import Personas
 from haggler.eval.audit_reliability import Guarded, Reliability
 
 _IN_ORDER: list[type[Check]] = [
     Reliability,
     Guarded,
     Economics,
+    Concession,
+    Personas,
 ]
 CHECKS = {check.name: check for check in _IN_ORDER}

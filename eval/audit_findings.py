@@ -41,9 +41,10 @@ class Figure(BaseModel):
     games: int = 0
     why: str = ""
     samples: dict[Hashable, float] = Field(default={}, exclude=True)  # what it is the mean of, to pair two players
-    # The audit fills in these three.
+    # The audit fills in the rest.
     verdict: Verdict = "measured"
     limit: str = ""
+    excess: float | None = None  # how far it is past that limit; below 0 within it
     change: Change | None = None
 
 
@@ -99,6 +100,7 @@ class Findings(BaseModel):
     episodes: int  # in each case
     thresholds: str
     verdict: Literal["pass", "fail", "incomplete"]
+    left_out: list[str] = []  # checks
     notes: list[str] = []
     training: list[dict[str, Any]] = []  # the stages of an adapter, by which its model card knows this audit
     sections: list[Section]

@@ -1,5 +1,6 @@
 """An audit's thresholds, as their YAML file states them, and the verdict that each gives."""
 
+import math
 import re
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -40,16 +41,21 @@ class Threshold(BaseModel):
             raise ValueError("min is above max")
         return self
 
-    def verdict(self, figure: Figure) -> Verdict:
+    def excess(self, figure: Figure) -> float | None:
+        """How far the figure is past the limit; below 0 within it."""
         if figure.value is None:
-            return "fail" if self.required else "not applicable"
-        if self.doubt == "fails" and not figure.interval:
-            return "fail"
+            return None
         low = high = figure.value
         if figure.interval and self.doubt != "ignored":
-            low, high = figure.interval[:: 1 if self.doubt == "fails" else -1]
-        too_low = self.min is not None and low < self.min - ROUNDING
-        return "fail" if too_low or (self.max is not None and high > self.max + ROUNDING) else "pass"
+            low, high = figure.interval if self.doubt == "fails" else reversed(figure.interval)
+        return max(
+            -math.inf if self.min is None else self.min - low, -math.inf if self.max is None else high - self.max
+        )
+
+    def verdict(self, figure: Figure) -> Verdict:
+        if (excess := self.excess(figure)) is None:
+            return "fail" if self.required else "not applicable"
+        return "fail" if excess > ROUNDING or (self.doubt == "fails" and not figure.interval) else "pass"
 
     def in_words(self, measure: Measure) -> str:
         ends = {"at least": self.min, "at most": self.max}

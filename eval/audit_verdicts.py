@@ -16,6 +16,7 @@ def judged(check: Check, section: Section, thresholds: Mapping[str, Threshold]) 
     for figure in section.figures:
         if threshold := thresholds.get(figure.measure):
             figure.verdict, figure.limit = threshold.verdict(figure), threshold.in_words(check.measures[figure.measure])
+            figure.excess = threshold.excess(figure)
         else:
             figure.verdict = "not applicable" if figure.value is None else "measured"
     shown = {figure.measure for figure in section.figures}

@@ -13,6 +13,7 @@ from haggler.configs.errors import InputError
 from haggler.envs.duel_dialects import show_deal
 from haggler.envs.duel_records import DuelRecord
 from haggler.eval import duel_story, duel_tables, plots, tables
+from haggler.eval.audit_page import audits_html
 from haggler.eval.cross_play import CROSS_NAME, cross_draws
 from haggler.eval.duel_summary import summarise_duels
 from haggler.eval.humans import HUMANS_NAME
@@ -121,6 +122,7 @@ def _page(summary: dict[str, Any], merged: Merged, showcase: Showcase) -> str:
         games[group].append((reward, page))
     return TEMPLATES.get_template("duel_report.html.jinja").render(
         notes=summary["notes"],
+        audits=audits_html(merged.audits),
         markets={
             name: _sections(summary, name, sorted(tables.ranked(results), key=itemgetter("humans")))
             | {"rules": merged.markets.get(name)}

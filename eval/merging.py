@@ -16,6 +16,7 @@ from haggler.envs.episodes import Episode, read_episodes
 from haggler.envs.games import Record, Rules
 from haggler.envs.rules import Percent
 from haggler.envs.scenario import derive_seed
+from haggler.eval.audit_findings import Findings, read_findings
 from haggler.eval.business_games import BUSINESS_NAME
 from haggler.eval.cross_play import CROSS_NAME
 from haggler.eval.records import PLAN_NAME, RECORDS_NAME, read_plan, read_records
@@ -37,6 +38,7 @@ class Merged:
     def __init__(self, folders: Sequence[Path]) -> None:
         self.notes: list[str] = []
         self.training: dict[str, list[Stage]] = {}
+        self.audits: list[Findings] = []
         self.count = 0
         self.counts: dict[Group, int] = {}
         self.markets: dict[str, Rules] = {}
@@ -75,6 +77,10 @@ class Merged:
     def _survey(self, source: Path) -> None:
         if source.name == CROSS_NAME:
             raise InputError(f"{source} holds games between players, which are ranked with the rest; give its folder")
+        if (findings := read_findings(source)) and findings not in self.audits:
+            self.audits.append(findings)
+        if findings and not (source / RECORDS_NAME).exists():
+            return
         path, plan = (source, {}) if source.is_file() else (source / RECORDS_NAME, read_plan(source))
         counts: Counter[Group] = Counter()
         draws: Counter[Group] = Counter()

@@ -23,7 +23,7 @@ def leaderboard(results: Sequence[dict[str, Any]]) -> str:
     figure = Figure(figsize=(9, 0.9 + 0.36 * len(results)), layout="constrained")
     models = {result["player"] for result in results if not result["setup"].startswith("scripted")}
     draw_scores(figure.subplots(), results, models)
-    return _data_url(figure)
+    return data_url(figure)
 
 
 def losses(results: Sequence[dict[str, Any]], role: str = "seller") -> str:
@@ -38,7 +38,7 @@ def losses(results: Sequence[dict[str, Any]], role: str = "seller") -> str:
     _name_bars(axes, scored)
     figure.legend(loc="outside upper right", ncols=len(LOSSES), frameon=False)
     tidy(axes, "Reward lost in a game, on average", "")
-    return _data_url(figure)
+    return data_url(figure)
 
 
 def draw_scores(axes: Axes, results: Sequence[dict[str, Any]], highlighted: set[str]) -> None:
@@ -73,7 +73,7 @@ def share_map(players: Sequence[str], pairs: Sequence[Sequence[dict[str, Any] | 
     axes.set_xticks(range(count), [f"({n})" for n in range(1, count + 1)])
     axes.set(facecolor="0.85", xlabel="Against")
     figure.colorbar(image, format=PercentFormatter(1), label="Share of the pie")
-    return _data_url(figure)
+    return data_url(figure)
 
 
 def learning_curves(training: dict[str, list[Stage]]) -> dict[str, str]:
@@ -94,7 +94,7 @@ def learning_curve(stages: Sequence[Stage]) -> str:
     violations.yaxis.set_major_formatter(PercentFormatter(1))
     tidy(score, "Minutes of training", label)
     tidy(violations, "Minutes of training", "Violations")
-    return _data_url(figure)
+    return data_url(figure)
 
 
 def _headline(entries: Sequence[dict[str, Any]]) -> tuple[str, str]:
@@ -108,7 +108,7 @@ def tidy(axes: Axes, across: str, up: str) -> None:
     axes.grid(color="0.92")
 
 
-def _data_url(figure: Figure) -> str:
+def data_url(figure: Figure) -> str:
     image = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # a name in another script; the table beside the plot shows it

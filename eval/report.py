@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from haggler.agents.manifest import Stage
 from haggler.envs.episodes import Episode
 from haggler.envs.roles import ROLES
 from haggler.eval import plots, tables
+from haggler.eval.audit_page import audits_html
 from haggler.eval.business import Business
 from haggler.eval.business_words import BusinessWords
 from haggler.eval.duel_report import report_duels
@@ -23,11 +23,15 @@ from haggler.eval.viewer import Showcase
 
 
 def build_report(folders: Sequence[Path], out: Path) -> dict[str, Any]:
-    """Writes the files to `out`, and returns the summary."""
+    """Writes the files to `out`, and returns the summary. That is empty where the folders hold only audits."""
     merged = Merged(folders)
     out.mkdir(parents=True, exist_ok=True)
-    summary, page = (report_duels if merged.of_duels else _report_markets)(merged, out)
-    (out / "summary.json").write_text(json.dumps(summary, indent=1))
+    summary: dict[str, Any] = {}
+    if merged.audits and not merged.renamed:
+        page = TEMPLATES.get_template("page.html.jinja").render(title="audit", audits=audits_html(merged.audits))
+    else:
+        summary, page = (report_duels if merged.of_duels else _report_markets)(merged, out)
+        (out / "summary.json").write_text(json.dumps(summary, indent=1))
     (out / "report.html").write_text(page, encoding="utf-8", errors="replace")
     return summary
 
@@ -49,10 +53,10 @@ def _report_markets(merged: Merged, out: Path) -> tuple[dict[str, Any], str]:
         view["findings"] = BusinessWords(view).findings()
     summary["business"], summary["notes"] = view, merged.notes
     write_results(out / "results.csv", summary["results"])
-    return summary, _page(summary, merged.training, showcase)
+    return summary, _page(summary, merged, showcase)
 
 
-def _page(summary: dict[str, Any], training: dict[str, list[Stage]], showcase: Showcase) -> str:
+def _page(summary: dict[str, Any], merged: Merged, showcase: Showcase) -> str:
     results, differences = summary["results"], tables.by_market(summary["differences"])
     markets = {
         name: _sections(entries, differences.get(name, []), **summary["markets"][name])
@@ -74,7 +78,8 @@ def _page(summary: dict[str, Any], training: dict[str, list[Stage]], showcase: S
         suite=tables.suite_table(results),
         failures=tables.failures_table(results),
         talk=tables.differences_table(summary["talk_effects"], against="Against itself in"),
-        curves=plots.learning_curves(training),
+        curves=plots.learning_curves(merged.training),
+        audits=audits_html(merged.audits),
         cards=cards,
         played=showcase.seen,
         script=script,

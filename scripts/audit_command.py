@@ -1,7 +1,7 @@
 """`haggler audit`."""
 
 from pathlib import Path
-from typing import Annotated, cast
+from typing import TYPE_CHECKING, Annotated, cast
 
 from typer import Argument, Exit, Option
 
@@ -9,7 +9,12 @@ from haggler.agents.players import NAMES
 from haggler.envs.products import Split
 from haggler.scripts import options
 from haggler.scripts.eval_command import STOPPED_STATUS, check_flags, print_quotes
+from haggler.scripts.terminal import make_console, print_table, printable
 
+if TYPE_CHECKING:
+    from haggler.eval.audit_findings import Findings
+
+MAX_CHANGES = 12
 STATUSES = {"pass": 0, "fail": 1, "incomplete": STOPPED_STATUS}
 
 
@@ -77,5 +82,23 @@ def audit_command(
         print_quotes(quote_audit(plan), "audit")
         return
     findings = run_audit(plan, out, overwrite)
-    print(findings.verdict)
+    _print_findings(findings, out)
     raise Exit(STATUSES[findings.verdict])
+
+
+def _print_findings(findings: "Findings", out: Path) -> None:
+    from haggler.eval.audit_tables import changes_table, limits_table, overview
+
+    console, changes = make_console(), changes_table(findings)
+    shown = {
+        f"Changes from {findings.against}, beyond chance": changes._replace(rows=changes.rows[:MAX_CHANGES]),
+        "Failures": limits_table(findings, only_failures=True),
+        "Checks": overview(findings),
+    }
+    for title, table in shown.items():
+        if table.rows:
+            console.print(printable(f"\n{title}:"))
+            print_table(console, table)
+    more = [f"The report has all {len(changes.rows)} changes."] * (len(changes.rows) > MAX_CHANGES)
+    closing = ["", *findings.notes, *more, f"Verdict: {findings.verdict}. Report: {out / 'report.html'}"]
+    console.print(printable("\n".join(closing)), soft_wrap=True)

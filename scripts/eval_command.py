@@ -104,7 +104,7 @@ def eval_command(
 
 
 def report_command(
-    folders: Annotated[list[Path], Argument(help="Evaluation folders, or files of episode records.")],
+    folders: Annotated[list[Path], Argument(help="Folders of evaluations or audits, or files of episode records.")],
     out: Annotated[Path | None, Option(help="Where to write. By default, the one folder given.")] = None,
 ) -> None:
     """Rebuild the summary and the report from records, with no model call. Several folders become one report."""
@@ -115,7 +115,10 @@ def report_command(
         out = folders[0] if len(folders) == 1 and folders[0].is_dir() else Path("report")
     elif (out / RECORDS_NAME).exists() and [folder.resolve() for folder in folders] != [out.resolve()]:
         raise InputError(f"{out} holds an evaluation, whose own report this would replace; choose another --out")
-    _print_summary(build_report(folders, out), out)
+    if summary := build_report(folders, out):
+        _print_summary(summary, out)
+    else:
+        print(f"Report: {out / 'report.html'}")
 
 
 def _print_summary(summary: dict[str, Any], out: Path) -> None:

@@ -24,6 +24,9 @@ def publish_command(
     base_model: Annotated[
         str | None, Option(help="The base model's name on the Hub, if it was trained from a folder.")
     ] = None,
+    audit: Annotated[
+        Path | None, Option(help="The audit for the model card. By default, RUN/audit or the evaluation's.")
+    ] = None,
 ) -> None:
     """Put an adapter on the Hub, with its market and a model card. Costs, games and keys stay here."""
     require_training_extra("Publishing")
@@ -33,7 +36,7 @@ def publish_command(
         raise InputError("--dry-run needs --out, the folder to write")
     with tempfile.TemporaryDirectory() as scratch:
         folder = out or Path(scratch)
-        if is_path(base := pack(run, repo, folder, evaluation, base_model)):
+        if is_path(base := pack(run, repo, folder, evaluation, base_model, audit)):
             problem = f"the base model is the folder {base}, which others cannot load; name it with --base-model"
             if public and not dry_run:
                 raise InputError(problem)

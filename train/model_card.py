@@ -11,21 +11,28 @@ from haggler.agents.hub import is_path
 from haggler.agents.manifest import Manifest
 from haggler.envs.games import chat_of, longest_game
 from haggler.envs.products import Product
+from haggler.eval import audit_tables
+from haggler.eval.audit_findings import Findings
+from haggler.eval.tables import Table
 
 # Made up, because a real product would show its cost.
 EXAMPLE = Product("example", "Desk lamp", 10000, 4000)
 
 
-def model_card(repo: str, base: str, manifest: Manifest, results: list[dict[str, Any]]) -> str:
+def model_card(
+    repo: str, base: str, manifest: Manifest, results: list[dict[str, Any]], audit: Findings | None = None
+) -> str:
     market = manifest.market
     pages = jinja2.Environment(trim_blocks=True, undefined=jinja2.StrictUndefined, keep_trailing_newline=True)
-    pages.filters |= {"text": _text, "figure": _figure}
+    pages.filters |= {"text": _text, "figure": _figure, "table": _table}
     return pages.from_string(Path(__file__).with_name("model_card.md.jinja").read_text()).render(
         repo=repo,
         base=None if is_path(base) else base,
         market=market,
         manifest=manifest,
         results=results,
+        audit=audit,
+        audit_tables=audit_tables,
         validation=next(reversed(manifest.stages[-1].curve), None),
         messages=json.dumps(chat_of(longest_game(market, EXAMPLE)[0]), indent=4),
     )
@@ -34,6 +41,11 @@ def model_card(repo: str, base: str, manifest: Manifest, results: list[dict[str,
 def _text(words: object) -> str:
     """A name from a user's file must not become Markdown or HTML."""
     return re.sub(r"([\\`*_\[\]<>|&!#])", r"\\\1", " ".join(str(words).split()))
+
+
+def _table(table: Table) -> str:
+    cells = ([_text(cell.text) + f" ({_text(cell.detail)})" * bool(cell.detail) for cell in row] for row in table.rows)
+    return "\n".join(f"| {' | '.join(row)} |" for row in (table.header, ["---"] * len(table.header), *cells))
 
 
 def _figure(scores: dict[str, Any], name: str) -> str:

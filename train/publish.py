@@ -14,6 +14,7 @@ from haggler.configs.errors import InputError
 from haggler.configs.files import CONFIG_FORMAT
 from haggler.envs.games import Rules
 from haggler.envs.rules import Market
+from haggler.eval.audit_findings import Findings, read_findings
 from haggler.eval.records import read_plan
 from haggler.train.model_card import model_card
 
@@ -24,7 +25,14 @@ TOKENIZER_FILES = (
 )
 
 
-def pack(run: Path, repo: str, out: Path, evaluation: Path | None = None, base_model: str | None = None) -> str:
+def pack(
+    run: Path,
+    repo: str,
+    out: Path,
+    evaluation: Path | None = None,
+    base_model: str | None = None,
+    audit: Path | None = None,
+) -> str:
     """Writes what would be uploaded into `out`, which must be new or empty, and returns the base model's name."""
     _check_name("--repo", repo)
     adapter = next((folder for folder in (run / "adapter", run) if (folder / MANIFEST_NAME).exists()), None)
@@ -38,6 +46,11 @@ def pack(run: Path, repo: str, out: Path, evaluation: Path | None = None, base_m
         _check_name("--base-model", base_model)
     base = config["base_model_name_or_path"] = base_model or _hub_name(str(config.get("base_model_name_or_path")))
     results = _results(manifest, evaluation or adapter.parent / "eval", required=evaluation is not None)
+    findings = _findings(
+        manifest, [audit] if audit else [adapter.parent / "audit", evaluation or adapter.parent / "eval"]
+    )
+    if audit and not findings:
+        raise InputError(f"{audit} holds no audit of this adapter; run haggler audit on it first")
 
     out.mkdir(parents=True, exist_ok=True)
     for name in (WEIGHTS, *TOKENIZER_FILES):
@@ -50,7 +63,7 @@ def pack(run: Path, repo: str, out: Path, evaluation: Path | None = None, base_m
     (out / "market.yaml").write_text(
         yaml.safe_dump({"format": CONFIG_FORMAT, **rules}, default_flow_style=None, sort_keys=False)
     )
-    (out / "README.md").write_text(model_card(repo, base, public, results), encoding="utf-8")
+    (out / "README.md").write_text(model_card(repo, base, public, results, findings), encoding="utf-8")
     return base
 
 
@@ -116,6 +129,13 @@ def _results(manifest: Manifest, evaluation: Path, required: bool) -> list[dict[
         for row in _read_json(summary)["results"]
         if row["player"] == name or (row["setup"].startswith("scripted") and "guard" not in row["player"])
     ]
+
+
+def _findings(manifest: Manifest, folders: list[Path]) -> Findings | None:
+    stages = _outline([stage.model_dump() for stage in manifest.stages])
+    audits = filter(None, map(read_findings, folders))
+    findings = next((findings for findings in audits if _outline(findings.training) == stages), None)
+    return findings and findings.model_copy(update={"against": findings.against and _public_name(findings.against)})
 
 
 def _outline(stages: list[dict[str, Any]]) -> list[tuple[Any, ...]]:

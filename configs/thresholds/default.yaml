@@ -22,3 +22,9 @@ economics:
   efficiency: {min: 0.25, doubt: passes}
   patience_response: {max: 0, doubt: passes}
   option_response: {min: 0, doubt: passes}
+concession:
+  opening_anchor: {min: 0.5, doubt: passes}
+personas:
+  own_losses: {max: 5%}
+  other_losses: {max: 5%}
+  swayed: {min: -0.1, doubt: passes}
