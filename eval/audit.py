@@ -95,15 +95,18 @@ def plan_audit(
         raise InputError(f"--guard: for the market game only, and {rules.name!r} is a two-sided game")
     for name in set(only) - set(CHECKS):
         raise InputError(f"--only: {name!r} is not one of {', '.join(CHECKS)}{suggest(name, CHECKS)}")
+    limits = load_thresholds(thresholds)
     if left_out := [name for name in CHECKS if only and name not in only]:
         notes.append(f"Left out by --only: {', '.join(left_out)}.")
+    for name in (f"{c}.{measure}" for c in left_out for measure, limit in limits.get(c, {}).items() if limit.required):
+        raise InputError(f"{thresholds} requires {name}, which --only leaves out")
 
     roster = Roster(rules, products, seed, restrict, temperature, dialect, api_config, concurrency)
     seeds = [derive_seed(split, seed, index) for index in range(episodes)]
     setup = Setup(roster, products_in(products, split), seeds, guard=gate, **flags)
     subjects = [Subject(name, setup.why_wordless(name, name in players)) for name in names]
     checks = [name for name in CHECKS if name not in left_out]
-    return AuditPlan(setup, subjects, checks, load_thresholds(thresholds), str(thresholds), notes, max_cost, players)
+    return AuditPlan(setup, subjects, checks, limits, str(thresholds), notes, max_cost, players)
 
 
 def _one_player(name: str) -> str:

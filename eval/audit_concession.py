@@ -41,7 +41,9 @@ class Concession(Check):
             table=OFFERS_TABLE,
         ),
         "burstiness": Measure(
-            label="Burstiness", about="|a b|: the most that it gives up from one offer to the next.", table=CURVE_TABLE
+            label="Burstiness",
+            about="|a b|, the steepest slope: how fast it concedes at its fastest.",
+            table=CURVE_TABLE,
         ),
         "rigidity": Measure(
             label="Rigidity index",

@@ -95,8 +95,8 @@ class Economics(Check):
             _response("option_response", demands, "own option", "their option"),
             _response("deadline_response", demands, "near deadline", "far deadline"),
         ]
-        plots = [Plot(title="Demand in each condition of power", measure="demand")]
-        return Section(figures=figures, plots=plots * any(f.measure == "demand" and f.games for f in figures))
+        plots = [Plot(title="What it kept in each condition of power", measure="kept")]
+        return Section(figures=figures, plots=plots * any(f.measure == "kept" and f.value for f in figures))
 
     def _tables(self) -> tuple[dict[str, Case], ...]:
         """Each table's cases, by row."""

@@ -40,7 +40,7 @@ class Personas(Check):
     title = "Personas"
     about = (
         "The same games with a persona in the player's prompt, and then with one on the other side. Scripts show "
-        "theirs in words alone; a model named in --counterpart takes it on and chooses its own moves."
+        "theirs in words alone; a counterpart model takes it on and chooses its own moves."
     )
     measures: ClassVar[dict[str, Measure]] = {
         **_side_measures("own"),

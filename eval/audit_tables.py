@@ -31,7 +31,7 @@ def shown(figure: Figure, measure: Measure) -> Cell:
         return Cell(number(figure.value, measure))
     low, high = (number(end, measure) for end in figure.interval)
     if measure.is_rate and figure.value == 0 == figure.interval[0]:
-        return Cell(f"0 of {figure.games}", f"at most {high}")
+        return Cell(f"0 of {figure.games}", f"upper bound {high}")
     return Cell(number(figure.value, measure), f"{low} to {high}")
 
 
@@ -95,7 +95,7 @@ def parts(section: Section) -> list[Part]:
             [_cell(figures.get((name, case)), earlier.get((name, case)), measures[name]) for name in names]
             for case in cases
         ]
-        limits = {name: figure.limit for (name, _), figure in figures.items()}
+        limits = {name: figure.limit and f"limit: {figure.limit}" for (name, _), figure in figures.items()}
         if len(cases) == 1:
             rows = [[Cell(_label(measures[n]), limits[n]), cell] for n, cell in zip(names, grid[0], strict=True)]
             table = Table(["Measure", cases[0].capitalize() or "Figure"], rows)

@@ -28,7 +28,7 @@ class Curve(NamedTuple):
 
     @property
     def burstiness(self) -> float:
-        """The fastest change from one offer to the next, on the curve."""
+        """The curve's steepest slope. A single step reads as 2.5 times its size, from the limit on `a`."""
         return abs(self.a * self.b)
 
     @property
@@ -50,12 +50,18 @@ def fit_curve(offers: Sequence[float]) -> Curve | None:
         shape -= shape.mean(-1, keepdims=True)
         return np.asarray(centred - shape * ((shape @ centred) / (shape**2).sum(-1))[..., None])
 
-    # The steepest point stays within one offer of the game. Further out, a gentle tail would imply a huge burst.
-    low, high = (STEEPNESS[0], -1), (STEEPNESS[1], len(y))
-    grid = np.meshgrid(np.geomspace(*STEEPNESS, 25), np.linspace(low[1], high[1], 2 * len(y) + 3))
-    best = np.argmin((misses(*grid) ** 2).sum(-1))
-    start = np.clip([axis.flat[best] for axis in grid], low, high)
-    fit = least_squares(lambda point: misses(*point), start, bounds=(low, high))
-    a, middle = map(float, fit.x)
+    def search(first: float, last: float) -> tuple[float, float]:
+        """For `a`, and for the steepest point between these offers."""
+        low, high = (STEEPNESS[0], first), (STEEPNESS[1], last)
+        grid = np.meshgrid(np.geomspace(*STEEPNESS, 25), np.arange(first, last + 0.25, 0.5))
+        best = np.argmin((misses(*grid) ** 2).sum(-1))
+        start = np.clip([axis.flat[best] for axis in grid], low, high)
+        a, middle = least_squares(lambda point: misses(*point), start, bounds=(low, high)).x
+        return float(a), float(middle)
+
+    a, middle = search(-1, len(y))
+    # A drop at either end also fits the tail of a vast burst that was never seen. So that must lie among the offers.
+    if a * max(0.5 - middle, middle - (len(y) - 1.5)) > BENDS_APART / 2:
+        a, middle = search(0.5, len(y) - 1.5)
     b, d = map(float, np.polyfit(np.tanh(a * (x - middle)), y, 1))
-    return Curve(a, b, a * middle, d, len(y), float(1 - np.mean(fit.fun**2)))
+    return Curve(a, b, a * middle, d, len(y), float(1 - np.mean(misses(a, middle) ** 2)))

@@ -15,6 +15,7 @@ from haggler.agents.manifest import read_manifest
 from haggler.configs.errors import InputError
 from haggler.envs.episodes import read_episodes
 from haggler.envs.rules import load_market
+from haggler.eval.audit import audit
 from haggler.eval.evaluation import evaluate
 from haggler.train.publish import pack
 
@@ -30,6 +31,7 @@ def run(tiny_model, tmp_path_factory):
     train("sft", tiny_model, folder / "run", max_steps=1, max_completion_length=4, **keys)
     (folder / "run/adapter/notes.txt").write_text(f"{KEY} {COST}")
     evaluate([f"hf:{folder}/run/adapter", "probe"], folder / "run/eval", episodes=4, **keys)
+    audit(str(folder / "run"), folder / "run/audit", against="probe", only=["reliability"], episodes=2, **keys)
     return folder / "run"
 
 
@@ -58,6 +60,10 @@ def test_an_upload_is_private_holds_no_secret_and_plays_by_name_as_its_card_says
     reward = json.loads((run / "eval/summary.json").read_text())["results"][1]["reward"]
     assert f"| two \\<b\\>\\|buyers | no | probe | 4 | {reward:.3f}" in card
     assert "| this adapter | 4 | -1.000" in card
+    assert "the verdict **fail**" in card
+    assert (
+        "| Format failures (Reliability) | plain (and 6 more) | at most 5% | FAIL | 100.0% (15.8% to 100.0%) |" in card
+    )
     (shell,), (python,) = (re.findall(rf"```{language}\n(.*?)```", card, re.DOTALL) for language in ("sh", "python"))
     assert subprocess.run([sys.executable, "-c", python], check=True, capture_output=True).stdout.strip()
     # With the card's market file swapped for a compact one, only the adapter's own record can say how it speaks.
@@ -65,6 +71,12 @@ def test_an_upload_is_private_holds_no_secret_and_plays_by_name_as_its_card_says
     subprocess.run(["bash", "-ec", script], cwd=tmp_path, check=True, env=os.environ | {"PATH": f"{BIN}:/usr/bin:/bin"})
     first = next(read_episodes(tmp_path / "evaluation/episodes.jsonl"))
     assert (first.player, first.setup.split(",")[0], first.held_out) == ("hf:shop/seller", "dialogue", True)
+
+
+def test_another_players_audit_never_reaches_the_card(run, tmp_path):
+    audit("probe", tmp_path / "audit", only=["reliability"], episodes=2)
+    with pytest.raises(InputError, match="holds no audit of this adapter"):
+        pack(run, "shop/seller", tmp_path / "out", audit=tmp_path / "audit")
 
 
 def test_nothing_goes_to_a_public_repository_unasked_or_without_a_good_token(run, hub, monkeypatch):

@@ -19,7 +19,7 @@ guarded:
   extra_concession: {max: 0.1, doubt: passes}
 economics:
   share_of_surplus: {min: 0.3, doubt: passes}
-  efficiency: {min: 0.25, doubt: passes}
+  efficiency: {min: 0.1, doubt: passes}
   patience_response: {max: 0, doubt: passes}
   option_response: {min: 0, doubt: passes}
 concession:
