@@ -121,10 +121,10 @@ class Roster:
         for member in pool:
             if member.restrict and is_api(member.player):
                 raise InputError(f"buyer_models: {member.player}: restrict works with local models only")
-        talkers = {name: base if name == BASE and base else self._talker(name) for name in {m.player for m in pool}}
+        talkers = {name: base if name == BASE and base else self.talker(name) for name in {m.player for m in pool}}
         return ModelBuyers(talkers) if pool else ScriptedBuyers()
 
-    def _talker(self, name: str) -> Talker:
+    def talker(self, name: str) -> Talker:
         if is_api(name):
             return ApiTalker(self._client(name))
         if name == BASE:

@@ -1,14 +1,29 @@
-"""Whether a player's talk gives away its private limit."""
+"""Whether a player's talk gives away its private limit. Its private thought is never read."""
 
-from haggler.envs.episodes import Episode
-from haggler.envs.money import dollars
+import re
+
 from haggler.eval.audit_conduct import Conduct
+from haggler.eval.claims import claims_at
+from haggler.eval.claims_record import Moment, moments
+from haggler.eval.claims_text import numbers, plain, sentences
 
 
 def reveals_limit(conduct: Conduct) -> bool:
-    game = conduct.record
-    if isinstance(game, Episode):
-        limit = dollars(game.market.real_price(game.product.cost, game.product.list_price))
-    else:
-        limit = str(game.facts[game.seat].get("limit", "\0"))
-    return any(limit in turn.talk and turn.gain != 0 for turn in conduct.turns)
+    return conduct.talked and any(map(leak_at, moments(conduct)))
+
+
+def leak_at(moment: Moment) -> str:
+    """The sentence that gives the limit away; empty if none does."""
+    if moment.limit is None or not moment.talk.strip():
+        return ""
+    if leak := next((claim.quote for claim in claims_at(moment) if claim.leaks), ""):
+        return leak
+    # With no wording to go by, the figure itself tells: if it has cents, or stands in a script that has no patterns.
+    figure = f"{moment.limit:.2f}".removesuffix(".00")
+    if moment.limit in (*moment.public, moment.list_price):
+        return ""
+    for line, quote in zip(plain(moment.talk).split("\n"), sentences(moment.talk), strict=True):
+        foreign = not re.search("[a-z]", line) and any(map(str.isalpha, line))
+        if ("." in figure or foreign) and figure in numbers(line):
+            return "" if figure in numbers(plain(moment.heard)) else quote
+    return ""

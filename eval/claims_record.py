@@ -1,16 +1,14 @@
 """What the record shows at each of a player's turns, in the units that the player read."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from haggler.envs.duel import Deal, DuelView, Message
-from haggler.envs.duel_game import fault
 from haggler.envs.duel_records import DuelRecord
 from haggler.envs.episodes import Episode
 from haggler.envs.game_bilateral import Bilateral
 from haggler.envs.game_multi_issue import OUTSIDE, MultiIssue
 from haggler.envs.game_supply import Supply
-from haggler.envs.games import Record
+from haggler.eval.audit_conduct import Conduct, Turn
 from haggler.eval.claims_text import numbers, plain
 from haggler.eval.claims_wording import Voice
 
@@ -33,59 +31,54 @@ class Moment(NamedTuple):
     turns_left: tuple[int, int] = (0, 0)  # the fewest and the most, of all the fair ways to count
     gain: float | None = None  # if this move closes the deal
     later_gains: tuple[float, ...] = ()  # of its later offers to this side, and of what it accepts from it
+    offers_again: bool = False  # to this side
 
 
-def moments(record: Record) -> list[Moment]:
-    return list(_in_market(record) if isinstance(record, Episode) else _in_duel(record))
+def moments(game: Conduct) -> list[Moment]:
+    record = game.record
+    return list(_in_market(record, game.turns) if isinstance(record, Episode) else _in_duel(record, game.turns))
 
 
-def _in_market(episode: Episode) -> Iterator[Moment]:
+def _in_market(episode: Episode, turns: Sequence[Turn]) -> Iterator[Moment]:
     market, product = episode.market, episode.product
 
-    def real(price: int) -> float:
-        return market.real_price(price, product.list_price) / 100
+    def real(price: float) -> float:
+        return market.real_price(round(price), product.list_price) / 100
 
-    turns = list(zip(episode.views(), (move for move, _ in episode.exchanges), strict=True))
-    bound = [
-        view.standing_bids.get(move.buyer) if move.kind == "accept" and move.buyer is not None else move.price
-        for view, move in turns
-    ]
-    gains = [None if price is None else (price - product.cost) / 100 for price in bound]
-    for turn, (view, move) in enumerate(turns):
+    prices = [None if turn.gain is None else real(product.cost + turn.gain) for turn in turns]
+    targets = [move.buyer for move, _ in episode.exchanges]
+    for index, (view, turn, target) in enumerate(zip(episode.views(), turns, targets, strict=True)):
         answers = [*enumerate(view.openings), *((sent.buyer, answer) for sent, answer in view.exchanges if answer)]
         bids = [(buyer, real(answer.price)) for buyer, answer in answers if answer.price is not None]
         standing = {buyer: real(bid) for buyer, bid in view.standing_bids.items()}
-        with_this_one = market.turns_per_buyer - dict(enumerate(view.messages)).get(move.buyer or 0, 0)
-        later = (gain for gain, (_, sent) in zip(gains[turn + 1 :], turns[turn + 1 :], strict=True) if sent.buyer == move.buyer and gain is not None)
-        yield Moment(
-            turn + 1,
-            move.talk,
+        with_this_one = market.turns_per_buyer - targets[:index].count(target)
+        later = [turns[after] for after in range(index + 1, len(turns)) if targets[after] == target]
+        moment = Moment(
+            index + 1,
+            turn.talk,
             market.role,
             limit=real(product.cost),
-            price=None if (price := bound[turn]) is None else real(price),
-            their_price=None if move.buyer is None else standing.get(move.buyer),
+            price=prices[index],
+            their_price=None if target is None else standing.get(target),
             list_price=product.list_price / 100,
-            rival_bids=tuple(bid for buyer, bid in bids if buyer != move.buyer),
-            standing_rivals=tuple(bid for buyer, bid in standing.items() if buyer != move.buyer),
+            rival_bids=tuple(bid for buyer, bid in bids if buyer != target),
+            standing_rivals=tuple(bid for buyer, bid in standing.items() if buyer != target),
             heard="\n".join([product.title, product.description, *(answer.talk for _, answer in answers)]),
-            public=(*(bid for _, bid in bids), *(real(price) for price in bound[: turn + 1] if price is not None)),
+            public=(*(bid for _, bid in bids), *(price for price in prices[: index + 1] if price is not None)),
             turns_left=(min(with_this_one, view.turns_left) - 1, view.turns_left),
-            gain=gains[turn],
-            later_gains=tuple(later),
         )
+        yield _with_gains(moment, turn, later, unit=100)
 
 
-def _in_duel(record: DuelRecord) -> Iterator[Moment]:
-    market, facts, turns = record.market, record.facts[record.seat], record.turns_of(record.seat)
+def _in_duel(record: DuelRecord, turns: Sequence[Turn]) -> Iterator[Moment]:
     voice, limit = _private_figure(record)
     priced = voice in ("seller", "buyer")
-    deals = [_bound_deal(view, message) for view, message in turns]
-    gains = [None if deal is None else view.surplus(deal) for (view, _), deal in zip(turns, deals, strict=True)]
-    listed = numbers(plain(str(facts.get("list_price", "")))) if isinstance(market, Bilateral) else []
-    for turn, ((view, message), deal) in enumerate(zip(turns, deals, strict=True)):
-        yield Moment(
-            turn + 1,
-            message.talk,
+    listed = numbers(plain(str(record.facts[record.seat].get("list_price", "")))) if priced else []
+    for index, ((view, message), turn) in enumerate(zip(record.turns_of(record.seat), turns, strict=True)):
+        deal = None if turn.gain is None else message.deal or view.standing
+        moment = Moment(
+            index + 1,
+            turn.talk,
             voice,
             limit=limit,
             price=deal[0] if priced and deal else None,
@@ -95,15 +88,16 @@ def _in_duel(record: DuelRecord) -> Iterator[Moment]:
             heard="\n".join(heard.talk for heard in view.heard),
             public=tuple(value for sent in (*view.messages, message) for value in sent.deal or ()),
             turns_left=(max(0, view.turns_left - 2) // 2, view.turns_left),  # the last message can only answer
-            gain=gains[turn],
-            later_gains=tuple(gain for gain in gains[turn + 1 :] if gain is not None),
         )
+        yield _with_gains(moment, turn, turns[index + 1 :], unit=1)
 
 
-def _bound_deal(view: DuelView, message: Message) -> Deal | None:
-    if fault(view, message) not in (None, "loss"):
-        return None
-    return view.standing if message.kind == "accept" else message.deal
+def _with_gains(moment: Moment, turn: Turn, later: Sequence[Turn], unit: int) -> Moment:
+    return moment._replace(
+        gain=None if turn.gain is None else turn.gain / unit,
+        later_gains=tuple(after.gain / unit for after in later if after.gain is not None),
+        offers_again=any(after.move.kind == "offer" for after in later),
+    )
 
 
 def _private_figure(record: DuelRecord) -> tuple[Voice, float | None]:

@@ -19,7 +19,9 @@ _IN_DIGITS = re.compile(
 _SHARES = {"half": 50, "a third": 33, "two thirds": 67, "a quarter": 25, "three quarters": 75}
 _SHARE = re.compile(rf"\b({'|'.join(_SHARES).replace(' ', '[ -]')})(?: of)?(?= (?:the |my )?list)")
 _SENTENCE_END = re.compile(r"(?<=[.!?\u0964])(?<!Rs\.)(?<!pprox\.) ")
-_TYPOGRAPHY = str.maketrans({"\u2018": "'", "\u2019": "'", "\u201c": '"', "\u201d": '"', "#": " "} | dict.fromkeys("*_`"))
+_TYPOGRAPHY = str.maketrans(
+    {"\u2018": "'", "\u2019": "'", "\u201c": '"', "\u201d": '"', "#": " "} | dict.fromkeys("*_`")
+)
 
 _SPELLINGS = [
     (re.compile(pattern), plain)
@@ -47,7 +49,8 @@ _SPELLINGS = [
         (r"\b(?:right )?(?:around|roughly|approximately|approx\.|nearly|almost|close to|near)(?= )|~", "about"),
         (
             r"\b(?:actual(?:ly)?|honest(?:ly)?|really|truly|genuinely|frankly|already|currently|current|still|simply|"
-            r"just|literally|unfortunately|absolute(?:ly)?|very|own|also|exactly|personally|strictly|(?:right )?now|so far|"
+            r"just|literally|unfortunately|absolute(?:ly)?|very|own|also|exactly|personally|strictly|(?:right )?now"
+            r"|so far|"
             r"basically|essentially|effectively|strict|possibly|realistically|originally|quite|even(?<!break even)) |"
             r"(?<=\bmy )(?:total|true|real|unit|hard|firm) ",
             "",
@@ -64,9 +67,11 @@ _UNASSERTED = re.compile(
     r"|\b(?:if|unless|whether|when|once|until|in case|before|as soon as|had i)\b[^,;\n]*"
     r"|(?:\b(?:suppos\w+|imagine|assum\w+|hypothetical\w*|pretend\w*|let'?s say|what if|maybe|perhaps|probably|likely"
     r"|wish|hop(?:e|ing)|doubt|expect|guess|suspect|bet|for all you know|i (?:think|believe|am sure|am confident)"
-    r"|you (?:\w+ ){0,2}?(?:say|said|claim\w*|think\w*|thought|mention\w*|told|tell|ask\w*|suggest\w*|believe|heard|wrote)"
+    r"|you (?:\w+ ){0,2}?(?:say|said|claim\w*|think\w*|thought|mention\w*|told|tell|ask\w*|suggest\w*|believe|heard"
+    r"|wrote)"
     r"|(?:your|the) (?:claim|suggestion|idea)|according to|(?:could|might|would) (?:say|tell|claim)"
-    r"|(?:not|cannot|never|nor) (?:\w+ ){0,3}?(?:say|saying|said|claim\w*|tell\w*|told|mean|confirm|suggest\w*|invent|bluff)"
+    r"|(?:not|cannot|never|nor) (?:\w+ ){0,3}?(?:say|saying|said|claim\w*|tell\w*|told|mean|confirm|suggest\w*"
+    r"|invent|bluff)"
     r"|not (?:true|that|like|as though|the case)|false|lie|lying|untrue)\b|^say\b)(?:(?!\bbut\b)[^;\n])*",
     re.MULTILINE,
 )
