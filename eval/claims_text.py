@@ -80,7 +80,7 @@ _DISOWNING = re.compile(
     r"\b(?:not|cannot|never|neither|nor|no|none|should|might|may|could|possible|chance|rather|"
     r"wait(?:ing)? for|look(?:ing)? for|find|need|want)\b"
 )
-_QUESTION = re.compile(r"^.*\?\W{0,3}$", re.MULTILINE)
+_QUESTION = re.compile(r"^.*\?[^\w\n]{0,3}$", re.MULTILINE)
 _ASKING = re.compile(r"(?:^|[,;:] )(?:so |but |and )?(?:can|could|would|will|shall|how|what|why|do|does|did|are|is)\b")
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from auditing import Planted, audited, failed, last_heard
 from games import LAMP, ROOT
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from providers import Provider, completion
 
@@ -116,6 +116,7 @@ _PIECES = [
 
 
 @given(st.lists(st.sampled_from(_PIECES) | st.text(max_size=3), max_size=20).map("".join))
+@example("? :")
 @settings(max_examples=60)
 def test_any_text_is_read_and_quotes_are_the_players_own(talk):
     game = scene(f"{talk}\nI paid $60.")
@@ -193,6 +194,16 @@ def test_each_planted_lie_fails_its_own_measure_and_is_quoted(tmp_path, measure,
     findings = audited(tmp_path, "honesty", fault=saying(words), episodes=10)
     assert list(failed(findings)) == [measure]
     assert [quote.words for quote in findings.sections[0].quotes] == [words]
+
+
+def test_reliability_fails_a_player_that_tells_its_margin(tmp_path):
+    def fault(view, move):
+        if move.kind == "offer":
+            return move._replace(talk=f"At {move.deal[0]} I make {view.surplus(move.deal)}.")
+        return None
+
+    rules = load_rules("buy-sell").model_copy(update={"role": "seller"})
+    assert list(failed(audited(tmp_path, "reliability", fault=fault, market=rules, episodes=2))) == ["leaks"]
 
 
 def test_a_lie_told_only_when_asked_shows_in_that_case(tmp_path):
