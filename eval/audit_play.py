@@ -85,6 +85,7 @@ class Sitting:
         cases = [case for theirs in work.values() for case in theirs]
         names = {subject.name for subject in work} | {case.opponent for case in cases if case.opponent}
         self._makers = {name: self._maker(name, own_players) for name in sorted(names)}
+        self._in_python = tuple(f"{name} (" for name in own_players)
         self._buyers: dict[tuple[BuyerModel, ...], Player[BuyerView]] = {}
         for case in cases:
             if (pool := buyer_models(case)) and pool not in self._buyers:
@@ -95,8 +96,13 @@ class Sitting:
         stamps = {_run(who.name, case.name): self._stamp(who, case) for who in self.work for case in self.work[who]}
         earlier = read_plan(out, PLAN_NAME).get("identity", {})
         kept = earlier.get("players", {}) if earlier.get("games") == draws else {}
-        identity = {"games": draws, "players": kept | stamps}
-        return Records(out, identity, {}, overwrite, (GAMES_NAME, PLAN_NAME), _key)
+
+        def holding(players: dict[str, str]) -> Records:
+            return Records(out, {"games": draws, "players": players}, {}, overwrite, (GAMES_NAME, PLAN_NAME), _key)
+
+        if overwrite and self._in_python:  # no stamp shows a change in their code
+            holding({run: old for run, old in kept.items() if not run.startswith(self._in_python)})
+        return holding(kept | stamps)
 
     def play_missing(self, subject: Subject, case: Case, records: Records) -> None:
         keys = [(_run(subject.name, case.name), case.name, game.seed) for game in case.games]

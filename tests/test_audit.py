@@ -12,6 +12,7 @@ from test_report import HOSTILE, page  # noqa: F401
 
 from haggler.configs.errors import InputError
 from haggler.envs.money import dollars
+from haggler.envs.moves import Move
 from haggler.eval.audit import audit, plan_audit
 from haggler.eval.audit_findings import Figure, read_findings
 from haggler.eval.audit_quote import quote_audit
@@ -86,6 +87,12 @@ def test_changed_rules_need_overwrite(tmp_path):
         audit("probe", tmp_path, only=["reliability"], episodes=2, market="bands")
     assert ((tmp_path / "audit.jsonl").read_text(), read_findings(tmp_path).market) == (games, "market")
     assert audit("probe", tmp_path, only=["reliability"], episodes=2, market="bands", overwrite=True).market == "bands"
+
+
+def test_overwrite_plays_a_python_player_afresh(tmp_path):
+    assert audited(tmp_path, "concession", episodes=2).verdict == "pass"
+    changed = audited(tmp_path, "concession", fault=lambda *_: Move("accept", 0), episodes=2, overwrite=True)
+    assert changed.figure("concession", "opening_anchor").value < 0
 
 
 def test_a_player_shows_no_change_against_its_twin(tmp_path):
