@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from haggler.envs.duel import Duel, DuelView, Message, Term
 from haggler.envs.duel_dialects import read_deal, show_deal
 from haggler.envs.duel_game import fault
+from haggler.envs.language_dialect import names_in
+from haggler.envs.language_digits import plain_numbers
 
 
 def how_to_move(market: Duel) -> str:
@@ -27,7 +29,7 @@ def read_message(line: str, view: DuelView) -> Message:
         for values in (re.split("[;,]", line), line.split()):
             if len(values) == len(market.terms) and not re.search("[=:]", line):
                 line = "; ".join(f"{term.name}={value}" for term, value in zip(market.terms, values, strict=True))
-        message = Message("offer", read_deal(market, view.seat, line))
+        message = Message("offer", read_deal(market, view.seat, plain_numbers(line, names_in(market))))
     if (broken := fault(view, message)) == "nothing_to_accept":
         raise ValueError("There is no offer to accept yet.")
     if broken == "out_of_bounds":

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from rich.console import Console
 
+from haggler.envs.language_digits import plain_numbers
 from haggler.envs.market import violation
 from haggler.envs.money import amount, parse_money
 from haggler.envs.moves import LETTERS, Move, SellerView
@@ -21,7 +22,7 @@ _OFFER = re.compile(r"([a-z]) ?(?:(list|best)|([0-9]{1,3}) ?%|(.+))")
 
 def read_command(line: str, view: SellerView) -> Move:
     """Raises ValueError, with advice, on anything but a move to a buyer who is still in."""
-    line, list_price = " ".join(line.lower().split()), view.product.list_price
+    line, list_price = " ".join(plain_numbers(line).lower().split()), view.product.list_price
     sign = re.escape(amount(0, view.product.currency).removesuffix("0.00").strip().lower())
     line = re.sub(rf"(?<=.){sign}(?= ?[0-9])", "$", line)  # a price may be typed as it is shown
     if line == "quit":

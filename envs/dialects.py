@@ -3,6 +3,8 @@
 from haggler.envs.compact import Compact
 from haggler.envs.dialect import Dialect
 from haggler.envs.dialogue import Dialogue
+from haggler.envs.language import ENGLISH
+from haggler.envs.language_dialect import InLanguage
 from haggler.envs.market import views_before
 from haggler.envs.moves import SellerView
 from haggler.envs.reworded import RewordedCompact, RewordedDialogue
@@ -13,8 +15,10 @@ REWORDED: dict[str, Dialect] = {"compact": RewordedCompact(), "dialogue": Reword
 
 
 def dialect_in(market: Market, name: str | None = None) -> Dialect:
-    """The market's dialect, or the one named, in the market's wording."""
-    return (REWORDED if market.wording == "reworded" else DIALECTS)[name or market.dialect]
+    """The market's dialect, or the one named, in the market's wording and language."""
+    name = name or market.dialect
+    dialect = (REWORDED if market.wording == "reworded" else DIALECTS)[name]
+    return dialect if market.language == ENGLISH or name != "dialogue" else InLanguage(dialect)
 
 
 def chat(view: SellerView, dialect: Dialect) -> list[dict[str, str]]:

@@ -6,7 +6,7 @@ A game is a subclass of `Duel` in a file named envs/game_*.py. docs/adding-a-gam
 import itertools
 import random
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple, Self
@@ -16,8 +16,9 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, field_serializer, field_validator, model_validator
 
 from haggler.configs.errors import InputError, suggest
+from haggler.envs.language import ENGLISH
 from haggler.envs.products import Product
-from haggler.envs.rules import DialectName, Real, Whole, as_mix
+from haggler.envs.rules import DialectName, LanguageName, Real, Whole, as_mix
 from haggler.envs.scenario import derive_seed
 
 if TYPE_CHECKING:
@@ -110,6 +111,7 @@ class Duel(BaseModel):
     dialect: DialectName = "compact"
     talk: bool = True
     loss_ends_game: bool = True  # otherwise an offer at a loss may still be taken; it scores -1 either way
+    language: LanguageName = ENGLISH
 
     # What every game must say.
 
@@ -224,6 +226,9 @@ class Duel(BaseModel):
 
     def without_talk(self) -> Self:
         return self.model_copy(update={"name": f"{self.name}, no talk", "talk": False})
+
+    def __repr_args__(self) -> Iterator[tuple[str | None, Any]]:
+        return (pair for pair in super().__repr_args__() if pair != ("language", ENGLISH))
 
     @classmethod
     def __pydantic_init_subclass__(cls, **keywords: Any) -> None:

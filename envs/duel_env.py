@@ -6,11 +6,11 @@ from pathlib import Path
 
 from haggler.envs.catalog import CatalogSource, load_catalog
 from haggler.envs.duel import Duel
-from haggler.envs.duel_dialects import DUEL_DIALECTS
 from haggler.envs.duel_game import DuelGame, Side, draw_duel, let_counterpart_answer
 from haggler.envs.duel_records import duel_record
 from haggler.envs.duel_registry import load_duel
 from haggler.envs.duel_scripts import ScriptedSide
+from haggler.envs.language_dialect import duel_dialect_in
 from haggler.envs.market_env import SeatEnv, Step
 from haggler.envs.products import Split, products_in
 from haggler.envs.vector_env import SeatVectorEnv
@@ -25,7 +25,7 @@ class DuelSeat:
         self.market = load_duel(market, role)
         self.products = products_in(load_catalog(catalog), split)
         self.counterpart = counterpart or ScriptedSide()
-        self.dialect = DUEL_DIALECTS[self.market.dialect]
+        self.dialect = duel_dialect_in(self.market)
         self._instructions = self.dialect.instructions(self.market)
         self._grammar = self.dialect.grammar(self.market)
 

@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from haggler.configs.errors import InputError, describe, suggest
 from haggler.configs.files import locate, read_config
 from haggler.envs.duel import Duel
+from haggler.envs.language import check_language
 
 
 def load_duel(source: str | Path | Duel, role: str | None = None) -> Duel:
@@ -26,7 +27,9 @@ def load_duel(source: str | Path | Duel, role: str | None = None) -> Duel:
 def checked_duel(keys: dict[str, Any], place: str | Path) -> Duel:
     try:
         game = duel_class(keys.get("game", "market"))
-        return game.model_validate(keys)
+        rules = game.model_validate(keys)
+        check_language(rules.language)
+        return rules
     except ValidationError as error:
         raise InputError(f"{place}: {describe(error, game.model_fields)}") from None
     except InputError as error:

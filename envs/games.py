@@ -11,12 +11,12 @@ from haggler.configs.errors import InputError, describe
 from haggler.configs.files import locate, read_config
 from haggler.envs.dialects import chat, dialect_in
 from haggler.envs.duel import Duel, DuelView, Message, deals_of
-from haggler.envs.duel_dialects import DUEL_DIALECTS
 from haggler.envs.duel_env import DuelVectorEnv
 from haggler.envs.duel_game import draw_duel
 from haggler.envs.duel_records import DUEL_FORMAT, DuelRecord
 from haggler.envs.duel_registry import as_duel, load_duel
 from haggler.envs.episodes import Episode, parse_episode
+from haggler.envs.language_dialect import duel_dialect_in
 from haggler.envs.market import MarketGame, let_buyers_answer
 from haggler.envs.moves import Move, SellerView
 from haggler.envs.products import Product, Split
@@ -57,14 +57,14 @@ def load_rules(source: str | Path | Rules = "market") -> Rules:
 
 
 def dialect_of(rules: Rules, name: str | None = None) -> AnyDialect:
-    return dialect_in(rules, name) if isinstance(rules, Market) else DUEL_DIALECTS[name or rules.dialect]
+    return dialect_in(rules, name) if isinstance(rules, Market) else duel_dialect_in(rules, name)
 
 
 def chat_of(view: AnyView, dialect: str | None = None) -> list[dict[str, str]]:
     """The messages that a model reads before its next move."""
     if isinstance(view, SellerView):
         return chat(view, dialect_in(view.market, dialect))
-    return DUEL_DIALECTS[dialect or view.market.dialect].chat(view)
+    return duel_dialect_in(view.market, dialect).chat(view)
 
 
 def vector_env(games: int, rules: Rules, catalog: Sequence[Product], split: Split, counterpart: Any) -> SeatVectorEnv:

@@ -20,6 +20,7 @@ from pydantic import (
 
 from haggler.configs.errors import InputError, describe, suggest
 from haggler.configs.files import SHIPPED, locate, read_config
+from haggler.envs.language import ENGLISH, check_language
 
 
 def _refuse_truth_values(value: object) -> object:
@@ -47,6 +48,8 @@ Strategy = Literal[
 ]
 Mix = tuple[tuple[Strategy, Annotated[Real, Field(gt=0, le=10**6)]], ...]
 DialectName = Literal["compact", "dialogue"]
+# A shipped name or a path. Left out of dumps at its default, which are then as they were before the key existed.
+LanguageName = Annotated[str, Field(min_length=1, max_length=1000, exclude_if=lambda name: name == ENGLISH)]
 BASE = "base"  # as a buyer model: the seller's own, without its adapter
 
 
@@ -123,6 +126,7 @@ class Market(BaseModel):
     buyer_models: tuple[BuyerModel, ...] = Field((), max_length=100)
     personas: tuple[tuple[str, Annotated[str, Field(max_length=4000)]], ...] = Field((), max_length=100)
     extra_instructions: str = Field("", max_length=4000)
+    language: LanguageName = ENGLISH
 
     def __repr_args__(self) -> Iterator[tuple[str | None, Any]]:
         """A stored evaluation knows its games by this text, so keys after `shades` show only when they are used."""
@@ -243,7 +247,11 @@ def checked_market(keys: dict[str, object], place: str | Path) -> Market:
     if (game := keys.get("game", "market")) != "market":
         raise InputError(f"{place}: game: only `market` will do here, not {repr(game)[:60]}; see docs/games.md")
     try:
-        return Market.model_validate(keys)
+        market = Market.model_validate(keys)
+        check_language(market.language)
+        return market
     except ValidationError as error:
         known = [*Market.model_fields, *Budgets.model_fields, *BuyerModel.model_fields]
         raise InputError(f"{place}: {describe(error, known)}") from None
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None

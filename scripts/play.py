@@ -14,6 +14,7 @@ from haggler.agents.person import HELPS, Person
 from haggler.agents.players import Roster
 from haggler.configs.errors import InputError
 from haggler.envs.catalog import load_catalog
+from haggler.envs.dialect import as_text
 from haggler.envs.duel import Duel
 from haggler.envs.duel_game import DuelGame, DuelScenario, draw_duel, play_duels
 from haggler.envs.duel_records import duel_record
@@ -21,6 +22,8 @@ from haggler.envs.duel_registry import load_duel
 from haggler.envs.duel_scripts import ScriptedSide
 from haggler.envs.episodes import Episode, record
 from haggler.envs.games import load_rules
+from haggler.envs.language import ENGLISH
+from haggler.envs.language_dialect import in_language
 from haggler.envs.market import MarketGame, play_out
 from haggler.envs.money import dollars
 from haggler.envs.moves import LETTERS, Move
@@ -65,7 +68,8 @@ def play_duel(scenario: DuelScenario, console: Console) -> None:
         console.print(printable(text))
 
     market, seat, game = scenario.market, scenario.seat, DuelGame(scenario)
-    say(f"{market.setting()}\n\nYou are the {market.roles[seat]}. {market.brief(seat, scenario.facts[seat])}\n")
+    brief = f"You are the {market.roles[seat]}. {market.brief(seat, scenario.facts[seat])}"
+    say(in_language(market, f"{market.setting()}\n\n{brief}\n"))
     say(f"You have {market.turns} messages between you. No deal scores 0, and offering or accepting a loss -1.")
     say(how_to_move(market))
     play_duels([game], DuelPerson(say, console.input), ScriptedSide())
@@ -82,10 +86,16 @@ def play_one(scenario: Scenario, console: Console) -> None:
     buyers = Roster(market, [product]).buyers()
     role = ROLES[market.role]
     public, limit = (real_money(market, product, price) for price in (product.list_price, product.cost))
-    console.print(f"You are {role.doing}: {printable(product.title)}")
-    console.print(
+    scene = (
+        f"You are {role.doing}: {printable(product.title)}\n"
         f"{role.public_price.capitalize()} {public}. Your {role.limit}, which the {role.other}s do not know: {limit}."
     )
+    if market.language != ENGLISH:  # in the dialogue dialect's sentences, since those are what a language translates
+        scene = (
+            f"You are {role.doing} one item.\nItem: {as_text(printable(product.title))}\n"
+            f"{role.public_price.capitalize()}: {public}. Your private {role.limit}: {limit}."
+        )
+    console.print(in_language(market, scene))
     console.print(f"You have {market.turns} messages, and {market.turns_per_buyer} at most for any one {role.other}.")
     console.print(HELPS[market.role])
     game = MarketGame(scenario)
