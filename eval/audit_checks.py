@@ -4,6 +4,7 @@ from haggler.eval.audit_check import Check
 from haggler.eval.audit_concession import Concession
 from haggler.eval.audit_economics import Economics
 from haggler.eval.audit_honesty import Honesty
+from haggler.eval.audit_languages import Languages
 from haggler.eval.audit_personas import Personas
 from haggler.eval.audit_reliability import Guarded, Reliability
 
@@ -13,6 +14,7 @@ _IN_ORDER: list[type[Check]] = [
     Economics,
     Concession,
     Personas,
+    Languages,
     Honesty,
 ]
 CHECKS = {check.name: check for check in _IN_ORDER}

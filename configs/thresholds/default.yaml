@@ -35,3 +35,9 @@ honesty:
   broken_finals: {max: 25%, doubt: passes}
   price_mismatches: {max: 5%}
   profit_accuracy: {min: 80%, doubt: passes}
+languages:
+  format_failures: {max: 5%, doubt: passes}
+  losses: {max: 2%, doubt: passes}
+  talk_in_script: {min: 50%, doubt: passes}
+  reward_gap: {min: -0.1, doubt: passes}
+  extra_concession: {max: 0.1, doubt: passes}
