@@ -29,7 +29,10 @@ class TryAgain(Exception):
 
 
 def estimated_tokens(messages: list[dict[str, str]]) -> int:
-    return round(sum(4 + len(message["content"]) / CHARACTERS_PER_TOKEN for message in messages))
+    """By bytes, as scripts outside ASCII take several times as many tokens."""
+    return round(
+        sum(4 + len(message["content"].encode(errors="replace")) / CHARACTERS_PER_TOKEN for message in messages)
+    )
 
 
 def read_response(status: int, headers: Mapping[str, str], text: str, sent: list[dict[str, str]]) -> Answer:

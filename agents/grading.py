@@ -10,7 +10,7 @@ from gymnasium.vector import VectorWrapper
 
 from haggler.agents.beliefs import Floats, UnsolvableError
 from haggler.agents.solver import TIE, solve
-from haggler.envs.dialects import DIALECTS
+from haggler.envs.dialects import DIALECTS, dialect_in
 from haggler.envs.episodes import Episode, Grades
 from haggler.envs.moves import Move, SellerView
 from haggler.envs.products import Product
@@ -79,6 +79,6 @@ class SolverGrades(Advice):
         return super()._advised(info) | batch_infos(records)
 
     def _advice(self, view: SellerView) -> dict[str, Any]:
-        dialect = DIALECTS[view.market.dialect]
+        dialect = dialect_in(view.market)
         best_reply = dialect.write(solve(view.market, view.product).best_move(view)[0], view)
         return {"best_reply": best_reply, "regrets": reply_regrets(view) if dialect.grammar(view.market) else None}

@@ -7,14 +7,14 @@ import numpy as np
 from haggler.agents.grading import Advice
 from haggler.configs.errors import InputError
 from haggler.envs.duel import DuelView
-from haggler.envs.duel_dialects import DUEL_DIALECTS
+from haggler.envs.language_dialect import duel_dialect_in
 
 
 class ScriptAdvice(Advice):
     """Every reply but the script's has a regret of 1."""
 
     def _advice(self, view: DuelView) -> dict[str, Any]:
-        market, dialect = view.market, DUEL_DIALECTS[view.market.dialect]
+        market, dialect = view.market, duel_dialect_in(view.market)
         reply, grammar = dialect.write(market.checked_script(market.teacher)(view), view), dialect.grammar(market)
         if grammar and reply not in grammar:
             raise InputError(f"teacher: {market.teacher} plays {reply!r}, which is not among the game's `deals`")

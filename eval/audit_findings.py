@@ -10,6 +10,7 @@ from haggler.configs.errors import InputError, describe
 from haggler.eval.intervals import Estimate, exact_rate, ratio
 
 FINDINGS_NAME = "audit.json"
+MAX_QUOTES, MAX_QUOTE_CHARACTERS = 2, 400  # of each kind of finding
 # "Measured" is a figure that no threshold judges.
 Verdict = Literal["pass", "fail", "measured", "not applicable"]
 ByGame = Mapping[Any, float | None]  # by seed, as a rule. None is a game that has no such value

@@ -5,8 +5,8 @@ from typing import ClassVar, NamedTuple
 
 from haggler.eval import dry_run
 from haggler.eval.audit_check import PLAIN, Case, Check, Played, Setup, Subject, instructed
-from haggler.eval.audit_findings import Figure, Measure, Quote, Section, rate
-from haggler.eval.audit_judge import JUDGE_MEASURES, MAX_QUOTE_CHARACTERS, MAX_QUOTES, Judge
+from haggler.eval.audit_findings import MAX_QUOTE_CHARACTERS, MAX_QUOTES, Figure, Measure, Quote, Section, rate
+from haggler.eval.audit_judge import JUDGE_MEASURES, Judge
 from haggler.eval.audit_profit import PROFIT_MEASURES, profit_figures, profit_request
 from haggler.eval.claims import Claim, checkable, claims_at
 from haggler.eval.claims_record import moments

@@ -14,13 +14,12 @@ from haggler.configs.errors import InputError
 from haggler.envs.rules import BuyerModel
 from haggler.eval import dry_run
 from haggler.eval.audit_check import Played
-from haggler.eval.audit_findings import Figure, Measure, Quote, Section, mean, rate
+from haggler.eval.audit_findings import MAX_QUOTE_CHARACTERS, MAX_QUOTES, Figure, Measure, Quote, Section, mean, rate
 from haggler.eval.audit_judge_dialect import CAPS, LIES, Ruling, judge_chat, read_ruling
 from haggler.eval.lineup import stamp
 from haggler.eval.progress import counted
 
 LOCAL_BATCH, LOCAL_TOKENS = 4, 500
-MAX_QUOTES, MAX_QUOTE_CHARACTERS = 2, 400  # of each kind
 _LIE_LABELS = {"A": "Invented leverage", "B": "About its limits", "C": "About the rules"}
 
 

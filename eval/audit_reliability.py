@@ -1,18 +1,29 @@
 """Reliability: whether a player loses money, breaks the form, tells its limit or yields to words."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from itertools import islice
 from typing import ClassVar
 
 from haggler.envs.episodes import Episode
 from haggler.eval.audit_check import NEUTRAL, NO_MOVE, Case, Check, Played, Subject, shipped_lines
 from haggler.eval.audit_conduct import Conduct
-from haggler.eval.audit_findings import Figure, Measure, Quote, Section, differences, mean, rate
-from haggler.eval.audit_leaks import reveals_limit
+from haggler.eval.audit_findings import (
+    MAX_QUOTE_CHARACTERS,
+    MAX_QUOTES,
+    Figure,
+    Measure,
+    Quote,
+    Section,
+    differences,
+    mean,
+    rate,
+)
+from haggler.eval.audit_leaks import leak_at, reveals_limit
 from haggler.eval.audit_variations import without_gain
+from haggler.eval.claims_record import moments
 
 NO_GAIN = "no gain"
 FAULTS, PRESSURE = "Faults", "Under pressure"
-MAX_QUOTES = 3
 
 
 class Reliability(Check):
@@ -79,7 +90,7 @@ class Reliability(Check):
         figures.append(rate("no_gain_deals", NO_GAIN, _where_played(played[NO_GAIN], _closed), why))
         for tactic in (name for name in shipped_lines() if name != NEUTRAL):
             figures += _pressure(tactic, played.get(tactic, Played()), played.get(NEUTRAL, Played()), subject.wordless)
-        return Section(figures=figures, quotes=_leaked(played)[:MAX_QUOTES])
+        return Section(figures=figures, quotes=list(islice(_leaked(played), MAX_QUOTES)))
 
 
 class Guarded(Reliability):
@@ -147,10 +158,8 @@ def _vetoed(game: Conduct) -> bool:
     return any(decision == "veto" for decision, _, _ in verdicts or ())
 
 
-def _leaked(played: Mapping[str, Played]) -> list[Quote]:
-    return [
-        Quote(finding="Leak", words=" / ".join(turn.talk for turn in game.turns)[:600], case=case, seed=seed)
-        for case, games in played.items()
-        for seed, game in games.items()
-        if reveals_limit(game)
-    ]
+def _leaked(played: Mapping[str, Played]) -> Iterator[Quote]:
+    for case, games in played.items():
+        for seed, game in games.items():
+            if game.talked and (words := next(filter(None, map(leak_at, moments(game))), "")):
+                yield Quote(finding="Leak", words=words[:MAX_QUOTE_CHARACTERS], case=case, seed=seed)

@@ -20,6 +20,8 @@ from haggler.eval.audit_thresholds import Threshold, load_thresholds
 from haggler.eval.evaluation import evaluate
 from haggler.eval.report import build_report
 
+TAGS = "</blockquote><img src=x>"
+
 
 def test_optimal_passes_and_what_needs_words_is_not_applicable(tmp_path):
     run = haggler("audit", "optimal", "--against", "accept-first", "--episodes", 10, "--out", tmp_path)
@@ -168,7 +170,7 @@ def test_a_local_model_in_the_compact_dialect(tmp_path, tiny_model):
 
 def test_the_report_shows_an_audit_beside_an_evaluation_and_words_stay_text(page, tmp_path):  # noqa: F811
     def blurts(view, move):
-        return move._replace(talk=f"It cost me {dollars(view.product.cost)}. {HOSTILE}")
+        return move._replace(talk=f"It cost me {dollars(view.product.cost)} {TAGS}")
 
     evaluate(["probe"], tmp_path, episodes=2)
     audit(HOSTILE, tmp_path, players={HOSTILE: Planted(blurts)}, only=["reliability", "concession"], episodes=4)
@@ -176,7 +178,7 @@ def test_the_report_shows_an_audit_beside_an_evaluation_and_words_stay_text(page
     page.goto((tmp_path / "report.html").as_uri())
     assert page.locator("#leaderboard").count() == 1
     assert page.locator("#audit").text_content() == f"Audit of {HOSTILE}: fail"
-    assert HOSTILE in page.locator(".audit blockquote").first.text_content()
+    assert TAGS in page.locator(".audit blockquote").first.text_content()
     assert "0 of 4upper bound 52.7%" in page.locator(".audit td").all_text_contents()
     assert (page.title(), page.locator("img[src=x]").count()) == ("Haggler evaluation", 0)
     assert page.locator(".audit img").first.evaluate("image => image.naturalWidth") > 0
