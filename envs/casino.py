@@ -1,7 +1,8 @@
-"""People's games of `campsite`, from the CaSiNo corpus (Chawla et al., NAACL 2021; CC BY 4.0)."""
+"""People's games of `campsite` and their talk, from the CaSiNo corpus (Chawla et al., NAACL 2021; CC BY 4.0)."""
 
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple, TypeVar
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
@@ -16,6 +17,17 @@ PEOPLE = "people"
 MAX_FILE_BYTES = 64 * 2**20
 LEVELS = ("High", "Medium", "Low")
 GOODS = ["firewood", "food", "water"]
+BUTTONS = ("Submit-Deal", "Accept-Deal", "Reject-Deal", "Walk-Away")
+MAX_STRATEGIES = 30  # the corpus has 10
+
+
+class Utterance(NamedTuple):
+    speaker: int  # 0 for whoever spoke first
+    text: str
+    strategies: frozenset[str] = frozenset()  # by the corpus's annotators, who labelled part of it
+
+
+Talk = tuple[Utterance, ...]
 
 
 class _Task(BaseModel):
@@ -43,6 +55,13 @@ class _Dialogue(BaseModel):
     participant_info: Annotated[dict[str, _Person], Field(min_length=2, max_length=2)]
 
 
+class _Annotated(_Dialogue):
+    annotations: list[tuple[str, str]] | None = None  # a text, and its labels with commas between them
+
+
+_Read = TypeVar("_Read", bound=_Dialogue)
+
+
 def read_casino(market: MultiIssue, source: Path) -> list[DuelRecord]:
     """One record for each dialogue in a file, or in a folder's casino*.json, from the side of its first participant."""
     if sorted(market.issues) != GOODS or not all(party.shuffled_weights for party in market.sides.values()):
@@ -50,19 +69,44 @@ def read_casino(market: MultiIssue, source: Path) -> list[DuelRecord]:
     # People were told nothing of each other, and their interface stopped at no mistake and had no limit on offers.
     rules = market.model_copy(update={"told": NEITHER, "loss_ends_game": False, "turns": 200})
     records: dict[int, DuelRecord] = {}  # by dialogue, as the whole corpus may lie beside its splits
+    for path, dialogue in _dialogues(source, TypeAdapter(list[_Dialogue])):
+        try:
+            records[dialogue.dialogue_id] = _replay(rules, dialogue)
+        except ValueError as error:
+            raise InputError(f"{path}, dialogue {dialogue.dialogue_id}: {error}") from None
+    return list(records.values())
+
+
+def read_talk(source: Path) -> list[Talk]:
+    """What people typed, in the order of the dialogues' numbers. `source` is as for `read_casino`."""
+    talks: dict[int, Talk] = {}
+    for path, dialogue in _dialogues(source, TypeAdapter(list[_Annotated])):
+        lines = [line for line in dialogue.chat_logs if line.text.strip() and line.text not in BUTTONS]
+        if strangers := {line.id for line in lines} - set(dialogue.participant_info):
+            raise InputError(f"{path}, dialogue {dialogue.dialogue_id}: {min(strangers)!r} is not in participant_info")
+        # By text and not by place, as the annotations skip a message now and then.
+        labels = {
+            text: frozenset(map(str.strip, names.split(","))) - {""} for text, names in dialogue.annotations or []
+        }
+        talks[dialogue.dialogue_id] = tuple(
+            Utterance(int(line.id != lines[0].id), line.text, labels.get(line.text, frozenset())) for line in lines
+        )
+    if (count := len({name for talk in talks.values() for said in talk for name in said.strategies})) > MAX_STRATEGIES:
+        raise InputError(f"{source}: its annotations name {count} strategies, and the limit is {MAX_STRATEGIES}")
+    return [talks[number] for number in sorted(talks)]
+
+
+def _dialogues(source: Path, layout: TypeAdapter[list[_Read]]) -> Iterator[tuple[Path, _Read]]:
+    found = 0
     for path in sorted(source.glob("casino*.json")) if source.is_dir() else [source]:
         try:
-            dialogues = TypeAdapter(list[_Dialogue]).validate_json(read_text(path, MAX_FILE_BYTES))
+            dialogues = layout.validate_json(read_text(path, MAX_FILE_BYTES))
         except ValidationError as error:
             raise InputError(f"{path}: not a CaSiNo file: {describe(error)}") from None
-        for dialogue in dialogues:
-            try:
-                records[dialogue.dialogue_id] = _replay(rules, dialogue)
-            except ValueError as error:
-                raise InputError(f"{path}, dialogue {dialogue.dialogue_id}: {error}") from None
-    if not records:
+        found += len(dialogues)
+        yield from ((path, dialogue) for dialogue in dialogues)
+    if not found:
         raise InputError(f"{source}: no dialogues; expected CaSiNo's casino.json, or its splits")
-    return list(records.values())
 
 
 def _replay(rules: MultiIssue, dialogue: _Dialogue) -> DuelRecord:
