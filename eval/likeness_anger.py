@@ -19,8 +19,7 @@ def lexicon_scorer() -> Scorer:
     from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
     vader = SentimentIntensityAnalyzer()
-    for word in ("fire", "fires"):  # bad news anywhere but at a camp site
-        del vader.lexicon[word]
+    vader.lexicon.pop("fire", None)  # bad news anywhere but at a camp site
     return lambda texts: [vader.polarity_scores(text)["neg"] for text in texts]
 
 
