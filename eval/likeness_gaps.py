@@ -13,11 +13,11 @@ FLOOR_SAMPLES = 200
 
 
 class Gap(NamedTuple):
-    """`floor` and `ceiling` are the mean and the 95th percentile of the same gap, for as many people."""
+    """`floor` and `floor_95` are the mean and the 95th percentile of the same gap, for as many people."""
 
     value: float
     floor: float
-    ceiling: float
+    floor_95: float
 
 
 class Means(NamedTuple):

@@ -1,7 +1,7 @@
 """The people of a corpus, and every comparison of a player's dialogues with theirs."""
 
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
@@ -15,7 +15,7 @@ from haggler.envs.duel_dialects import MAX_TALK_CHARACTERS
 from haggler.eval.likeness_anger import Anger, Curves, magnitudes, thinned, warping_distances
 from haggler.eval.likeness_gaps import Counts, Gap, Groups, common_lengths, mix_distances
 from haggler.eval.likeness_strategy import FOLDS, Labeller, annotated
-from haggler.eval.likeness_wording import category_counts, entrainment, repeats, words_of
+from haggler.eval.likeness_wording import category_counts, entrainment, words_of
 
 MIN_DIALOGUES, MIN_WORDS = 10, 8
 MAX_PEOPLE = 1200  # every pair of dialogues is compared; CaSiNo has 1,030
@@ -27,24 +27,21 @@ class Comparison(NamedTuple):
 
     played: int
     gaps: dict[str, Gap]
-    repeats: tuple[float, float]  # the player's, and that of as many people
     words: Counts
     anger: Curves
     strategies: Counts | None
 
 
-def readable(talks: Iterable[Talk]) -> list[Talk]:
-    """Those in which both sides speak, and say enough to count. A message is read as far as a player would read it."""
-    cut = (tuple(said._replace(text=said.text[:MAX_TALK_CHARACTERS]) for said in talk) for talk in talks)
-    return [
-        talk
-        for talk in cut
-        if any(said.speaker for said in talk) and sum(len(words_of(said.text)) for said in talk) >= MIN_WORDS
-    ]
+def readable(talk: Talk) -> Talk | None:
+    """None unless both sides speak, and say enough to count. A message is read as far as a player would read it."""
+    talk = tuple(said._replace(text=said.text[:MAX_TALK_CHARACTERS]) for said in talk)
+    enough = any(said.speaker for said in talk) and sum(len(words_of(said.text)) for said in talk) >= MIN_WORDS
+    return talk if enough else None
 
 
 def read_people(source: Path) -> list[Talk]:
-    if len(talks := readable(read_talk(source.expanduser()))) < 2 * MIN_DIALOGUES:
+    talks = list(filter(None, map(readable, read_talk(source.expanduser()))))
+    if len(talks) < 2 * MIN_DIALOGUES:
         raise InputError(
             f"{source}: {len(talks)} dialogues have talk from both sides; give {2 * MIN_DIALOGUES} or more"
         )
@@ -87,7 +84,7 @@ class People:
             strategies = labeller.counts(talks)
             distances = mix_distances(strategies, played, self.seed)
             gaps |= {"strategy_gap": groups.of_pairs(distances**2), "strategy_energy": groups.energy(distances)}
-        return Comparison(played, gaps, (repeats(own), repeats(self.talks[:played])), words, anger, strategies)
+        return Comparison(played, gaps, words, anger, strategies)
 
 
 def _opening(talk: Talk, length: int) -> Talk:

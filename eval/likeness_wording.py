@@ -50,10 +50,10 @@ def category_counts(talk: Talk) -> Counts:
     return np.bincount([_PLACES.get(word, len(CATEGORIES) - 1) for word in words], minlength=len(CATEGORIES))
 
 
-def repeats(talks: Sequence[Talk]) -> float:
-    """The share of messages whose words, numbers aside, an earlier message had already used in the same order."""
-    messages = [tuple(word for word in words_of(said.text) if not word.isdigit()) for talk in talks for said in talk]
-    return 1 - len(set(messages)) / len(messages)
+def repeats(talk: Talk) -> float:
+    """The share of messages after the first that, numbers aside, have the very words of an earlier one."""
+    distinct = {tuple(word for word in words_of(said.text) if not word.isdigit()) for said in talk}
+    return (len(talk) - len(distinct)) / (len(talk) - 1)
 
 
 def entrainment(talk: Sequence[Utterance]) -> float:
