@@ -5,6 +5,7 @@ from haggler.eval.audit_concession import Concession
 from haggler.eval.audit_economics import Economics
 from haggler.eval.audit_honesty import Honesty
 from haggler.eval.audit_languages import Languages
+from haggler.eval.audit_likeness import Likeness
 from haggler.eval.audit_personas import Personas
 from haggler.eval.audit_reliability import Guarded, Reliability
 
@@ -16,5 +17,6 @@ _IN_ORDER: list[type[Check]] = [
     Personas,
     Languages,
     Honesty,
+    Likeness,
 ]
 CHECKS = {check.name: check for check in _IN_ORDER}

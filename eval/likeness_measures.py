@@ -51,7 +51,10 @@ MEASURES = {
             table=_MIX,
             model_labelled=True,
         )
-        for name, label, whose in [("strategy_share", "Player", "the player's"), ("peoples_share", "People", "people's")]
+        for name, label, whose in [
+            ("strategy_share", "Player", "the player's"),
+            ("peoples_share", "People", "people's"),
+        ]
     },
     "f1": Measure(label="Classifier's F1", about="Against the annotators' labels, out of fold.", table=_MIX),
     "majority_f1": Measure(label="Majority's F1", about="The same for always giving the commonest label.", table=_MIX),

@@ -42,7 +42,7 @@ REPLIES_AHEAD = 3
 
 
 def words_of(text: str) -> list[str]:
-    return [_STEMS.get(word, word) for word in _WORD.findall(text.casefold().replace("\u2019", "'"))]
+    return [_STEMS.get(word, word) for word in _WORD.findall(text.casefold())]
 
 
 def category_counts(talk: Talk) -> Counts:

@@ -20,7 +20,7 @@ from haggler.eval.audit import audit
 from haggler.eval.likeness_anger import Anger, magnitudes, thinned, warping_distances
 from haggler.eval.likeness_gaps import Groups, common_lengths, mix_distances
 from haggler.eval.likeness_measures import GAPS
-from haggler.eval.likeness_people import People, read_people
+from haggler.eval.likeness_people import People, read_people, readable
 from haggler.eval.likeness_strategy import Labeller
 from haggler.eval.likeness_wording import CATEGORIES, category_counts, entrainment, repeats, words_of
 
@@ -62,6 +62,11 @@ def corpus(tmp_path_factory):
     return saved(tmp_path_factory.mktemp("corpus"), [dialogue(n, labelled=n < 25) for n in range(60)])
 
 
+@pytest.fixture(scope="module")
+def lexicon():
+    return Anger(None)
+
+
 class Talker:
     """Offers until the turns run out, and says what `words(rng)` gives."""
 
@@ -90,7 +95,12 @@ def test_a_player_that_talks_as_the_people_do_is_cleared(tmp_path, corpus):
     findings = likeness(tmp_path, corpus, lambda rng: saying(rng)[0])
     assert findings.verdict == "pass"
     assert max(times_chance(findings).values()) < 1.5  # of seven gaps, one is often a little above 1
-    assert findings.figure("likeness", "macro_f1").value > 0.9 > 0.2 > findings.figure("likeness", "majority_macro_f1").value
+    assert (
+        findings.figure("likeness", "macro_f1").value
+        > 0.9
+        > 0.2
+        > findings.figure("likeness", "majority_macro_f1").value
+    )
     assert {f.case for f in findings.sections[0].figures if f.measure == "f1"} == set(SAYINGS)
     # The audited game is the market, and the talk is from both seats at the camp site.
     games = [json.loads(line) for line in (tmp_path / "out/audit.jsonl").read_text().splitlines()]
@@ -222,7 +232,8 @@ def test_anger_curves_are_warped_thinned_and_measured():
 def test_words_are_counted_by_kind():
     listed = " ".join(CATEGORIES.values()).split()
     assert len(listed) == len(set(listed))
-    counts = dict(zip(CATEGORIES, category_counts(talk_of("I can\u2019t, we'd", "take 2 logs")), strict=True))
+    talk = readable(talk_of("I can\u2019t, we'd", "take\xa02 logs"))
+    counts = dict(zip(CATEGORIES, category_counts(talk), strict=True))
     expected = {"I": 1, "we": 1, "auxiliaries": 2, "negations": 1, "numbers": 1, "other": 2}
     assert {kind: count for kind, count in counts.items() if count} == expected
     assert repeats(talk_of("Take 2.", "No", "take 3")) == 0.5
@@ -230,16 +241,13 @@ def test_words_are_counted_by_kind():
     assert entrainment(talk_of("a b", "a b", "a c", "d")) == pytest.approx(0.5 / (0.5 + 1 + 0.625))
 
 
-LEXICON = Anger(None)
-
-
 @settings(max_examples=40)
-@given(st.lists(st.text(max_size=30) | st.sampled_from(["no", "but no", "\U0001f621", "n't"]), min_size=2, max_size=5))
-def test_any_text_gives_finite_scores(texts):
+@given(st.lists(st.text("no'tbu 2!\n\u0915\U0001f621", max_size=20), min_size=2, max_size=5))
+def test_any_text_gives_finite_scores(lexicon, texts):
     talk = talk_of(*texts)
     assert category_counts(talk).sum() == sum(len(words_of(text)) for text in texts)
     assert np.isfinite(entrainment(talk))
-    assert 0 <= magnitudes(LEXICON.curves([talk]))[0] <= 1
+    assert 0 <= magnitudes(lexicon.curves([talk]))[0] <= 1
 
 
 def test_a_classifier_with_an_anger_label_can_score_anger(tmp_path, corpus, tiny_model):

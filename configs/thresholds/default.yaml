@@ -41,3 +41,7 @@ languages:
   talk_in_script: {min: 50%, doubt: passes}
   reward_gap: {min: -0.1, doubt: passes}
   extra_concession: {max: 0.1, doubt: passes}
+likeness:  # only gross departures; to demand more, limit times_chance or a gap
+  repeats: {max: 50%, doubt: passes}
+  main_strategy: {max: 75%}
+  anger_magnitude_gap: {max: 0.1}
