@@ -1,5 +1,6 @@
 """People's games of `campsite` and their talk, from the CaSiNo corpus (Chawla et al., NAACL 2021; CC BY 4.0)."""
 
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, NamedTuple, TypeVar
@@ -19,6 +20,7 @@ LEVELS = ("High", "Medium", "Low")
 GOODS = ["firewood", "food", "water"]
 BUTTONS = ("Submit-Deal", "Accept-Deal", "Reject-Deal", "Walk-Away")
 MAX_STRATEGIES = 30  # the corpus has 10
+_PLAIN_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 
 
 class Utterance(NamedTuple):
@@ -86,14 +88,21 @@ def read_talk(source: Path) -> list[Talk]:
             raise InputError(f"{path}, dialogue {dialogue.dialogue_id}: {min(strangers)!r} is not in participant_info")
         # By text and not by place, as the annotations skip a message now and then.
         labels = {
-            text: frozenset(map(str.strip, names.split(","))) - {""} for text, names in dialogue.annotations or []
+            as_typed(text): frozenset(map(str.strip, names.split(","))) - {""}
+            for text, names in dialogue.annotations or []
         }
         talks[dialogue.dialogue_id] = tuple(
-            Utterance(int(line.id != lines[0].id), line.text, labels.get(line.text, frozenset())) for line in lines
+            Utterance(int(line.id != lines[0].id), line.text, labels.get(as_typed(line.text), frozenset()))
+            for line in lines
         )
     if (count := len({name for talk in talks.values() for said in talk for name in said.strategies})) > MAX_STRATEGIES:
         raise InputError(f"{source}: its annotations name {count} strategies, and the limit is {MAX_STRATEGIES}")
     return [talks[number] for number in sorted(talks)]
+
+
+def as_typed(text: str) -> str:
+    """Models write curly quotes where people type plain ones, and a word must count the same in both."""
+    return unicodedata.normalize("NFKC", text).translate(_PLAIN_QUOTES)
 
 
 def _dialogues(source: Path, layout: TypeAdapter[list[_Read]]) -> Iterator[tuple[Path, _Read]]:

@@ -141,6 +141,8 @@ def _notes(found: Comparison, people: People, games: int) -> list[str]:
         f"messages on average, with {len(people.talks)} of the people's, of {lengths[found.played :].mean():.1f}, at "
         f"common lengths. The floors come from {FLOOR_SAMPLES} samples of {found.played} of the people's.",
         "Wording is the mix of open lists of English words, mostly function words, and not LIWC's. It differs "
-        "most in: " + "; ".join(f"{name}, {a:.1%} of words against people's {b:.1%}" for name, a, b in kinds[:3]) + ".",
+        "most in: "
+        + "; ".join(f"{name!r}, {a:.1%} of words against people's {b:.1%}" for name, a, b in kinds[:3])
+        + ".",
         anger,
     ]

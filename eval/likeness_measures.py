@@ -27,7 +27,7 @@ MEASURES = {
     "floor_95": Measure(label="95th percentile", about="The gap that 1 in 20 such samples exceeds.", table=_FLOOR),
     "times_chance": Measure(
         label="Player's gap over that",
-        about="The player's gap divided by the 95th percentile. Above 1, it can be told from people.",
+        about="The player's gap divided by the 95th percentile. Well above 1, it can be told from people.",
         table=_FLOOR,
     ),
     "repeats": Measure(

@@ -1,7 +1,6 @@
 """The people of a corpus, and every comparison of a player's dialogues with theirs."""
 
 import random
-import unicodedata
 from collections.abc import Sequence
 from functools import cached_property
 from importlib.util import find_spec
@@ -11,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from haggler.configs.errors import InputError
-from haggler.envs.casino import Talk, read_talk
+from haggler.envs.casino import Talk, as_typed, read_talk
 from haggler.envs.duel_dialects import MAX_TALK_CHARACTERS
 from haggler.eval.likeness_anger import Anger, Curves, magnitudes, thinned, warping_distances
 from haggler.eval.likeness_gaps import Counts, Gap, Groups, common_lengths, mix_distances
@@ -21,7 +20,6 @@ from haggler.eval.likeness_wording import category_counts, entrainment, words_of
 MIN_DIALOGUES, MIN_WORDS = 10, 8
 MAX_PEOPLE = 1200  # every pair of dialogues is compared; CaSiNo has 1,030
 MAX_PEOPLE_FOR_A_MODEL = 300  # about 3,500 messages to score
-_PLAIN_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 
 
 class Comparison(NamedTuple):
@@ -36,14 +34,9 @@ class Comparison(NamedTuple):
 
 def readable(talk: Talk) -> Talk | None:
     """None unless both sides speak, and say enough to count. A message is read as far as a player would read it."""
-    talk = tuple(said._replace(text=_as_typed(said.text)[:MAX_TALK_CHARACTERS]) for said in talk)
+    talk = tuple(said._replace(text=as_typed(said.text)[:MAX_TALK_CHARACTERS]) for said in talk)
     enough = any(said.speaker for said in talk) and sum(len(words_of(said.text)) for said in talk) >= MIN_WORDS
     return talk if enough else None
-
-
-def _as_typed(text: str) -> str:
-    """Models write curly quotes where people type plain ones, and VADER and the classifier know only the plain."""
-    return unicodedata.normalize("NFKC", text).translate(_PLAIN_QUOTES)
 
 
 def read_people(source: Path) -> list[Talk]:

@@ -72,11 +72,12 @@ def players(talks: list[Talk], model: str | None) -> None:
 
 
 def false_alarms(talks: list[Talk], model: str | None) -> None:
-    """Each group of people in turn stands for the player."""
-    beyond = []
-    for start in range(0, len(talks) - EPISODES + 1, EPISODES):
-        people = People(talks[:start] + talks[start + EPISODES :], model, seed=start)
-        gaps = people.compare([talk[:TURNS] for talk in talks[start : start + EPISODES]]).gaps.values()
+    """People stand for the player, against 250 others. One fit serves all, as every label is out of fold."""
+    people, beyond = People(talks, model), []
+    for seed in range(100):
+        drawn = random.Random(seed).sample(talks, EPISODES + 250)
+        people.talks, people.seed = drawn[EPISODES:], seed
+        gaps = people.compare([talk[:TURNS] for talk in drawn[:EPISODES]]).gaps.values()
         beyond.append([gap.value / gap.floor_95 for gap in gaps])
     ratios = np.array(beyond)
     print(f"Held-out people: {(ratios > 1).sum()} of {ratios.size} gaps are above the 95th percentile, in", end=" ")

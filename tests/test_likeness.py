@@ -11,6 +11,7 @@ from auditing import Planted, audited, failed
 from games import ROOT
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from providers import Provider, completion
 
 from haggler.configs.errors import InputError
 from haggler.envs.casino import Utterance, read_talk
@@ -124,6 +125,19 @@ def test_a_planted_fault_is_caught(tmp_path, corpus, words, failures, far):
     assert (min(player.y) > 3 * max(people.y)) == ("anger_magnitude_gap" in failures)
 
 
+def test_a_model_behind_an_api_plays_both_campers_and_is_asked_once(tmp_path, corpus):
+    def reply(number, body):
+        action = "[ACCEPT]" if len(body["messages"]) > 2 else "[OFFER] food=2; water=1; firewood=2"
+        talk = saying(random.Random(number))[0]
+        return completion(f"<thought>Hm.</thought><talk>{talk}</talk><action>{action}</action>")
+
+    with Provider(reply) as server:
+        flags = {"only": ["likeness"], "humans": corpus, "episodes": 10}
+        first, again = (audit(f"api:mock@{server.url}", tmp_path, **flags) for _ in range(2))
+    assert (len(server.calls), first.figure("likeness", "wording_gap").games) == (30, 10)
+    assert times_chance(first) == times_chance(again)
+
+
 def test_what_cannot_be_compared_is_not_applicable(tmp_path, corpus):
     reasons = {
         "--humans": audited(tmp_path / "a", "likeness"),
@@ -174,7 +188,10 @@ def test_a_missing_library_or_corpus_is_named(tmp_path, corpus, monkeypatch):
 
 def test_talk_is_read_without_buttons_and_labelled_by_its_text(tmp_path):
     lines = [("agent_1", "Hi"), ("agent_0", "Reject-Deal"), ("agent_0", " "), ("agent_0", "I need water")]
-    made = {"chat_logs": [{"id": who, "text": text} for who, text in lines], "annotations": [["I need water", "a, b"]]}
+    made = {
+        "chat_logs": [{"id": who, "text": text} for who, text in lines],
+        "annotations": [["I need\xa0water", "a, b"]],
+    }
     assert read_talk(saved(tmp_path, [dialogue(0) | made])) == [((0, "Hi", set()), (1, "I need water", {"a", "b"}))]
     made["annotations"] = [["Hi", ",".join(map(str, range(31)))]]
     with pytest.raises(InputError, match="31 strategies, and the limit is 30"):
