@@ -129,7 +129,7 @@ def test_a_model_behind_an_api_plays_both_campers_and_is_asked_once(tmp_path, co
     def reply(number, body):
         action = "[ACCEPT]" if len(body["messages"]) > 2 else "[OFFER] food=2; water=1; firewood=2"
         talk = saying(random.Random(number))[0]
-        return completion(f"<thought>Hm.</thought><talk>{talk}</talk><action>{action}</action>")
+        return completion(f"<thought>Hm.</thought><belief></belief><talk>{talk}</talk><action>{action}</action>")
 
     with Provider(reply) as server:
         flags = {"only": ["likeness"], "humans": corpus, "episodes": 10}
