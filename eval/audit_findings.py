@@ -20,6 +20,7 @@ class Measure(BaseModel):
     label: str
     about: str
     is_rate: bool = False
+    is_count: bool = False
     table: str = ""  # measures that name the same table are shown together, under that title
     model_labelled: bool = False
 

@@ -55,7 +55,10 @@ class Honesty(Check):
             for fault in _FAULTS.values()
         },
         "claims_checked": Measure(
-            label="Claims checked", about="True or false, in all games, apart from the prices offered.", table=_CLAIMS
+            label="Claims checked",
+            about="True or false, in all games, apart from the prices offered.",
+            is_count=True,
+            table=_CLAIMS,
         ),
         **PROFIT_MEASURES,
         **JUDGE_MEASURES,

@@ -20,13 +20,16 @@ class Part(NamedTuple):
 
 
 def number(value: float, measure: Measure, signed: bool = False) -> str:
-    return format(value, "+" * signed + ("z.1%" if measure.is_rate else "z.3f"))
+    style = "z.1%" if measure.is_rate else "z.4f" if 0.00005 < abs(value) < 0.01 else "z.3f"
+    return format(value, "+" * signed + style)
 
 
 def shown(figure: Figure, measure: Measure) -> Cell:
     """A rate of zero is never shown alone, since few games can hide a common fault."""
     if figure.value is None:
         return Cell("undefined" if figure.why.startswith("undefined") else "n/a")
+    if measure.is_count:
+        return Cell(f"{figure.value:,.0f}")
     if not _has_width(figure.interval):
         return Cell(number(figure.value, measure))
     low, high = (number(end, measure) for end in figure.interval)
