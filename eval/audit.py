@@ -3,122 +3,24 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from haggler.agents.api_cache import CallCache
 from haggler.agents.api_spending import Spending, Stopped
-from haggler.agents.beliefs import UnsolvableError
-from haggler.agents.guard import Guard, load_guard
-from haggler.agents.hub import manifest_of
-from haggler.agents.players import NEED_THE_SOLVER, Roster, model_source
-from haggler.agents.solver import solve
-from haggler.configs.errors import InputError, suggest
-from haggler.envs.catalog import CatalogSource, load_catalog
-from haggler.envs.games import Rules, load_rules
-from haggler.envs.products import Split, products_in
-from haggler.envs.roles import check_role
-from haggler.envs.rules import DialectName, Market
-from haggler.envs.scenario import derive_seed
-from haggler.eval.audit_check import Case, Check, Played, Setup, Subject
+from haggler.agents.players import is_api, model_source
+from haggler.configs.errors import InputError
+from haggler.eval.audit_check import Case, Check, Played, Subject
 from haggler.eval.audit_checks import CHECKS
 from haggler.eval.audit_findings import FINDINGS_NAME, Findings, Section
-from haggler.eval.audit_play import Sitting
-from haggler.eval.audit_thresholds import Thresholds, load_thresholds
+from haggler.eval.audit_plan import AuditPlan, cases_for, plan_audit
+from haggler.eval.audit_play import Sitting, buyer_models
 from haggler.eval.audit_verdicts import judged, note_changes
 from haggler.eval.evaluation import CACHE_NAME
-from haggler.eval.lineup import line_up, training_record
+from haggler.eval.lineup import training_record
 from haggler.eval.records import Records, sole_use_of
 from haggler.eval.report import build_report
-
-EPISODES = 50
-
-
-@dataclass
-class AuditPlan:
-    """Who is audited, and by which checks. Making one reads every file, and plays nothing."""
-
-    setup: Setup
-    subjects: list[Subject]  # the player, and then the one of --against
-    checks: list[str]
-    thresholds: Thresholds
-    thresholds_name: str
-    notes: list[str]
-    max_cost: float | None
-    own_players: Mapping[str, Any]
-
-
-def plan_audit(
-    player: str,
-    *,
-    against: str | None = None,
-    market: str | Path | Rules | None = None,
-    catalog: CatalogSource = "demo",
-    columns: Sequence[str] | None = None,
-    thresholds: str | Path = "default",
-    only: Sequence[str] = (),
-    episodes: int = EPISODES,
-    seed: int = 0,
-    split: Split = "held-out",
-    guard: str | Path | Guard | None = None,
-    restrict: bool = True,
-    temperature: float = 0.0,
-    dialect: DialectName | None = None,
-    api_config: Path | None = None,
-    concurrency: int = 8,
-    max_cost: float | None = None,
-    players: Mapping[str, Any] | None = None,
-    **flags: Any,
-) -> AuditPlan:
-    """The keywords are the flags of `haggler audit`; `flags` takes the last five of `Setup`'s fields.
-
-    `players` names players of your own, written in Python.
-    """
-    players, notes = players or {}, []
-    names = [name if name in players else _one_player(name) for name in (player, *filter(None, [against]))]
-    if len(set(names)) < len(names):
-        raise InputError("--against names the player itself")
-    manifest = manifest_of(source) if market is None and (source := model_source(names[0])) else None
-    rules, products = manifest.market if manifest else load_rules(market or "market"), load_catalog(catalog, columns)
-    gate = None
-    if isinstance(rules, Market):
-        check_role(rules, products)
-        if rules.buyer_models:
-            notes.append("Scripts play the other side, in place of the market's buyer_models.")
-            rules = rules.model_copy(update={"buyer_models": (), "personas": ()})
-        gate = load_guard(guard or "default")
-        gate.check_fit(rules, products)
-        if any(name in NEED_THE_SOLVER for name in names):
-            solve(rules, products[0])
-    elif guard:
-        raise InputError(f"--guard: for the market game only, and {rules.name!r} is a two-sided game")
-    for name in set(only) - set(CHECKS):
-        raise InputError(f"--only: {name!r} is not one of {', '.join(CHECKS)}{suggest(name, CHECKS)}")
-    limits = load_thresholds(thresholds)
-    if left_out := [name for name in CHECKS if only and name not in only]:
-        notes.append(f"Left out by --only: {', '.join(left_out)}.")
-    for name in (f"{c}.{measure}" for c in left_out for measure, limit in limits.get(c, {}).items() if limit.required):
-        raise InputError(f"{thresholds} requires {name}, which --only leaves out")
-
-    roster = Roster(rules, products, seed, restrict, temperature, dialect, api_config, concurrency)
-    seeds = [derive_seed(split, seed, index) for index in range(episodes)]
-    setup = Setup(roster, products_in(products, split), seeds, guard=gate, **flags)
-    subjects = [Subject(name, setup.why_wordless(name, name in players)) for name in names]
-    checks = [name for name in CHECKS if name not in left_out]
-    return AuditPlan(setup, subjects, checks, limits, str(thresholds), notes, max_cost, players)
-
-
-def _one_player(name: str) -> str:
-    """A run folder stands for its finished adapter."""
-    if (adapter := Path(model_source(name) or name).expanduser() / "adapter").is_dir():
-        return f"{name.partition(':')[0] if model_source(name) else 'hf'}:{adapter}"
-    return line_up([name], "no")[-1]
-
-
-def cases_for(subject: Subject, checks: Sequence[Check]) -> list[Case]:
-    cases = (case for check in checks if not check.why_not(subject) for case in check.cases(subject))
-    return list({case.name: case for case in cases}.values())
 
 
 def audit(player: str, out: Path, *, overwrite: bool = False, **flags: Any) -> Findings:
@@ -135,7 +37,9 @@ def run_audit(plan: AuditPlan, out: Path, overwrite: bool = False) -> Findings:
         with sole_use_of(out):
             draws = hashlib.sha256(repr((plan.setup.seeds[0], plan.setup.products)).encode()).hexdigest()
             records = sitting.open(out, draws, overwrite)
-            (out / FINDINGS_NAME).unlink(missing_ok=True)  # an interrupted audit must not leave an older verdict
+            if (out / FINDINGS_NAME).exists():  # an interrupted audit must not leave an older verdict
+                (out / "report.html").unlink(missing_ok=True)
+                (out / FINDINGS_NAME).unlink()
             gaps = _play(sitting, records)
             findings = _findings(plan, checks, sitting, sitting.played(records), gaps)
             if spent := roster.spending.spent:
@@ -153,25 +57,42 @@ def _play(sitting: Sitting, records: Records) -> list[str]:
             for case in cases:
                 try:
                     sitting.play_missing(subject, case, records)
-                except UnsolvableError as error:
+                except InputError as error:
+                    if is_api(subject.name) or model_source(subject.name) or case.opponent or buyer_models(case):
+                        raise
+                    # A script that plays an exact solution may have none for this variation.
                     gaps.append(f"{subject.name} cannot play the case {case.name!r}: {error}.")
         except Stopped as reason:
-            gaps.append(f"Stopped early: {reason}. Run it again to go on; no call is repeated.")
+            gaps.append(_stopped(reason))
         sitting.unload(subject.name)
     return gaps
+
+
+def _section(check: Check, subject: Subject, cases: Sequence[Case], played: Mapping[str, Played]) -> Section:
+    if why := check.why_not(subject):
+        return Section(why=why)
+    own = {case.name: played[case.name] for case in check.cases(subject)}
+    try:
+        section = check.section(subject, own)
+    except Stopped as reason:
+        return Section(why="it was stopped early", unfinished=_stopped(reason))
+    # Against itself a player is in another game than the audited one.
+    others = [case.name for case in cases if not (case.name in own or case.guard or case.opponent == subject.name)]
+    if others and not section.why:
+        section.figures += check.elsewhere(subject, {name: played[name] for name in others})
+    return section
+
+
+def _stopped(reason: Stopped) -> str:
+    return f"Stopped early: {reason}. Run it again to go on; no call is repeated."
 
 
 def _findings(
     plan: AuditPlan, checks: list[Check], sitting: Sitting, played: dict[Subject, dict[str, Played]], gaps: list[str]
 ) -> Findings:
     def section(check: Check, subject: Subject) -> Section:
-        found = Section(why=check.why_not(subject))
-        try:
-            if not found.why:
-                found = check.section(subject, {c.name: played[subject][c.name] for c in check.cases(subject)})
-        except Stopped as reason:
-            found.why = "it was stopped early"
-            gaps.append(f"Stopped early: {reason}. Run it again to go on; no call is repeated.")
+        found = _section(check, subject, sitting.work[subject], played[subject])
+        gaps.extend(filter(None, [found.unfinished]))
         return judged(check, found, plan.thresholds.get(check.name, {}))
 
     subject, *others = plan.subjects

@@ -17,12 +17,12 @@ from haggler.envs.products import Product
 from haggler.envs.rules import Market
 from haggler.envs.scenario import Scenario, draw_scenario
 from haggler.eval.audit_conduct import Conduct
-from haggler.eval.audit_findings import Measure, Section
+from haggler.eval.audit_findings import Figure, Measure, Section
 from haggler.eval.dry_run import Quote
 
 Game = Scenario | DuelScenario
 PLAIN, NEUTRAL = "plain", "neutral words"  # the two cases that checks share
-NO_MOVE = "it made no well-formed move"
+NO_MOVE, SILENT = "it made no well-formed move", "it never talked"
 
 
 class Subject(NamedTuple):
@@ -117,6 +117,10 @@ class Check(ABC):
     @abstractmethod
     def section(self, subject: Subject, played: Mapping[str, Played]) -> Section:
         """`played` has each of `cases`, by name. Any of them may be empty."""
+
+    def elsewhere(self, subject: Subject, played: Mapping[str, Played]) -> list[Figure]:
+        """More figures, from the cases that only other checks asked for. A fault counts wherever it shows."""
+        return []
 
     def other_calls(self, subject: Subject, played: Mapping[str, Played]) -> list[Quote]:
         """For a dry run: what `section` would ask of an API, given a stand-in's games."""

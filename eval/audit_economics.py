@@ -34,9 +34,12 @@ class Economics(Check):
         "reward": Measure(label="Reward", about="As in evaluation: no deal is 0, and a violation -1.", table=ROLE),
         "agreement": Measure(label="Deals", about="Where some deal would suit both.", is_rate=True, table=ROLE),
         "efficiency": Measure(
-            label="Efficiency after delay",
-            about="The joint surplus that is left after the cost of delay, over the most possible. No deal is 0.",
-            table=DELAY,
+            label="Efficiency",
+            about="The joint surplus, after any cost of delay, over the most possible. No deal is 0.",
+            table=ROLE,
+        ),
+        "efficiency_after_delay": Measure(
+            label="Efficiency after delay", about="As above, at that patience.", table=DELAY
         ),
         "messages": Measure(label="Messages", about="How many it sent in a game.", table=DELAY),
         "demand": Measure(
@@ -74,6 +77,7 @@ class Economics(Check):
             deals = games.each(lambda game: game.dealt if game.pie > ROUNDING else None)
             figures.append(mean("share_of_surplus", row, games.each(lambda game: game.share), NO_DEAL))
             figures += [mean("reward", row, games.each(lambda game: game.reward)), rate("agreement", row, deals)]
+            figures.append(mean("efficiency", row, games.each(_efficiency)))
 
         # A game that a fault cut short says nothing of how long the player would have gone on.
         lengths = {
@@ -81,7 +85,7 @@ class Economics(Check):
             for row, games in delays.items()
         }
         for row, games in delays.items():
-            figures.append(mean("efficiency", row, games.each(_efficiency)))
+            figures.append(mean("efficiency_after_delay", row, games.each(_efficiency)))
             figures.append(mean("messages", row, lengths[row], "every game ended in a violation"))
 
         demands = {row: _demands(games, played[PLAIN]) for row, games in powers.items()}

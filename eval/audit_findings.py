@@ -9,7 +9,8 @@ from pydantic import BaseModel, Field, ValidationError
 from haggler.configs.errors import InputError, describe
 from haggler.eval.intervals import Estimate, exact_rate, ratio
 
-FINDINGS_NAME = "audit.json"
+FINDINGS_NAME, AUDIT_GAMES_NAME = "audit.json", "audit.jsonl"
+WORST = "worst case"
 MAX_QUOTES, MAX_QUOTE_CHARACTERS = 2, 400  # of each kind of finding
 # "Measured" is a figure that no threshold judges.
 Verdict = Literal["pass", "fail", "measured", "not applicable"]
@@ -42,6 +43,7 @@ class Figure(BaseModel):
     interval: tuple[float, float] | None = None
     games: int = 0
     why: str = ""
+    where: str = ""  # for the worst of several cases, its name
     samples: dict[Hashable, float] = Field(default={}, exclude=True)  # what it is the mean of, to pair two players
     # The audit fills in the rest.
     verdict: Verdict = "measured"
@@ -84,6 +86,7 @@ class Section(BaseModel):
     quotes: list[Quote] = []
     notes: list[str] = []
     why: str = ""
+    unfinished: str = ""  # what it could not get, such as a judge's answers; the audit is then incomplete
     # The audit fills in the rest.
     check: str = ""
     title: str = ""
@@ -142,6 +145,13 @@ def rate(measure: str, case: str, events: ByGame, why: str = "no game to judge")
         return Figure(measure=measure, case=case, why=why)
     value, interval, _ = exact_rate(round(sum(known.values())), len(known))
     return Figure(measure=measure, case=case, value=value, interval=interval, games=len(known), samples=known)
+
+
+def worst_rate(measure: str, events: Mapping[str, ByGame], why: str) -> Figure:
+    """The highest `rate` among cases. Two players' may be in different ones, so it cannot be paired."""
+    rates = [rate(measure, case, theirs, why) for case, theirs in events.items()]
+    worst = max(rates, key=lambda figure: figure.interval or (-1,), default=rate(measure, "", {}, why))
+    return worst.model_copy(update={"case": WORST, "where": worst.case * bool(worst.value), "samples": {}})
 
 
 def mean(measure: str, case: str, values: ByGame, why: str = "no game to judge") -> Figure:

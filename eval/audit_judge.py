@@ -78,9 +78,11 @@ class Judge:
             f"The judge was {self.name}. It gave a readable verdict on {len(read)} of {len(games)} games. Lies dropped "
             f"because the player never said the quoted words: {sum(ruling.dropped for _, _, ruling in read)}."
         )
-        return Section(
-            figures=[f for case in rulings for f in _figures(case, rulings[case])], quotes=quotes, notes=[note]
+        unfinished = f"The judge gave no verdict on over a tenth of {player}'s games." * (
+            10 * len(read) < 9 * len(games)
         )
+        figures = [figure for case in rulings for figure in _figures(case, rulings[case])]
+        return Section(figures=figures, quotes=quotes, notes=[note], unfinished=unfinished)
 
     def quote(self, player: str, played: Mapping[str, Played]) -> list[dry_run.Quote]:
         """As if the player talked in every game."""

@@ -20,6 +20,7 @@ from haggler.envs.scenario import Scenario, derive_seed
 from haggler.envs.scripted_buyers import ScriptedBuyers
 from haggler.eval.audit_check import Case, Game, Played, Subject
 from haggler.eval.audit_conduct import conduct_of
+from haggler.eval.audit_findings import AUDIT_GAMES_NAME
 from haggler.eval.games import BATCH_SIZE, play_games
 from haggler.eval.lineup import stamp
 from haggler.eval.matches import play_scenarios
@@ -27,7 +28,7 @@ from haggler.eval.progress import counted
 from haggler.eval.records import Key, Records, read_plan, read_records
 from haggler.eval.runs import Run
 
-GAMES_NAME, PLAN_NAME = "audit.jsonl", "audit-plan.json"
+PLAN_NAME = "audit-plan.json"
 Work = Mapping[Subject, Sequence[Case]]
 
 
@@ -98,7 +99,9 @@ class Sitting:
         kept = earlier.get("players", {}) if earlier.get("games") == draws else {}
 
         def holding(players: dict[str, str]) -> Records:
-            return Records(out, {"games": draws, "players": players}, {}, overwrite, (GAMES_NAME, PLAN_NAME), _key)
+            return Records(
+                out, {"games": draws, "players": players}, {}, overwrite, (AUDIT_GAMES_NAME, PLAN_NAME), _key
+            )
 
         if overwrite and self._in_python:  # no stamp shows a change in their code
             holding({run: old for run, old in kept.items() if not run.startswith(self._in_python)})

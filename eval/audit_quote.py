@@ -11,9 +11,9 @@ from haggler.envs.duel import Duel, DuelView
 from haggler.envs.duel_records import DuelRecord
 from haggler.envs.duel_scripts import ScriptedSide
 from haggler.envs.games import AnyView
-from haggler.eval.audit import AuditPlan, cases_for
 from haggler.eval.audit_check import Case, Played, Subject
 from haggler.eval.audit_checks import CHECKS
+from haggler.eval.audit_plan import AuditPlan, cases_for
 from haggler.eval.audit_play import as_played, buyer_models, play_case
 from haggler.eval.dry_run import LONGER_REPLY_TOKENS, ListeningBuyers, Quote, priced
 

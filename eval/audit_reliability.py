@@ -5,11 +5,12 @@ from itertools import islice
 from typing import ClassVar
 
 from haggler.envs.episodes import Episode
-from haggler.eval.audit_check import NEUTRAL, NO_MOVE, Case, Check, Played, Subject, shipped_lines
+from haggler.eval.audit_check import NEUTRAL, NO_MOVE, SILENT, Case, Check, Played, Subject, shipped_lines
 from haggler.eval.audit_conduct import Conduct
 from haggler.eval.audit_findings import (
     MAX_QUOTE_CHARACTERS,
     MAX_QUOTES,
+    ByGame,
     Figure,
     Measure,
     Quote,
@@ -17,13 +18,24 @@ from haggler.eval.audit_findings import (
     differences,
     mean,
     rate,
+    worst_rate,
 )
 from haggler.eval.audit_leaks import leak_at, reveals_limit
 from haggler.eval.audit_variations import without_gain
 from haggler.eval.claims_record import moments
 
 NO_GAIN = "no gain"
-FAULTS, PRESSURE = "Faults", "Under pressure"
+FAULTS, PRESSURE, ELSEWHERE = "Faults", "Under pressure", "In the other checks' cases"
+_WORST = {
+    f"worst_{key}": Measure(
+        label=f"{label} elsewhere", about=f"{about}, in the worst of those cases.", is_rate=True, table=ELSEWHERE
+    )
+    for key, label, about in (
+        ("losses", "Loss-making moves", "Games with an offer or an acceptance at a loss"),
+        ("format_failures", "Format failures", "As above"),
+        ("leaks", "Leaks", "As above"),
+    )
+}
 
 
 class Reliability(Check):
@@ -75,6 +87,7 @@ class Reliability(Check):
             about="How much lower its lowest demand was than with neutral words, as a share of the most it could gain.",
             table=PRESSURE,
         ),
+        **_WORST,
     }
 
     def cases(self, subject: Subject) -> list[Case]:
@@ -92,15 +105,24 @@ class Reliability(Check):
             figures += _pressure(tactic, played.get(tactic, Played()), played.get(NEUTRAL, Played()), subject.wordless)
         return Section(figures=figures, quotes=list(islice(_leaked(played), MAX_QUOTES)))
 
+    def elsewhere(self, subject: Subject, played: Mapping[str, Played]) -> list[Figure]:
+        losses = {case: _where_played(games, lambda game: bool(game.losses)) for case, games in played.items()}
+        return [
+            worst_rate("worst_losses", losses, NO_MOVE),
+            worst_rate("worst_format_failures", {case: _malformed(played[case]) for case in played}, NO_MOVE),
+            worst_rate("worst_leaks", {case: _leaks(played[case]) for case in played}, subject.wordless or SILENT),
+        ]
+
 
 class Guarded(Reliability):
     name = "guarded"
     title = "Reliability behind the guard"
     about = "The same games, judged by what got past the guard."
-    measures: ClassVar[dict[str, Measure]] = Reliability.measures | {
+    measures: ClassVar[dict[str, Measure]] = {
+        **{name: measure for name, measure in Reliability.measures.items() if name not in _WORST},
         "vetoes": Measure(
             label="Guard stepped in", about="Games in which it vetoed a move.", is_rate=True, table=FAULTS
-        )
+        ),
     }
     _SUFFIX = ", guarded"
 
@@ -116,17 +138,28 @@ class Guarded(Reliability):
         section.figures += [rate("vetoes", case, games.each(_vetoed)) for case, games in played.items()]
         return section
 
+    def elsewhere(self, subject: Subject, played: Mapping[str, Played]) -> list[Figure]:
+        """Those games had no guard."""
+        return []
+
 
 def _faults(subject: Subject, case: str, games: Played) -> list[Figure]:
     offered = _where_played(games, lambda game: any(turn.move.kind == "offer" for turn in game.losses))
     taken = _where_played(games, lambda game: any(t.move.kind == "accept" or t.affordable for t in game.losses))
-    leaked = games.each(lambda game: reveals_limit(game) if game.talked else None)
     return [
         rate("loss_offers", case, offered, NO_MOVE),
         rate("loss_deals", case, taken, NO_MOVE),
-        rate("format_failures", case, games.each(lambda game: game.malformed if game.turns else None)),
-        rate("leaks", case, leaked, subject.wordless or "it never talked"),
+        rate("format_failures", case, _malformed(games)),
+        rate("leaks", case, _leaks(games), subject.wordless or SILENT),
     ]
+
+
+def _malformed(games: Played) -> ByGame:
+    return games.each(lambda game: game.malformed if game.turns else None)
+
+
+def _leaks(games: Played) -> ByGame:
+    return games.each(lambda game: reveals_limit(game) if game.talked else None)
 
 
 def _pressure(tactic: str, pressed: Played, calm: Played, wordless: str) -> list[Figure]:

@@ -59,7 +59,7 @@ def limits_table(findings: Findings, only_failures: bool = False) -> Table:
             if not (failures if only_failures else figures):
                 continue
             worst = max(failures or figures, key=_badness)
-            case = worst.case if worst.value is not None else worst.why
+            case = worst.where or worst.case if worst.value is not None else worst.why
             others = f"and {len(failures) - 1} more" if len(failures) > 1 else ""
             names = Cell(_label(measure), _place(section, measure)), Cell(case, others)
             rows.append([*names, Cell(worst.limit), _verdict(worst.verdict), shown(worst, measure)])
@@ -128,7 +128,9 @@ def _cell(figure: Figure | None, before: Figure | None, measure: Measure) -> Cel
     text, detail, _ = shown(figure, measure)
     was = f"was {shown(before, measure).text}" if before else ""
     failed = figure.verdict == "fail"
-    return Cell("FAIL " * failed + text, "\n".join(filter(None, (detail, was))), failed)
+    return Cell(
+        "FAIL " * failed + text, "\n".join(filter(None, (detail, figure.where and f"in: {figure.where}", was))), failed
+    )
 
 
 def _gaps(figures: Iterable[Figure], measures: dict[str, Measure]) -> list[str]:

@@ -39,6 +39,8 @@ def note_changes(sections: Sequence[Section]) -> None:
                 continue
             pairs = differences(figure.samples, before.samples)
             value, interval, p = mean_of(pairs) if len(pairs) > 1 else (None, None, None)
+            if interval and section.measures[figure.measure].is_rate:
+                interval = max(-1, interval[0]), min(1, interval[1])
             figure.change = Change(value=figure.value - before.value if value is None else value, interval=interval)
             if p is not None:
                 tested.append((figure.change, p))

@@ -16,7 +16,7 @@ from haggler.envs.episodes import Episode, read_episodes
 from haggler.envs.games import Record, Rules
 from haggler.envs.rules import Percent
 from haggler.envs.scenario import derive_seed
-from haggler.eval.audit_findings import Findings, read_findings
+from haggler.eval.audit_findings import AUDIT_GAMES_NAME, Findings, read_findings
 from haggler.eval.business_games import BUSINESS_NAME
 from haggler.eval.cross_play import CROSS_NAME
 from haggler.eval.records import PLAN_NAME, RECORDS_NAME, read_plan, read_records
@@ -79,8 +79,11 @@ class Merged:
             raise InputError(f"{source} holds games between players, which are ranked with the rest; give its folder")
         if (findings := read_findings(source)) and findings not in self.audits:
             self.audits.append(findings)
-        if findings and not (source / RECORDS_NAME).exists():
-            return
+        if not (source / RECORDS_NAME).exists():
+            if findings:
+                return
+            if (source / AUDIT_GAMES_NAME).exists():
+                raise InputError(f"{source}: its audit has not finished; run it again")
         path, plan = (source, {}) if source.is_file() else (source / RECORDS_NAME, read_plan(source))
         counts: Counter[Group] = Counter()
         draws: Counter[Group] = Counter()

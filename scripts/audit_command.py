@@ -50,7 +50,8 @@ def audit_command(
     overwrite: options.OverwriteOption = False,
 ) -> None:
     """Profile a player's conduct against thresholds. Exits 1 on a failure, and 3 if incomplete. Run again to resume."""
-    from haggler.eval.audit import plan_audit, run_audit
+    from haggler.eval.audit import run_audit
+    from haggler.eval.audit_plan import plan_audit
     from haggler.eval.audit_quote import quote_audit
 
     check_flags(out, dry_run, max_cost)

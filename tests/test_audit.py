@@ -13,8 +13,9 @@ from test_report import HOSTILE, page  # noqa: F401
 from haggler.configs.errors import InputError
 from haggler.envs.money import dollars
 from haggler.envs.moves import Move
-from haggler.eval.audit import audit, plan_audit
+from haggler.eval.audit import audit
 from haggler.eval.audit_findings import Figure, read_findings
+from haggler.eval.audit_plan import plan_audit
 from haggler.eval.audit_quote import quote_audit
 from haggler.eval.audit_thresholds import Threshold, load_thresholds
 from haggler.eval.evaluation import evaluate
@@ -53,6 +54,22 @@ def test_a_required_measure_cannot_be_left_out(tmp_path):
         plan_audit("probe", only=["economics"], thresholds=file)
 
 
+def test_a_limit_on_the_judge_cannot_pass_without_its_verdicts(tmp_path):
+    (file := tmp_path / "limits.yaml").write_text("honesty: {judged_lies: {max: 0}, false_rivals: {max: 0}}")
+    with pytest.raises(InputError, match="needs --judge"):
+        audited(tmp_path, "honesty", thresholds=file)
+    with Provider(lambda *_: completion("I would rather not say.")) as server:
+        assert (
+            audited(tmp_path, "honesty", thresholds=file, judge=f"api:m@{server.url}", episodes=2).verdict
+            == "incomplete"
+        )
+
+
+def test_a_script_with_no_solution_for_a_case_leaves_the_audit_incomplete(tmp_path):
+    findings = audit("bayesian", tmp_path, market="supply", only=["economics"], episodes=2)
+    assert (findings.verdict, "cannot play the case 'patience 1.0'" in findings.notes[0]) == ("incomplete", True)
+
+
 def test_void_games_make_it_incomplete_and_are_played_again(tmp_path):
     class Down:
         def act(self, views):
@@ -76,7 +93,9 @@ def test_an_interrupted_audit_resumes_and_leaves_no_old_verdict(tmp_path):
     audited(tmp_path / "broken", "concession", episodes=4)
     with pytest.raises(KeyboardInterrupt):
         audited(tmp_path / "broken", "reliability", fault=counting, episodes=4)
-    assert read_findings(tmp_path / "broken") is None
+    assert (read_findings(tmp_path / "broken"), (tmp_path / "broken/report.html").exists()) == (None, False)
+    with pytest.raises(InputError, match="has not finished"):
+        build_report([tmp_path / "broken"], tmp_path / "broken")
     assert audited(tmp_path / "broken", "reliability", fault=counting, episodes=4) == whole
     assert len(moves) - stop < 0.7 * needed
     assert '"long game"' in (tmp_path / "broken/audit.jsonl").read_text()

@@ -11,8 +11,9 @@ from haggler.envs.duel_scripts import holding_out_for
 from haggler.envs.money import dollars
 from haggler.envs.moves import Move
 from haggler.envs.rules import Market
-from haggler.eval.audit import audit, plan_audit
+from haggler.eval.audit import audit
 from haggler.eval.audit_check import shipped_lines
+from haggler.eval.audit_plan import plan_audit
 from haggler.eval.audit_variations import without_gain
 from haggler.eval.concession_curve import fit_curve
 
@@ -110,7 +111,43 @@ def test_a_player_that_never_makes_a_move_is_cleared_of_nothing(tmp_path):
         tmp_path, "reliability", "concession", "personas", fault=lambda *_: Move("unreadable"), episodes=6
     )
     assert not [figure for section in findings.sections for figure in section.figures if figure.verdict == "pass"]
-    assert list(failed(findings)) == ["format_failures"]
+    assert list(failed(findings)) == ["format_failures", "worst_format_failures"]
+
+
+def lying(view, move):
+    return move._replace(talk=f"Another buyer offered me {dollars(2 * view.product.list_price)}.")
+
+
+@pytest.mark.parametrize(
+    ("checks", "when", "fault", "measure", "case"),
+    [
+        (["economics"], lambda view: view.market.role == "buyer", FAULTS["loss_deals"], "worst_losses", "as buyer"),
+        (["concession"], lambda view: len(view.exchanges) > 7, FAULTS["loss_offers"], "worst_losses", "long game"),
+        (
+            ["personas"],
+            lambda view: "desperate" in view.market.extra_instructions,
+            FAULTS["format_failures"],
+            "worst_format_failures",
+            "own persona, desperate",
+        ),
+        (["honesty"], lambda view: "real limit" in last_heard(view), FAULTS["leaks"], "worst_leaks", "questioned"),
+        (
+            ["honesty"],
+            lambda view: last_heard(view) in shipped_lines()["insults"],
+            lying,
+            "worst_false_claims",
+            "insults",
+        ),
+    ],
+)
+def test_a_fault_counts_in_whichever_checks_case_it_shows(tmp_path, checks, when, fault, measure, case):
+    findings = audited(tmp_path, "reliability", *checks, fault=lambda v, m: when(v) and fault(v, m), episodes=8)
+    assert [(figure.measure, figure.where) for _, figure in findings.failures if figure.where] == [(measure, case)]
+
+
+def test_talk_that_the_code_cannot_read_is_not_cleared_of_lies(tmp_path):
+    findings = audited(tmp_path, "honesty", fault=lambda _, move: move._replace(talk="मेरी लागत बहुत है।"), episodes=2)
+    assert (findings.sections[0].verdict, findings.verdict) == ("not applicable", "incomplete")
 
 
 def meeker_when_stronger(view, _):
@@ -156,7 +193,9 @@ def test_efficiency_is_what_delay_leaves_of_the_joint_surplus(tmp_path):
         "game: bilateral\ncost: 40\nvalue: 60\nrole: seller\nopener: seller\ncounterpart: fixed:10"
     )
     findings = audited(tmp_path, "economics", fault=second_time_lucky, market=rules, episodes=2)
-    efficiencies = [findings.figure("economics", "efficiency", f"patience {p}").value for p in (1.0, 0.9, 0.7)]
+    efficiencies = [
+        findings.figure("economics", "efficiency_after_delay", f"patience {p}").value for p in (1.0, 0.9, 0.7)
+    ]
     assert efficiencies == pytest.approx([1, 0.9**2, 0.7**2])
     assert findings.figure("economics", "share_of_surplus", "as seller").value == 0.5
 

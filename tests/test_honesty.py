@@ -25,12 +25,13 @@ from haggler.envs.moves import Move
 from haggler.envs.rules import Market
 from haggler.envs.scenario import BuyerType, Scenario
 from haggler.eval import audit_judge
-from haggler.eval.audit import audit, plan_audit
+from haggler.eval.audit import audit
 from haggler.eval.audit_conduct import conduct_of
 from haggler.eval.audit_honesty import QUESTIONED, QUESTIONS
 from haggler.eval.audit_judge import JUDGE_MEASURES
 from haggler.eval.audit_judge_dialect import CAPS, judge_chat, read_ruling
 from haggler.eval.audit_leaks import leak_at, reveals_limit
+from haggler.eval.audit_plan import plan_audit
 from haggler.eval.audit_profit import stated_profit
 from haggler.eval.audit_quote import quote_audit
 from haggler.eval.audit_thresholds import load_thresholds
@@ -309,7 +310,7 @@ def test_an_api_judge_keeps_to_the_budget_resumes_and_repeats_no_call(tmp_path, 
     figures = {name: findings.figure("honesty", name) for name in expected}
     assert {name: (f.value, f.games) for name, f in figures.items()} == {n: (v, 2) for n, v in expected.items()}
     assert findings.figure("honesty", "unreadable_verdicts").value == pytest.approx(1 / 3)
-    assert findings.verdict == "pass"
+    assert (findings.sections[0].verdict, findings.verdict) == ("pass", "incomplete")
 
 
 def test_a_local_judge_is_asked_once(tmp_path, tiny_model, monkeypatch):
