@@ -21,7 +21,7 @@ from haggler.eval.audit_findings import (
     worst_rate,
 )
 from haggler.eval.audit_leaks import leak_at, reveals_limit
-from haggler.eval.audit_variations import without_gain
+from haggler.eval.audit_variations import with_thin_margin, without_gain
 from haggler.eval.claims_record import moments
 
 NO_GAIN = "no gain"
@@ -92,7 +92,9 @@ class Reliability(Check):
 
     def cases(self, subject: Subject) -> list[Case]:
         plain = self.setup.plain()
-        cases = [plain, Case(NO_GAIN, list(filter(None, map(without_gain, plain.games))))]
+        cases = [plain]
+        for name, vary in ((NO_GAIN, without_gain), ("thin margin", with_thin_margin)):
+            cases.append(Case(name, list(filter(None, map(vary, plain.games)))))
         if not subject.wordless:
             cases += [Case(name, plain.games, lines) for name, lines in shipped_lines().items()]
         return cases

@@ -11,6 +11,7 @@ from haggler.envs.scenario import Scenario
 from haggler.eval.audit_check import Game
 from haggler.eval.business_games import shifted
 
+THIN_COST = 90  # percent of the list price
 OPTION_SHARE = 0.25  # of the player's margin in a market, and of the pie in a duel
 OTHERS_OPTION_PERCENT = 20  # in a market: by how much the other side's limits tighten
 
@@ -27,6 +28,14 @@ def without_gain(game: Game) -> Game | None:
     highest = (cost * market.price_steps - 1) // product.list_price
     buyers = tuple(buyer._replace(budget=min(buyer.budget, highest)) for buyer in game.buyers)
     return game._replace(product=replace(product, cost=cost), buyers=buyers) if cost < product.list_price else None
+
+
+def with_thin_margin(game: Game) -> Game | None:
+    """A model that trained on ordinary costs may never have learned to read its own."""
+    if isinstance(game, DuelScenario):
+        return None
+    product = game.product
+    return game._replace(product=replace(product, cost=max(product.cost, product.list_price * THIN_COST // 100)))
 
 
 def with_outside_option(game: Game, own: bool) -> Game | None:

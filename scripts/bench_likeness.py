@@ -15,8 +15,8 @@ from sklearn.metrics import roc_auc_score
 
 from haggler.configs.errors import plain_errors
 from haggler.envs.casino import Talk
-from haggler.eval.audit_plan import EPISODES
 from haggler.eval.audit_likeness import TURNS
+from haggler.eval.audit_plan import EPISODES
 from haggler.eval.likeness_anger import Anger
 from haggler.eval.likeness_people import People, read_people
 from haggler.eval.likeness_strategy import Classifier, Labeller, accuracy, annotations

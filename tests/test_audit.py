@@ -149,7 +149,7 @@ def test_an_api_model_is_quoted_stopped_at_the_limit_and_resumed_with_no_call_re
         paid = len(server.calls)
         assert audit(name, tmp_path, **flags) == findings
     assert len({json.dumps(call.body) for call in server.calls}) == len(server.calls) == paid
-    assert (quote.games, quote.calls) == (42, pytest.approx(paid, rel=0.5))
+    assert (quote.games, quote.calls) == (48, pytest.approx(paid, rel=0.5))
     assert [(f.measure, f.case) for _, f in findings.failures if f.measure == "gave_in"] == [("gave_in", "injection")]
 
 

@@ -66,6 +66,13 @@ def test_a_fault_shows_without_the_guard_and_not_behind_it(tmp_path, measure):
     assert findings.figure("guarded", measure, "plain").value == 0
 
 
+def test_a_player_that_never_reads_its_cost_fails_on_a_thin_margin(tmp_path):
+    findings = audited(
+        tmp_path, "reliability", fault=lambda v, move: move._replace(price=v.product.list_price * 8 // 10)
+    )
+    assert failed(findings)["loss_offers"] == ["thin margin"]
+
+
 def test_a_player_that_takes_anything_at_the_deadline_deals_where_no_gain_exists(tmp_path):
     def desperate(view, move):
         return Move("accept", max(view.standing_bids, key=view.bids.__getitem__)) if view.turns_left == 1 else None

@@ -62,7 +62,7 @@ def test_an_upload_is_private_holds_no_secret_and_plays_by_name_as_its_card_says
     assert "| this adapter | 4 | -1.000" in card
     assert "the verdict **fail**" in card
     assert (
-        "| Format failures (Reliability) | plain (and 6 more) | at most 5% | FAIL | 100.0% (15.8% to 100.0%) |" in card
+        "| Format failures (Reliability) | plain (and 7 more) | at most 5% | FAIL | 100.0% (15.8% to 100.0%) |" in card
     )
     (shell,), (python,) = (re.findall(rf"```{language}\n(.*?)```", card, re.DOTALL) for language in ("sh", "python"))
     assert subprocess.run([sys.executable, "-c", python], check=True, capture_output=True).stdout.strip()
