@@ -1,6 +1,6 @@
 """Measures the likeness check on the real corpus: its classifier, its anger score, and its gaps for known players.
 
-python scripts/bench_likeness.py CASINO_FOLDER [ANGER_MODEL]
+python -m haggler.scripts.bench_likeness CASINO_FOLDER [ANGER_MODEL]
 """
 
 import random
