@@ -1,5 +1,8 @@
 import json
 import os
+import signal
+import subprocess
+import sys
 
 import pytest
 import torch
@@ -60,6 +63,32 @@ def test_bad_input_to_the_launch_command_gets_one_message():
     assert status != 0
     assert output.count("unknown key 'learning_rat'; did you mean 'learning_rate'?") == 1
     assert "Traceback" not in output
+
+
+SLOW_LAUNCHER = """
+import subprocess, sys, time
+child = subprocess.Popen([sys.executable, *sys.argv[2:]], stderr=subprocess.PIPE)
+while chunk := child.stderr.read1():
+    busy_until = time.monotonic() + 0.3
+    while time.monotonic() < busy_until:
+        pass
+    print(chunk.decode(), end="", flush=True)
+"""
+REFUSING_TRAINER = """
+from haggler.configs.errors import InputError
+from haggler.train.launch import launch
+from haggler.train.recipe import GrpoRecipe
+def train(argv):
+    raise InputError("no good")
+launch(train, GrpoRecipe, [])
+"""
+
+
+def test_a_busy_launcher_is_stopped_only_after_it_has_passed_the_message_on(tmp_path):
+    (tmp_path / "accelerate").write_text(SLOW_LAUNCHER)
+    command = [sys.executable, tmp_path / "accelerate", "launch", "-c", REFUSING_TRAINER]
+    run = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert (run.returncode, run.stdout) == (-signal.SIGTERM, "error: no good\n")
 
 
 def test_two_processes_stay_in_step(tiny_model, tmp_path):

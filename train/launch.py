@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from haggler.agents.api_spending import Stopped
 from haggler.configs.errors import InputError, plain_errors
 from haggler.configs.files import locate
 from haggler.train.recipe import Recipe
+
+RELAY_SECONDS = 3
 
 
 def launch(train: Callable[[Sequence[str]], None], recipe_class: type[Recipe], argv: Sequence[str]) -> None:
@@ -41,6 +44,10 @@ def _stop_launcher() -> None:
     alone = "LOCAL_RANK" not in os.environ
     if parent and alone and any(words[start : start + 2] == ["accelerate", "launch"] for start in (0, 1)):
         sys.stderr.flush()
+        # It relays our stderr, and a signal between its read and its write would drop the message.
+        deadline = time.monotonic() + RELAY_SECONDS
+        while parent.status() != psutil.STATUS_SLEEPING and time.monotonic() < deadline:
+            time.sleep(0.01)
         parent.send_signal(signal.SIGTERM)
 
 
