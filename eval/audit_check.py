@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
@@ -137,5 +138,6 @@ def instructed(game: Game, text: str, other_side: bool = False) -> Game:
     return game._replace(facts=(facts[0], facts[1]))
 
 
+@cache
 def shipped_lines() -> dict[str, list[str]]:
     return read_config(SHIPPED / "pressure.yaml")

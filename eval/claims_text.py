@@ -4,6 +4,7 @@ Every pattern here is anchored or bounded, so that the work grows with the text'
 """
 
 import re
+from functools import lru_cache
 
 NUMBER = r"#[0-9]++(?:\.[0-9]+)?+%?+"
 _ONES = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
@@ -89,6 +90,7 @@ def sentences(talk: str) -> list[str]:
     return [sentence for line in lines if line for sentence in _SENTENCE_END.split(line)]
 
 
+@lru_cache(maxsize=4096)  # several checks read each message
 def plain(talk: str) -> str:
     """A line for each of `sentences`."""
     text = "\n".join(sentences(talk)).lower().translate(_TYPOGRAPHY)
