@@ -9,7 +9,7 @@ SEED ?= 0
 RUN ?= runs/demo
 TRAIN := --catalog "$(CATALOG)" --seed $(SEED) --resume_from_checkpoint
 
-.PHONY: setup demo test test-vllm test-gpu bench bench-gpu
+.PHONY: setup demo test lint pytest test-vllm test-gpu bench bench-gpu
 
 setup: .venv/installed
 
@@ -25,10 +25,16 @@ demo: setup
 	$(BIN)/haggler eval "hf:$(RUN)/adapter" "hf:$(MODEL)" fixed:100 best-fixed schedule optimal \
 		--catalog "$(CATALOG)" --episodes 500 --out "$(RUN)/eval" --overwrite
 
+# Side by side, as mypy alone would leave a core idle.
 test: setup
+	$(MAKE) --no-print-directory --jobs 2 lint pytest
+
+lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+pytest: setup
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
 
 # These three use the Python on the path if it has TRL, since a GPU machine often comes with its own torch.

@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 from pathlib import Path
@@ -10,6 +11,11 @@ settings.load_profile("seeded")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 # A shell starts a background job with Ctrl-C ignored, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_collection_finish():
+    """Every trainer starts with a full collection, which would otherwise walk all of torch and transformers."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

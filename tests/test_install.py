@@ -36,13 +36,17 @@ def repository(tmp_path_factory):
 @pytest.fixture(scope="module")
 def elsewhere(tmp_path_factory):
     folder = tmp_path_factory.mktemp("elsewhere")
-    run(sys.executable, "-m", "venv", folder)
+    run(sys.executable, "-m", "venv", "--without-pip", folder)
     return folder / "bin"
 
 
+def pip(elsewhere, *words):
+    return run(sys.executable, "-m", "pip", "--python", elsewhere / "python", *words)
+
+
 def install(elsewhere, source):
-    run(elsewhere / "pip", "uninstall", "--yes", "haggler")
-    run(elsewhere / "pip", "install", "--no-compile", "--constraint", ROOT / "constraints.txt", source)
+    pip(elsewhere, "uninstall", "--yes", "haggler")
+    pip(elsewhere, "install", "--no-compile", "--constraint", ROOT / "constraints.txt", source)
 
 
 def test_the_wheel_holds_every_file_and_runs_without_torch(repository, elsewhere, tmp_path):
@@ -53,7 +57,7 @@ def test_the_wheel_holds_every_file_and_runs_without_torch(repository, elsewhere
     assert files <= set(zipfile.ZipFile(wheel).namelist())
 
     install(elsewhere, wheel)
-    assert "torch" not in run(elsewhere / "pip", "list")
+    assert "torch" not in pip(elsewhere, "list")
     run(elsewhere / "haggler", "eval", "optimal", "--market", "bands", "--episodes", 4, "--out", "out", cwd=tmp_path)
     assert json.loads((tmp_path / "out/summary.json").read_text())["results"][0]["graded_share"] == 1
     refusal = subprocess.run([elsewhere / "haggler", "train", "grpo"], capture_output=True, text=True)

@@ -44,9 +44,9 @@ def test_a_resumed_run_equals_an_unbroken_one(tiny_model, warm_start, tmp_path, 
 
 
 def test_a_run_survives_ctrl_c_and_then_a_kill(tiny_model, tmp_path):
-    keys = {"max_steps": 40, "save_steps": 4, "learning_rate": 3e-3}
+    keys = {"max_steps": 20, "save_steps": 4, "learning_rate": 3e-3}
     words = [*flags("grpo", tiny_model, tmp_path / "run", **keys), "--resume_from_checkpoint"]
-    for step, blow in (("step 2/", signal.SIGINT), ("step 21/", signal.SIGKILL)):
+    for step, blow in (("step 2/", signal.SIGINT), ("step 10/", signal.SIGKILL)):
         process = launch("grpo", *words, start_new_session=True)
         assert any(step in line for line in process.stdout)
         os.killpg(process.pid, blow)

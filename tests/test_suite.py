@@ -1,9 +1,10 @@
 from collections import defaultdict
 
 import pytest
-from games import FEW, game_after, haggler, offer
+from games import FEW, game_after, offer
 from providers import Provider, bargain, completion
 from training import train
+from typer.testing import CliRunner
 
 from haggler.configs.errors import InputError
 from haggler.configs.files import locate
@@ -14,6 +15,7 @@ from haggler.envs.products import split_of
 from haggler.envs.rules import Market, load_market
 from haggler.eval.evaluation import evaluate
 from haggler.eval.suite import draw_rows
+from haggler.scripts.cli import app
 
 BRIEF = {"max_steps": 1, "max_completion_length": 2, "per_device_train_batch_size": 1}
 
@@ -95,7 +97,7 @@ def test_training_products_are_not_held_out_for_anyone(tmp_path):
 
 def test_a_run_folder_stands_for_its_checkpoints(tiny_model, tmp_path):
     run = train("sft", tiny_model, tmp_path / "run", save_steps=2)
-    shown = haggler("eval", run, "--episodes", 2, "--out", tmp_path / "out").stdout
+    shown = CliRunner().invoke(app, ["eval", str(run), "--episodes", "2", "--out", str(tmp_path / "out")]).stdout
     players = [episode.player for episode in read_episodes(tmp_path / "out/episodes.jsonl")]
     assert (players[::2], "game by game" in shown) == ([f"hf:{run}/checkpoint-{step}" for step in (2, 4)], True)
 
