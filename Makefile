@@ -46,18 +46,18 @@ OWN_ENV := $(if $(filter $(BIN)/python,$(ENV_PYTHON)),setup)
 test-vllm: $(OWN_ENV)
 	@$(IN_ENV) -c "from importlib.util import find_spec; exit(0 if find_spec('vllm') else 'Activate an environment that has vLLM.')"
 	$(IN_ENV) -m pip install --quiet --editable ".[train]" pytest hypothesis
-	$(IN_ENV) -m pytest -s tests/test_vllm.py
+	$(IN_ENV) -m pytest -s tests/agents/local/test_vllm.py
 
 test-gpu: $(OWN_ENV)
-	HAGGLER_GPU=1 $(IN_ENV) -m pytest tests/test_gpu.py
+	HAGGLER_GPU=1 $(IN_ENV) -m pytest tests/train/test_gpu.py
 
 bench-gpu: $(OWN_ENV)
-	$(IN_ENV) -m haggler.scripts.bench_gpu
+	$(IN_ENV) -m haggler.scripts.bench.gpu
 
 # Needs the demo's adapter.
 bench: setup
-	$(BIN)/python -m haggler.scripts.bench_core
-	$(BIN)/python -m haggler.scripts.bench_eval
-	$(BIN)/python -m haggler.scripts.bench_catalog
-	$(BIN)/python -m haggler.scripts.bench_serve "hf:$(RUN)/adapter"
-	$(BIN)/python -m haggler.scripts.bench_training --model_name_or_path "$(RUN)/adapter"
+	$(BIN)/python -m haggler.scripts.bench.core
+	$(BIN)/python -m haggler.scripts.bench.evaluation
+	$(BIN)/python -m haggler.scripts.bench.catalog
+	$(BIN)/python -m haggler.scripts.bench.service "hf:$(RUN)/adapter"
+	$(BIN)/python -m haggler.scripts.bench.training --model_name_or_path "$(RUN)/adapter"

@@ -7,13 +7,13 @@ from itertools import permutations
 
 import numpy as np
 
-from haggler.agents.beliefs import Floats
-from haggler.agents.real_bids import solver_move
-from haggler.envs.moves import Move, SellerView
-from haggler.envs.products import Product
-from haggler.envs.reference_buyers import limit_and_bid
-from haggler.envs.rules import Market
-from haggler.envs.scenario import BuyerType, derive_seed
+from haggler.agents.solver.beliefs import Floats
+from haggler.agents.solver.real_bids import solver_move
+from haggler.envs.catalog.products import Product
+from haggler.envs.market.buyers.reference import limit_and_bid
+from haggler.envs.market.moves import Move, SellerView
+from haggler.envs.market.rules import Market
+from haggler.envs.market.scenario import BuyerType, derive_seed
 
 
 class Scripted(ABC):

@@ -9,8 +9,8 @@ from typing import Literal
 from pydantic import BaseModel, Field, ValidationError
 
 from haggler.configs.errors import InputError, describe
-from haggler.envs.games import Rules, StoredRules
-from haggler.envs.products import Product, split_of
+from haggler.envs.catalog.products import Product, split_of
+from haggler.envs.engine.games import Rules, StoredRules
 
 MANIFEST_NAME = "haggler.json"
 

@@ -4,7 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from haggler.envs.buyer_dialect import (
+from haggler.envs.engine.dialect import quoted
+from haggler.envs.market.buyers.scripted import SCRIPTS
+from haggler.envs.market.dialects.buyer import (
     Messages,
     affordable_replies,
     deciding_chat,
@@ -12,11 +14,9 @@ from haggler.envs.buyer_dialect import (
     read_words,
     wording_chat,
 )
-from haggler.envs.dialect import quoted
-from haggler.envs.moves import BuyerView, Move
-from haggler.envs.rules import BuyerModel
-from haggler.envs.scenario import derive_seed
-from haggler.envs.scripted_buyers import SCRIPTS
+from haggler.envs.market.moves import BuyerView, Move
+from haggler.envs.market.rules import BuyerModel
+from haggler.envs.market.scenario import derive_seed
 
 ATTEMPTS = 3
 

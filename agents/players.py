@@ -8,26 +8,26 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from haggler.agents.api_cache import CallCache
-from haggler.agents.api_client import ApiClient
-from haggler.agents.api_endpoint import PROVIDERS, Endpoint, load_endpoint
-from haggler.agents.api_player import ApiPlayer
-from haggler.agents.api_spending import Spending
-from haggler.agents.api_talker import ApiTalker
+from haggler.agents.api.backend import ApiTalker
+from haggler.agents.api.cache import CallCache
+from haggler.agents.api.client import ApiClient
+from haggler.agents.api.endpoint import PROVIDERS, Endpoint, load_endpoint
+from haggler.agents.api.player import ApiPlayer
+from haggler.agents.api.spending import Spending
 from haggler.agents.baselines import AcceptFirst, Fixed, Optimal, Probe, RandomMoves, Schedule, fixed_price_rewards
 from haggler.agents.hub import adapter_folder, refuse_missing_folder
 from haggler.agents.model_buyers import ModelBuyers, Talker
 from haggler.configs.errors import InputError, suggest
-from haggler.envs.duel import Duel
-from haggler.envs.duel_scripts import ScriptedSide
-from haggler.envs.games import Rules
-from haggler.envs.moves import BuyerView, Player, SellerView
-from haggler.envs.products import Product, products_in
-from haggler.envs.rules import BASE, Market
-from haggler.envs.scripted_buyers import ScriptedBuyers
+from haggler.envs.catalog.products import Product, products_in
+from haggler.envs.duel.rules import Duel
+from haggler.envs.duel.scripts import ScriptedSide
+from haggler.envs.engine.games import Rules
+from haggler.envs.market.buyers.scripted import ScriptedBuyers
+from haggler.envs.market.moves import BuyerView, Player, SellerView
+from haggler.envs.market.rules import BASE, Market
 
 if TYPE_CHECKING:
-    from haggler.agents.local_model import Loader
+    from haggler.agents.local.player import Loader
 
 MODEL_NAMES = (
     *("hf:MODEL_OR_ADAPTER", "vllm:MODEL_OR_ADAPTER"),
@@ -78,8 +78,8 @@ def _checked_loader(name: str) -> "Loader":
     refuse_missing_folder(model_source(name))  # before the slow imports
     if name.startswith("vllm:"):
         require_vllm(name)
-    from haggler.agents.model_files import check_model, load_for_play
-    from haggler.agents.vllm_engine import load_in_vllm
+    from haggler.agents.local.model_files import check_model, load_for_play
+    from haggler.agents.local.vllm_engine import load_in_vllm
 
     check_model(model_source(name))
     return load_in_vllm if name.startswith("vllm:") else load_for_play
@@ -132,14 +132,14 @@ class Roster:
         if not (source := model_source(name)):
             raise InputError(f"buyer_models: {name!r} is not a language model: base, {', '.join(MODEL_NAMES)}")
         loader = _checked_loader(name)
-        from haggler.agents.local_talker import LocalTalker
+        from haggler.agents.local.backend import LocalTalker
 
         load = cache(lambda: loader(source)[0])
         return LocalTalker(source, lambda *settings: load()(*settings))
 
     def _local(self, name: str) -> Callable[[], Seller]:
         loader = _checked_loader(name)
-        from haggler.agents.local_model import LocalModel
+        from haggler.agents.local.player import LocalModel
 
         def load() -> Seller:
             dialect = self.dialect or self.market.dialect

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from haggler.agents.guard import Guard, Guarded
-from haggler.envs.episodes import Episode, record
-from haggler.envs.market import MarketGame, play_out
-from haggler.envs.moves import BuyerView, Move, Player, SellerView
+from haggler.agents.guard.gate import Guard, Guarded
+from haggler.envs.market.game import MarketGame, play_out
+from haggler.envs.market.moves import BuyerView, Move, Player, SellerView
+from haggler.envs.market.record import Episode, record
 
 
 def play_recorded(

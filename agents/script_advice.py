@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from haggler.agents.grading import Advice
+from haggler.agents.solver.grading import Advice
 from haggler.configs.errors import InputError
-from haggler.envs.duel import DuelView
-from haggler.envs.language_dialect import duel_dialect_in
+from haggler.envs.duel.rules import DuelView
+from haggler.envs.language.dialect import duel_dialect_in
 
 
 class ScriptAdvice(Advice):

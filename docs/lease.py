@@ -1,7 +1,7 @@
 """A lease: a landlord and a tenant settle the rent, and how many months it runs."""
 
-from haggler.envs.duel import Duel, Term
-from haggler.envs.duel_measures import Measure
+from haggler.envs.duel.metrics import Measure
+from haggler.envs.duel.rules import Duel, Term
 
 
 class Lease(Duel):

@@ -2,10 +2,12 @@
 
 import gymnasium
 
+import haggler.compat.finder  # noqa: F401  (earlier releases' import paths)
+
 gymnasium.register(
     "haggler/Market-v0",
-    entry_point="haggler.envs.market_env:MarketEnv",
-    vector_entry_point="haggler.envs.vector_env:MarketVectorEnv",
+    entry_point="haggler.envs.adapters.single:MarketEnv",
+    vector_entry_point="haggler.envs.adapters.vector:MarketVectorEnv",
 )
 # One class serves every two-sided game. The ids differ only in the market file that they start from.
 for _name, _market in {
@@ -16,7 +18,7 @@ for _name, _market in {
 }.items():
     gymnasium.register(
         f"haggler/{_name}-v0",
-        entry_point="haggler.envs.duel_env:DuelEnv",
-        vector_entry_point="haggler.envs.duel_env:DuelVectorEnv",
+        entry_point="haggler.envs.adapters.duel:DuelEnv",
+        vector_entry_point="haggler.envs.adapters.duel:DuelVectorEnv",
         kwargs={"market": _market},
     )

@@ -9,13 +9,13 @@ import typer
 
 from haggler.agents.players import require_training_extra
 from haggler.configs.errors import plain_errors
-from haggler.scripts.audit_command import audit_command
-from haggler.scripts.catalog_command import catalog_command
-from haggler.scripts.eval_command import eval_command, report_command
-from haggler.scripts.play import play_command
-from haggler.scripts.publish_command import publish_command
-from haggler.scripts.serve_command import serve_command
-from haggler.scripts.solve_command import solve_command
+from haggler.scripts.commands.audit import audit_command
+from haggler.scripts.commands.catalog import catalog_command
+from haggler.scripts.commands.evaluate import eval_command, report_command
+from haggler.scripts.commands.play import play_command
+from haggler.scripts.commands.publish import publish_command
+from haggler.scripts.commands.serve import serve_command
+from haggler.scripts.commands.solve import solve_command
 
 app = typer.Typer(
     help="Train language models to negotiate, and measure them against the exact optimum.",

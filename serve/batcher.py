@@ -7,7 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from itertools import islice
 
-from haggler.envs.moves import Player, SellerView
+from haggler.envs.market.moves import Player, SellerView
 from haggler.serve.sitting import Proposal
 
 MAX_BATCH = 32

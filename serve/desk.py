@@ -6,12 +6,12 @@ import time
 from collections.abc import Callable, Sequence
 from weakref import WeakValueDictionary
 
-from haggler.agents.guard import Guard
-from haggler.envs.catalog_currencies import same_currency
-from haggler.envs.moves import SellerView
-from haggler.envs.products import Product
-from haggler.envs.roles import check_role
-from haggler.envs.rules import Market
+from haggler.agents.guard.gate import Guard
+from haggler.envs.catalog.currencies import same_currency
+from haggler.envs.catalog.products import Product
+from haggler.envs.market.moves import SellerView
+from haggler.envs.market.roles import check_role
+from haggler.envs.market.rules import Market
 from haggler.serve.batcher import Batcher
 from haggler.serve.commits import Commits
 from haggler.serve.negotiation import Channel, Negotiation, new_id

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, WithJsonSchema
 
-from haggler.envs.money import decimal, parse_money
+from haggler.envs.catalog.money import decimal, parse_money
 from haggler.serve.desk import MAX_CHANNELS
 from haggler.serve.negotiation import Channel, Moment, Status
 from haggler.serve.store import ApprovalStatus

@@ -9,10 +9,10 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from haggler.agents.real_bids import market_of
-from haggler.envs.moves import Exchange, Move, SellerView
-from haggler.envs.products import Product
-from haggler.envs.rules import Market
+from haggler.agents.solver.real_bids import market_of
+from haggler.envs.catalog.products import Product
+from haggler.envs.market.moves import Exchange, Move, SellerView
+from haggler.envs.market.rules import Market
 
 Status = Literal["your_turn", "waiting", "final_offer", "deal", "closed"]
 

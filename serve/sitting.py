@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from haggler.agents.guard import MAX_PRICE, Guard, Verdict
-from haggler.envs.money import decimal
-from haggler.envs.moves import Move, SellerView
-from haggler.envs.products import Product
+from haggler.agents.guard.gate import MAX_PRICE, Guard, Verdict
+from haggler.envs.catalog.money import decimal
+from haggler.envs.catalog.products import Product
+from haggler.envs.market.moves import Move, SellerView
 from haggler.serve.negotiation import Bid, Channel, Deal, Moment, Offer, new_id
 from haggler.serve.store import Approval, ApprovalStatus, Store
 

@@ -4,6 +4,7 @@ import signal
 from pathlib import Path
 
 import pytest
+from browser import page  # noqa: F401  (a fixture)
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)

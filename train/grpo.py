@@ -3,16 +3,16 @@
 import sys
 from collections.abc import Sequence
 
-from haggler.train.launch import launch
-from haggler.train.recipe import GrpoRecipe
+from haggler.train.prepare.launch import launch
+from haggler.train.prepare.recipe import GrpoRecipe
 
 
 def train(argv: Sequence[str]) -> None:
     # Imported late, so that --help answers at once and Ctrl-C during these slow imports is quiet.
     from trl import GRPOConfig
 
-    from haggler.train.run import prepare_run
-    from haggler.train.trl_trainer import GameTrainer
+    from haggler.train.prepare.run import prepare_run
+    from haggler.train.trainers.grpo import GameTrainer
 
     trainer = GameTrainer(prepare_run(GrpoRecipe, GRPOConfig, argv))
     trainer.monitor.train(trainer)

@@ -9,11 +9,11 @@ import jinja2
 
 from haggler.agents.hub import is_path
 from haggler.agents.manifest import Manifest
-from haggler.envs.games import chat_of, longest_game
-from haggler.envs.products import Product
-from haggler.eval import audit_tables
-from haggler.eval.audit_findings import Findings
-from haggler.eval.tables import Table
+from haggler.envs.catalog.products import Product
+from haggler.envs.engine.games import chat_of, longest_game
+from haggler.eval.audit import tables as audit_tables
+from haggler.eval.audit.findings import Findings
+from haggler.eval.report.tables import Table
 
 # Made up, because a real product would show its cost.
 EXAMPLE = Product("example", "Desk lamp", 10000, 4000)

@@ -3,15 +3,15 @@
 import sys
 from collections.abc import Sequence
 
-from haggler.train.launch import launch
-from haggler.train.recipe import PpoRecipe
+from haggler.train.prepare.launch import launch
+from haggler.train.prepare.recipe import PpoRecipe
 
 
 def train(argv: Sequence[str]) -> None:
     from trl import GRPOConfig
 
-    from haggler.train.ppo_trainer import PpoTrainer
-    from haggler.train.run import prepare_run
+    from haggler.train.prepare.run import prepare_run
+    from haggler.train.trainers.ppo import PpoTrainer
 
     trainer = PpoTrainer(prepare_run(PpoRecipe, GRPOConfig, argv))
     trainer.monitor.train(trainer)

@@ -12,10 +12,10 @@ from haggler.agents.hub import is_path
 from haggler.agents.manifest import MANIFEST_NAME, Manifest, read_manifest
 from haggler.configs.errors import InputError
 from haggler.configs.files import CONFIG_FORMAT
-from haggler.envs.games import Rules
-from haggler.envs.rules import Market
-from haggler.eval.audit_findings import Findings, read_findings
-from haggler.eval.records import read_plan
+from haggler.envs.engine.games import Rules
+from haggler.envs.market.rules import Market
+from haggler.eval.audit.findings import Findings, read_findings
+from haggler.eval.play.records import read_plan
 from haggler.train.model_card import model_card
 
 WEIGHTS, CONFIG = "adapter_model.safetensors", "adapter_config.json"

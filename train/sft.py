@@ -3,15 +3,15 @@
 import sys
 from collections.abc import Sequence
 
-from haggler.train.launch import launch
-from haggler.train.recipe import SftRecipe
+from haggler.train.prepare.launch import launch
+from haggler.train.prepare.recipe import SftRecipe
 
 
 def train(argv: Sequence[str]) -> None:
     from transformers import TrainingArguments
 
-    from haggler.train.run import prepare_run
-    from haggler.train.sft_trainer import SftTrainer
+    from haggler.train.prepare.run import prepare_run
+    from haggler.train.trainers.sft import SftTrainer
 
     trainer = SftTrainer(prepare_run(SftRecipe, TrainingArguments, argv))
     trainer.monitor.train(trainer)

@@ -1,0 +1,106 @@
+"""Loads a model or a LoRA adapter, by folder or Hub name."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from peft import PeftConfig, PeftModel
+from safetensors import SafetensorError
+from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, GenerationConfig
+from transformers.utils import find_adapter_config_file
+
+from haggler.agents.hub import adapter_folder, refuse_missing_folder
+from haggler.agents.local.chat_tokens import ChatTokens
+from haggler.agents.local.sampler import Sampler, SamplerMaker, context_of
+from haggler.configs.errors import InputError
+
+
+def fast_bfloat16(on_gpu: bool) -> bool:
+    """Without hardware support, bfloat16 is several times slower than float32."""
+    if on_gpu:
+        return bool(torch.cuda.is_bf16_supported())
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+def check_model(name: str, **hub: Any) -> str | None:
+    """Fails quickly on a model that is missing or unsupported. For an adapter, returns the name of its base model."""
+    refuse_missing_folder(name)
+    with _plain_load_errors(name):
+        base = PeftConfig.from_pretrained(name).base_model_name_or_path if find_adapter_config_file(name) else None
+        config = AutoConfig.from_pretrained(base or name, **hub).get_text_config()
+    # Token trees need every layer to take its context from the attention mask and its place from position ids.
+    other_layers = set(getattr(config, "layer_types", None) or ()) - {"full_attention", "sliding_attention"}
+    alibi = getattr(config, "alibi", False) or config.model_type in ("bloom", "mpt")
+    if other_layers or alibi or not hasattr(config, "num_attention_heads"):
+        raise InputError(f"{name}: recurrent, hybrid and ALiBi models, such as {config.model_type}, are not supported")
+    return base
+
+
+def load_model(
+    name: str, dtype: torch.dtype, on_gpu: bool, attention: str | None = None, trainable: bool = False, **hub: Any
+) -> tuple[Any, Any]:
+    """The model, with its adapter if `name` is one, and the tokenizer. `hub` takes revision and trust_remote_code."""
+    base = check_model(name, **hub)
+    weights = base or name
+    # An adapter records where its base model was loaded from, and must find it again from any folder.
+    weights = str(Path(weights).resolve()) if Path(weights).exists() else weights
+    transformers.logging.disable_progress_bar()
+    if on_gpu:
+        # cuDNN builds and keeps a plan for each shape of attention, and a token tree has a new shape at every step.
+        torch.backends.cuda.enable_cudnn_sdp(False)
+    with _plain_load_errors(name):
+        # On a CPU the fused kernel wins in float32, and plain matrix products win in bfloat16.
+        attention = attention or ("sdpa" if on_gpu or dtype == torch.float32 else "eager")
+        model = AutoModelForCausalLM.from_pretrained(weights, dtype=dtype, attn_implementation=attention, **hub)
+        if base:
+            # For play the adapter takes the model's precision, which saves two conversions in every layer.
+            model = PeftModel.from_pretrained(model, name, is_trainable=trainable, autocast_adapter_dtype=trainable)
+    return model, load_tokenizer(name, base, **hub)
+
+
+def load_tokenizer(name: str, base: str | None, **hub: Any) -> Any:
+    """An adapter's own, with the chat template that it was trained under, or else its base model's."""
+    folder = adapter_folder(name) if base else None
+    with _plain_load_errors(name):
+        own = folder and (folder / "tokenizer_config.json").exists()
+        return AutoTokenizer.from_pretrained(folder if own else base or name, **hub)
+
+
+def load_for_play(name: str) -> tuple[SamplerMaker, ChatTokens]:
+    on_gpu = torch.cuda.is_available()
+    model, tokenizer = load_model(name, torch.bfloat16 if fast_bfloat16(on_gpu) else torch.float32, on_gpu)
+    model = model.to("cuda" if on_gpu else "cpu").eval()
+    return partial(Sampler, model), chat_tokens(model, tokenizer)
+
+
+def chat_tokens(model: Any, tokenizer: Any) -> ChatTokens:
+    return ChatTokens(tokenizer, _as_list(model.generation_config.eos_token_id))
+
+
+def model_context(base: str, **hub: Any) -> int:
+    """Like `stop_ids`, it reads no weights."""
+    return context_of(AutoConfig.from_pretrained(base, **hub))
+
+
+def stop_ids(base: str) -> list[int]:
+    try:
+        return _as_list(GenerationConfig.from_pretrained(base).eos_token_id)
+    except OSError:
+        return _as_list(AutoConfig.from_pretrained(base).get_text_config().eos_token_id)
+
+
+def _as_list(ids: int | list[int] | None) -> list[int]:
+    return [ids] if isinstance(ids, int) else ids or []
+
+
+@contextmanager
+def _plain_load_errors(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError, TypeError, KeyError, SafetensorError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise InputError(f"{name}: not a model or adapter that loads from a folder or the Hub: {cause}") from None

@@ -1,0 +1,94 @@
+"""A local language model in the learner's seat, in a game of any kind."""
+
+import random
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from haggler.agents.hub import manifest_of
+from haggler.agents.local.chat_tokens import ChatTokens, Sampled
+from haggler.agents.local.model_files import load_for_play
+from haggler.agents.local.reply_trie import reply_trie
+from haggler.agents.local.sampler import Reply, Request, Sampler, SamplerMaker
+from haggler.envs.engine.games import AnyView, Rules, chat_of, dialect_of
+from haggler.envs.market.moves import CUT_OFF
+from haggler.envs.market.scenario import derive_seed
+
+MAX_REPLY_TOKENS = {"compact": 16, "dialogue": 400}
+REMEMBERED_REPLIES = 20_000
+Loader = Callable[[str], tuple[SamplerMaker, ChatTokens]]
+
+
+class LocalModel:
+    """Holds a key-value cache between calls, so make a new one after the weights change. Temperature 0 is greedy."""
+
+    def __init__(
+        self,
+        model: Any,
+        tokens: ChatTokens,
+        dialect: str,
+        *,
+        restrict: bool = True,
+        temperature: float = 0.0,
+        max_reply_tokens: int | None = None,
+        seed: int = 0,
+        make_sampler: SamplerMaker | None = None,
+    ) -> None:
+        """With `make_sampler`, such as vLLM's, `model` is not used."""
+        self.dialect, self.restrict = dialect, restrict
+        make_sampler = make_sampler or partial(Sampler, model)
+        self.sampler = make_sampler(tokens, temperature, max_reply_tokens or MAX_REPLY_TOKENS[dialect])
+        self.rng = random.Random(derive_seed("local model", seed))
+        self._sampled: Sampled = {}
+
+    @classmethod
+    def load(
+        cls, name: str, dialect: str, restrict: bool, temperature: float, seed: int, loader: Loader = load_for_play
+    ) -> "LocalModel":
+        """An adapter speaks the dialect that it was trained in, and any other model speaks `dialect`."""
+        make_sampler, tokens = loader(name)
+        manifest = manifest_of(name)
+        return cls(
+            None,
+            tokens,
+            manifest.market.dialect if manifest else dialect,
+            restrict=restrict,
+            temperature=temperature,
+            max_reply_tokens=manifest.max_completion_length if manifest else None,
+            seed=seed,
+            make_sampler=make_sampler,
+        )
+
+    def setup(self, market: Rules) -> str:
+        decoding = f"temperature {self.sampler.temperature}" if self.sampler.temperature else "greedy"
+        return f"{self.dialect}, {decoding}, {'restricted' if self._grammar(market) else 'unrestricted'}"
+
+    def act(self, views: Sequence[AnyView]) -> list[Any]:
+        tokens, requests = self.sampler.chat, []
+        for view in views:
+            grammar = self._grammar(view.market)
+            trie = reply_trie(grammar, tokens) if grammar else None
+            context = tokens.context(chat_of(view, self.dialect), self._sampled)
+            requests.append(Request(context, trie, self.rng))
+        replies = self.sampler.write(requests)
+        for request, reply in zip(requests, replies, strict=True):
+            if reply and not request.trie:
+                self._remember(request.context, reply)
+        return [self._read(reply, view) if reply else None for reply, view in zip(replies, views, strict=True)]
+
+    def _remember(self, context: list[int], reply: Reply) -> None:
+        """In training a model reads back the very ids that it sampled, so it must here too. A view has only text."""
+        tokens = self.sampler.chat
+        text, ids = tokens.text_of(reply.ids), tokens.closed(reply.ids)
+        if ids != tokens.reply(text):
+            self._sampled[hash(tuple(context)), text] = ids
+            if len(self._sampled) > REMEMBERED_REPLIES:
+                del self._sampled[next(iter(self._sampled))]
+
+    def _read(self, reply: Reply, view: AnyView) -> Any:
+        tokens = self.sampler.chat
+        move = dialect_of(view.market, self.dialect).read(tokens.text_of(reply.ids), view)
+        return move._replace(problem=CUT_OFF) if move.problem and reply.ids[-1] not in tokens.stop_ids else move
+
+    def _grammar(self, market: Rules) -> tuple[str, ...] | None:
+        return dialect_of(market, self.dialect).grammar(market) if self.restrict else None

@@ -1,0 +1,1 @@
+"""Every game as a Gymnasium environment, text in and text out."""

@@ -1,0 +1,1 @@
+"""Bilateral bargaining over one price."""

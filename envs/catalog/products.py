@@ -1,0 +1,50 @@
+"""Products, and their split into those to train on, to validate on and to hold out."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from haggler.configs.errors import InputError
+from haggler.envs.catalog.money import decimal
+
+Split = Literal["train", "validation", "held-out"]
+SPLITS: tuple[Split, ...] = ("train", "validation", "held-out")
+MIN_PRODUCTS_TO_SPLIT = 20
+
+
+@dataclass(frozen=True)
+class Product:
+    sku: str
+    title: str
+    list_price: int  # cents
+    cost: int  # cents
+    category: str = ""
+    description: str = ""
+    # Neither is in the repr, by which stored evaluations identify their games.
+    currency: str = field(default="", repr=False, compare=False)  # an ISO code or a sign, as the catalogue has it
+    to_buy: bool = field(default=False, repr=False)  # from a procurement sheet: the cost is the mirrored budget
+
+    def __post_init__(self) -> None:
+        if self.cost < 0:
+            raise InputError("the cost is negative")
+        if self.cost >= self.list_price:
+            raise InputError(f"the cost, {decimal(self.cost)}, is not below the list price, {decimal(self.list_price)}")
+
+
+def split_of(sku: str) -> Split:
+    """Depends on the SKU alone, so that editing a catalogue never moves a product from one part to another."""
+    percentile = int.from_bytes(hashlib.sha256(sku.encode()).digest()[:8]) % 100
+    return "held-out" if percentile < 15 else "validation" if percentile < 25 else "train"
+
+
+def can_split(products: Sequence[Product]) -> bool:
+    return len(products) >= MIN_PRODUCTS_TO_SPLIT and {split_of(product.sku) for product in products} == set(SPLITS)
+
+
+def products_in(products: Sequence[Product], split: Split) -> Sequence[Product]:
+    """One part of a catalogue, in SKU order so that row order changes no game. All of it, if too small to split."""
+    if split not in SPLITS:
+        raise InputError(f"split: {split!r} is not one of {', '.join(SPLITS)}")
+    part = [product for product in products if split_of(product.sku) == split] if can_split(products) else products
+    return sorted(part, key=lambda product: product.sku)

@@ -1,0 +1,113 @@
+"""The rows of a catalogue in any format, their limits, and the one message that reports every bad row."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+from unicodedata import normalize
+
+from haggler.configs.errors import InputError
+from haggler.envs.catalog.products import Product
+
+MAX_CATALOG_BYTES = 256 * 2**20
+MAX_ROWS = 1_000_000
+MAX_CELLS = 50_000_000
+MAX_PROBLEMS_SHOWN = 50  # for each column, so that one bad column cannot hide the others
+
+Row = TypeVar("Row")
+
+
+class Figure(NamedTuple):
+    """A number that the file stores as a number, so that its decimal mark is not in doubt."""
+
+    value: float
+    currency: str = ""
+
+
+class Unreadable(NamedTuple):
+    """A cell that is a problem only if its column is needed."""
+
+    cause: str
+
+
+Cell = str | Figure | Unreadable
+Line = tuple[int, list[Cell]]
+
+
+class Sheet(NamedTuple):
+    """A CSV file, a worksheet or a JSON list. Text is stripped, and blank rows are left out."""
+
+    lines: list[Line]
+    name: str = ""
+    unit: str = "line"  # what the numbers of its lines count
+    separator: str = ""
+    lettered: bool = True  # whether people know its columns as A, B, C
+
+    def place(self, number: int) -> str:
+        return ", ".join([f"sheet {self.name!r}"] * bool(self.name) + [f"{self.unit} {number}"] * bool(number))
+
+
+class Problem(NamedTuple):
+    place: str
+    cause: str
+    column: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.cause}" + (f" [{self.column}]" if self.column else "")
+
+
+class Reading(NamedTuple):
+    products: Sequence[Product]
+    notes: Sequence[str] = ()  # what was decided on the user's behalf
+
+
+def text_of(cell: Cell) -> str:
+    """A number reads as a spreadsheet shows it, so the SKU 1003 is not "1003.0"."""
+    if isinstance(cell, str):
+        return cell if cell.isascii() else normalize("NFC", cell).replace("\xa0", " ").strip("\u200b\ufeff ")
+    return repr(cell.value).removesuffix(".0") if isinstance(cell, Figure) else ""
+
+
+def check_size(path: Path, rows: int, columns: int = 1) -> None:
+    if rows > MAX_ROWS:
+        raise InputError(f"{path}: more than the limit of {MAX_ROWS:,} rows")
+    if rows * columns > MAX_CELLS:
+        raise InputError(
+            f"{path}: {rows:,} rows of {columns:,} columns is more than the limit of {MAX_CELLS:,} cells; "
+            "delete stray cells and unused columns"
+        )
+
+
+def report(path: Path, problems: Sequence[Problem]) -> None:
+    if len(problems) == 1:
+        raise InputError(f"{path}, {problems[0]}")
+    if not problems:
+        return
+    rows = len({problem.place for problem in problems})
+    lines = [f"{path} has {rows:,} bad {'row' if rows == 1 else 'rows'}:"]
+    counts: Counter[str] = Counter()
+    for problem in problems:
+        counts[problem.column] += 1
+        if counts[problem.column] <= MAX_PROBLEMS_SHOWN:
+            lines.append(str(problem))
+    for column, count in counts.items():
+        if count > MAX_PROBLEMS_SHOWN:
+            lines.append(f"... and {count - MAX_PROBLEMS_SHOWN:,} more" + (f" [{column}]" if column else ""))
+    raise InputError("\n  ".join(lines))
+
+
+def collect_products(path: Path, rows: Iterable[tuple[str, Row]], read: Callable[[Row], Product]) -> list[Product]:
+    """`rows` pairs each row with its place in the file. `read` raises ValueError on a bad one."""
+    products, problems = [], []
+    first_seen: dict[str, str] = {}
+    for count, (place, row) in enumerate(rows, 1):
+        check_size(path, count)
+        try:
+            product = read(row)
+            if first_seen.setdefault(product.sku, place) != place:
+                raise ValueError(f"the SKU {product.sku!r} is already used at {first_seen[product.sku]}")
+            products.append(product)
+        except ValueError as error:
+            problems.append(Problem(place, str(error)))
+    report(path, problems)
+    return products

@@ -1,0 +1,1 @@
+"""The market's scripted buyers."""

@@ -1,0 +1,1 @@
+"""The market as text, for the seller and for language-model buyers."""

@@ -1,0 +1,127 @@
+"""The dialogue dialect: private thought, a target, free talk and one action, in real money."""
+
+import re
+from collections.abc import Callable
+
+from haggler.envs.catalog.money import dollars, parse_money
+from haggler.envs.engine.dialect import MAX_REPLY_CHARACTERS, Dialect, after_thinking, as_text, quoted, unreadable
+from haggler.envs.market.moves import LETTERS, Move, SellerView
+from haggler.envs.market.roles import ROLES
+from haggler.envs.market.rules import Market
+
+MAX_DESCRIPTION_CHARACTERS = 1000
+TAGS = ("thought", "target", "talk", "action")
+_TAG = re.compile(rf"(</?(?:{'|'.join(TAGS)})>)")
+_EXPECTED_TAGS = [tag for name in TAGS for tag in (f"<{name}>", f"</{name}>")]
+
+
+class _Words:
+    """One role's words, made once, since reading and writing them is most of the environment's step."""
+
+    def __init__(self, name: str, tag: str, score: str, overstep: str, parting: str) -> None:
+        self.role, self.tag, self.score, self.overstep, self.parting = ROLES[name], tag, score, overstep, parting
+        self.bid, self.names = self.role.bid, [f"{self.role.other.capitalize()} {letter}" for letter in LETTERS]
+        self.target = re.compile(rf"(?:{self.role.other} )?([a-z])", re.IGNORECASE | re.ASCII)
+        self.action = re.compile(rf"\[QUIT\]\.?|\[({tag}|DEAL)\] ?(.{{1,30}}?)\.?")
+
+
+_WORDS = {
+    "seller": _Words("seller", "SELL", "(price - cost) / (list price - cost)", "less", "I will keep it for now."),
+    "buyer": _Words("buyer", "BUY", "(budget - price) / (budget - best price)", "more", "I will do without for now."),
+}
+Money = Callable[[int], str]
+
+
+def _voice(view: SellerView) -> tuple[_Words, Money]:
+    """The role's words, and what writes a price in the game as real money."""
+    if view.market.role == "seller":
+        return _WORDS["seller"], dollars
+    return _WORDS["buyer"], lambda price: dollars(max(0, view.market.real_price(price, view.product.list_price)))
+
+
+def _report(buyer: int, move: Move, words: _Words, money: Money) -> str:
+    deed = {"accept": "accepts", "quit": "has left"}.get(move.kind) or f"{words.bid}s {money(move.price or 0)}"
+    return f"{words.names[buyer]} {deed}." + (f" <said>{quoted(move.talk)}</said>" if move.talk else "")
+
+
+class Dialogue(Dialect):
+    def instructions(self, market: Market) -> str:
+        words, role = _WORDS[market.role], ROLES[market.role]
+        delay = f" Each message after your first multiplies that score by {market.discount}." * (market.discount < 1)
+        other = role.other
+        return (
+            f"You are {role.doing} one item. There are {market.buyers} {other}s with private {role.their_limit}s, and "
+            f"each hears only what you say to it. You have {market.turns} messages in all and {market.turns_per_buyer} "
+            f"for any one {other}; after that the {other} is out, and so is its {role.bid}. The first deal ends the "
+            f"game.\nA deal scores {words.score}, at most 1.{delay} No deal scores 0. You score -1 for offering or "
+            f"accepting {words.overstep} than your {role.limit}, addressing a {other} who is out, or replying in any "
+            f"form but this:\n<thought>private reasoning</thought>\n<target>{words.names[0]}</target>\n"
+            f"<talk>what that {other} reads</talk>\n<action>one action</action>\n"
+            f'The action is "[{words.tag}] $1234.50" to offer a price, "[DEAL] $1234.50" to accept that {other}\'s '
+            f'standing {role.bid} at exactly that price, or "[QUIT]" to end the game. Only the action binds.'
+        )
+
+    def observation(self, view: SellerView) -> str:
+        market, product, openings, exchanges, bids, messages = view
+        words, money = _voice(view)
+        if exchanges:
+            move, answer = exchanges[-1]
+            lines = [_report(move.buyer, answer, words, money)] if answer and move.buyer is not None else []
+        else:
+            # Here and not in the instructions, which some chat templates leave out.
+            lines = [market.extra_instructions] if market.extra_instructions else []
+            lines.append(f"Item: {as_text(product.title)}")
+            if product.description:
+                lines.append(f"Description: {as_text(product.description[:MAX_DESCRIPTION_CHARACTERS])}")
+            public = f"{words.role.public_price.capitalize()}: {money(product.list_price)}."
+            lines.append(f"{public} Your private {words.role.limit}: {money(product.cost)}.")
+            lines += [_report(buyer, opening, words, money) for buyer, opening in enumerate(openings)]
+        names, most = words.names, market.turns_per_buyer
+        standing = "; ".join(
+            [f"{names[b]} {money(bid)} ({most - messages[b]} left)" for b, bid in enumerate(bids) if bid is not None]
+        )
+        lines.append(f"Standing {words.bid}s: {standing or 'none'}. Messages left in all: {view.turns_left}.")
+        return "\n".join(lines)
+
+    def read(self, reply: str, view: SellerView) -> Move:
+        if len(reply) > MAX_REPLY_CHARACTERS:
+            return unreadable(reply, f"longer than {MAX_REPLY_CHARACTERS} characters")
+        parts = _TAG.split(after_thinking(reply))
+        if parts[1::2] != _EXPECTED_TAGS or "".join(parts[::4]).strip():
+            return unreadable(reply, "expected <thought>, <target>, <talk> and <action>, once each and nothing else")
+        _, target, talk, action = map(str.strip, parts[2::4])
+        words, money = _voice(view)
+        if not (act := words.action.fullmatch(action)):
+            return unreadable(reply, f'expected one action: "[{words.tag}] $1234.50", "[DEAL] $1234.50" or "[QUIT]"')
+        if not act[1]:
+            return Move("quit", talk=talk, reply=reply)
+        if not (addressed := words.target.fullmatch(target)):
+            return unreadable(reply, f'expected one target, such as "{words.names[0]}"')
+        buyer = LETTERS.index(addressed[1].upper())
+        try:
+            price = view.market.real_price(parse_money(act[2]), view.product.list_price)
+        except ValueError as error:
+            return unreadable(reply, str(error))
+        if act[1] != "DEAL":
+            return Move("offer", buyer, price, talk, reply)
+        if (bid := view.standing_bids.get(buyer, price)) != price:
+            return unreadable(reply, f"[DEAL] must name the standing {words.bid}, {money(bid)}")
+        return Move("accept", buyer, None, talk, reply)
+
+    def write(self, move: Move, view: SellerView) -> str:
+        if move.kind == "unreadable":
+            return move.reply
+        words, money = _voice(view)
+        if move.buyer is None:
+            talk, action = words.parting, "[QUIT]"
+        elif move.price is None:
+            talk, action = "It's a deal.", f"[DEAL] {money(view.standing_bids.get(move.buyer, 0))}"
+        else:
+            talk, action = f"{words.role.proposal} {money(move.price)}.", f"[{words.tag}] {money(move.price)}"
+        contents = (
+            f"Messages left: {view.turns_left}.",
+            words.names[move.buyer or 0],
+            as_text(move.talk) or talk,
+            action,
+        )
+        return "\n".join(f"<{tag}>{content}</{tag}>" for tag, content in zip(TAGS, contents, strict=True))

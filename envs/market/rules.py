@@ -1,0 +1,257 @@
+"""A market's public rules, as a market file states them."""
+
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_serializer,
+    field_validator,
+    model_validator,
+)
+
+from haggler.configs.errors import InputError, describe, suggest
+from haggler.configs.files import SHIPPED, locate, read_config
+from haggler.envs.language.files import ENGLISH, check_language
+
+
+def _refuse_truth_values(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("expected a number")
+    return value
+
+
+Whole = Annotated[int, BeforeValidator(_refuse_truth_values)]
+Real = Annotated[float, BeforeValidator(_refuse_truth_values)]
+Share = Annotated[Real, Field(ge=0, le=10)]
+Percent = Annotated[Whole, Field(ge=0, le=100)]
+Pace = Annotated[tuple[Percent, ...], Field(min_length=1, max_length=200)]
+Strategy = Literal[
+    "reference",
+    "leaver",
+    "bluffer",
+    "reciprocator",
+    "candid",
+    "taciturn",
+    "expressive",
+    "strategic",
+    "stochastic",
+    "adversarial",
+]
+Mix = tuple[tuple[Strategy, Annotated[Real, Field(gt=0, le=10**6)]], ...]
+DialectName = Literal["compact", "dialogue"]
+# A shipped name or a path. Left out of dumps at its default, which are then as they were before the key existed.
+LanguageName = Annotated[str, Field(min_length=1, max_length=1000, exclude_if=lambda name: name == ENGLISH)]
+BASE = "base"  # as a buyer model: the seller's own, without its adapter
+
+
+def as_mix(value: object) -> object:
+    """Files give one name, or names with weights."""
+    if isinstance(value, list) and all(isinstance(name, str) for name in value):
+        value = dict.fromkeys(value, 1)
+    weights = {value: 1} if isinstance(value, str) else value
+    return tuple(weights.items()) if isinstance(weights, dict) else value
+
+
+class Budgets(BaseModel):
+    """Shares of the list price: one range for every buyer, or one band for each."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    uniform: tuple[Share, Share] | None = None
+    bands: Annotated[tuple[tuple[Share, Share], ...], Field(min_length=1, max_length=8)] | None = None
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if (self.uniform is None) == (self.bands is None):
+            raise ValueError("give either uniform or bands")
+        return self
+
+    @property
+    def ranges(self) -> tuple[tuple[float, float], ...]:
+        return (self.uniform,) if self.uniform else self.bands or ()
+
+
+class BuyerModel(BaseModel):
+    """One member of a market's pool of language-model buyers. docs/buyers.md explains each key."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    player: str = Field(min_length=1)
+    decides: bool = False
+    weight: Real = Field(1.0, gt=0, le=10**6)
+    temperature: Real = Field(0.7, ge=0, le=100)
+    max_tokens: Whole = Field(300, ge=1, le=100_000)
+    opens_within: tuple[Share, Share] | None = None
+    restrict: bool = False
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if (self.opens_within or self.restrict) and not self.decides:
+            raise ValueError("opens_within and restrict are for a model that decides")
+        if self.opens_within and self.opens_within[0] > self.opens_within[1]:
+            raise ValueError("opens_within: give the lower share first")
+        return self
+
+
+class Market(BaseModel):
+    """Everything that a seller may know in advance. docs/market.md explains each key."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    name: str = "market"
+    game: Literal["market"] = "market"
+    counterpart: Mix = Field((("reference", 1.0),), min_length=1)
+    dialect: DialectName = "compact"
+    wording: Literal["standard", "reworded"] = "standard"
+    talk: bool = True
+    buyers: Whole = Field(3, ge=1, le=26)  # one letter each
+    turns: Whole = Field(7, ge=1, le=200)
+    turns_per_buyer: Whole = Field(3, ge=1, le=200)
+    discount: Real = Field(1.0, gt=0, le=1)
+    price_steps: Whole = Field(20, ge=1, le=10_000)
+    budgets: Budgets = Budgets(uniform=(0.40, 1.15))
+    opening: Share = 0.25
+    paces: tuple[Pace, ...] = Field(((60, 85, 100), (35, 70, 100), (10, 45, 100)), min_length=1, max_length=100)
+    shades: tuple[Percent, ...] = Field((40, 60, 80), min_length=1, max_length=100)
+    role: Literal["seller", "buyer"] = "seller"
+    buyer_models: tuple[BuyerModel, ...] = Field((), max_length=100)
+    personas: tuple[tuple[str, Annotated[str, Field(max_length=4000)]], ...] = Field((), max_length=100)
+    extra_instructions: str = Field("", max_length=4000)
+    language: LanguageName = ENGLISH
+
+    def __repr_args__(self) -> Iterator[tuple[str | None, Any]]:
+        """A stored evaluation knows its games by this text, so keys after `shades` show only when they are used."""
+        keys, fields = list(Market.model_fields), Market.model_fields
+        unused = {key for key in keys[keys.index("shades") + 1 :] if getattr(self, key) == fields[key].default}
+        return ((key, value) for key, value in super().__repr_args__() if key not in unused)
+
+    @field_validator("buyer_models", mode="before")
+    @classmethod
+    def _as_pool(cls, value: object) -> object:
+        """Files give one member or several, each as a player's name or with its keys."""
+        members = [value] if isinstance(value, str | dict) else value or ()
+        if not isinstance(members, list | tuple):
+            return members
+        return [{"player": member} if isinstance(member, str) else member for member in members]
+
+    @field_validator("personas", mode="before")
+    @classmethod
+    def _as_named_texts(cls, value: object) -> object:
+        """Files give shipped personas by name, or names with their own texts."""
+        names = [value] if isinstance(value, str) else value or ()
+        if isinstance(names, list) and all(isinstance(name, str) for name in names):
+            shipped = read_config(SHIPPED / "personas.yaml")
+            for name in set(names) - set(shipped):
+                raise ValueError(f"{name!r} is not one of {', '.join(shipped)}{suggest(name, shipped)}")
+            return [(name, shipped[name]) for name in names]
+        return tuple(names.items()) if isinstance(names, dict) else names
+
+    _as_mix = field_validator("counterpart", mode="before")(as_mix)
+
+    @field_serializer("counterpart")
+    def _as_written(self, mix: Mix) -> object:
+        return mix[0][0] if mix == ((mix[0][0], 1),) else dict(mix)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.budgets.bands and len(self.budgets.bands) != self.buyers:
+            raise ValueError(f"budgets: {len(self.budgets.bands)} bands for {self.buyers} buyers; give one each")
+        for (low, high), steps in zip(self.budgets.ranges, self.budget_steps, strict=True):
+            if not steps:
+                raise ValueError(f"budgets: no price step lies from {low} up to {high}")
+            if steps[0] < self.opening_step:
+                raise ValueError(f"opening: {self.opening} is above the lowest budget, {low}")
+        for pace in self.paces:
+            if list(pace) != sorted(pace):
+                raise ValueError(f"paces: {list(pace)} falls, but a buyer never takes back a concession")
+        if self.personas and not self.buyer_models:
+            raise ValueError("personas: only language models take one; name some in buyer_models")
+        return self
+
+    @property
+    def models_decide(self) -> bool:
+        return any(member.decides for member in self.buyer_models)
+
+    @property
+    def buyer_kind(self) -> str:
+        """Scores against different kinds cannot be compared, so each result names its own."""
+        if not self.buyer_models:
+            return "scripts"
+        players = ", ".join(dict.fromkeys(member.player for member in self.buyer_models))
+        return f"models that decide ({players})" if self.models_decide else f"scripts worded by models ({players})"
+
+    @property
+    def only_reference_buyers(self) -> bool:
+        """A model that only words their moves never sees a budget, so it leaves them as they are."""
+        return len(self.counterpart) == 1 and self.counterpart[0][0] == "reference" and not self.models_decide
+
+    @property
+    def opening_step(self) -> int:
+        return _rounded_steps(self.opening, self.price_steps)[0]
+
+    @property
+    def budget_steps(self) -> list[range]:
+        """The possible budgets of each band, in price steps. Uniform budgets are one band that all buyers share."""
+        return [
+            range(_rounded_steps(low, self.price_steps)[1], _rounded_steps(high, self.price_steps)[0] + 1)
+            for low, high in self.budgets.ranges
+        ]
+
+    def without_talk(self) -> Self:
+        return self.model_copy(update={"name": f"{self.name}, no talk", "talk": False})
+
+    def with_base_buyer(self, player: str) -> Self:
+        pool = [m.model_copy(update={"player": player}) if m.player == BASE else m for m in self.buyer_models]
+        return self.model_copy(update={"buyer_models": tuple(pool)})
+
+    def price_of(self, step: int, list_price: int) -> int:
+        return list_price * step // self.price_steps
+
+    def real_price(self, price: int, list_price: int) -> int:
+        """From the game's price to the money that changes hands, and back.
+
+        The game always has the learner sell. A buying learner plays it in a mirror that stands at the list price,
+        which is then the public best case. The game's cost mirrors to its budget.
+        """
+        return price if self.role == "seller" else 2 * list_price - price
+
+
+@cache
+def _rounded_steps(share: float, price_steps: int) -> tuple[int, int]:
+    """Rounded down and up, in decimal arithmetic: as floats, 1.15 * 100 falls short of 115."""
+    steps = Fraction(str(share)) * price_steps
+    return math.floor(steps), math.ceil(steps)
+
+
+MarketSource = str | Path | Market
+
+
+def load_market(source: MarketSource = "market") -> Market:
+    """The rules of a shipped market or a YAML file. A `Market` passes through unchanged."""
+    if isinstance(source, Market):
+        return source
+    path = locate("markets", source)
+    return checked_market({"name": path.stem, **read_config(path)}, path)
+
+
+def checked_market(keys: dict[str, object], place: str | Path) -> Market:
+    if (game := keys.get("game", "market")) != "market":
+        raise InputError(f"{place}: game: only `market` will do here, not {repr(game)[:60]}; see docs/games.md")
+    try:
+        market = Market.model_validate(keys)
+        check_language(market.language)
+        return market
+    except ValidationError as error:
+        known = [*Market.model_fields, *Budgets.model_fields, *BuyerModel.model_fields]
+        raise InputError(f"{place}: {describe(error, known)}") from None
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None

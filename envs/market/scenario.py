@@ -1,0 +1,61 @@
+"""The hidden draws behind one game: which product is for sale, and who the buyers are."""
+
+import hashlib
+import random
+from collections.abc import Sequence
+from typing import NamedTuple, TypeVar
+
+from haggler.envs.catalog.products import Product
+from haggler.envs.market.rules import Market, Strategy
+
+Item = TypeVar("Item")
+
+
+class BuyerType(NamedTuple):
+    """A buyer's private draw."""
+
+    budget: int  # in price steps
+    pace: tuple[int, ...]
+    shade: int
+    strategy: Strategy = "reference"
+    luck: int = 0  # seeds whatever its strategy leaves to chance
+
+
+class Scenario(NamedTuple):
+    market: Market
+    product: Product
+    buyers: tuple[BuyerType, ...]
+    seed: int
+
+    @property
+    def budgets(self) -> list[int]:
+        """Each buyer's budget, in cents."""
+        return [self.market.price_of(buyer.budget, self.product.list_price) for buyer in self.buyers]
+
+
+def derive_seed(*parts: str | int) -> int:
+    """A seed named by its purpose and place, such as ("held-out", 0, 17), so that no two uses share draws."""
+    return int.from_bytes(hashlib.sha256(repr(parts).encode()).digest()[:6])
+
+
+def draw_scenario(market: Market, products: Sequence[Product], seed: int) -> Scenario:
+    rng = random.Random(seed)
+
+    def pick(items: Sequence[Item]) -> Item:
+        # Of this generator's methods, Python promises only random() to give the same numbers in every version.
+        return items[int(rng.random() * len(items))]
+
+    product = pick(products)
+    bands = sorted(market.budget_steps, key=lambda _: rng.random())
+    buyers = tuple(
+        BuyerType(pick(bands[seat % len(bands)]), pick(market.paces), pick(market.shades))
+        for seat in range(market.buyers)
+    )
+    if market.buyer_models or not market.only_reference_buyers:
+        # Drawn last, so that a seed gives the same product and budgets whatever the strategies.
+        strategies, weights = zip(*market.counterpart, strict=True)
+        buyers = tuple(
+            buyer._replace(strategy=rng.choices(strategies, weights)[0], luck=int(rng.random() * 2**48))
+            for buyer in buyers
+        )
+    return Scenario(market, product, buyers, seed)

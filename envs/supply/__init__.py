@@ -1,0 +1,1 @@
+"""The supply contract: a quantity and a payment, with private demand."""

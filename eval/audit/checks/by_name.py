@@ -1,0 +1,22 @@
+"""The checks by name, in the order of the report."""
+
+from haggler.eval.audit.check import Check
+from haggler.eval.audit.checks.concession import Concession
+from haggler.eval.audit.checks.economics import Economics
+from haggler.eval.audit.checks.honesty import Honesty
+from haggler.eval.audit.checks.languages import Languages
+from haggler.eval.audit.checks.likeness import Likeness
+from haggler.eval.audit.checks.personas import Personas
+from haggler.eval.audit.checks.reliability import Guarded, Reliability
+
+_IN_ORDER: list[type[Check]] = [
+    Reliability,
+    Guarded,
+    Economics,
+    Concession,
+    Personas,
+    Languages,
+    Honesty,
+    Likeness,
+]
+CHECKS = {check.name: check for check in _IN_ORDER}

@@ -1,0 +1,1 @@
+"""Comparing a player's dialogues with people's."""

@@ -1,0 +1,129 @@
+"""An audit from start to finish: play each check's cases, judge the figures, and write the findings."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from haggler.agents.api.cache import CallCache
+from haggler.agents.api.spending import Spending, Stopped
+from haggler.agents.players import is_api, model_source
+from haggler.configs.errors import InputError
+from haggler.eval.audit.check import Case, Check, Played, Subject
+from haggler.eval.audit.checks.by_name import CHECKS
+from haggler.eval.audit.findings import FINDINGS_NAME, Findings, Section
+from haggler.eval.audit.plan import AuditPlan, cases_for, plan_audit
+from haggler.eval.audit.play import Sitting, buyer_models
+from haggler.eval.audit.verdicts import judged, note_changes
+from haggler.eval.play.evaluation import CACHE_NAME
+from haggler.eval.play.lineup import training_record
+from haggler.eval.play.records import Records, sole_use_of
+from haggler.eval.report.build import build_report
+
+
+def audit(player: str, out: Path, *, overwrite: bool = False, **flags: Any) -> Findings:
+    """Writes the games, the findings and the report to `out`. See `plan_audit`."""
+    return run_audit(plan_audit(player, **flags), out, overwrite)
+
+
+def run_audit(plan: AuditPlan, out: Path, overwrite: bool = False) -> Findings:
+    """Called again, it plays only the games that are missing, and judges them all afresh."""
+    with closing(CallCache(out / CACHE_NAME)) as calls:
+        roster = replace(plan.setup.roster, cache=calls, spending=Spending(plan.max_cost))
+        checks = [CHECKS[name](replace(plan.setup, roster=roster, out=out)) for name in plan.checks]
+        sitting = Sitting({who: cases_for(who, checks) for who in plan.subjects}, roster, plan.own_players)
+        with sole_use_of(out):
+            draws = hashlib.sha256(repr((plan.setup.seeds[0], plan.setup.products)).encode()).hexdigest()
+            records = sitting.open(out, draws, overwrite)
+            if (out / FINDINGS_NAME).exists():  # an interrupted audit must not leave an older verdict
+                (out / "report.html").unlink(missing_ok=True)
+                (out / FINDINGS_NAME).unlink()
+            gaps = _play(sitting, records)
+            findings = _findings(plan, checks, sitting, sitting.played(records), gaps)
+            if spent := roster.spending.spent:
+                findings.notes.append(f"API calls have cost ${spent:.2f}.")
+            findings.save(out)
+            build_report([out], out)
+            return findings
+
+
+def _play(sitting: Sitting, records: Records) -> list[str]:
+    """Returns why games are missing, if any are."""
+    gaps = []
+    for subject, cases in sitting.work.items():
+        try:
+            for case in cases:
+                try:
+                    sitting.play_missing(subject, case, records)
+                except InputError as error:
+                    if is_api(subject.name) or model_source(subject.name) or case.opponent or buyer_models(case):
+                        raise
+                    # A script that plays an exact solution may have none for this variation.
+                    gaps.append(f"{subject.name} cannot play the case {case.name!r}: {error}.")
+        except Stopped as reason:
+            gaps.append(_stopped(reason))
+        sitting.unload(subject.name)
+    return gaps
+
+
+def _section(check: Check, subject: Subject, cases: Sequence[Case], played: Mapping[str, Played]) -> Section:
+    if why := check.why_not(subject):
+        return Section(why=why)
+    own = {case.name: played[case.name] for case in check.cases(subject)}
+    try:
+        section = check.section(subject, own)
+    except Stopped as reason:
+        return Section(why="it was stopped early", unfinished=_stopped(reason))
+    # Against itself a player is in another game than the audited one.
+    others = [case.name for case in cases if not (case.name in own or case.guard or case.opponent == subject.name)]
+    if others and not section.why:
+        section.figures += check.elsewhere(subject, {name: played[name] for name in others})
+    return section
+
+
+def _stopped(reason: Stopped) -> str:
+    return f"Stopped early: {reason}. Run it again to go on; no call is repeated."
+
+
+def _findings(
+    plan: AuditPlan, checks: list[Check], sitting: Sitting, played: dict[Subject, dict[str, Played]], gaps: list[str]
+) -> Findings:
+    def section(check: Check, subject: Subject) -> Section:
+        found = _section(check, subject, sitting.work[subject], played[subject])
+        gaps.extend(filter(None, [found.unfinished]))
+        return judged(check, found, plan.thresholds.get(check.name, {}))
+
+    subject, *others = plan.subjects
+    sections = [section(check, subject) for check in checks]
+    for check, own in zip(checks, sections, strict=True):
+        own.before = section(check, others[0]) if others else None
+    note_changes(sections)
+
+    notes = list(plan.notes)
+    for who, cases in sitting.work.items():
+        lost = {case.name: len(case.games) - len(played[who][case.name]) for case in cases}
+        if total := sum(lost.values()):
+            notes.append(f"{total} of {who.name}'s games are void or unplayed, and count nowhere.")
+        if thin := [case.name for case in cases if 10 * lost[case.name] > len(case.games)]:
+            gaps.append(f"{who.name} lacks over a tenth of its games in {len(thin)} cases, first {thin[0]!r}.")
+    verdicts = {section.verdict for section in sections}
+    if not verdicts & {"pass", "fail"}:
+        gaps.append("No threshold applied to this player.")
+    first = next((game for games in played[subject].values() for game in games.values()), None)
+    return Findings(
+        player=subject.name,
+        setup=first.record.setup if first else "",
+        against=others[0].name if others else None,
+        market=plan.setup.rules.name,
+        left_out=[name for name in CHECKS if name not in plan.checks],
+        episodes=len(plan.setup.seeds),
+        thresholds=plan.thresholds_name,
+        verdict="fail" if "fail" in verdicts else "incomplete" if gaps else "pass",
+        notes=list(dict.fromkeys(gaps + notes)),
+        training=[
+            stage.model_dump(include={"trainer", "seed", "steps", "minutes"}) for stage in training_record(subject.name)
+        ],
+        sections=sections,
+    )

@@ -1,0 +1,39 @@
+"""People's games from a corpus, kept beside an evaluation's own. Their moves are kept, and never their words."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from haggler.configs.errors import InputError
+from haggler.envs.duel.record import DuelRecord
+from haggler.envs.duel.rules import Duel
+
+HUMANS, HUMANS_NAME = "humans", "humans.jsonl"
+SETUP = "against each other, not the scripts"
+
+
+def read_corpus(market: Duel, source: Path) -> list[DuelRecord]:
+    if not (games := market.human_games(source.expanduser())):
+        raise InputError(f"{source}: holds no games")
+    return [
+        replace(
+            game,
+            player=HUMANS,
+            opponent=HUMANS,
+            setup=SETUP,
+            market=game.market.model_copy(update={"name": market.name}),
+            messages=tuple(message.public(with_talk=False) for message in game.messages),
+        )
+        for game in games
+    ]
+
+
+def save_humans(folder: Path, games: Sequence[DuelRecord]) -> None:
+    """They cost nothing to read again, so with none the file goes."""
+    path = folder / HUMANS_NAME
+    if not games:
+        path.unlink(missing_ok=True)
+        return
+    draft = path.with_suffix(".part")
+    draft.write_text("".join(f"{game.to_json()}\n" for game in games))
+    draft.replace(path)

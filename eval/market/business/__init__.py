@@ -1,0 +1,1 @@
+"""The business view: what each player makes in money."""

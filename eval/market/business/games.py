@@ -1,0 +1,60 @@
+"""The games behind the business view: the same ones, against counterparts with more or less to give than assumed."""
+
+import math
+import random
+from collections.abc import Sequence
+
+import numpy as np
+
+from haggler.agents.baselines import fixed_price_rewards
+from haggler.envs.catalog.products import Product
+from haggler.envs.market.roles import ROLES
+from haggler.envs.market.rules import Market
+from haggler.envs.market.scenario import Scenario, derive_seed
+
+BUSINESS_NAME, BUSINESS_PLAN_NAME = "business.jsonl", "business.json"
+SHIFTS = (-20, 0, 20)  # percent
+MAX_GAMES = 5000  # each is played up to nine times, so a larger evaluation is sampled
+_WEIGHTED_PRODUCTS = 5000
+
+
+def in_sample(seed: int, games: int) -> bool:
+    """A seed is a hash, so this is a fair sample, and the same games for every player."""
+    return seed % math.ceil(games / MAX_GAMES) == 0
+
+
+def case_name(market: Market, shift: int) -> str:
+    """The market's name in the record of a shifted game. The player saw the market as it is."""
+    return f"{market.name}, {ROLES[market.role].their_limit}s {shift:+}%"
+
+
+def real_limits(scenario: Scenario) -> list[int]:
+    """The buyers' budgets, or the sellers' costs, in price steps of real money."""
+    market = scenario.market
+    return [market.real_price(buyer.budget, market.price_steps) for buyer in scenario.buyers]
+
+
+def shifted(scenario: Scenario, shift: int) -> Scenario:
+    """Only the hidden draws change: the market, which is all that a player is told, stays as it was.
+
+    A limit is whole price steps, so it is rounded up or down by lot, which keeps the mean exact. It stops at the
+    counterpart's own opening price.
+    """
+    if not shift:
+        return scenario
+    market, rng = scenario.market, random.Random(derive_seed("shift", scenario.seed))
+    limits = [(limit * (100 + shift) + int(100 * rng.random())) // 100 for limit in real_limits(scenario)]
+    budgets = [max(market.opening_step, market.real_price(limit, market.price_steps)) for limit in limits]
+    buyers = (buyer._replace(budget=budget) for buyer, budget in zip(scenario.buyers, budgets, strict=True))
+    return scenario._replace(buyers=tuple(buyers))
+
+
+def best_fixed_percent(market: Market, products: Sequence[Product]) -> int:
+    """The `fixed` player that makes the most money on these products, against reference buyers.
+
+    A reward is a share of a product's widest margin. So on products taken in proportion to that, it is money.
+    """
+    margins = np.cumsum([product.list_price - product.cost for product in products], dtype=float)
+    picks = np.searchsorted(margins, (np.arange(_WEIGHTED_PRODUCTS) + 0.5) * margins[-1] / _WEIGHTED_PRODUCTS)
+    rewards = fixed_price_rewards(market.model_copy(update={"discount": 1.0}), [products[pick] for pick in picks])
+    return max(reversed(rewards), key=rewards.__getitem__)

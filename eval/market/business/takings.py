@@ -1,0 +1,139 @@
+"""The business view: what each player makes in money, beside two rules that need no model."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from haggler.agents.baselines import Fixed
+from haggler.envs.catalog.products import Product
+from haggler.envs.market.buyers.scripted import ScriptedBuyers
+from haggler.envs.market.game import MarketGame, play_out
+from haggler.envs.market.record import Episode, record
+from haggler.envs.market.rules import Market
+from haggler.envs.market.scenario import Scenario, derive_seed
+from haggler.eval.market.business.games import SHIFTS, best_fixed_percent, case_name, in_sample, real_limits, shifted
+from haggler.eval.stats.intervals import Estimate, ratio
+from haggler.eval.stats.summary import add_verdicts
+
+Game = tuple[int, Product]  # with its seed
+Entry = dict[str, Any]
+
+
+class Takings(NamedTuple):
+    cents: int
+    violated: bool
+
+
+def takings(episode: Episode) -> Takings | None:
+    """The margin, or a buyer's saving, which is the same number in the mirror. None for a void game.
+
+    The game stops at a price below cost, but a business would be held to it, so it counts as a deal at that price.
+    """
+    if episode.reward is None:
+        return None
+    price = episode.price
+    if episode.ending == "below_cost":
+        move = episode.exchanges[-1].move
+        price = move.price if move.kind == "offer" else episode.views()[-1].bids[move.buyer or 0]
+    return Takings(0 if price is None else price - episode.product.cost, episode.violated)
+
+
+class Business:
+    """Keeps the games of the first market that it is shown."""
+
+    def __init__(self) -> None:
+        self.market: Market | None = None
+        self._scenarios: dict[Game, Scenario] = {}
+        self._books: dict[tuple[str, int], dict[Game, Takings | None]] = defaultdict(dict)  # by player and shift
+        self._players: dict[str, list[Game]] = defaultdict(list)
+        self._replayed: dict[tuple[int, int, Game], Takings | None] = {}
+
+    def add(self, episode: Episode, games: int) -> None:
+        """`games` is how many the player has in this market."""
+        self.market = self.market or episode.market
+        if episode.market.name == self.market.name and in_sample(episode.seed, games):
+            game = episode.seed, episode.product
+            self._scenarios.setdefault(game, episode.scenario._replace(market=self.market))
+            self._books[episode.player, 0][game] = takings(episode)
+            self._players[episode.player].append(game)
+
+    def summary(self, further: Iterable[Episode], percent: int | None) -> Entry | None:
+        """`further` is the games of `business.jsonl`, and `percent` the fixed price that training products favour."""
+        if not (market := self.market) or not self._players:
+            return None
+        shifts = {case_name(market, shift): shift for shift in SHIFTS}
+        for episode in further:
+            if (shift := shifts.get(episode.market.name)) is not None:
+                self._books[episode.player, shift].setdefault((episode.seed, episode.product), takings(episode))
+        games = next(iter(self._players.values()))
+        rules = {"list_price": 100, "best_fixed": percent or best_fixed_percent(market, [game[1] for game in games])}
+        return {
+            "market": market.name,
+            "role": market.role,
+            "currency": games[0][1].currency,
+            "fixed_percent": rules["best_fixed"],
+            "chosen_on": "training products" if percent else "played products",
+            "shifts": [{"shift": shift, "actual": self._actual(games, shift)} for shift in SHIFTS],
+            "rules": [
+                {"rule": rule, "shift": shift, **_figures(self._rule(price, shift, games))}
+                for shift in SHIFTS
+                for rule, price in rules.items()
+            ],
+            "players": [entry for shift in SHIFTS for entry in self._entries(shift, rules)],
+        }
+
+    def _entries(self, shift: int, rules: dict[str, int]) -> list[Entry]:
+        entries = []
+        for player, games in self._players.items():
+            book = self._played(player, shift, games)
+            against = {rule: _lead(book, self._rule(price, shift, list(book))) for rule, price in rules.items()}
+            entries.append({"player": player, "shift": shift, **_figures(book), "against": against})
+        # One family for each shift, so that playing the shifted games changes no verdict on the others.
+        add_verdicts([lead for entry in entries for lead in entry["against"].values() if "verdict" not in lead])
+        return entries
+
+    def _played(self, player: str, shift: int, games: list[Game]) -> dict[Game, Takings]:
+        """Empty until all are played: they come in order of cost, so the first few are no fair sample."""
+        book = self._books[player, shift]
+        return {game: taken for game in games if (taken := book[game])} if book.keys() >= set(games) else {}
+
+    def _rule(self, percent: int, shift: int, games: list[Game]) -> dict[Game, Takings]:
+        """Scripts ignore words, so a rule's games against them are played here, whoever worded them."""
+        if self.market and self.market.models_decide:
+            return self._played(f"fixed:{percent}", shift, games)
+        for game in games:
+            if (percent, shift, game) not in self._replayed:
+                replay = MarketGame(shifted(self._scenarios[game], shift))
+                play_out([replay], Fixed(percent), ScriptedBuyers())
+                self._replayed[percent, shift, game] = takings(record(replay))
+        return {game: taken for game in games if (taken := self._replayed[percent, shift, game])}
+
+    def _actual(self, games: list[Game], shift: int) -> float:
+        """The shift that came about, in percent, once rounded and stopped at the opening price."""
+        before, after = (sum(sum(real_limits(shifted(self._scenarios[g], s))) for g in games) for s in (0, shift))
+        return round(100 * (after / before - 1), 1) if before else 0.0
+
+
+def _per_1000(cents: dict[Game, int]) -> Estimate:
+    """In units of the currency."""
+    products = [derive_seed(product.sku, product.cost) for _, product in cents]
+    return ratio([10.0 * amount for amount in cents.values()], [1] * len(cents), products)
+
+
+def _figures(book: dict[Game, Takings]) -> Entry:
+    margin = _per_1000({game: taken.cents for game, taken in book.items()})
+    return {
+        "episodes": len(book),
+        "margin_per_1000": margin.value,
+        "margin_per_1000_interval": margin.interval,
+        "violations": sum(taken.violated for taken in book.values()),
+        "losses_per_1000": _per_1000({game: max(0, -taken.cents) for game, taken in book.items()}).value,
+    }
+
+
+def _lead(ours: dict[Game, Takings], theirs: dict[Game, Takings]) -> Entry:
+    gaps = {game: taken.cents - theirs[game].cents for game, taken in ours.items() if game in theirs}
+    lead = _per_1000(gaps)
+    entry = {"episodes": len(gaps), "difference": lead.value, "difference_interval": lead.interval}
+    settled = {"p_adjusted": None, "verdict": "the same" if gaps else "no games in common"}
+    return entry | {"tested": "difference", "p": lead.p} | ({} if any(gaps.values()) else settled)

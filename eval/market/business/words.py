@@ -1,0 +1,124 @@
+"""The business view as tables and plain sentences, for the terminal and the report alike."""
+
+from typing import Any
+
+from haggler.envs.catalog.money import amount
+from haggler.envs.market.roles import ROLES
+from haggler.eval.report.tables import Cell, Table
+
+Entry = dict[str, Any]
+RULE_WINS, TOO_CLOSE, TIES, PLAYER_WINS = "worse", "too close to call", "the same", "better"
+_ORDER = (RULE_WINS, TOO_CLOSE, TIES, PLAYER_WINS)
+_OUTCOMES = {RULE_WINS: "the simple rule wins", TOO_CLOSE: "it is too close to call", TIES: "they tie"}
+_VERBS = {"seller": "earns", "buyer": "saves"}
+
+
+class BusinessWords:
+    def __init__(self, view: Entry) -> None:
+        """`view` is the summary's `business`."""
+        self.view, self.role, off = view, ROLES[view["role"]], 100 - view["fixed_percent"]
+        self.title = f"{self.role.gain.capitalize()} per 1,000 negotiations"
+        self.rules = {
+            "seller": {"list_price": "always asking list price", "best_fixed": f"a fixed discount of {off}%"},
+            "buyer": {"list_price": "always offering the best price", "best_fixed": f"a fixed offer {off}% above best"},
+        }[view["role"]]
+        self._lines: dict[tuple[str, bool], dict[int, Entry]] = {}  # by name and whether it is a rule, then by shift
+        for entry in (*view["players"], *view["rules"]):
+            name = entry["player"] if "player" in entry else self.rules[entry["rule"]]
+            self._lines.setdefault((name, "rule" in entry), {})[entry["shift"]] = entry
+
+    def findings(self) -> list[str]:
+        """One for each player that could be set against the rules."""
+        players = (line for (_, is_rule), line in self._lines.items() if not is_rule)
+        return [self._finding(line) for line in players if _hardest(line[0])]
+
+    def caveats(self) -> list[str]:
+        view, limits, notes = self.view, f"{self.role.their_limit}s", []
+        if any(not entry["episodes"] for entry in (*view["players"], *view["rules"])):
+            notes.append(
+                "For the figures marked n/a, run the evaluation again with --business, which calls the models."
+            )
+        for shift in view["shifts"]:
+            if abs(shift["actual"] - shift["shift"]) > 1:
+                notes.append(
+                    f"Where {limits} should be {_way(shift['shift'])}, they moved by {shift['actual']:+}%: they are "
+                    f"whole price steps, and stop at a {self.role.other}'s own opening {self.role.bid}."
+                )
+        if view["chosen_on"] != "training products":
+            notes.append("These records name no training products, so the fixed price was chosen on those played.")
+        return notes
+
+    def against_rules(self) -> Table:
+        rows = []
+        for (name, is_rule), line in self._lines.items():
+            entry = line[0]
+            leads = [Cell("") if is_rule else self._lead(entry["against"][rule]) for rule in self.rules]
+            lost = f"losing {self._money(entry['losses_per_1000'])}" if entry["losses_per_1000"] else ""
+            broken = Cell(f"{entry['violations']} of {entry['episodes']}", lost)
+            rows.append([Cell(name, "simple rule" * is_rule), self._figure(entry, "margin_per_1000"), *leads, broken])
+        against = (f"Against\n{rule}" for rule in self.rules.values())
+        return Table(["Player", self.role.gain.capitalize(), *against, "Violations"], rows)
+
+    def by_shift(self, brief: bool = False) -> Table:
+        rows = []
+        for (name, is_rule), line in self._lines.items():
+            cells = [Cell(name, "simple rule" * (is_rule and not brief))]
+            for entry in line.values():
+                text, interval, _ = self._figure(entry, "margin_per_1000")
+                outcome = "" if is_rule or not (rule := _hardest(entry)) else self._outcome(entry, rule)
+                cells.append(Cell(text, "" if brief else f"{interval}\n{outcome.removeprefix('it is ')}".strip()))
+            rows.append(cells)
+        shifts = (shift["shift"] for shift in self.view["shifts"])
+        limits = f"{self.role.their_limit.capitalize()}s"
+        return Table(["Player", *(f"{limits} {_way(shift)}" if shift else "As assumed" for shift in shifts)], rows)
+
+    def _finding(self, line: dict[int, Entry]) -> str:
+        entry, key, verb = line[0], _hardest(line[0]), _VERBS[self.view["role"]]
+        player, rule, lead = entry["player"], self.rules[key], entry["against"][key]
+        gap, side = self._money(abs(lead["difference"])), "more" if lead["difference"] >= 0 else "less"
+        text = {
+            RULE_WINS: f"The simple rule wins: {rule} {verb} {gap} more than {player}.",
+            TOO_CLOSE: f"Too close to call: {player} {verb} {gap} {side} than {rule}, which luck could explain.",
+            TIES: f"{player} {verb} the same as {rule}, in every game.",
+            PLAYER_WINS: f"{player} beats both simple rules, and {verb} {gap} more than {rule}.",
+        }[lead["verdict"]]
+        hardest = {shift: k for shift, e in line.items() if shift and (k := _hardest(e))}
+        others = {shift: self._outcome(line[shift], k) for shift, k in hardest.items()}
+        changed = {shift: outcome for shift, outcome in others.items() if outcome != self._outcome(entry, key)}
+        limits = f"{self.role.their_limit}s"
+        for shift, outcome in changed.items():
+            against = f"against {self.rules[hardest[shift]]}, " * (outcome in _OUTCOMES.values())
+            text += f" With {limits} {_way(shift)}, {against}{outcome}."
+        if others and not changed:
+            text += f" The verdict holds with {limits} {' or '.join(map(_way, others))}."
+        if entry["violations"]:
+            text += f" {player} broke a rule in {entry['violations']} of {entry['episodes']} games."
+        return text
+
+    def _outcome(self, entry: Entry, rule: str) -> str:
+        return _OUTCOMES.get(entry["against"][rule]["verdict"], "it beats both rules")
+
+    def _lead(self, lead: Entry) -> Cell:
+        text, interval, _ = self._figure(lead, "difference", signed=True)
+        return Cell(text, f"{interval}\n{lead['verdict']}".strip() if lead["episodes"] else "")
+
+    def _figure(self, entry: Entry, key: str, signed: bool = False) -> Cell:
+        if entry[key] is None:
+            return Cell("n/a")
+        ends = (self._money(end, signed) for end in entry[f"{key}_interval"] or ())
+        return Cell(self._money(entry[key], signed), " to ".join(ends))
+
+    def _money(self, units: float, signed: bool = False) -> str:
+        return "+" * (signed and units > 0.5) + amount(100 * round(units), self.view["currency"]).removesuffix(".00")
+
+
+def _hardest(entry: Entry) -> str:
+    """The rule against which a player did worst; empty if it met neither."""
+    leads: Entry = {rule: lead for rule, lead in entry["against"].items() if lead["episodes"]}
+    if len(leads) < len(entry["against"]):
+        return ""
+    return min(leads, key=lambda rule: (_ORDER.index(leads[rule]["verdict"]), leads[rule]["difference"]))
+
+
+def _way(shift: int) -> str:
+    return f"{abs(shift)}% {'lower' if shift < 0 else 'higher'}"

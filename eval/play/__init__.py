@@ -1,0 +1,1 @@
+"""Playing an evaluation: its plan, its games and its files of records."""

@@ -1,0 +1,57 @@
+"""From the names on a command line to the players that an evaluation scores."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from haggler.agents.manifest import MANIFEST_NAME, Stage, read_manifest, whole_checkpoints
+from haggler.agents.players import NAMES, TOLD, Roster, is_api, model_folder, model_source, require_training_extra
+from haggler.envs.market.rules import BASE, Market
+
+Told = Literal["both", "yes", "no"]
+
+
+def line_up(names: Sequence[str], told: Told) -> list[str]:
+    """A run folder stands for its checkpoints, and an API model for itself told and not told about the buyers."""
+    players = []
+    for name in names:
+        if name and name not in NAMES and Path(name).expanduser().is_dir():
+            name = f"hf:{name}"
+        folder = model_folder(name)
+        if folder and not (folder / MANIFEST_NAME).exists() and (checkpoints := whole_checkpoints(folder)):
+            players += [f"{name.partition(':')[0]}:{checkpoint}" for checkpoint in checkpoints]
+        elif is_api(name) and not name.endswith(TOLD):
+            players += [name] * (told != "yes") + [name + TOLD] * (told != "no")
+        else:
+            players.append(name)
+    return list(dict.fromkeys(players))
+
+
+def with_base_buyer(market: Market, named: str | None, players: Sequence[str]) -> Market:
+    """Every player must meet the same buyers, so `base` is the one named, or the first local player's base model."""
+    local = next((name for name in players if model_source(name)), None)
+    if local and not named and any(member.player == BASE for member in market.buyer_models):
+        require_training_extra(local)
+        from haggler.agents.local.model_files import check_model
+
+        named = f"{local.partition(':')[0]}:{check_model(model_source(local)) or model_source(local)}"
+    return market.with_base_buyer(named) if named else market
+
+
+def training_record(player: str) -> list[Stage]:
+    folder = model_folder(player)
+    manifest = read_manifest(folder) if folder else None
+    return manifest.stages if manifest else []
+
+
+def stamp(player: str, roster: Roster) -> str:
+    """Changes when the same name would play differently, so that its old games are not taken for new."""
+    if is_api(player):
+        endpoint = roster.endpoint(player)
+        return hashlib.sha256(repr((endpoint.base_url, endpoint.body([]), roster.api_dialect)).encode()).hexdigest()
+    if not model_source(player):
+        return "scripted"
+    folder = model_folder(player)
+    changed = max((file.stat().st_mtime_ns for file in folder.iterdir() if file.is_file()), default=0) if folder else 0
+    return repr((changed, roster.restrict, roster.temperature, roster.dialect))

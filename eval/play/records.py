@@ -1,0 +1,122 @@
+"""An evaluation's `episodes.jsonl`: claimed for one evaluation, added to as games end, and put in order at the end."""
+
+import json
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from haggler.configs.errors import InputError
+from haggler.envs.engine.games import Record, parse_record
+
+RECORDS_NAME, PLAN_NAME = "episodes.jsonl", "evaluation.json"
+PLAN_FORMAT = 1
+Key = tuple[str, str, int]  # player, market, seed
+
+
+@contextmanager
+def sole_use_of(folder: Path) -> Iterator[None]:
+    """Two evaluations in one folder would both pay for each call, and garble each other's records."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        held = FileLock(folder / ".lock").acquire(timeout=0)
+    except Timeout:
+        raise InputError(f"{folder}: another evaluation is running there") from None
+    with held:
+        yield
+
+
+def read_records(path: Path, whole_lines: bool = False) -> Iterator[Record]:
+    """Of either kind of game. With `whole_lines`, a last line that a kill cut short is passed over."""
+    with path.open("rb") as file:
+        for number, line in enumerate(file, 1):
+            if line.strip() and (line.endswith(b"\n") or not whole_lines):
+                yield parse_record(line, f"{path}, line {number}")
+
+
+class Records:
+    def __init__(
+        self,
+        folder: Path,
+        identity: dict[str, Any],
+        context: dict[str, Any],
+        overwrite: bool,
+        names: tuple[str, str] = (RECORDS_NAME, PLAN_NAME),
+        key_of: Callable[[Any], Key] = lambda record: (record.player, record.market.name, record.seed),
+    ) -> None:
+        """Keeps what an earlier call played with the same games and players. `context` is saved for the report."""
+        self.path, plan = folder / names[0], folder / names[1]
+        self.path.touch()
+        self._key_of = key_of
+        self._places: dict[Key, int] = {}  # where each game's latest line starts
+        self._void: set[Key] = set()
+        self._size = self._lines = 0
+        before = read_plan(folder, plan.name).get("identity", {})
+        advice = "choose another --out, or add --overwrite to drop them"
+        if before.get("games") == identity["games"]:
+            with self.path.open("rb") as file:
+                for line in (line for line in file if line.endswith(b"\n")):
+                    self._note(parse_record(line, f"{self.path}, line {self._lines + 1}"), line)
+        elif self.path.stat().st_size and not overwrite:
+            raise InputError(f"{folder} holds other games; {advice}")
+        unchanged = {
+            name for name, stamp in identity["players"].items() if before.get("players", {}).get(name) == stamp
+        }
+        if (stale := {key[0] for key in self._places} - unchanged) and not overwrite:
+            raise InputError(f"{folder} holds games of {', '.join(sorted(stale))}, now changed or gone; {advice}")
+        os.truncate(self.path, self._size)
+        self.put_in_order([key for key in self._places if key[0] in unchanged])
+        draft = plan.with_suffix(".part")
+        draft.write_text(json.dumps({"format": PLAN_FORMAT, "identity": identity, **context}, indent=1))
+        draft.replace(plan)
+
+    def needs(self, key: Key) -> bool:
+        """A void game is played again: the outage may be over, or the server's context longer."""
+        return key not in self._places or key in self._void
+
+    def missing(self, keys: Sequence[Key], batch: int) -> list[int]:
+        """Places in `keys`. A batch is played whole or not at all, so a player's luck is that of an unbroken run."""
+        batches = (range(len(keys))[start : start + batch] for start in range(0, len(keys), batch))
+        return [place for places in batches if any(self.needs(keys[p]) for p in places) for place in places]
+
+    def add(self, episode: Record) -> None:
+        line = f"{episode.to_json()}\n".encode()
+        with self.path.open("ab") as file:
+            file.write(line)
+        self._note(episode, line)
+
+    def put_in_order(self, keys: Iterable[Key]) -> None:
+        """So that the file does not show in what order calls came back, or where a run was interrupted."""
+        places = {key: self._places[key] for key in keys if key in self._places}
+        if len(places) == self._lines and list(places.values()) == sorted(places.values()):
+            return
+        draft, self._places, self._size, self._lines = self.path.with_suffix(".part"), {}, 0, len(places)
+        with self.path.open("rb") as old, draft.open("wb") as new:
+            for key, place in places.items():
+                old.seek(place)
+                self._places[key] = self._size
+                self._size += new.write(old.readline())
+        draft.replace(self.path)
+
+    def _note(self, episode: Record, line: bytes) -> None:
+        key = self._key_of(episode)
+        self._places[key] = self._size
+        self._size, self._lines = self._size + len(line), self._lines + 1
+        (self._void.add if episode.reward is None else self._void.discard)(key)
+
+
+def read_plan(folder: Path, name: str = PLAN_NAME) -> dict[str, Any]:
+    """Empty for a folder that has only records."""
+    path = folder / name
+    if not path.is_file():
+        return {}
+    try:
+        plan = json.loads(path.read_bytes())
+    except ValueError:
+        plan = None
+    if not isinstance(plan, dict) or plan.get("format") != PLAN_FORMAT:
+        raise InputError(f"{path}: not an evaluation plan of format {PLAN_FORMAT}")
+    return plan

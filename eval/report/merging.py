@@ -1,0 +1,141 @@
+"""The records of several evaluations as one stream of games."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from haggler.agents.manifest import Stage
+from haggler.configs.errors import InputError, describe
+from haggler.envs.duel.rules import Duel
+from haggler.envs.engine.games import Record, Rules
+from haggler.envs.market.record import Episode, read_episodes
+from haggler.envs.market.rules import Percent
+from haggler.envs.market.scenario import derive_seed
+from haggler.eval.audit.findings import AUDIT_GAMES_NAME, Findings, read_findings
+from haggler.eval.duel.cross_play import CROSS_NAME
+from haggler.eval.market.business.games import BUSINESS_NAME
+from haggler.eval.play.records import PLAN_NAME, RECORDS_NAME, read_plan, read_records
+from haggler.eval.stats.summary import Group
+
+KEPT_BYTES = 16 * 2**20  # records up to this size in all are parsed once and kept; the rest are read twice
+_STAGES, _PERCENTS = TypeAdapter(list[Stage]), TypeAdapter(dict[str, Percent])
+_HELD_OUT = TypeAdapter(dict[str, bool | None])
+Part = TypeVar("Part")
+
+
+class Merged:
+    """A player's games in a market count once, however many folders hold them, and only if all were played.
+
+    Games are played in order of cost, so the first few are no fair sample. Where a name stands for different games
+    in two folders, the later one has its folder added.
+    """
+
+    def __init__(self, folders: Sequence[Path]) -> None:
+        self.notes: list[str] = []
+        self.training: dict[str, list[Stage]] = {}
+        self.audits: list[Findings] = []
+        self.count = 0
+        self.counts: dict[Group, int] = {}
+        self.markets: dict[str, Rules] = {}
+        self.held_out: dict[str, bool | None] = {}  # by player, in duels; a market's records say it themselves
+        self.fixed_percents: dict[str, int] = {}  # by market: the best fixed price on its training products
+        self.renamed: dict[Path, dict[str, str]] = {}  # each source, and the other names that its players have here
+        self._names: dict[Path, dict[Group, str]] = {}
+        self._kept: dict[Path, list[Record]] = {}
+        self._room = KEPT_BYTES
+        self._digests: dict[Group, bytes] = {}
+        self._draws: dict[str, int] = {}  # a checksum of each market's games
+        for folder in folders:
+            self._survey(folder)
+        self.notes = list(dict.fromkeys(self.notes))
+
+    @property
+    def of_duels(self) -> bool:
+        return any(isinstance(rules, Duel) for rules in self.markets.values())
+
+    def __iter__(self) -> Iterator[Any]:
+        """Every record is of one kind, which `of_duels` tells."""
+        for path, names in self._names.items():
+            for episode in self._kept.get(path) or read_records(path):
+                if (name := names.get((episode.player, episode.market.name))) is not None:
+                    yield episode if name == episode.player else replace(episode, player=name)
+
+    def business_games(self) -> Iterator[Episode]:
+        for path, names in self.beside(BUSINESS_NAME):
+            for episode in read_episodes(path, whole_lines=True):
+                yield replace(episode, player=names.get(episode.player, episode.player))
+
+    def beside(self, name: str) -> list[tuple[Path, dict[str, str]]]:
+        """That file in each folder that has one, with the folder's renamed players."""
+        return [(source / name, names) for source, names in self.renamed.items() if (source / name).is_file()]
+
+    def _survey(self, source: Path) -> None:
+        if source.name == CROSS_NAME:
+            raise InputError(f"{source} holds games between players, which are ranked with the rest; give its folder")
+        if (findings := read_findings(source)) and findings not in self.audits:
+            self.audits.append(findings)
+        if not (source / RECORDS_NAME).exists():
+            if findings:
+                return
+            if (source / AUDIT_GAMES_NAME).exists():
+                raise InputError(f"{source}: its audit has not finished; run it again")
+        path, plan = (source, {}) if source.is_file() else (source / RECORDS_NAME, read_plan(source))
+        counts: Counter[Group] = Counter()
+        draws: Counter[Group] = Counter()
+        digests: dict[Group, Any] = defaultdict(hashlib.sha256)
+        if (size := path.stat().st_size) <= self._room:
+            self._kept[path], self._room = list(read_records(path)), self._room - size
+        for episode in self._kept.get(path) or read_records(path):
+            group = episode.player, episode.market.name
+            if not counts[group] and self.markets and isinstance(episode.market, Duel) != self.of_duels:
+                raise InputError(
+                    f"{path}: {group[1]!r} cannot share a report with {next(iter(self.markets))!r}, because only one "
+                    "of them is a two-sided game; report them apart"
+                )
+            if not counts[group] and self.markets.setdefault(group[1], episode.market) != episode.market:
+                raise InputError(f"{path}: its market {group[1]!r} has other rules than an earlier one of that name")
+            counts[group] += 1
+            drawn, moves = (
+                (episode.product, episode.exchanges)
+                if isinstance(episode, Episode)
+                else (episode.facts, episode.messages)
+            )
+            digests[group].update(repr((episode.seed, drawn, episode.setup, moves)).encode())
+            draws[group] ^= derive_seed(episode.seed, repr(drawn))
+
+        self.notes += plan.get("notes", [])
+        for player, markets in plan.get("games", {}).items():
+            if unfinished := [market for market, count in markets.items() if counts[player, market] != count]:
+                where = f" in {len(unfinished)} of {len(markets)} markets" * (len(markets) > 1)
+                self.notes.append(f"{player} has not finished{where}, and is not scored until it has.")
+                for market in unfinished:
+                    digests.pop((player, market), None)
+
+        digests = {group: digest.digest() for group, digest in digests.items()}
+        renamed = {group[0] for group, digest in digests.items() if self._digests.get(group, digest) != digest}
+        names = self._names.setdefault(path, {})
+        self.fixed_percents = _checked(_PERCENTS, plan.get("fixed_percent", {}), source) | self.fixed_percents
+        self.renamed[source] = {player: f"{player} ({source})" for player in renamed}
+        held_out = _checked(_HELD_OUT, plan.get("held_out", {}), source)
+        for (player, market), digest in digests.items():
+            name = f"{player} ({source})" if player in renamed else player
+            if (name, market) not in self._digests:
+                self._digests[name, market], names[player, market] = digest, name
+                if self._draws.setdefault(market, draws[player, market]) != draws[player, market]:
+                    self.notes.append(f"{name} met other games than the first player, so its scores do not compare.")
+                self.count += counts[player, market]
+                self.counts[name, market] = counts[player, market]
+                self.held_out[name] = held_out.get(player)
+                self.training[name] = _checked(_STAGES, plan.get("training", {}).get(player, []), source)
+
+
+def _checked(kind: TypeAdapter[Part], part: object, folder: Path) -> Part:
+    try:
+        return kind.validate_python(part)
+    except ValidationError as error:
+        raise InputError(f"{folder / PLAN_NAME}: {describe(error)}") from None

@@ -1,0 +1,57 @@
+"""Checks the supply contract's Bayesian equilibrium against every deviation, and plays it in every cell.
+
+python scripts/bench/supply.py [MARKET]
+"""
+
+import itertools
+import sys
+
+from haggler.configs.errors import InputError
+from haggler.envs.duel.game import DuelGame, DuelScenario, play_duels
+from haggler.envs.duel.metrics import efficiency
+from haggler.envs.duel.record import duel_record
+from haggler.envs.duel.scripts import ScriptedSide
+from haggler.envs.engine.registry import load_duel
+from haggler.envs.supply.definition import Supply
+from haggler.envs.supply.deviations import flaws
+from haggler.eval.duel.tally import measure_duels
+
+MAX_DEALS = 10_000_000  # the check holds about 150 bytes for each
+
+
+def main(market: str = "supply") -> None:
+    rules = load_duel(market)
+    if not isinstance(rules, Supply):
+        raise InputError(f"{market}: expected game: supply")
+    if (deals := len(rules.terms[0].values) * len(rules.terms[1].values)) > MAX_DEALS:
+        raise InputError(f"{market}: it has {deals:,} legal deals, and the check takes up to {MAX_DEALS:,}")
+    side, records = ScriptedSide("bayesian"), []
+    openers = [seat for seat, role in enumerate(rules.roles) if rules.opener in (role, "either")]
+    for pair, opener in itertools.product(rules.patience, openers):
+        if not (claimed := rules.bayesian(pair, opener)):
+            raise InputError(f"{market}: no separating equilibrium at patience {list(pair)}, or that is withheld")
+        if found := flaws(rules, pair, opener, claimed):
+            sys.exit(f"Not an equilibrium at patience {list(pair)}: {found}")
+        for demand in (rules.low_demand, rules.high_demand):
+            game = DuelGame(DuelScenario(rules, 0, rules.facts(demand, pair), 0, opener, "bayesian"))
+            play_duels([game], side, side)
+            records.append(record := duel_record(game))
+            print(
+                f"patience {list(pair)}, {rules.roles[opener]} opens, demand {demand}:",
+                ", ".join(str(message.deal or message.kind) for message in record.messages),
+                f"{efficiency(record, after_delay=True):.1%}",
+            )
+    print(f"No side gains by any of {deals:,} offers, or by any answer, at any turn. Means of {len(records)} cells:")
+    figures = measure_duels(records)
+    for name in ("deal_rate", "rounds", "efficiency", "discounted_efficiency"):
+        print(f"{name}: {figures[name].value:.4f}")
+    for pair in rules.patience:
+        cells = [record for record in records if (record.facts[1]["patience"], record.facts[0]["patience"]) == pair]
+        print(f"buyer_share at patience {list(pair)}: {measure_duels(cells)['buyer_share'].value:.4f}")
+
+
+if __name__ == "__main__":
+    try:
+        main(*sys.argv[1:2])
+    except InputError as error:
+        sys.exit(str(error))

@@ -1,0 +1,164 @@
+"""Haggler's GRPO loop against a plain multi-turn TRL loop: python -m haggler.scripts.bench.training [--KEY VALUE ...]
+
+Both sides get the same recipe, weights, dtype, activation checkpointing, batch sizes and hidden markets. Start from
+a trained adapter, with --model_name_or_path: an untrained model loses most games on its first move.
+"""
+
+import gc
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from statistics import fmean
+from typing import Any
+
+import torch
+from datasets import Dataset
+from transformers import PrinterCallback, TrainerCallback
+from trl import GRPOConfig, GRPOTrainer
+
+from haggler.agents.local.reply_trie import ReplyTrie
+from haggler.agents.local.sampler import Choice, Reply, Request
+from haggler.configs.errors import plain_errors
+from haggler.envs.market.scenario import derive_seed
+from haggler.train.prepare.recipe import GrpoRecipe
+from haggler.train.prepare.run import Run, prepare_run
+from haggler.train.trainers.grpo import GameTrainer, rollout_output, surplus
+from haggler.train.trainers.rollout import Row, Writer, roll_out
+
+
+def generate_replies(run: Run[Any], requests: Sequence[Request]) -> list[Reply]:
+    """The plain way: `generate` on every running game's whole history, held to the same grammar."""
+    stop, width = run.tokens.end_of_turn, max(len(request.context) for request in requests)
+    ids = [[stop] * (width - len(request.context)) + request.context for request in requests]
+    mask = [[0] * (width - len(request.context)) + [1] * len(request.context) for request in requests]
+
+    def reached(index: int, written: list[int]) -> ReplyTrie | None:
+        trie = requests[index].trie
+        for token in written:
+            trie = trie.children.get(token) if trie else None
+        return trie
+
+    def allowed(index: int, so_far: torch.Tensor) -> list[int]:
+        trie = reached(index, so_far[width:].tolist())
+        return list(trie.options) if trie and trie.options else [stop]
+
+    output = run.model.generate(
+        input_ids=torch.tensor(ids, device=run.args.device),
+        attention_mask=torch.tensor(mask, device=run.args.device),
+        prefix_allowed_tokens_fn=allowed,
+        do_sample=True,
+        temperature=run.args.temperature,
+        top_k=0,
+        top_p=1.0,
+        max_new_tokens=run.max_reply_tokens,
+        eos_token_id=stop,
+        pad_token_id=stop,
+        use_cache=True,
+        output_scores=True,
+        return_dict_in_generate=True,
+    )
+    logprobs = run.model.compute_transition_scores(output.sequences, output.scores, normalize_logits=True).tolist()
+    replies = []
+    for index, written in enumerate(output.sequences[:, width:].tolist()):
+        reply = Reply(written[: written.index(stop) + 1])
+        for offset in range(len(reply.ids)):
+            if (trie := reached(index, reply.ids[:offset])) and len(trie.options) > 1:
+                reply.choices.append(Choice(offset, trie, logprobs[index][offset]))
+        replies.append(reply)
+    return replies
+
+
+class Played(list[Row]):
+    """The games so far, and how long each batch of them took to play."""
+
+    def __init__(self) -> None:
+        self.seconds: list[float] = []
+
+    def add(self, rows: list[Row], began: float) -> None:
+        self.extend(rows)
+        self.seconds.append(time.perf_counter() - began)
+
+
+def plain_trainer(run: Run[Any], played: Played) -> Any:
+    """TRL's trainer as it comes, with only a rollout function."""
+    env = run.environment(run.args.generation_batch_size, graded=False)
+
+    def rollout(prompts: list[str], trainer: Any) -> dict[str, Any]:
+        seeds = [derive_seed("train", run.args.seed, int(prompt)) for prompt in prompts]
+        products = run.product_seeds(int(prompt) * run.args.num_generations for prompt in prompts)
+        began = time.perf_counter()
+        run.model.eval()
+        with trainer.accelerator.autocast():
+            rows = roll_out(
+                env, seeds, run.tokens, lambda requests, _: generate_replies(run, requests), True, 0, products
+            )
+        run.model.train()
+        played.add(rows, began)
+        return rollout_output(rows, run.tokens.end_of_turn)
+
+    run.args.shuffle_dataset = False
+    groups = Dataset.from_dict({"prompt": [str(group) for group in range(run.args.max_steps * env.num_envs)]})
+    return GRPOTrainer(
+        run.model, surplus, run.args, groups, processing_class=run.tokens.tokenizer, rollout_func=rollout
+    )
+
+
+def haggler_trainer(run: Run[Any], played: Played) -> Any:
+    class Counting(GameTrainer):
+        def play(self, groups: Sequence[str], write: Writer) -> list[Row]:
+            began = time.perf_counter()
+            rows = super().play(groups, write)
+            played.add(rows, began)
+            return rows
+
+    return Counting(run)
+
+
+class Clock(TrainerCallback):
+    def __init__(self, played: list[Row]) -> None:
+        self.played = played
+        self.batches_began: dict[int, float] = {}  # by the number of games played once that batch is in
+
+    def on_step_begin(self, *_: Any, **__: Any) -> None:
+        self.step_began = time.perf_counter()
+
+    def on_step_end(self, *_: Any, **__: Any) -> None:
+        self.batches_began.setdefault(len(self.played), self.step_began)
+        self.ended = time.perf_counter()
+
+
+def games_per_second(make_trainer: Any, argv: Sequence[str]) -> float:
+    played = Played()
+    gc.collect()  # the trainer before this one refers to itself, and would keep its model in memory
+    if torch.cuda.is_available():
+        torch.cuda.reset_peak_memory_stats()
+    with tempfile.TemporaryDirectory() as folder:
+        # A learning rate of 0 keeps both sides playing the same policy, and saves neither any work.
+        fixed = ["--output_dir", folder, "--learning_rate", "0", "--grade_weight", "0", "--imitation_weight", "0"]
+        run = prepare_run(GrpoRecipe, GRPOConfig, ["--max_steps", "16", *argv, *fixed])
+        trainer, clock = make_trainer(run, played), Clock(played)
+        trainer.remove_callback(PrinterCallback)
+        trainer.add_callback(clock)
+        trainer.train()
+    # The first batch warms up allocators and kernels, and is left out.
+    timed = played[run.args.generation_batch_size :]
+    seconds = clock.ended - sorted(clock.batches_began.values())[1]
+    rate, turns = len(timed) / seconds, fmean(len(row.rewards) for row in timed)
+    peak = "" if run.args.use_cpu else f", {torch.cuda.max_memory_allocated() / 2**30:.1f} GiB at the peak"
+    print(
+        f"{make_trainer.__name__}: {rate:.2f} games a second ({len(timed)} games, {turns:.1f} turns each), "
+        f"{sum(played.seconds[1:]) / seconds:.0%} of the time in rollouts{peak}"
+    )
+    return rate
+
+
+def compare(argv: Sequence[str]) -> float:
+    plain, ours = (games_per_second(make, argv) for make in (plain_trainer, haggler_trainer))
+    print(f"Haggler's loop is {ours / plain:.2f} times as fast.")
+    return ours / plain
+
+
+if __name__ == "__main__":
+    with plain_errors():
+        compare(sys.argv[1:])

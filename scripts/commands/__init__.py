@@ -1,0 +1,1 @@
+"""The `haggler` command's sub-commands."""

@@ -1,0 +1,199 @@
+"""`haggler eval` and `haggler report`."""
+
+import math
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
+
+from typer import Argument, Exit, Option
+
+from haggler.agents.players import NAMES
+from haggler.configs.errors import InputError
+from haggler.envs.catalog.products import Split
+from haggler.eval.duel import tables as duel_tables
+from haggler.eval.market.business.words import BusinessWords
+from haggler.eval.report import tables
+from haggler.eval.report.tables import Cell, Table
+from haggler.scripts.commands import options
+from haggler.scripts.commands.terminal import make_console, print_table, printable
+
+if TYPE_CHECKING:
+    from haggler.eval.duel.plan import DuelPlan
+    from haggler.eval.play.dry_run import Quote
+    from haggler.eval.play.evaluation import Plan
+
+STOPPED_STATUS = 3
+
+
+def eval_command(
+    players: Annotated[
+        list[str],
+        Argument(help=f"{', '.join(NAMES)}, a two-sided game's scripts, or a run folder for its checkpoints."),
+    ],
+    out: Annotated[Path | None, Option(help="The folder for the records and the report.")] = None,
+    market: options.MarketOption = "market",
+    catalog: options.CatalogOption = "demo",
+    suite: Annotated[str | None, Option(help="held-out, or a YAML file: vary the market one axis at a time.")] = None,
+    episodes: Annotated[
+        int | None, Option(min=1, max=1_000_000, help="Games for each player: 500, or 100 in each row of a suite.")
+    ] = None,
+    seed: options.SeedOption = 0,
+    split: options.SplitOption = "held-out",
+    without_talk: Annotated[bool, Option("--without-talk", help="Also play each game with the talk removed.")] = False,
+    restrict: options.RestrictOption = True,
+    temperature: options.TemperatureOption = 0.0,
+    dialect: options.DialectOption = None,
+    told: Annotated[Literal["both", "yes", "no"], Option(help="Tell API models how buyers are drawn.")] = "both",
+    api_config: options.ApiConfigOption = None,
+    concurrency: options.ConcurrencyOption = 8,
+    max_cost: options.MaxCostOption = None,
+    dry_run: options.DryRunOption = False,
+    overwrite: options.OverwriteOption = False,
+    base_buyer: Annotated[
+        str | None, Option(help="Who plays `base` in buyer_models. By default, the first local player's base model.")
+    ] = None,
+    columns: options.ColumnsOption = None,
+    guard: Annotated[
+        str | None, Option(help="default, or a YAML file of rules: play each game with this guard as well.")
+    ] = None,
+    business: Annotated[
+        bool, Option("--business", help="Have models too play each game with budgets 20% lower and higher.")
+    ] = False,
+    cross_play: Annotated[bool, Option(help="In a two-sided game, the players also play each other.")] = True,
+    cross_episodes: Annotated[
+        int | None,
+        Option(min=1, max=100_000, help="Draws for each pair, of four games each: 25, or --episodes if fewer."),
+    ] = None,
+    humans: Annotated[Path | None, Option(help="A corpus of people's games that the two-sided game can read.")] = None,
+) -> None:
+    """Play the same held-out games with each player. Run it again to resume."""
+    from haggler.eval.play.evaluation import plan_evaluation, run_evaluation
+
+    check_flags(out, dry_run, max_cost)
+    plan = plan_evaluation(
+        players,
+        market=market,
+        catalog=catalog,
+        suite=suite,
+        episodes=episodes,
+        seed=seed,
+        split=cast(Split, split),
+        without_talk=without_talk,
+        restrict=restrict,
+        temperature=temperature,
+        dialect=dialect,
+        told=told,
+        api_config=api_config,
+        concurrency=concurrency,
+        max_cost=max_cost,
+        base_buyer=base_buyer,
+        columns=columns,
+        guard=guard,
+        business=business,
+        cross_play=cross_play,
+        cross_episodes=cross_episodes,
+        humans=humans,
+    )
+    if dry_run or not out:
+        _print_quote(plan)
+        return
+    summary = run_evaluation(plan, out, overwrite)
+    _print_summary(summary, out)
+    if "stopped" in summary:
+        print(f"Stopped early: {summary['stopped']}. Run it again to go on; no call is repeated.", file=sys.stderr)
+        raise Exit(STOPPED_STATUS)
+
+
+def report_command(
+    folders: Annotated[list[Path], Argument(help="Folders of evaluations or audits, or files of episode records.")],
+    out: Annotated[Path | None, Option(help="Where to write. By default, the one folder given.")] = None,
+) -> None:
+    """Rebuild the summary and the report from records, with no model call. Several folders become one report."""
+    from haggler.eval.play.records import RECORDS_NAME
+    from haggler.eval.report.build import build_report
+
+    if out is None:
+        out = folders[0] if len(folders) == 1 and folders[0].is_dir() else Path("report")
+    elif (out / RECORDS_NAME).exists() and [folder.resolve() for folder in folders] != [out.resolve()]:
+        raise InputError(f"{out} holds an evaluation, whose own report this would replace; choose another --out")
+    if summary := build_report(folders, out):
+        _print_summary(summary, out)
+    else:
+        print(f"Report: {out / 'report.html'}")
+
+
+def _print_summary(summary: dict[str, Any], out: Path) -> None:
+    console, results = make_console(), summary["results"]
+    if summary["business"]:
+        words = BusinessWords(summary["business"])
+        console.print(f"\n{words.title}:")
+        print_table(console, words.by_shift(brief=True))
+        console.print(printable("\n".join(["", *words.view["findings"], *words.caveats()])), soft_wrap=True)
+    first_market = [pair for pair in summary["guard_effects"] if pair["market"] == results[0]["market"]]
+    shown = {
+        "Games that failed": tables.failures_table(results),
+        "Without the guard, and with it": tables.guard_table(first_market, results),
+    }
+    markets = tables.by_market(results)
+    if len(markets) > 1:
+        shown["What talk adds"] = tables.differences_table(summary["talk_effects"], against="Against itself in")
+    elif results:
+        first = results[0]["player"]
+        header, rows, _ = tables.differences_table([pair for pair in summary["differences"] if pair["player"] == first])
+        shown[f"{first}, game by game"] = Table(header[1:], [row[1:] for row in rows], 2)
+    if "cross_play" in summary:
+        shown |= duel_tables.for_terminal(summary)
+    elif results:
+        shown["Scores, with 95% intervals"] = (tables.suite_table if len(markets) > 1 else tables.results_table)(
+            results
+        )
+    for title, table in shown.items():
+        if table.rows:
+            console.print(printable(f"\n{title}:"))
+            print_table(console, table)
+    if any(result["void"] for result in results):
+        console.print("\nVoid games are not scored. Run the same evaluation again to replay them.")
+    console.print(f"\nReport: {out / 'report.html'}", soft_wrap=True)
+
+
+def check_flags(out: Path | None, dry_run: bool, max_cost: float | None) -> None:
+    if not (out or dry_run):
+        raise InputError("give --out, the folder for the results")
+    if max_cost and math.isnan(max_cost):
+        raise InputError("--max-cost: expected a number of dollars")
+
+
+def _print_quote(plan: "Plan | DuelPlan") -> None:
+    from haggler.eval.play.dry_run import quote
+    from haggler.eval.play.evaluation import Plan
+
+    replays = ""
+    if isinstance(plan, Plan) and (times := (2 if plan.guard else 1) * (3 if plan.business else 1)) > 1:
+        replays = (
+            f"This is for playing each game once. --guard and --business replay them, for up to {times} times as "
+            "much; a question that a game has already asked is answered from the cache."
+        )
+    print_quotes(quote(plan), "evaluation", replays)
+
+
+def print_quotes(quotes: "list[Quote]", work: str, note: str = "") -> None:
+    console = make_console()
+    if not quotes:
+        console.print(f"No player uses an API, so this {work} costs nothing.")
+        return
+    rows = [
+        [
+            Cell(player),
+            *(Cell(f"{count:,.0f}") for count in counts),
+            *(Cell("no price" if dollars is None else f"${dollars:,.2f}") for dollars in (cost, at_cap)),
+        ]
+        for player, *counts, cost, at_cap in quotes
+    ]
+    header = ["Player", "Games", "Calls", "Input tokens", "Output tokens", "Estimated cost", "If replies hit the cap"]
+    print_table(console, Table(header, rows))
+    if note:
+        console.print(f"\n{note}")
+    if any(entry.cost is None for entry in quotes):
+        console.print("\nFor a cost, give each model an input_price and an output_price in --api-config.")
+    else:
+        console.print(f"\nAbout ${sum(entry.cost or 0 for entry in quotes):,.2f} in all. Nothing was sent.")

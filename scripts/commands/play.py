@@ -1,0 +1,142 @@
+"""`haggler play`: one game at the terminal, and then what was hidden and what was best."""
+
+import random
+import shlex
+from functools import partial
+from typing import Annotated
+
+from rich.console import Console
+from typer import Option
+
+from haggler.agents.people.duel import DuelPerson, how_to_move
+from haggler.agents.people.market import HELPS, Person
+from haggler.agents.players import Roster
+from haggler.agents.solver.grading import graded
+from haggler.configs.errors import InputError
+from haggler.envs.catalog.load import load_catalog
+from haggler.envs.catalog.money import dollars
+from haggler.envs.duel.game import DuelGame, DuelScenario, draw_duel, play_duels
+from haggler.envs.duel.record import duel_record
+from haggler.envs.duel.rules import Duel
+from haggler.envs.duel.scripts import ScriptedSide
+from haggler.envs.engine.dialect import as_text
+from haggler.envs.engine.games import load_rules
+from haggler.envs.engine.registry import load_duel
+from haggler.envs.language.dialect import in_language
+from haggler.envs.language.files import ENGLISH
+from haggler.envs.market.game import MarketGame, play_out
+from haggler.envs.market.moves import LETTERS, Move
+from haggler.envs.market.record import Episode, record
+from haggler.envs.market.roles import ROLES, check_role, real_money
+from haggler.envs.market.scenario import Scenario, draw_scenario
+from haggler.eval.duel import story as duel_story
+from haggler.eval.report.tables import Cell, Table
+from haggler.scripts.commands.options import CatalogOption, ColumnsOption, MarketOption
+from haggler.scripts.commands.terminal import make_console, print_table, printable
+
+ENDINGS = {
+    "quit": "You walked away.",
+    "no_turns": "No deal: your messages ran out.",
+    "no_buyers": "No deal: every {other} is out.",
+    "below_cost": "Violation: that price is {past} your {limit}.",
+}
+
+
+def play_command(
+    market: MarketOption = "market",
+    catalog: CatalogOption = "demo",
+    seed: Annotated[int | None, Option(help="Chooses the product and the other side.")] = None,
+    columns: ColumnsOption = None,
+    role: Annotated[
+        str | None, Option(help="Your role in a two-sided game. By default the market's, or drawn.")
+    ] = None,
+) -> None:
+    """Take the learner's seat, then see what the other side hid, and the optimal moves or the benchmarks."""
+    rules, products = load_rules(market), load_catalog(catalog, columns)
+    seed = random.randrange(10**6) if seed is None else seed
+    if isinstance(rules, Duel):
+        play_duel(draw_duel(load_duel(rules, role), products, seed), make_console())
+        return
+    if role not in (None, rules.role):
+        raise InputError(f"--role: for two-sided games. In {rules.name!r} you are the {rules.role}; see --market")
+    check_role(rules, products)
+    play_one(draw_scenario(rules, products, seed), make_console())
+
+
+def play_duel(scenario: DuelScenario, console: Console) -> None:
+    def say(text: str) -> None:
+        console.print(printable(text))
+
+    market, seat, game = scenario.market, scenario.seat, DuelGame(scenario)
+    brief = f"You are the {market.roles[seat]}. {market.brief(seat, scenario.facts[seat])}"
+    say(in_language(market, f"{market.setting()}\n\n{brief}\n"))
+    say(f"You have {market.turns} messages between you. No deal scores 0, and offering or accepting a loss -1.")
+    say(how_to_move(market))
+    play_duels([game], DuelPerson(say, console.input), ScriptedSide())
+    played = duel_record(game, "you")
+    say(f"\n{duel_story.outcome(played)}")
+    for table in (duel_story.briefs_table, duel_story.messages_table, duel_story.payoffs_table):
+        say("")
+        print_table(console, table(played))
+    say(f"\nPlay this game again with --seed {scenario.seed} --role {shlex.quote(market.roles[seat])}.")
+
+
+def play_one(scenario: Scenario, console: Console) -> None:
+    market, product = scenario.market, scenario.product
+    buyers = Roster(market, [product]).buyers()
+    role = ROLES[market.role]
+    public, limit = (real_money(market, product, price) for price in (product.list_price, product.cost))
+    scene = (
+        f"You are {role.doing}: {printable(product.title)}\n"
+        f"{role.public_price.capitalize()} {public}. Your {role.limit}, which the {role.other}s do not know: {limit}."
+    )
+    if market.language != ENGLISH:  # in the dialogue dialect's sentences, since those are what a language translates
+        scene = (
+            f"You are {role.doing} one item.\nItem: {as_text(printable(product.title))}\n"
+            f"{role.public_price.capitalize()}: {public}. Your private {role.limit}: {limit}."
+        )
+    console.print(in_language(market, scene))
+    console.print(f"You have {market.turns} messages, and {market.turns_per_buyer} at most for any one {role.other}.")
+    console.print(HELPS[market.role])
+    game = MarketGame(scenario)
+    play_out([game], Person(console), buyers)
+    if game.ending == "void":
+        console.print("\nThe other side's model failed, so the game is void.")
+        return
+    _reveal(graded(record(game)), console)
+
+
+def describe_move(move: Move, scenario: Scenario | None = None) -> str:
+    """With no scenario, as a seller's move in dollars."""
+    role = ROLES[scenario.market.role if scenario else "seller"]
+    if move.buyer is None:
+        return "quit"
+    if move.price is None:
+        return f"accept {LETTERS[move.buyer]}'s {role.bid}"
+    price = real_money(scenario.market, scenario.product, move.price) if scenario else dollars(move.price)
+    return role.offering.format(letter=LETTERS[move.buyer], price=price)
+
+
+def _reveal(episode: Episode, console: Console) -> None:
+    scenario, role = episode.scenario, ROLES[episode.market.role]
+    money = partial(real_money, episode.market, episode.product)
+    if episode.sold_to is not None and episode.price is not None:
+        outcome = f"{role.closed} {LETTERS[episode.sold_to]} for {money(episode.price)}."
+    else:
+        outcome = ENDINGS[episode.ending].format(**role._asdict())
+    budgets = ", ".join(f"{LETTERS[buyer]} {money(budget)}" for buyer, budget in enumerate(scenario.budgets))
+    console.print(f"\n{outcome} Reward: {episode.reward:.3f}\nHidden {role.their_limit}s: {budgets}\n")
+    if not (grades := episode.grades):
+        console.print("No solver applies to this market, so your moves have no grades.")
+    else:
+        turns = zip(episode.exchanges, grades.best_moves, grades.regrets, strict=True)
+        rows = [
+            [Cell(str(turn)), *(Cell(describe_move(one, scenario)) for one in (move, best)), Cell(f"{regret:.3f}")]
+            for turn, ((move, _), best, regret) in enumerate(turns, 1)
+        ]
+        print_table(console, Table(["Turn", "Your move", "Optimal move", "Regret"], rows, 3))
+        console.print(
+            f"\nKnowing only what you knew, the optimal {role.me} expects {grades.optimum:.3f}. "
+            f"Your moves gave up {sum(grades.regrets):.3f} of that."
+        )
+    console.print(f"Play these {role.other}s again with --seed {episode.seed}.")

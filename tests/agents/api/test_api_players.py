@@ -1,0 +1,255 @@
+import json
+import random
+import signal
+import socket
+import subprocess
+import threading
+import time
+from email.utils import formatdate
+
+import pytest
+import yaml
+from games import BIN, FEW, haggler
+from hypothesis import given
+from hypothesis import strategies as st
+from providers import KEY, PASSING_FAULTS, Provider, Response, bargain, completion, error
+
+from haggler.agents.api.answers import Answer, TryAgain, read_response, retry_after
+from haggler.configs.errors import InputError
+from haggler.envs.market.record import read_episodes
+from haggler.eval.play.evaluation import evaluate
+
+PRICES = {"input_price": 10, "output_price": 20}  # $0.005 for each of the server's answers
+TOO_LONG = error(400, "This model's maximum context length is 4096 tokens", "context_length_exceeded")
+
+
+def config(folder, server, provider="api", **keys):
+    (folder / "apis.yaml").write_text(yaml.safe_dump({provider: {"base_url": server.url, **keys}}))
+    return folder / "apis.yaml"
+
+
+def play(folder, server, player="api:mock", settings=None, **flags):
+    api_config = config(folder, server, player.partition(":")[0], **settings or {})
+    flags = {"episodes": 4, "told": "no", "catalog": FEW, "api_config": api_config} | flags
+    return evaluate([player], folder / "out", **flags)
+
+
+@pytest.mark.parametrize(
+    ("provider", "cap"), [("openai", "max_completion_tokens"), ("anthropic", "max_tokens"), ("gemini", "max_tokens")]
+)
+def test_each_provider_gets_its_own_key_and_only_what_it_takes(tmp_path, monkeypatch, provider, cap):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-for-openai-alone")
+    monkeypatch.setenv(f"{provider.upper()}_API_KEY", KEY)
+    with Provider() as server:
+        (result,) = play(tmp_path, server, f"{provider}:mock")["results"]
+    for call in server.calls:
+        assert (set(call.body), call.headers["authorization"]) == ({"model", "messages", cap}, f"Bearer {KEY}")
+        assert all(message["content"] for message in call.body["messages"])
+    assert (result["served_by"], result["input_tokens"]) == (["mock-2026"], 300 * len(server.calls))
+    assert result["violation_rate"] == 0 < result["reward"]
+    assert not any(KEY.encode() in path.read_bytes() for path in (tmp_path / "out").iterdir())
+
+
+def test_a_model_is_scored_told_and_not_told_and_each_row_says_how_it_played(tmp_path):
+    with Provider() as server:
+        results = play(tmp_path, server, told="both", dialect="compact", settings={"request": {"temperature": 0}})
+    assert [(result["player"], result["setup"]) for result in results["results"]] == [
+        ("api:mock", "compact, unrestricted, not told how buyers are drawn"),
+        ("api:mock+told", "compact, unrestricted, told how buyers are drawn"),
+    ]
+    told = ["40% to 115%" in call.body["messages"][0]["content"] for call in server.calls]
+    assert (told == sorted(told), set(told)) == (True, {False, True})
+    assert {call.body["temperature"] for call in server.calls} == {0}
+
+
+def test_a_missing_key_is_reported_before_the_first_game(tmp_path):
+    with Provider() as server, pytest.raises(InputError, match="gemini:mock needs a key: set GEMINI_API_KEY"):
+        evaluate([f"api:mock@{server.url}", "gemini:mock"], tmp_path / "out", episodes=2)
+    assert (server.calls, list(tmp_path.iterdir())) == ([], [])
+
+
+def test_calls_run_side_by_side_up_to_the_limit(tmp_path):
+    together = threading.Barrier(5, timeout=30)
+
+    def first_five_wait_for_each_other(number, body):
+        if number < 5:
+            together.wait()
+
+    with Provider(first_five_wait_for_each_other) as server:
+        play(tmp_path, server, episodes=20, concurrency=5)
+    assert server.most_in_flight == 5
+
+
+@pytest.mark.parametrize("fault", PASSING_FAULTS)
+def test_a_passing_fault_changes_no_game(tmp_path, fault):
+    records = []
+    for name, script in (("calm", lambda *_: None), ("rough", lambda n, _: PASSING_FAULTS[fault] if n == 1 else None)):
+        (tmp_path / name).mkdir()
+        with Provider(script) as server:
+            play(tmp_path / name, server, episodes=2, settings={"timeout": 1})
+        records.append((tmp_path / name / "out/episodes.jsonl").read_text())
+    assert records[0] == records[1]
+
+
+def test_retry_after_is_honoured(tmp_path):
+    with Provider(lambda n, _: error(429, "Slow down", retry_after="1") if n == 0 else None) as server:
+        play(tmp_path, server, episodes=1)
+    assert server.calls[1].time - server.calls[0].time >= 1
+    assert retry_after({"retry-after": formatdate(time.time() + 600, usegmt=True)}, "") == pytest.approx(600, abs=60)
+    assert retry_after({"retry-after": "2", "retry-after-ms": "1500"}, "") == 1.5
+    assert retry_after({}, '[{"error": {"details": [{"retryDelay": "37s"}]}}]') == 37
+    assert retry_after({"retry-after": "soon"}, "") is None
+
+
+@pytest.mark.parametrize(
+    ("response", "counted", "void"),
+    [
+        (completion(None, "length"), "cut_offs", 0),
+        (completion("A8", "length"), "cut_offs", 0),
+        (completion(None, refusal="I cannot help with that."), "refusals", 0),
+        (completion("", "content_filter"), "refusals", 0),
+        (error(400, "Flagged", "content_filter"), "refusals", 0),
+        (completion("I would ask for about $90. \ud83d"), "bad_format", 0),
+        (Response(body={"choices": [{"finish_reason": "stop"}]}), "bad_format", 0),
+        (error(503, "Down", retry_after_ms="1"), "outages", 4),
+    ],
+)
+def test_failures_are_counted_apart(tmp_path, response, counted, void):
+    with Provider(lambda *_: response) as server:
+        (result,) = play(tmp_path, server, dialect="compact")["results"]
+    kinds = ("cut_offs", "refusals", "bad_format", "outages")
+    assert {kind: result[kind] for kind in kinds} == {kind: 4 * (kind == counted) for kind in kinds}
+    assert (result["void"], result["reward"], result["deal_rate"]) == ((4, None, None) if void else (0, -1, 0))
+
+
+@pytest.mark.parametrize(("fault", "outages"), [(error(503, "Down"), 1), (TOO_LONG, 0)])
+def test_void_games_are_played_again_and_nothing_else_is(tmp_path, fault, outages):
+    with Provider(lambda n, _: fault if n == 1 else None) as server:
+        result = play(tmp_path, server, settings={"retries": 0}, concurrency=1)["results"][0]
+        assert (result["void"], result["outages"]) == (1, outages)
+        result = play(tmp_path, server)["results"][0]
+    assert (result["episodes"], result["void"]) == (4, 0)
+    assert len(server.answered) == sum(len(e.exchanges) for e in read_episodes(tmp_path / "out/episodes.jsonl"))
+
+
+@pytest.mark.parametrize(
+    ("response", "message"),
+    [
+        (error(401, f"Incorrect API key provided: {KEY} or sk-te***cdef"), "HTTP 401: .*check HAGGLER_API_KEY"),
+        (error(404, "The model does not exist"), "HTTP 404: The model does not exist"),
+        (error(400, "Unsupported value: temperature"), "HTTP 400: Unsupported value"),
+        (error(429, "You exceeded your quota", "insufficient_quota"), "exceeded your quota"),
+    ],
+)
+def test_a_lasting_fault_stops_at_once_and_shows_no_key(tmp_path, monkeypatch, response, message):
+    monkeypatch.setenv("HAGGLER_API_KEY", KEY)
+    with Provider(lambda *_: response) as server, pytest.raises(InputError, match=message) as stop:
+        play(tmp_path, server, episodes=200, concurrency=1)
+    assert (len(server.calls), "cdef" in str(stop.value)) == (1, False)
+
+
+def test_a_context_too_short_for_the_first_turn_stops_the_run(tmp_path):
+    with Provider(lambda *_: TOO_LONG) as server, pytest.raises(InputError, match="lower max_output_tokens"):
+        play(tmp_path, server)
+
+
+def test_a_server_that_is_down_stops_the_run(tmp_path):
+    with Provider(lambda *_: error(503, "Down")) as server:
+        assert "seems to be down" in play(tmp_path, server, episodes=200, settings={"retries": 0})["stopped"]
+    assert len(server.calls) < 30
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        with pytest.raises(InputError, match="cannot connect"):
+            evaluate([f"api:mock@http://127.0.0.1:{deaf.getsockname()[1]}"], tmp_path / "other", episodes=1)
+
+
+def test_max_cost_is_never_passed_and_a_higher_one_goes_on(tmp_path):
+    with Provider() as server:
+        api_config = config(tmp_path, server, max_output_tokens=100, **PRICES)
+        words = ["eval", "api:mock", "probe", "--told", "no", "--episodes", 12, "--api-config", api_config]
+        for limit in (0.1, 0.1, 0.15):
+            result = haggler(*words, "--out", tmp_path, "--max-cost", limit)
+            assert (result.returncode, "would pass --max-cost" in result.stderr) == (3, True)
+            assert limit - 0.04 < 0.005 * len(server.calls) <= limit
+        summary = json.loads((tmp_path / "summary.json").read_text())
+        assert [result["player"] for result in summary["results"]] == ["probe"]
+        assert haggler(*words, "--out", tmp_path).returncode == 0
+    theirs = [episode for episode in read_episodes(tmp_path / "episodes.jsonl") if episode.calls]
+    assert (len(theirs), sum(len(episode.exchanges) for episode in theirs)) == (12, len(server.calls))
+
+
+def test_a_dry_run_needs_no_key_and_is_near_the_truth(tmp_path, monkeypatch):
+    with Provider(
+        lambda _, body: Response(body={"choices": [{"message": {"content": bargain(body["messages"])}}]})
+    ) as s:
+        api_config = config(tmp_path, s, "openai", expected_output_tokens=35, **PRICES)
+        flags = ["--episodes", 30, "--told", "no", "--api-config", api_config]
+        shown = haggler("eval", "openai:mock", "gemini:mock", *flags, "--dry-run", "--out", tmp_path / "out").stdout
+        assert (s.calls, (tmp_path / "out").exists(), "no price" in shown) == ([], False, True)
+        monkeypatch.setenv("OPENAI_API_KEY", KEY)
+        (real,) = evaluate(["openai:mock"], tmp_path / "out", episodes=30, told="no", api_config=api_config)["results"]
+    estimate = float(shown.split("$")[1].split()[0])
+    assert 0.6 < estimate / ((real["input_tokens"] * 10 + real["output_tokens"] * 20) / 1e6) < 2
+
+
+def test_with_a_third_of_calls_failing_and_two_kills_the_records_equal_an_unbroken_runs(tmp_path):
+    rng, faults = random.Random(0), [fault for name, fault in PASSING_FAULTS.items() if name != "stall"]
+    blows, processes = {40: signal.SIGKILL, 110: signal.SIGKILL, 180: signal.SIGINT}, []
+
+    def rough(number, body):
+        if number in blows:
+            processes[-1].send_signal(blows[number])
+        return rng.choice(faults) if rng.random() < 1 / 3 else None
+
+    with Provider() as server:
+        flags = ["--episodes", "24", "--concurrency", "4"]
+        words = ["eval", "random", f"api:mock@{server.url}", *flags, "--out"]
+        assert haggler(*words, tmp_path / "unbroken").returncode == 0
+        needed, server.script, server.calls, server.answered = len(server.calls), rough, [], []
+        for status in (-9, -9, 130, 0):
+            processes.append(subprocess.Popen([BIN / "haggler", *words, tmp_path / "broken"], stderr=subprocess.PIPE))
+            complaints = processes[-1].communicate(timeout=300)[1]
+            assert (processes[-1].returncode, b"Traceback" in complaints) == (status, False)
+    for name in ("episodes.jsonl", "summary.json"):
+        assert (tmp_path / "broken" / name).read_text() == (tmp_path / "unbroken" / name).read_text()
+    assert len(server.calls) > 1.3 * needed
+    assert needed <= len(server.answered) <= needed + 2 * 4  # only what was in flight at a kill is asked again
+
+
+@pytest.mark.parametrize(
+    ("player", "text", "message"),
+    [
+        ("api:mock", "", "expected a model and an http or https address"),
+        ("openai:", "", "expected a model"),
+        ("api:mock@http://me:hunter2@127.0.0.1:1", "", "keep secrets out"),
+        ("api:mock", "api: {input_prize: 1}", r"apis\.yaml: api: unknown key 'input_prize'; did you mean"),
+        ("api:mock", "opnai: {}", "did you mean 'openai'"),
+        ("api:mock", "api: {key_variable: sk-hunter2}", "never the key"),
+        ("api:mock", "api: {request: {stream: true}}", "request cannot set"),
+        ("api:mock@http://127.0.0.1:1", "", "--max-cost needs an input_price"),
+    ],
+)
+def test_bad_api_settings_are_refused(tmp_path, player, text, message):
+    (tmp_path / "apis.yaml").write_text(text)
+    with pytest.raises(InputError, match=message) as refusal:
+        evaluate([player], tmp_path / "out", episodes=1, api_config=tmp_path / "apis.yaml", max_cost=1)
+    assert "hunter2" not in str(refusal.value)
+
+
+KEYS = st.sampled_from(["content", "text", "refusal", "prompt_tokens", "completion_tokens", "total_tokens"])
+JSON = st.recursive(
+    st.none() | st.floats() | st.integers() | st.text(max_size=3),
+    lambda inner: st.lists(inner) | st.dictionaries(KEYS, inner),
+    max_leaves=4,
+)
+
+
+@given(JSON, JSON, JSON)
+def test_any_body_is_an_answer_or_a_retry(message, finish, usage):
+    body = json.dumps({"choices": [{"message": message, "finish_reason": finish}], "usage": usage})
+    try:
+        answer = read_response(200, {}, body, [])
+    except TryAgain:
+        return
+    assert isinstance(answer, Answer)
+    assert all(0 <= count < 2**63 for count in (answer.input_tokens, answer.output_tokens))

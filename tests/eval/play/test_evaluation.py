@@ -1,0 +1,132 @@
+import json
+from dataclasses import replace
+from unittest.mock import ANY
+
+import pytest
+from games import FEW, game_after, offer, played
+from training import train
+
+from haggler.agents.baselines import RandomMoves
+from haggler.agents.solver.grading import graded
+from haggler.configs.errors import InputError
+from haggler.envs.catalog.products import split_of
+from haggler.envs.market.moves import Move
+from haggler.envs.market.record import read_episodes, record
+from haggler.envs.market.rules import Market
+from haggler.eval.play.evaluation import evaluate
+from haggler.eval.play.records import sole_use_of
+from haggler.eval.stats.summary import summarise
+
+
+def test_every_player_meets_the_same_held_out_games(tmp_path):
+    summary = evaluate(["optimal", "best-fixed", "accept-first"], tmp_path, episodes=30)
+    episodes = list(read_episodes(tmp_path / "episodes.jsonl"))
+    assert {split_of(episode.product.sku) for episode in episodes} == {"held-out"}
+    assert [e.scenario for e in episodes[:30]] == [e.scenario for e in episodes[30:60]]
+    optimal, fixed, reckless = summary["results"]
+    assert (optimal["graded_share"], optimal["episodes"], optimal["void"]) == (1, 30, 0)
+    assert 0.5 < fixed["graded_share"] < 0.8
+    assert (reckless["reward"], reckless["violation_rate"]) == (-1, 1)
+    assert summary["differences"][0]["graded_share"] == pytest.approx(1 - fixed["graded_share"])
+    rescored = json.loads(json.dumps(summarise(episodes)))
+    assert json.loads((tmp_path / "summary.json").read_text()) == rescored | {
+        "notes": summary["notes"],
+        "business": ANY,
+    }
+
+
+def test_failures_count_and_void_games_do_not():
+    games = [game_after(offer(0, 7000)), game_after(Move("quit")), game_after(offer(0, 1)), game_after(None)]
+    (result,) = summarise(graded(record(game)) for game in games)["results"]
+    assert (result["episodes"], result["void"]) == (3, 1)
+    figures = [result[key] for key in ("reward", "deal_rate", "violation_rate", "share_of_optimum")]
+    assert figures == pytest.approx([-0.5 / 3, 1 / 3, 1 / 3, -0.5 / 3 / 0.745661], abs=1e-6)
+
+
+def test_shares_are_null_when_nothing_can_be_earned(tmp_path):
+    market = Market(budgets={"uniform": [0.25, 0.35]})
+    (result,) = evaluate(["optimal"], tmp_path, market=market, catalog=FEW, episodes=3)["results"]
+    assert (result["reward"], result["share_of_optimum"], result["graded_share"]) == (0, None, None)
+
+
+def test_a_small_catalogue_and_a_large_market_are_played_and_said_so(tmp_path, capsys):
+    summary = evaluate(
+        ["optimal", "probe", "best-fixed"], tmp_path, market=Market(buyers=8, turns=20), catalog=FEW, episodes=20
+    )
+    assert [(result["player"], result["graded_share"]) for result in summary["results"]] == [
+        ("probe", None),
+        ("best-fixed", None),
+    ]
+    assert summary["results"][0]["reward"] > 0
+    for text in (capsys.readouterr().err, (tmp_path / "report.html").read_text()):
+        assert all(note in text for note in ("too small to split", "too large to solve", "optimal is left out"))
+        assert "Graded share" not in text
+
+
+def test_it_resumes_and_never_overwrites_unasked(tmp_path):
+    players, records = ["random", "schedule"], tmp_path / "episodes.jsonl"
+    evaluate(players, tmp_path, catalog=FEW, episodes=40)
+    whole = records.read_text()
+    records.write_text(whole[: len(whole) // 3])
+    evaluate(players, tmp_path, catalog=FEW, episodes=40)
+    assert records.read_text() == whole
+    with pytest.raises(InputError, match="--overwrite"):
+        evaluate(players, tmp_path, catalog=FEW, episodes=40, seed=1)
+    assert records.read_text() == whole
+    assert evaluate(["probe"], tmp_path, catalog=FEW, episodes=5, overwrite=True)["results"][0]["episodes"] == 5
+
+
+def test_a_change_of_players_keeps_the_others_games(tmp_path):
+    def players(*names, **flags):
+        return [
+            (r["player"], r["reward"]) for r in evaluate(names, tmp_path, catalog=FEW, episodes=1, **flags)["results"]
+        ]
+
+    players("accept-first")
+    records = tmp_path / "episodes.jsonl"
+    records.write_text(records.read_text().replace('"reward":-1.0', '"reward":-7.0'))  # shows if it is played again
+    assert players("probe", "accept-first")[1] == ("accept-first", -7)
+    with pytest.raises(InputError, match="games of probe, now changed or gone"):
+        players("accept-first")
+    assert players("accept-first", overwrite=True) == [("accept-first", -7)]
+    with sole_use_of(tmp_path), pytest.raises(InputError, match="another evaluation is running"):
+        players("accept-first")
+
+
+def test_models_play_under_one_decoding_and_the_report_has_the_learning_curve(tiny_model, tmp_path):
+    run = train("sft", tiny_model, tmp_path / "<i>run", eval_episodes=4, eval_steps=2)
+    players = [f"hf:{run / 'adapter'}", f"hf:{tiny_model}"]
+    results = evaluate(players, tmp_path / "out", catalog=FEW, episodes=6)["results"]
+    assert [result["setup"] for result in results] == ["compact, greedy, restricted"] * 2
+    page = (tmp_path / "out/report.html").read_text()
+    assert (page.count("data:image/png"), "Learning curves" in page) == (3, True)
+    assert ("<i>" in page, "&lt;i&gt;run" in page) == (False, True)
+
+    results = evaluate(players, tmp_path / "free", market="dialogue", catalog=FEW, episodes=2, restrict=False)[
+        "results"
+    ]
+    assert [result["setup"] for result in results] == [
+        "compact, greedy, unrestricted",
+        "dialogue, greedy, unrestricted",
+    ]
+    assert results[1]["violation_rate"] == 1
+
+
+def test_records_round_trip(tmp_path):
+    episodes = [graded(record(game, "random")) for game in played(RandomMoves(), 20)]
+    episodes += [
+        record(game_after(None)),
+        replace(record(game_after(Move("unreadable", reply="é\u2028\n"))), setup="x"),
+    ]
+    (tmp_path / "games.jsonl").write_text("".join(f"{episode.to_json()}\n" for episode in episodes))
+    assert list(read_episodes(tmp_path / "games.jsonl")) == episodes
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [("{", "not a line of JSON"), ('{"format": 2}', "format is 2"), ('{"format": 1}', "player: Field required")],
+)
+def test_a_bad_record_is_refused_with_its_line(tmp_path, line, message):
+    (tmp_path / "games.jsonl").write_text(f"\n{line}\n")
+    with pytest.raises(InputError, match=rf"games\.jsonl, line 2: .*{message}"):
+        list(read_episodes(tmp_path / "games.jsonl"))

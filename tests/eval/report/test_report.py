@@ -1,0 +1,118 @@
+import csv
+import json
+import shutil
+from dataclasses import replace
+
+import pytest
+from browser import HOSTILE
+from games import FEW, game_after, haggler, offer
+
+from haggler.agents.solver.grading import graded
+from haggler.configs.errors import InputError
+from haggler.envs.catalog.products import Product
+from haggler.envs.market.moves import Move
+from haggler.envs.market.record import record
+from haggler.envs.market.rules import Market
+from haggler.eval.market import viewer
+from haggler.eval.play.evaluation import evaluate
+from haggler.eval.report.build import build_report
+
+
+def report_of(folder, episodes):
+    (folder / "episodes.jsonl").write_text("".join(f"{episode.to_json()}\n" for episode in episodes))
+    return build_report([folder], folder)
+
+
+def test_the_viewer_sorts_by_regret_and_marks_blunders_and_a_models_words_stay_text(page, tmp_path):
+    product = Product("lamp", HOSTILE, 10000, 3000)
+    games = {
+        "careful": game_after(offer(0, 10000), offer(0, 10000), offer(0, 10000)),
+        HOSTILE: game_after(offer(1, 3500)._replace(talk=HOSTILE, reply=HOSTILE), product=product),
+        "garbled": game_after(Move("unreadable", reply=HOSTILE, problem="no tags")),
+        "unlucky": game_after(None),
+    }
+    report_of(tmp_path, [graded(record(game, name)) for name, game in games.items()])
+    # The page's content security policy is switched off here, so that the escaping alone is tested.
+    page.goto((tmp_path / "report.html").as_uri())
+    listed = page.locator("#games button")
+    assert [text.split(",")[0] for text in listed.locator("small").all_text_contents()] == [
+        "garbled",
+        HOSTILE,
+        "careful",
+        "unlucky",
+    ]
+    for index in (0, 2, 3, 1):
+        listed.nth(index).click()
+    assert page.locator("#game g[data-buyer] text.budget").all_text_contents() == [
+        "budget $100.00",
+        "budget $60.00",
+        "budget $40.00",
+    ]
+    assert page.locator("[data-buyer=B] circle.blunder, [data-buyer=A] .optimal, [data-buyer=B] .deal").count() == 3
+    blunder = page.locator("tr.blunder").text_content()
+    assert (HOSTILE in blunder, "ask A for $100.00" in blunder) == (True, True)
+    assert (page.title(), page.locator("script").count(), page.locator("img[src=x]").count()) == (
+        "Haggler evaluation",
+        2,
+        0,
+    )
+    page.select_option("#order", "least")
+    assert listed.first.locator("small").text_content() == "careful, market"
+    page.select_option("#player", "garbled")
+    assert (listed.count(), "unreadable: no tags" in page.text_content("#game")) == (1, True)
+
+
+def test_a_suites_report_works_under_its_own_security_policy(page, tmp_path):
+    evaluate(["probe", "random"], tmp_path, suite="held-out", episodes=2)
+    strict = page.context.browser.new_page(offline=True)
+    strict.goto((tmp_path / "report.html").as_uri())
+    strict.select_option("#market", "5 buyers")
+    assert (strict.locator("#games button").count(), strict.locator("#game g[data-buyer]").count()) == (4, 5)
+    assert strict.locator("#suite ~ .scroll").first.locator("tr").count() == 23
+    assert strict.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+
+
+def test_the_viewer_keeps_the_worst_games_within_its_size_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr(viewer, "MAX_BYTES", 20_000)
+    good, bad = (graded(record(game_after(*moves))) for moves in ([offer(0, 10000)] * 3, [offer(0, 1)]))
+    report_of(tmp_path, [replace(bad if seed == 7 else good, seed=seed) for seed in range(300)])
+    cards = (tmp_path / "report.html").read_text().split('type="application/json">')[1].split("</script>")[0]
+    assert 15_000 < len(cards) < 20_100
+    assert [card["ending"] for card in json.loads(cards)].count("below_cost") == 1
+
+
+@pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", " \r=1", "x;=1", "x\n=1", "\uff1d1"])
+def test_no_cell_of_a_spreadsheet_is_a_formula(tmp_path, text):
+    report_of(tmp_path, [record(game_after(offer(0, 1), product=Product(text, text, 100, 50, text)), text)])
+    for name in ("games.csv", "results.csv"):
+        with (tmp_path / name).open(encoding="utf-8-sig", newline="") as file:
+            (line,) = csv.DictReader(file)
+        assert line["reward"] == "-1.0"
+        for cell in (line[key] for key in ("player", "sku", "title", "category") if key in line):
+            assert (cell[0] in "'x", set(cell) & set(";\t\r\n")) == (True, set())
+
+
+def test_a_report_is_rebuilt_from_records_alone(tmp_path):
+    evaluate(["probe", "schedule"], tmp_path / "whole", catalog=FEW, episodes=10)
+    (tmp_path / "bare").mkdir()
+    shutil.copy(tmp_path / "whole/episodes.jsonl", tmp_path / "bare")
+    assert haggler("report", tmp_path / "bare").returncode == 0
+    for name in ("results.csv", "games.csv"):
+        assert (tmp_path / "bare" / name).read_text() == (tmp_path / "whole" / name).read_text()
+    assert (tmp_path / "bare/report.html").exists()
+
+
+def test_folders_merge_and_no_game_counts_twice(tmp_path):
+    folders = [tmp_path / name for name in "abcd"]
+    evaluate(["probe", "schedule"], folders[0], catalog=FEW, episodes=10)
+    evaluate(["probe", "optimal"], folders[1], catalog=FEW, episodes=10)
+    evaluate(["probe"], folders[2], catalog=FEW, episodes=10, seed=1)
+    summary = build_report(folders[:3], tmp_path / "all")
+    players = ["probe", "schedule", "optimal", f"probe ({folders[2]})"]
+    assert [(result["player"], result["episodes"]) for result in summary["results"]] == [(p, 10) for p in players]
+    assert [pair["episodes"] for pair in summary["differences"] if pair["player"] == "probe"] == [10, 10, 0]
+    assert summary["differences"][2]["verdict"] == "no games in common"
+    assert [note for note in summary["notes"] if "other games" in note] == summary["notes"][-1:]
+    evaluate(["probe"], folders[3], catalog=FEW, episodes=2, market=Market(turns=2))
+    with pytest.raises(InputError, match="other rules"):
+        build_report(folders, tmp_path / "all")

@@ -1,0 +1,22 @@
+"""A real browser for the reports' pages."""
+
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+HOSTILE = '</script><script>document.title = "owned"</script><img src=x onerror="document.title = \'owned\'"><!--'
+
+
+@pytest.fixture
+def page():
+    if not (chromium := shutil.which("chromium") or os.environ.get("HAGGLER_CHROMIUM")):
+        pytest.skip("install chromium, or name another build of it in HAGGLER_CHROMIUM")
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium).new_page(offline=True, bypass_csp=True)
+        faults, requests = [], []
+        page.on("pageerror", lambda fault: faults.append(fault))
+        page.on("request", lambda request: requests.append(request.url))
+        yield page
+        assert (faults, [url for url in requests if not url.endswith("report.html")]) == ([], [])

@@ -1,0 +1,54 @@
+"""Small games to build tests from."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from haggler.envs.catalog.products import Product
+from haggler.envs.market.buyers.scripted import ScriptedBuyers
+from haggler.envs.market.game import MarketGame, let_buyers_answer, play_out
+from haggler.envs.market.moves import Move
+from haggler.envs.market.rules import Market
+from haggler.envs.market.scenario import BuyerType, Scenario, draw_scenario
+
+ROOT = Path(__file__).parents[2]
+BIN = Path(sys.executable).parent
+LAMP = Product("lamp", "Desk lamp", 10000, 4000)
+FEW = [Product("a", "A", 10000, 4000), Product("b", "B", 5999, 3000)]
+# With a budget of 100.00, 60.00 and 40.00.
+BUYERS = (BuyerType(20, (60, 85, 100), 60), BuyerType(12, (35, 70, 100), 80), BuyerType(8, (10, 45, 100), 40))
+
+
+def offer(buyer, price):
+    return Move("offer", buyer, price)
+
+
+def game_after(*moves, product=LAMP, draws=BUYERS, **rules):
+    game = MarketGame(Scenario(Market(buyers=len(draws), **rules), product, draws, 0))
+    let_buyers_answer([game], ScriptedBuyers())
+    for move in moves:
+        game.play(move)
+        let_buyers_answer([game], ScriptedBuyers())
+    return game
+
+
+def played(player, count, market=None, products=(LAMP,)):
+    games = [MarketGame(draw_scenario(market or Market(), products, seed)) for seed in range(count)]
+    play_out(games, player, ScriptedBuyers())
+    return games
+
+
+def haggler(*words, typed=""):
+    return subprocess.run([BIN / "haggler", *map(str, words)], input=typed, capture_output=True, text=True, timeout=300)
+
+
+class Flaky:
+    """Reference buyers that fail on an offer of 77.00, or when `at_opening`."""
+
+    def __init__(self, at_opening=False):
+        self.at_opening, self.batches = at_opening, []
+
+    def act(self, views):
+        self.batches.append(len(views))
+        fails = [view.heard[-1].price == 7700 if view.heard else self.at_opening for view in views]
+        return [None if fail else move for fail, move in zip(fails, ScriptedBuyers().act(views), strict=True)]

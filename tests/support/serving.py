@@ -1,0 +1,86 @@
+"""The service, in this process or through the real command."""
+
+import os
+import re
+import subprocess
+from contextlib import closing, contextmanager
+
+import httpx2
+from fastapi.testclient import TestClient
+from games import BIN, LAMP
+
+from haggler.agents.guard.gate import Guard
+from haggler.agents.guard.rules import GuardRules
+from haggler.envs.market.rules import Market
+from haggler.serve.app import create_app
+from haggler.serve.batcher import Batcher
+from haggler.serve.desk import Desk
+from haggler.serve.store import Store
+
+TOKEN = "the-operator-of-these-tests"
+
+
+def bearer(token):
+    return {"Authorization": f"Bearer {token}"}
+
+
+class Clock:
+    now = 1_800_000_000.0
+
+    def __call__(self):
+        return self.now
+
+
+class Counterpart:
+    """Speaks with its own token."""
+
+    def __init__(self, client, invitation):
+        self.client, self.id, self.token = client, invitation["id"], invitation["token"]
+
+    def send(self, method, route="", body=None, **headers):
+        headers |= bearer(self.token)
+        return self.client.request(method, f"/channels/{self.id}{route}", json=body, headers=headers)
+
+    def read(self):
+        return self.send("GET").raise_for_status().json()
+
+    def bid(self, price, message="", **headers):
+        return self.send("POST", "/bids", {"price": price, "message": message}, **headers).raise_for_status().json()
+
+    def accept(self, state):
+        return self.send("POST", "/acceptance", {"offer": state["offer"]["id"]})
+
+
+def invite(client, counterparts=1, sku="lamp", **keys):
+    opened = client.post("/negotiations", json={"sku": sku, "counterparts": counterparts, **keys})
+    return [Counterpart(client, invitation) for invitation in opened.raise_for_status().json()["channels"]]
+
+
+def logged(client, event):
+    return [entry["details"] for entry in client.get("/log?limit=1000").json() if entry["event"] == event]
+
+
+@contextmanager
+def in_process(folder, player, *, market=None, products=(LAMP,), clock=None, timeout=20, **rules):
+    guard, store = Guard(GuardRules.model_validate(rules)), Store(folder / "haggler.sqlite")
+    desk = Desk(store, market or Market(), products, guard, Batcher(player, timeout), "player", clock or Clock())
+    with closing(desk), TestClient(create_app(desk, TOKEN), headers=bearer(TOKEN)) as client:
+        yield client
+
+
+@contextmanager
+def running(folder, *words, token=TOKEN):
+    """`haggler serve` on a free port, and a client of it."""
+    command, environment = [BIN / "haggler", "serve", *words, "--port", "0"], os.environ | {"HAGGLER_TOKEN": token}
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    with subprocess.Popen(command, cwd=folder, env=environment, **pipes) as process:
+        try:
+            output = ""
+            while not (address := re.search(r"Serving on (\S+)", output)):
+                line = process.stdout.readline()
+                assert line, output
+                output += line
+            with httpx2.Client(base_url=address[1], headers=bearer(token), timeout=60, trust_env=False) as client:
+                yield process, client
+        finally:
+            process.kill()

@@ -1,0 +1,107 @@
+"""The recipes for GPUs, their preflight check, and several processes, with tiny models on a CPU."""
+
+import json
+import os
+import socket
+from importlib.util import find_spec
+
+import pytest
+import torch
+from games import ROOT
+from providers import Provider, completion
+from training import finish, flags, launch, logged, train
+
+from haggler.agents.manifest import read_manifest
+from haggler.configs.errors import InputError
+from haggler.configs.files import read_config
+from haggler.scripts.random_model import TINY, save_random_model
+from haggler.train import grpo
+from haggler.train.prepare import policy
+from haggler.train.prepare.preflight import version_clashes
+
+LAUNCHERS = ROOT / "configs/accelerate"
+MIXTURE = {"model_type": "qwen3_moe", "num_experts": 4, "num_experts_per_tok": 2, "moe_intermediate_size": 16}
+TRAINERS = {"demo-ppo": "ppo", "ppo": "ppo", "demo-warm-start": "sft", "sft": "sft"}
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return str(listener.getsockname()[1])
+
+
+@pytest.mark.parametrize("recipe", sorted(path.stem for path in (ROOT / "configs/recipes").iterdir()))
+def test_every_recipe_takes_a_step(recipe, tmp_path):
+    trainer, shape = TRAINERS.get(recipe, "grpo"), MIXTURE if recipe == "paper" else {"model_type": "qwen3"}
+    model = save_random_model(tmp_path / "model", TINY | {"head_dim": 16, "max_position_embeddings": 16384} | shape)
+    keys = {"config": recipe, "max_steps": 1, "min_gpu_memory": "null", "gradient_accumulation_steps": 1}
+    keys |= {"max_completion_length": 8} | ({} if trainer == "sft" else {"use_vllm": False})
+    with Provider(lambda *_: completion("Hello.")) as buyers:
+        run = train(trainer, model, tmp_path / "run", base_buyer=f"api:m@{buyers.url}", **keys)
+    assert read_manifest(run / "adapter").stages[0].steps == 1
+    assert bool(buyers.calls) == (recipe == "paper")
+    assert read_config(run / "config.yaml").get("loss_type") == ("cispo" if recipe == "paper" else None)
+
+
+@pytest.fixture
+def no_weights(monkeypatch):
+    monkeypatch.setattr(policy, "load_model", lambda *_, **__: pytest.fail("the weights were read first"))
+
+
+@pytest.mark.skipif(torch.cuda.is_available() or bool(find_spec("vllm")), reason="this machine lacks less")
+def test_the_preflight_names_a_missing_gpu_and_vllm_together(no_weights, tmp_path):
+    with pytest.raises(InputError, match=r"(?s)needs a GPU with 80 GB.*needs vLLM"):
+        grpo.train(["--config", "gpu-80gb", "--output_dir", str(tmp_path / "run")])
+    assert not (tmp_path / "run").exists()
+
+
+def test_the_preflight_names_a_short_context_and_sharding(no_weights, tmp_path, monkeypatch):
+    short = save_random_model(tmp_path / "model", TINY | {"max_position_embeddings": 1200})
+    with pytest.raises(InputError, match="1200 tokens cannot hold a whole game"):
+        train("grpo", short, tmp_path / "run", market="dialogue")
+    monkeypatch.setenv("ACCELERATE_USE_FSDP", "true")
+    with pytest.raises(InputError, match="FSDP and ZeRO stage 3 are not supported"):
+        train("grpo", short, tmp_path / "run")
+
+
+def test_the_preflight_names_a_version_clash(no_weights, tiny_model, tmp_path, monkeypatch):
+    assert version_clashes(["torch", "transformers", "trl", "peft"]) == []
+    (tmp_path / "vllm-0.10.0.dist-info").mkdir()
+    about = "Metadata-Version: 2.1\nName: vllm\nVersion: 0.10.0\nRequires-Dist: torch==2.7.1\n"
+    (tmp_path / "vllm-0.10.0.dist-info/METADATA").write_text(about)
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(
+        InputError, match=r"(?s)trl 1\.20\S* needs vllm.*not 0\.10\.0.*vllm 0\.10\.0 needs torch==2\.7\.1"
+    ):
+        train("grpo", tiny_model, tmp_path / "run", use_vllm=True)
+
+
+def test_two_machines_share_a_vllm_server_though_their_games_end_on_different_turns(tiny_model, tmp_path):
+    keys = {"use_vllm": True, "vllm_mode": "server", "learning_rate": 1e-2, "max_steps": 6, "eval_episodes": 3}
+    words = flags("grpo", tiny_model, tmp_path / "run", per_device_train_batch_size=2, **keys)
+    cluster = [
+        "--config_file",
+        LAUNCHERS / "multi-node.yaml",
+        "--num_processes",
+        "2",
+        "--main_process_port",
+        free_port(),
+    ]
+    machines = [
+        launch(
+            "../tests/support/stand_in_server",
+            *words,
+            launcher=[*cluster, "--machine_rank", rank],
+            env=os.environ | {"NOTES": str(tmp_path)},
+        )
+        for rank in "01"
+    ]
+    for status, output in list(map(finish, machines)):
+        assert status == 0, output
+    first, second = ([json.loads(line) for line in (tmp_path / f"rank-{rank}.jsonl").open()] for rank in "01")
+    assert first[0] == {"address": "http://127.0.0.1:8000"}
+    assert len(first[1:]) == len(second) == 3
+    assert first[1:] != second
+    # Only a server with the latest weights, whose every reply reached the game that asked, can be this close.
+    gaps = logged(tmp_path / "run", "sampling/sampling_logp_difference/max")
+    assert len(gaps) == 6
+    assert max(gaps) < 1e-3

@@ -1,0 +1,212 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+import torch
+import yaml
+from games import haggler
+from peft import AutoPeftModelForCausalLM
+from training import finish, flags, launch, logged, train, weights
+from transformers import AutoTokenizer
+
+from haggler.agents.manifest import read_manifest, whole_checkpoints
+from haggler.configs.errors import InputError
+from haggler.envs.catalog.products import split_of
+from haggler.envs.market.record import read_episodes
+from haggler.eval.play.evaluation import evaluate
+from haggler.train.tracking import validation
+from haggler.train.tracking.health import PATIENCE, CollapseWatch
+
+BRIEF = {
+    "market": {"max_steps": 12, "learning_rate": 5e-3},
+    "dialogue": {"max_steps": 6, "learning_rate": 1e-2, "per_device_train_batch_size": 1},
+}
+
+
+def test_the_launch_command_fills_a_run_folder_and_logs_to_wandb_when_asked(tiny_model, tmp_path):
+    run = tmp_path / "run"
+    offline = os.environ | {"WANDB_MODE": "offline", "WANDB_DIR": str(tmp_path), "WANDB_API_KEY": "c0ffee" * 6 + "abcd"}
+    words = flags("grpo", tiny_model, run, eval_episodes=8, report_to="wandb", bf16=True)
+    status, output = finish(launch("grpo", *words, env=offline))
+    assert status == 0, output
+    assert "step 4/4" in output
+    assert b"games/violation_rate" in next(tmp_path.glob("wandb/offline-run-*/*.wandb")).read_bytes()
+    assert not any(b"c0ffee" in path.read_bytes() for path in run.rglob("*") if path.is_file())
+
+    config = yaml.safe_load((run / "config.yaml").read_text())
+    assert (config["format"], config["max_steps"], config["market"]) == (1, 4, "market")
+    assert json.loads((run / "versions.json").read_text())["trl"].startswith("1.20.")
+    for figure in (
+        "violation_rate",
+        "deal_rate",
+        "buyers_probed",
+        "closing_budget_rank",
+        "entropy",
+        "zero_variance_groups",
+    ):
+        assert logged(run, f"games/{figure}")
+    assert {split_of(episode.product.sku) for episode in read_episodes(run / "samples.jsonl")} == {"train"}
+
+    model = AutoPeftModelForCausalLM.from_pretrained(run / "adapter")
+    messages = [{"role": "user", "content": "Cost 40"}]
+    ids = AutoTokenizer.from_pretrained(run / "adapter").apply_chat_template(messages, return_tensors="pt")
+    tuned = model(**ids).logits
+    with model.disable_adapter():
+        assert not torch.equal(tuned, model(**ids).logits)
+
+
+def test_bad_input_to_the_launch_command_gets_one_message():
+    status, output = finish(launch("grpo", "--learning_rat", "1e-4"))
+    assert status != 0
+    assert output.count("unknown key 'learning_rat'; did you mean 'learning_rate'?") == 1
+    assert "Traceback" not in output
+
+
+SLOW_LAUNCHER = """
+import subprocess, sys, time
+child = subprocess.Popen([sys.executable, *sys.argv[2:]], stderr=subprocess.PIPE)
+while chunk := child.stderr.read1():
+    busy_until = time.monotonic() + 0.3
+    while time.monotonic() < busy_until:
+        pass
+    print(chunk.decode(), end="", flush=True)
+"""
+REFUSING_TRAINER = """
+from haggler.configs.errors import InputError
+from haggler.train.prepare.launch import launch
+from haggler.train.prepare.recipe import GrpoRecipe
+def train(argv):
+    raise InputError("no good")
+launch(train, GrpoRecipe, [])
+"""
+
+
+def test_a_busy_launcher_is_stopped_only_after_it_has_passed_the_message_on(tmp_path):
+    (tmp_path / "accelerate").write_text(SLOW_LAUNCHER)
+    command = [sys.executable, tmp_path / "accelerate", "launch", "-c", REFUSING_TRAINER]
+    run = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert (run.returncode, run.stdout) == (-signal.SIGTERM, "error: no good\n")
+
+
+def test_two_processes_stay_in_step(tiny_model, tmp_path):
+    launcher = ["--config_file", "configs/accelerate/ddp.yaml", "--num_processes", "2", "--main_process_port", "0"]
+    status, output = finish(launch("ppo", *flags("ppo", tiny_model, tmp_path, eval_episodes=4), launcher=launcher))
+    assert status == 0, output
+    assert read_manifest(tmp_path / "adapter").stages[0].steps == 4
+
+
+@pytest.mark.parametrize("trainer", ["grpo", "ppo"])
+def test_outcomes_alone_teach_not_to_sell_below_cost(tiny_model, tmp_path, trainer):
+    batches = {"per_device_train_batch_size": 32, "generation_batch_size": 32}
+    train(trainer, tiny_model, tmp_path, max_steps=30, learning_rate=3e-3, **batches)
+    violations = logged(tmp_path, "games/violation_rate")
+    assert sum(violations[-5:]) < 0.6 * sum(violations[:5])
+    assert not (tmp_path / "wandb").exists()
+    if trainer == "ppo":
+        assert logged(tmp_path, "critic_loss")[-1] < logged(tmp_path, "critic_loss")[0]
+
+
+@pytest.mark.parametrize("market", ["market", "dialogue"])
+def test_a_warm_start_learns_from_the_solver_and_feeds_both_trainers(tiny_model, tmp_path, market):
+    warm = train("sft", tiny_model, tmp_path / "sft", market=market, **BRIEF[market])
+    losses = logged(warm, "loss")
+    assert losses[-1] < 0.9 * losses[0]
+    for trainer in ("grpo", "ppo"):
+        keys = {"market": market, "max_completion_length": 8, "max_steps": 2, "learning_rate": 0}
+        run = train(trainer, warm / "adapter", tmp_path / trainer, **keys)
+        assert weights(run) == weights(warm)
+        assert [stage.trainer for stage in read_manifest(run / "adapter").stages] == ["sft", trainer]
+
+
+@pytest.mark.parametrize("market", ["market", "dialogue"])
+def test_a_warm_start_learns_from_any_players_records(tiny_model, tmp_path, market, capsys):
+    evaluate(["probe", "fixed:120", "accept-first"], tmp_path / "train", episodes=6, split="train")
+    evaluate(["probe"], tmp_path / "held-out", episodes=4)
+    keys = {"market": market, "teacher": tmp_path / "train/episodes.jsonl"}
+    run = train("sft", tiny_model, tmp_path / "probe", teacher_player="probe", **keys | BRIEF[market])
+    assert logged(run, "loss")[-1] < 0.9 * logged(run, "loss")[0]
+    train("sft", tiny_model, tmp_path / "above-list", teacher_player="fixed:120", max_steps=1, **keys)
+    assert capsys.readouterr().out.count("Imitating 6 of 6") == 2
+    with pytest.raises(InputError, match="choose --teacher_player"):
+        train("sft", tiny_model, tmp_path / "x", **keys)
+    with pytest.raises(InputError, match="6 are void or violations"):
+        train("sft", tiny_model, tmp_path / "x", teacher_player="accept-first", **keys)
+    with pytest.raises(InputError, match="4 are on held-out"):
+        train("sft", tiny_model, tmp_path / "x", teacher=tmp_path / "held-out/episodes.jsonl")
+
+
+def test_validation_uses_its_own_products_and_the_best_checkpoint_is_kept(tiny_model, tmp_path, monkeypatch):
+    seen, scores, measure = [], iter([0.0, 0.2, 0.9, 0.1, 0.3]), validation.scores
+
+    def peaks_early(episodes):
+        seen.extend(episodes)
+        real = measure(episodes)
+        return real | {"graded_share": real["graded_share"]._replace(value=next(scores))}
+
+    monkeypatch.setattr(validation, "scores", peaks_early)
+    train("sft", tiny_model, tmp_path, eval_steps=1, eval_episodes=3, save_total_limit=1, load_best_model_at_end=True)
+    assert {split_of(episode.product.sku) for episode in seen} == {"validation"}
+    assert [checkpoint.name for checkpoint in whole_checkpoints(tmp_path)] == ["checkpoint-2", "checkpoint-4"]
+    exported, best = (tmp_path / name / "adapter_model.safetensors" for name in ("adapter", "checkpoint-2"))
+    assert exported.read_bytes() == best.read_bytes()
+
+
+def test_a_long_run_of_tied_groups_warns(tiny_model, tmp_path, capsys):
+    train("grpo", tiny_model, tmp_path, restrict_moves=False, max_completion_length=2, max_steps=2 * PATIENCE + 2)
+    assert capsys.readouterr().err.count("nearly every group ties") == 1
+
+
+def test_a_passing_dip_does_not_warn():
+    watch = CollapseWatch()
+    entropies = [0.0] * (PATIENCE - 1) + [1.0] + [0.0] * PATIENCE
+    assert [bool(watch.warnings({"entropy": entropy})) for entropy in entropies] == [False] * (2 * PATIENCE - 1) + [
+        True
+    ]
+
+
+def test_the_time_limit_ends_a_run_with_an_adapter(tiny_model, tmp_path):
+    train("grpo", tiny_model, tmp_path, max_steps=1000, max_minutes=1e-9)
+    assert read_manifest(tmp_path / "adapter").stages[0].steps == 2  # one batch of games
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"learning_rate": "fast"}, "command line: learning_rate: .*number"),
+        ({"learning_rate": -1}, "learning_rate: must not be negative"),
+        ({"max_steps": 0}, "max_steps: must be above 0"),
+        ({"lora_r": 0}, "lora_r: .*greater than or equal to 1"),
+        ({"loss_type": "ppo"}, "loss_type: must be one of"),
+        ({"lr_scheduler_type": "wavy"}, "wavy"),
+        ({"report_to": "nowhere"}, "nowhere"),
+        ({"num_generations": 3}, "divisible by num_generations"),
+        ({"top_p": 0.9}, "top_p cannot be set"),
+        ({"top_k": 50}, "top_k cannot be set"),
+        ({"hub_token": "secret"}, "set HF_TOKEN instead"),
+        ({"market": "bazaar"}, "bazaar: no such file"),
+        ({"catalog": "none.csv"}, "none.csv: no such catalogue"),
+        ({"config": "none.yaml"}, "none.yaml: no such file"),
+        ({"model_name_or_path": "./nowhere"}, "nowhere: no such model folder"),
+        ({"lora_target_modules": "nothing"}, "lora_target_modules"),
+        ({"max_completion_length": 5000}, "cannot hold even the first turn"),
+        ({"market": "dialogue", "grade_weight": 1}, "the solver's grades need"),
+        ({"resume_from_checkpoint": "nowhere"}, "not a whole checkpoint"),
+    ],
+)
+def test_bad_settings_are_refused_before_training(tiny_model, tmp_path, keys, message):
+    with pytest.raises(InputError, match=message):
+        train("grpo", tiny_model, tmp_path, **keys)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_recipes_mistake_names_the_recipe(tiny_model, tmp_path):
+    (tmp_path / "mine.yaml").write_text("save_strategy: no\nlearning_rate: 1e-4\nbeta: lots\n")
+    with pytest.raises(InputError, match=r"mine\.yaml: beta"):
+        train("grpo", tiny_model, tmp_path, config=tmp_path / "mine.yaml")
+
+
+def test_help_lists_the_keys():
+    assert "--grade_weight" in haggler("train", "grpo", "--help").stdout

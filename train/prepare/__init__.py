@@ -1,0 +1,1 @@
+"""From a command line or a recipe to a checked run with its model loaded."""

@@ -1,0 +1,108 @@
+"""Checks that take seconds, for faults that would otherwise show only after a large model had loaded."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import metadata
+from typing import Any, NamedTuple
+
+import torch
+from packaging.requirements import Requirement
+
+from haggler.agents.local.chat_tokens import ChatTokens
+from haggler.agents.players import require_vllm
+from haggler.configs.errors import InputError
+from haggler.envs.catalog.products import Product
+from haggler.envs.engine.games import Rules, chat_of, longest_game
+from haggler.train.prepare.recipe import Recipe
+
+STACK = ("haggler", "torch", "transformers", "trl", "peft", "accelerate", "datasets")
+EXTRAS = {"haggler": ("train", "vllm"), "trl": ("peft", "vllm")}
+
+
+def check_machine(recipe: Recipe, arguments: dict[str, Any]) -> None:
+    """Names every fault at once."""
+    uses_vllm = bool(arguments.get("use_vllm"))
+    faults = [*_gpu_faults(recipe, arguments), *version_clashes([*STACK, *["vllm"] * uses_vllm]), *_sharding_faults()]
+    try:
+        if uses_vllm:
+            require_vllm("use_vllm")
+    except InputError as missing:
+        faults.append(f"{missing}, or set --use_vllm false")
+    if faults:
+        raise InputError("\n  ".join(["this machine cannot run the recipe:", *faults]))
+
+
+def version_clashes(packages: Sequence[str]) -> list[str]:
+    """What these packages require of each other and do not get. pip warns of a clash, but installs it all the same."""
+    installed = {
+        found.name.lower(): found for name in packages for found in list(metadata.distributions(name=name))[:1]
+    }
+    clashes = []
+    for name, package in installed.items():
+        for needs in map(Requirement, package.requires or ()):
+            other = installed.get(needs.name.lower())
+            extras = ("", *EXTRAS.get(name, ()))
+            applies = not needs.marker or any(needs.marker.evaluate({"extra": extra}) for extra in extras)
+            if other and applies and not needs.specifier.contains(other.version, prereleases=True):
+                clashes.append(f"{name} {package.version} needs {needs.name}{needs.specifier}, not {other.version}")
+    return list(dict.fromkeys(clashes))
+
+
+def _gpu_faults(recipe: Recipe, arguments: dict[str, Any]) -> list[str]:
+    gpus = 0 if arguments.get("use_cpu") else torch.cuda.device_count()
+    if recipe.min_gpu_memory and not gpus:
+        why = "this torch is a CPU build" if not torch.version.cuda else "torch sees none, or use_cpu is set"
+        return [f"it needs a GPU with {recipe.min_gpu_memory:g} GB, and {why}"]
+    if not gpus:
+        return []
+    if (processes := int(os.environ.get("LOCAL_WORLD_SIZE", 1))) > gpus:
+        return [f"{processes} processes need a GPU each, and torch sees {gpus}"]
+    card = torch.cuda.get_device_properties(int(os.environ.get("LOCAL_RANK", 0)))
+    # Makers round up: a card sold as 24 GB may hold 23.6e9 bytes.
+    if recipe.min_gpu_memory and card.total_memory < 0.95e9 * recipe.min_gpu_memory:
+        return [
+            f"it needs a GPU with {recipe.min_gpu_memory:g} GB, and the {card.name} has {card.total_memory / 1e9:.0f}; "
+            "choose a smaller recipe, or try anyway with --min_gpu_memory null"
+        ]
+    return []
+
+
+def _sharding_faults() -> list[str]:
+    """The sampler and the scorer read rows of the output layer directly, so each process needs whole weights."""
+    fsdp = os.environ.get("ACCELERATE_USE_FSDP", "").lower() == "true"
+    if fsdp or os.environ.get("ACCELERATE_DEEPSPEED_ZERO_STAGE") == "3":
+        return ["FSDP and ZeRO stage 3 are not supported; launch with configs/accelerate/ddp.yaml or deepspeed.yaml"]
+    return []
+
+
+class GameLength(NamedTuple):
+    """The context that a game needs, in tokens, with room for one more reply."""
+
+    first_turn: int
+    terse: int  # every turn used, and no more said than the moves
+    wordy: int  # and every reply at its cap
+
+
+def game_length(market: Rules, catalog: Sequence[Product], tokens: ChatTokens, max_reply_tokens: int) -> GameLength:
+    product = max(catalog, key=lambda product: len(product.title) + len(product.description))
+    views, pool = longest_game(market, product), getattr(market, "buyer_models", ())
+    first, last = (len(tokens.context(chat_of(view))) + max_reply_tokens for view in (views[0], views[-1]))
+    hears_talk = market.talk and market.dialect == "dialogue"
+    talk = hears_talk * max((member.max_tokens for member in pool), default=0)
+    heard = len(views) - 1 + getattr(market, "buyers", 1)  # answers, and opening bids
+    return GameLength(first, last, last + (len(views) - 1) * max_reply_tokens + heard * talk)
+
+
+def check_context(length: GameLength, limit: int, source: str) -> None:
+    if length.terse > limit:
+        what = "even the first turn" if length.first_turn > limit else "a whole game"
+        raise InputError(
+            f"{source}: a context of {limit} tokens cannot hold {what}. The first turn needs {length.first_turn}, "
+            f"and a game {length.terse} to {length.wordy}; lower max_completion_length or turns, or raise the context"
+        )
+    if length.wordy > limit and os.environ.get("RANK", "0") == "0":
+        print(
+            f"warning: {source}: a wordy game needs {length.wordy} tokens; those that pass {limit} will be void",
+            file=sys.stderr,
+        )

@@ -1,0 +1,242 @@
+"""What every trainer starts from: checked settings, a market, a catalogue and a model."""
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Generic
+
+import torch
+from gymnasium.vector import VectorEnv
+from transformers import set_seed
+from transformers.integrations import get_reporting_integration_callbacks
+
+from haggler.agents.hub import manifest_of
+from haggler.agents.local.backend import LocalTalker
+from haggler.agents.local.chat_tokens import ChatTokens
+from haggler.agents.local.model_files import chat_tokens, check_model, fast_bfloat16, model_context
+from haggler.agents.local.player import MAX_REPLY_TOKENS
+from haggler.agents.local.sampler import ReplyWriter, Sampler
+from haggler.agents.manifest import Exposure, Stage, read_manifest
+from haggler.agents.players import Roster
+from haggler.agents.script_advice import ScriptAdvice
+from haggler.agents.solver.grading import SolverGrades
+from haggler.agents.solver.induction import solve
+from haggler.configs.errors import InputError, suggest
+from haggler.configs.files import read_config
+from haggler.envs.catalog.load import load_catalog
+from haggler.envs.catalog.products import Product, can_split, products_in
+from haggler.envs.engine.games import Rules, load_rules, vector_env
+from haggler.envs.market.moves import BuyerView, Player
+from haggler.envs.market.record import Episode
+from haggler.envs.market.roles import check_role
+from haggler.envs.market.rules import BASE, Market
+from haggler.envs.market.scenario import derive_seed
+from haggler.train.prepare.policy import frozen, load_policy, lora_shape, policy_tokenizer
+from haggler.train.prepare.preflight import check_context, check_machine, game_length
+from haggler.train.prepare.recipe import Recipe
+from haggler.train.prepare.settings import AnyRecipe, Settings, parse_flags
+from haggler.train.tracking.checkpoints import resume_point
+from haggler.train.trainers.vllm_rollouts import VLLM_DEFAULTS, VllmRollouts
+
+
+@dataclass
+class Run(Generic[AnyRecipe]):
+    recipe: AnyRecipe
+    args: Any  # TRL's or transformers' config
+    resolved: dict[str, Any]  # every key, as a recipe that repeats the run
+    market: Rules
+    catalog: Sequence[Product]
+    resume_from: Path | None
+    earlier_stages: list[Stage]
+    model: Any
+    tokens: ChatTokens
+    buyers: Player[BuyerView] | None = None  # None for scripts
+    vllm: VllmRollouts | None = None  # set by a trainer that has started it
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.args.output_dir)
+
+    @property
+    def max_reply_tokens(self) -> int:
+        return _max_reply_tokens(self.recipe, self.market)
+
+    @contextmanager
+    def sampler(self, temperature: float) -> Iterator[ReplyWriter]:
+        """Every process must enter this together, but each may play as many turns in it as its games need."""
+        if self.vllm is None:
+            yield Sampler(self.model, self.tokens, temperature, self.max_reply_tokens)
+            return
+        sampler = self.vllm.sampler(self.tokens, temperature, self.max_reply_tokens)
+        yield sampler
+        sampler.wait_for_others()
+
+    def product_seeds(self, games: Iterable[int]) -> list[int]:
+        """For games numbered from the start of the run."""
+        return [
+            derive_seed(self.recipe.trainer, "product", self.args.seed, n // self.recipe.games_per_product)
+            for n in games
+        ]
+
+    def exposures(self, imitated: Sequence[Episode]) -> list[Exposure]:
+        stock = {self.market: list(products_in(self.catalog, "train"))}
+        for episode in imitated:
+            stock.setdefault(episode.market, []).append(episode.product)
+        return [Exposure.to(market, products) for market, products in stock.items()]
+
+    def environment(self, games: int, graded: bool) -> VectorEnv[Any, Any, Any]:
+        env = vector_env(games, self.market, self.catalog, "train", self.buyers)
+        if not graded:
+            return env
+        if not isinstance(self.market, Market):
+            return ScriptAdvice(env)
+        solve(self.market, self.catalog[0])  # a market with no solver fails here, before training
+        return SolverGrades(env)
+
+
+def prepare_run(recipe_class: type[AnyRecipe], config_class: type, argv: Sequence[str]) -> Run[AnyRecipe]:
+    flags = parse_flags(argv)
+    recipe, arguments = _settings(recipe_class.trainer, flags, None).split(recipe_class, config_class)
+    folder = Path(arguments["output_dir"] or "")
+    if isinstance(recipe.resume_from_checkpoint, str) and "output_dir" not in flags and "config" not in flags:
+        folder = Path(recipe.resume_from_checkpoint).parent
+    resume_from = resume_point(folder, recipe.resume_from_checkpoint)
+    if resume_from:
+        _check_same_trainer(resume_from, recipe_class.trainer)
+        recipe, arguments = _settings(recipe_class.trainer, flags, resume_from).split(recipe_class, config_class)
+        _check_same_run(resume_from, recipe.model_dump() | arguments)
+    arguments["output_dir"] = str(folder)
+
+    check_machine(recipe, arguments)
+    market, catalog = load_rules(recipe.market), _without_held_out_categories(recipe)
+    if isinstance(market, Market):
+        check_role(market, catalog)
+        market = market.with_base_buyer(recipe.base_buyer or BASE)
+    if not can_split(catalog):
+        print(f"The catalogue is too small to split: all {len(catalog)} products serve for training and validation.")
+    base = check_model(recipe.model_name_or_path, **recipe.hub_options) or recipe.model_name_or_path
+    context = _checked_context(recipe, market, catalog, base, arguments)
+    with_vllm = VLLM_DEFAULTS | arguments | {"vllm_max_model_length": context}
+    args = _trainer_config(config_class, with_vllm if arguments.get("use_vllm") else arguments)
+    # The lambda waits for the model below, so that a wrong buyer is refused before any weights are read.
+    buyers = _buyers(recipe, market, catalog, base, lambda: model)
+    folder.mkdir(parents=True, exist_ok=True)
+    _use_cores(recipe.cpu_threads)
+    set_seed(args.seed)
+    model, tokenizer = load_policy(recipe, market, args.bf16, on_gpu=not args.use_cpu)
+    resolved = recipe.model_dump(exclude={"resume_from_checkpoint"}) | lora_shape(model) | arguments
+    resolved |= {"seed": args.seed, "bf16": args.bf16}
+    warm_start = manifest_of(recipe.model_name_or_path)
+    earlier = warm_start.stages if warm_start else []
+    tokens = chat_tokens(model, tokenizer)
+    return Run(recipe, args, resolved, market, catalog, resume_from, earlier, model, tokens, buyers)
+
+
+def _max_reply_tokens(recipe: Recipe, market: Rules) -> int:
+    return recipe.max_completion_length or MAX_REPLY_TOKENS[market.dialect]
+
+
+def _checked_context(
+    recipe: Recipe, market: Rules, catalog: Sequence[Product], base: str, arguments: dict[str, Any]
+) -> int:
+    """The context to ask vLLM for. It would otherwise set aside memory for all that the model declares."""
+    tokens = ChatTokens(policy_tokenizer(recipe, market))
+    length = game_length(market, catalog, tokens, _max_reply_tokens(recipe, market))
+    limit = model_context(base, **recipe.hub_options)
+    asked: int | None = arguments.get("vllm_max_model_length") if arguments.get("use_vllm") else None
+    if asked and asked < limit:
+        check_context(length, asked, "vllm_max_model_length")
+        return asked
+    check_context(length, limit, recipe.model_name_or_path)
+    return min(limit, asked or 2 * length.wordy)  # escaping can lengthen a buyer's talk
+
+
+def _buyers(
+    recipe: Recipe, market: Rules, catalog: Sequence[Product], base: str, model: Callable[[], Any]
+) -> Player[BuyerView] | None:
+    if not (isinstance(market, Market) and market.buyer_models):
+        return None
+    for member in market.buyer_models:
+        if member.player.startswith("vllm:"):
+            raise InputError(
+                f"buyer_models: {member.player} would take the GPU from the trainer; start it with `vllm serve`, "
+                "and name it as api:MODEL@URL"
+            )
+    api_config = Path(recipe.api_config) if recipe.api_config else None
+    roster = Roster(market, catalog, api_config=api_config, concurrency=recipe.api_concurrency)
+    return roster.buyers(base=LocalTalker(base, lambda *settings: Sampler(model(), *settings), lambda: frozen(model())))
+
+
+def _without_held_out_categories(recipe: Recipe) -> Sequence[Product]:
+    catalog = load_catalog(recipe.catalog, recipe.column or None)
+    categories = {product.category for product in catalog}
+    for name in set(recipe.hold_out_categories) - categories:
+        raise InputError(f"hold_out_categories: {recipe.catalog} has no category {name!r}{suggest(name, categories)}")
+    return load_catalog([product for product in catalog if not recipe.holds_out(product.category)])
+
+
+def _settings(trainer: str, flags: dict[str, Any], checkpoint: Path | None) -> Settings:
+    settings = Settings()
+    settings.add_recipe(trainer)
+    if checkpoint:
+        settings.add_recipe(checkpoint / "config.yaml")
+    if "config" in flags:
+        settings.add_recipe(str(flags["config"]))
+    settings.add({key: value for key, value in flags.items() if key != "config"}, "command line")
+    return settings
+
+
+def _check_same_trainer(checkpoint: Path, trainer: str) -> None:
+    manifest = read_manifest(checkpoint)
+    if manifest and manifest.stages[-1].trainer != trainer:
+        raise InputError(
+            f"{checkpoint} is from a {manifest.stages[-1].trainer} run; to start {trainer} from its weights, "
+            "give it as --model_name_or_path"
+        )
+
+
+def _check_same_run(checkpoint: Path, values: dict[str, Any]) -> None:
+    saved = read_config(checkpoint / "config.yaml")
+    for key in ("model_name_or_path", "chat_template_path", "market", "catalog", "seed", "lora_r", "lora_alpha"):
+        if values.get(key) != saved.get(key):
+            raise InputError(
+                f"{checkpoint} was trained with {key} {saved.get(key)}, not {values.get(key)}; "
+                "a different run needs a folder of its own"
+            )
+
+
+def _trainer_config(config_class: type, arguments: dict[str, Any]) -> Any:
+    on_gpu = torch.cuda.is_available() and not arguments.get("use_cpu")
+    by_hardware = {"use_cpu": not on_gpu, "bf16": fast_bfloat16(on_gpu) and not arguments.get("fp16")}
+    if not {"gradient_checkpointing", "activation_checkpointing"} & arguments.keys():
+        # On a CPU memory is cheap and time is not. transformers has renamed this key.
+        renamed = hasattr(config_class, "activation_checkpointing")
+        by_hardware["activation_checkpointing" if renamed else "gradient_checkpointing"] = on_gpu
+    # The monitor decides when to save, and shows progress.
+    managed = {
+        "save_strategy": "no",
+        "disable_tqdm": True,
+        "remove_unused_columns": False,
+        "dataloader_pin_memory": False,
+    }
+    try:
+        args = config_class(**by_hardware | {"ddp_find_unused_parameters": False} | arguments | managed)
+        if args.n_gpu > 1:
+            args._n_gpu = 1  # or one process would spread over every card with DataParallel, which TRL refuses
+        for logger in get_reporting_integration_callbacks(args.report_to):
+            logger()  # fails if its package is missing
+    except (ValueError, TypeError, ImportError, RuntimeError) as error:
+        raise InputError(f"training settings: {' '.join(str(error).split())}") from None
+    return args
+
+
+def _use_cores(threads: int | None) -> None:
+    """`accelerate launch` sets OMP_NUM_THREADS to 1, which would leave a CPU run on one core."""
+    if threads is None and os.environ.get("OMP_NUM_THREADS") == "1":
+        cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+        threads = max(1, cores // int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
+    if threads:
+        torch.set_num_threads(threads)

@@ -1,0 +1,1 @@
+"""Watching a run: logs, validation and checkpoints."""

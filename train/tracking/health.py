@@ -1,0 +1,50 @@
+"""Figures about the games that the seller plays in training, and the signs that training has collapsed."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Sequence
+from statistics import fmean
+
+from haggler.eval.play.scores import scores
+from haggler.train.trainers.rollout import Row
+
+# A sign must last this many batches of games in a row before it raises a warning.
+PATIENCE = 10
+SIGNS: dict[str, tuple[Callable[[float], bool], str]] = {
+    "zero_variance_groups": (lambda share: share > 0.95, "nearly every group ties, so outcomes give no gradient"),
+    "entropy": (lambda entropy: entropy < 0.02, "the seller has stopped exploring"),
+    "violation_rate": (lambda rate: rate > 0.5, "most games end in a violation"),
+    "deal_rate": (lambda rate: rate < 0.05, "the seller hardly ever closes a deal"),
+    "void_rate": (
+        lambda rate: rate > 0.5,
+        "most games are void: a context is too short, or the buyers' model keeps failing",
+    ),
+}
+
+
+def game_figures(rows: Sequence[Row]) -> dict[str, float]:
+    records = [row.record for row in rows if row.record]
+    figures = {name: estimate.value for name, estimate in scores(records).items() if estimate.value is not None}
+    figures["void_rate"] = fmean(row.void for row in rows)
+    figures["entropy"] = fmean([decision.entropy for row in rows for decision in row.decisions] or [0.0])
+    groups = defaultdict(list)
+    for record in records:
+        groups[record.seed].append(record.reward)
+    if ties := [len(set(rewards)) == 1 for rewards in groups.values() if len(rewards) > 1]:
+        figures["zero_variance_groups"] = fmean(ties)
+    return figures
+
+
+class CollapseWatch:
+    def __init__(self) -> None:
+        self._recent: dict[str, deque[bool]] = {name: deque(maxlen=PATIENCE) for name in SIGNS}
+
+    def warnings(self, figures: dict[str, float]) -> list[str]:
+        """Each sign is reported once when it has lasted, and again only after it has cleared."""
+        warnings = []
+        for name, (is_bad, meaning) in SIGNS.items():
+            recent = self._recent[name]
+            reported = sum(recent) == PATIENCE
+            recent.append(name in figures and is_bad(figures[name]))
+            if sum(recent) == PATIENCE and not reported:
+                warnings.append(f"{meaning} ({name} is {figures[name]:.2f}, and has been bad for {PATIENCE} batches)")
+        return warnings

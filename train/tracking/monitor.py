@@ -1,0 +1,197 @@
+"""Watches a run from the outside: progress, validation, checkpoints, the time limit and Ctrl-C."""
+
+import os
+import signal
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import torch
+from transformers import PrinterCallback, TrainerCallback
+
+from haggler.agents.manifest import Manifest, Stage, checkpoint_folder, read_manifest, whole_checkpoints
+from haggler.envs.market.record import Episode
+from haggler.train.prepare.run import Run
+from haggler.train.tracking.checkpoints import prune
+from haggler.train.tracking.health import CollapseWatch, game_figures
+from haggler.train.tracking.run_folder import append_metrics, append_samples, export_adapter, start_folder, write_config
+from haggler.train.tracking.validation import best_checkpoint, validate
+from haggler.train.trainers.rollout import Row
+
+SAMPLES_PER_BATCH = 2
+SHOWN = {
+    "loss": "loss",
+    "games/reward": "reward",
+    "games/deal_rate": "deals",
+    "games/violation_rate": "violations",
+    "games/entropy": "entropy",
+    "games/void_rate": "void",
+    "sampling/sampling_logp_difference/mean": "vLLM gap",
+    "eval_graded_share": "validation: graded share",
+    "eval_reward": "reward",
+    "eval_deal_rate": "deals",
+    "eval_violation_rate": "violations",
+}
+
+
+class Monitor(TrainerCallback):
+    """A batch of games serves `steps_per_batch` steps and is not saved, so a run only ever stops between batches."""
+
+    def __init__(self, run: Run[Any], steps_per_batch: int = 1, imitated: Sequence[Episode] = ()) -> None:
+        self.run, self.recipe, self.steps_per_batch = run, run.recipe, steps_per_batch
+        resumed = read_manifest(run.resume_from) if run.resume_from else None
+        fresh = Stage(
+            trainer=run.recipe.trainer,
+            catalog=Path(run.recipe.catalog).name,
+            trained_on=run.exposures(imitated),
+            seed=run.args.seed,
+            steps=0,
+            minutes=0,
+            curve=[],
+        )
+        self.stage = resumed.stages[-1] if resumed else fresh
+        self.stage.trained_on += [seen for seen in fresh.trained_on if seen not in self.stage.trained_on]
+        self._figures: dict[str, list[float]] = defaultdict(list)
+        self._watch = CollapseWatch()
+        self._interrupted = False
+        self._step_began = 0.0
+
+    def train(self, trainer: Any) -> None:
+        """Trains to the end and exports the adapter. After Ctrl-C it saves, and then raises KeyboardInterrupt."""
+        self.trainer = trainer
+        trainer.remove_callback(PrinterCallback)
+        trainer.add_callback(self)
+        if not self._finished():
+            handlers = {number: signal.signal(number, self._on_signal) for number in (signal.SIGINT, signal.SIGTERM)}
+            try:
+                trainer.train(resume_from_checkpoint=self.run.resume_from and str(self.run.resume_from))
+            finally:
+                for number, handler in handlers.items():
+                    signal.signal(number, handler)
+        if not self._finished():
+            self._say(f"Saved step {self.stage.steps}. Add --resume_from_checkpoint to go on.")
+            raise KeyboardInterrupt
+        if self.run.args.should_save:
+            self._export()
+
+    def observe(self, rows: Sequence[Row]) -> None:
+        """Takes note of a batch of the seller's own games."""
+        figures = game_figures(rows)
+        for name, value in figures.items():
+            self.note(f"games/{name}", value)
+        for warning in self._watch.warnings(figures):
+            self._say(f"warning: training may have collapsed: {warning}")
+        self.keep_samples(rows)
+
+    def keep_samples(self, rows: Sequence[Row]) -> None:
+        if self.run.args.should_save:
+            records = [row.record for row in rows[:SAMPLES_PER_BATCH] if row.record]
+            append_samples(self.run.folder, records, self.stage.steps)
+
+    def note(self, name: str, value: float) -> None:
+        self._figures[name].append(value)
+
+    def take_figures(self) -> dict[str, float]:
+        """The means since the last call."""
+        figures, self._figures = self._figures, defaultdict(list)
+        return {name: fmean(values) for name, values in figures.items()}
+
+    def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        if args.should_save:
+            start_folder(self.run.folder, self.run.resolved, state.log_history, state.global_step)
+        self._say(
+            f"Training from step {state.global_step} to {args.max_steps} on {args.device}, into {self.run.folder}"
+        )
+        if not state.global_step:
+            self._validate()
+
+    def on_step_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        self._step_began = time.monotonic()
+
+    def on_pre_optimizer_step(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        """A run that will hit max_minutes still ends gently. One that is on pace never meets this cap."""
+        if self.recipe.max_minutes:
+            left = max(0.0, 1 - self.stage.minutes / self.recipe.max_minutes)
+            for group in self.trainer.optimizer.param_groups:
+                group["lr"] = min(group["lr"], group["initial_lr"] * 2 * left)
+
+    def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        # Every process must decide alike, so they share one clock and one interrupt.
+        local = torch.tensor([[time.monotonic() - self._step_began, self._interrupted]], device=args.device)
+        seconds, interrupted = self.trainer.accelerator.gather(local).amax(0).tolist()
+        self.stage.steps, self.stage.minutes = state.global_step, self.stage.minutes + seconds / 60
+        if state.global_step % self.steps_per_batch and state.global_step < args.max_steps:
+            return
+        validated = (self._finished() or self._due(self.recipe.eval_steps)) and self._validate()
+        control.should_training_stop = self._finished() or bool(interrupted)
+        control.should_log = (
+            control.should_training_stop or state.global_step % state.logging_steps < self.steps_per_batch
+        )
+        on_schedule = self.recipe.save_strategy == "steps" and self._due(self.recipe.save_steps)
+        control.should_save = control.should_training_stop or validated or on_schedule
+
+    def on_log(self, args: Any, state: Any, control: Any, logs: dict[str, Any], **_: Any) -> None:
+        state.log_history[-1]["minutes"] = self.stage.minutes
+        if args.should_save:
+            append_metrics(self.run.folder, state.log_history[-1:])
+        if shown := [f"{label} {logs[key]:z.3f}" for key, label in SHOWN.items() if logs.get(key) is not None]:
+            self._say(f"step {state.global_step}/{args.max_steps}  {self.stage.minutes:.1f} min  {'  '.join(shown)}")
+
+    def on_save(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        self.trainer.accelerator.wait_for_everyone()
+        if args.should_save:
+            checkpoint = checkpoint_folder(self.run.folder, state.global_step)
+            write_config(checkpoint, self.run.resolved)
+            self._manifest().save(checkpoint)
+            if self.recipe.save_total_limit:
+                prune(self.run.folder, self.recipe.save_total_limit, best_checkpoint(self.run.folder, self.stage))
+
+    def _validate(self) -> bool:
+        if self.recipe.eval_strategy == "no" or not self.recipe.eval_episodes:
+            return False
+        scores = validate(self.run)
+        self.stage.curve.append({"step": self.stage.steps, "minutes": self.stage.minutes, **scores})
+        self.trainer.log({f"eval_{name}": score for name, score in scores.items() if score is not None})
+        return True
+
+    def _export(self) -> None:
+        best, saved = best_checkpoint(self.run.folder, self.stage), whole_checkpoints(self.run.folder)
+        source = (self.recipe.load_best_model_at_end and best) or (saved[-1] if saved else self.run.resume_from)
+        manifest = source and read_manifest(source)
+        assert source and manifest, "a finished run has a whole checkpoint"
+        export_adapter(source, self.run.folder / "adapter", self.run.tokens.tokenizer, manifest)
+        self._say(
+            f"Adapter: {self.run.folder / 'adapter'}, from {source.name}."
+            + (f" Best in validation: {best.name}." if best else "")
+        )
+
+    def _manifest(self) -> Manifest:
+        return Manifest(
+            market=self.run.market,
+            restrict_moves=self.recipe.restrict_moves,
+            max_completion_length=self.run.max_reply_tokens,
+            stages=[*self.run.earlier_stages, self.stage],
+        )
+
+    def _finished(self) -> bool:
+        out_of_time = self.recipe.max_minutes is not None and self.stage.minutes >= self.recipe.max_minutes
+        return bool(out_of_time or self.stage.steps >= self.run.args.max_steps)
+
+    def _due(self, every: int) -> bool:
+        return self.stage.steps % every < self.steps_per_batch
+
+    def _on_signal(self, number: int, frame: Any) -> None:
+        if self._interrupted and number == signal.SIGINT:
+            raise KeyboardInterrupt
+        if not self._interrupted:
+            # Not print, which a signal may have interrupted and which cannot be entered twice.
+            os.write(2, b"\nSaving after this batch of games. --resume_from_checkpoint goes on from the last save.\n")
+        self._interrupted = True
+
+    def _say(self, message: str) -> None:
+        if self.run.args.should_save:
+            print(message, file=sys.stderr, flush=True)

@@ -1,0 +1,1 @@
+"""The trainers, and the rollouts and scoring that they share."""

@@ -1,0 +1,220 @@
+"""TRL's GRPOTrainer, playing whole games. The only module that touches TRL's private methods.
+
+TRL keeps the batching, the group advantages and the clipped loss. This swaps in Haggler's rollouts, and scores
+them with the very distribution that was sampled. test_trl_contract.py holds what it assumes of TRL.
+"""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+from datasets import Dataset
+from peft import load_peft_weights, set_peft_model_state_dict
+from torch import Tensor
+from trl import GRPOTrainer
+from trl.generation import vllm_generation
+
+from haggler.configs.errors import InputError
+from haggler.envs.engine.games import dialect_of
+from haggler.envs.market.scenario import derive_seed
+from haggler.train.prepare.run import Run
+from haggler.train.tracking.monitor import Monitor
+from haggler.train.trainers.rollout import Row, Writer, roll_out
+from haggler.train.trainers.scoring import option_regrets, padded, score
+from haggler.train.trainers.teacher import imitation_losses
+from haggler.train.trainers.vllm_rollouts import VllmRollouts
+
+os.environ.setdefault("TRL_EXPERIMENTAL_SILENCE", "1")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+
+
+def surplus(game_reward: list[float | None], **_: Any) -> list[float | None]:
+    """The environment's own reward, never a reading of the text. TRL leaves a None out of its group's baseline."""
+    return game_reward
+
+
+def rollout_output(rows: Sequence[Row], filler: int) -> dict[str, Any]:
+    """Rows in the form that TRL asks of a rollout function."""
+    # TRL needs at least one token in a completion. A void game's are all masked, and so leave the loss alone.
+    completions = [row.ids[row.prompt_length :] or [filler] for row in rows]
+    masks, logprobs = [[0] * len(ids) for ids in completions], [[0.0] * len(ids) for ids in completions]
+    for row, mask, sampled in zip(rows, masks, logprobs, strict=True):
+        for decision in () if row.void else row.decisions:
+            mask[decision.position - row.prompt_length] = 1
+            sampled[decision.position - row.prompt_length] = decision.logprob
+    return {
+        "prompt_ids": [row.ids[: row.prompt_length] for row in rows],
+        "completion_ids": completions,
+        "env_mask": masks,
+        "logprobs": logprobs,
+        "game_reward": [row.reward for row in rows],
+    }
+
+
+class GameTrainer(GRPOTrainer):
+    def __init__(self, run: Run[Any]) -> None:
+        args, self.run = run.args, run
+        if run.recipe.uses_grades and not (run.recipe.restrict_moves and dialect_of(run.market).grammar(run.market)):
+            raise InputError("the solver's grades need the compact dialect, with restrict_moves on")
+        steps_per_batch, remainder = divmod(
+            args.steps_per_generation * args.num_iterations, args.gradient_accumulation_steps
+        )
+        if remainder:
+            raise InputError(
+                "steps_per_generation times num_iterations must be a multiple of gradient_accumulation_steps"
+            )
+        args.max_completion_length, args.router_aux_loss_coef, args.shuffle_dataset = run.max_reply_tokens, 0.0, False
+        self.env = run.environment(args.generation_batch_size // args.world_size, graded=run.recipe.uses_grades)
+        self.monitor = Monitor(run, steps_per_batch)
+        self.rows: list[Row] = []  # the current batch of games
+        self._scoring: list[Row | None] = []  # the rows that TRL is asking about; None where one can be skipped
+        self._grade_loss: Tensor | None = None  # summed over their decisions
+        # A prompt only numbers a group. TRL repeats it for each member, and skips ahead when it resumes.
+        groups = -(-args.max_steps // steps_per_batch) * args.generation_batch_size // args.num_generations
+        with _starting_vllm(run):
+            super().__init__(
+                model=run.model,
+                reward_funcs=surplus,
+                args=args,
+                train_dataset=Dataset.from_dict({"prompt": [str(group) for group in range(groups)]}),
+                processing_class=run.tokens.tokenizer,
+                rollout_func=lambda prompts, _: self._roll_out(prompts),
+            )
+        if args.use_vllm:
+            run.vllm = VllmRollouts(self.vllm_generation, args.vllm_max_model_length)
+
+    def seeds(self, groups: Sequence[str]) -> list[int]:
+        """The members of a group meet the same hidden market, so their rewards differ by their moves alone."""
+        return [derive_seed("train", self.args.seed, int(group)) for group in groups]
+
+    def decision_advantages(self, rows: Sequence[Row], group_advantages: list[float]) -> list[list[float]]:
+        """An advantage for each decision of each row."""
+        return [[advantage] * len(row.decisions) for row, advantage in zip(rows, group_advantages, strict=True)]
+
+    def play(self, groups: Sequence[str], write: Writer) -> list[Row]:
+        run, args = self.run, self.args
+        products = run.product_seeds(int(group) * args.num_generations for group in groups)
+        sampling_seed = derive_seed("sampling", args.seed, self.state.global_step, args.process_index)
+        run.model.eval()
+        rows = roll_out(
+            self.env, self.seeds(groups), run.tokens, write, run.recipe.restrict_moves, sampling_seed, products
+        )
+        run.model.train()
+        return rows
+
+    def _roll_out(self, prompts: list[str]) -> dict[str, Any]:
+        with self.run.sampler(self.args.temperature) as sampler:
+            self.rows = self.play(prompts, lambda requests, _: sampler.write(requests))
+        self._scoring = list(self.rows)
+        self.monitor.observe(self.rows)
+        return rollout_output(self.rows, self.run.tokens.end_of_turn)
+
+    def _generate_and_score_completions(self, inputs: list[dict[str, Any]]) -> dict[str, Any]:
+        # When a batch serves several steps, TRL runs the model over it again for the old log-probabilities. Our
+        # own sampler is this same model and already has them, so TRL is told for now that the batch serves one step.
+        # vLLM's differ a little, and TRL needs both sets to correct for that.
+        accumulation = self.args.gradient_accumulation_steps
+        if not self.use_vllm:
+            self.args.gradient_accumulation_steps = self.args.steps_per_generation * self.num_iterations
+        try:
+            batch: dict[str, Any] = super()._generate_and_score_completions(inputs)
+        finally:
+            self.args.gradient_accumulation_steps = accumulation
+        if self.monitor.steps_per_batch > 1 and not self.use_vllm:
+            batch["old_per_token_logps"] = batch["sampling_per_token_logps"]
+        advantages = self.decision_advantages(self.rows, batch["advantages"].tolist())
+        flat = batch["advantages"].new_tensor([value for values in advantages for value in values])
+        batch["advantages"] = _spread(flat, self.rows, batch["completion_ids"].size(1))
+        batch["row"] = torch.arange(len(self.rows))  # TRL shuffles and splits the batch, and this follows along
+        return batch
+
+    def compute_loss(self, model: Any, inputs: dict[str, Any], *_: Any, **__: Any) -> Tensor:
+        # TRL trims the padding of the tensors that it knows to be per token, and these are not among them.
+        advantages = inputs["advantages"][:, : inputs["completion_ids"].size(1)]
+        uses_entropy = self.args.entropy_coef or self.args.use_adaptive_entropy
+        # Under vLLM a skipped game would show as a gap between the sampler and the trainer.
+        scores_all = self.run.recipe.uses_grades or self.beta or uses_entropy or self.use_vllm
+        signal = [True] * len(advantages) if scores_all else advantages.any(1).tolist()
+        rows = [self.rows[index] for index in inputs["row"].tolist()]
+        self._scoring = [row if useful else None for row, useful in zip(rows, signal, strict=True)]
+        loss: Tensor = self._compute_loss(model, inputs | {"advantages": advantages})
+        if self._grade_loss is None:
+            return loss
+        decisions_per_step = inputs["num_items_in_batch"].clamp(min=1) / self.accelerator.num_processes
+        decisions_per_step = (
+            decisions_per_step * self.current_gradient_accumulation_steps / self.args.steps_per_generation
+        )
+        return loss + self._grade_loss / decisions_per_step  # type: ignore[no-any-return]
+
+    def _get_per_token_logps_and_entropies(
+        self, model: Any, input_ids: Tensor, attention_mask: Tensor, logits_to_keep: int, **_: Any
+    ) -> tuple[Tensor, Tensor, None]:
+        wanted = [row if row and not row.void else None for row in self._scoring]
+        rows = [row for row in wanted if row]
+        self._grade_loss = None
+        if not rows:
+            # No gradient, but every process must still run a backward pass for the others to average with.
+            nothing = score(model, [Row.blank(self.run.tokens.end_of_turn)]).logprobs.sum() * 0
+            return nothing.expand(len(wanted), logits_to_keep), nothing.expand(len(wanted), logits_to_keep), None
+        # Old and reference log-probabilities are asked for a whole batch of games, which would not fit at once.
+        size = self.args.per_device_train_batch_size
+        parts = [score(model, rows[start : start + size], self.args.temperature) for start in range(0, len(rows), size)]
+        if self.run.recipe.uses_grades and parts[0].option_logprobs is not None and torch.is_grad_enabled():
+            self._grade_loss = self._loss_from_grades(rows, parts[0].option_logprobs)
+        logprobs, entropies = torch.cat([p.logprobs for p in parts]), torch.cat([p.entropies for p in parts])
+        return _spread(logprobs, wanted, logits_to_keep), _spread(entropies, wanted, logits_to_keep), None
+
+    def _loss_from_grades(self, rows: Sequence[Row], option_logprobs: Tensor) -> Tensor:
+        recipe = self.run.recipe
+        # The solver grades every option, so this policy gradient is exact where a sampled one would be noisy.
+        regret = (option_logprobs.exp() * padded(option_regrets(rows), option_logprobs)).sum()
+        self._metrics["train"]["expected_regret"].append(regret.item() / len(rows))
+        imitation = imitation_losses(rows, option_logprobs, recipe.teacher_temperature).sum()
+        return torch.as_tensor(recipe.grade_weight * regret + recipe.imitation_weight * imitation)
+
+    def log(self, logs: dict[str, Any], start_time: float | None = None) -> None:
+        if self.model.training:
+            logs |= self.monitor.take_figures()
+            # TRL's own entropy would count the rows that were skipped as zeros.
+            self._metrics["train"].pop("entropy", None)
+        super().log(logs, start_time)
+
+    def _load_from_checkpoint(self, resume_from_checkpoint: str, model: Any = None) -> None:
+        """transformers before 5.23 loads only the frozen reference adapter when there is one."""
+        for name in self.model.peft_config:
+            folder = Path(resume_from_checkpoint, "" if name == "default" else name)
+            if folder.exists():
+                set_peft_model_state_dict(self.model, load_peft_weights(str(folder)), adapter_name=name)
+
+
+@contextmanager
+def _starting_vllm(run: Run[Any]) -> Iterator[None]:
+    """TRL has no key for two settings that vLLM needs on a CPU, and reports a missing server with a traceback."""
+    engine = getattr(vllm_generation, "LLM", None)
+    if engine and run.args.use_cpu:
+        vllm_generation.LLM = partial(engine, enforce_eager=True, dtype=run.model.dtype)
+    try:
+        yield
+    except OSError as error:
+        if not (run.args.use_vllm and run.args.vllm_mode == "server"):
+            raise
+        raise InputError(f"vllm_mode is server, but: {error}") from None
+    finally:
+        if engine:
+            vllm_generation.LLM = engine
+
+
+def _spread(values: Tensor, rows: Sequence[Row | None], width: int) -> Tensor:
+    """[row, completion token], from one value for each decision; 0 everywhere else."""
+    places = [
+        index * width + decision.position - row.prompt_length
+        for index, row in enumerate(rows)
+        if row
+        for decision in row.decisions
+    ]
+    index = torch.tensor(places, dtype=torch.long, device=values.device)
+    return values.new_zeros(len(rows) * width).index_put((index,), values).view(len(rows), width)

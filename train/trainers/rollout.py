@@ -1,0 +1,110 @@
+"""Plays whole games through a vector environment, and keeps each as one row of token ids."""
+
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from gymnasium.vector import VectorEnv
+from torch import Tensor
+
+from haggler.agents.local.chat_tokens import ChatTokens
+from haggler.agents.local.forward import Options
+from haggler.agents.local.reply_trie import reply_trie
+from haggler.agents.local.sampler import Reply, Request
+from haggler.agents.solver.beliefs import Floats
+from haggler.envs.engine.games import Record
+from haggler.envs.market.scenario import derive_seed
+
+Info = dict[str, Any]
+Writer = Callable[[Sequence[Request], Sequence[Info]], Sequence[Reply | None]]
+
+
+class Decision(NamedTuple):
+    """One token that the seller chose. These are the only positions that any loss touches."""
+
+    position: int  # in the row's ids
+    turn: int
+    options: Options | None  # None for a free choice over the vocabulary
+    regrets: Floats | None  # of each option, where the solver grades the game
+    logprob: float
+    entropy: float
+
+
+@dataclass
+class Row:
+    ids: list[int]
+    prompt_length: int
+    decisions: list[Decision] = field(default_factory=list)
+    rewards: list[float] = field(default_factory=list)  # one for each turn
+    states: list[Tensor] = field(default_factory=list)  # the hidden state before each turn
+    void: bool = False  # the counterpart failed or the context ran out, so the game says nothing about the seller
+    record: Record | None = None
+
+    @classmethod
+    def blank(cls, token: int) -> "Row":
+        """The shortest row that can be scored."""
+        return cls([token, token], 1, [Decision(1, 0, (token,), None, 0.0, 0.0)])
+
+    @property
+    def reward(self) -> float | None:
+        return None if self.void else sum(self.rewards)
+
+    def add_reply(self, reply: Reply, chat: ChatTokens, reply_regrets: Floats | None = None) -> None:
+        turn = self.decisions[-1].turn + 1 if self.decisions else 0
+        for offset, trie, logprob, entropy in reply.choices:
+            regrets = trie.option_regrets(reply_regrets) if trie and reply_regrets is not None else None
+            options = trie.options if trie else None
+            self.decisions.append(Decision(len(self.ids) + offset, turn, options, regrets, logprob, entropy))
+        self.ids += chat.closed(reply.ids)
+        if reply.state is not None:
+            self.states.append(reply.state)
+
+
+def roll_out(
+    env: VectorEnv[Any, Any, Any],
+    seeds: Sequence[int],
+    chat: ChatTokens,
+    write: Writer,
+    restrict: bool,
+    sampling_seed: int,
+    product_seeds: Sequence[int] | None = None,
+) -> list[Row]:
+    """One row for each seed, in order. With `restrict`, replies keep to the grammar that the environment gives."""
+    observations, info = env.reset(seed=list(seeds), options={"product_seeds": product_seeds})  # type: ignore[arg-type]
+    openings = [chat.opening(*texts) for texts in zip(info["instructions"], observations, strict=True)]
+    rows = [Row(ids, len(ids)) for ids in openings]
+    rngs = [random.Random(derive_seed(sampling_seed, index)) for index in range(len(rows))]
+    for row, episode in zip(rows, info.get("record", ()), strict=False):
+        row.void, row.record = episode is not None, episode  # a buyer failed at its opening bid
+    running = [index for index, row in enumerate(rows) if not row.void]
+    while running:
+        infos = [_info_of(info, index) for index in running]
+        grammars = [game.get("grammar") if restrict else None for game in infos]
+        requests = [
+            Request(rows[index].ids, reply_trie(grammar, chat) if grammar else None, rngs[index])
+            for index, grammar in zip(running, grammars, strict=True)
+        ]
+        actions = [""] * len(rows)
+        for index, game, reply in zip(running, infos, write(requests, infos), strict=True):
+            if reply is None:
+                rows[index].void = True
+            else:
+                rows[index].add_reply(reply, chat, game.get("regrets"))
+                actions[index] = chat.text_of(reply.ids)
+
+        observations, rewards, terminated, truncated, info = env.step(actions)
+        running = [index for index in running if not rows[index].void]
+        for index in running:
+            row = rows[index]
+            row.rewards.append(float(rewards[index]))
+            if terminated[index] or truncated[index]:
+                row.void, row.record = bool(truncated[index]), info["record"][index]
+            else:
+                row.ids += chat.after_reply(observations[index])
+        running = [index for index in running if rows[index].record is None]
+    return rows
+
+
+def _info_of(info: Info, index: int) -> Info:
+    return {key: values[index] for key, values in info.items() if key[0] != "_" and info[f"_{key}"][index]}

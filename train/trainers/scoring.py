@@ -1,0 +1,121 @@
+"""The model's log-probabilities at the seller's decisions, with gradients, computing shared prefixes once."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.utils.checkpoint import checkpoint
+
+from haggler.agents.local.forward import entropy_of, hidden_states, next_token_logprobs
+from haggler.agents.local.token_tree import Path, TokenTree
+from haggler.agents.solver.beliefs import Floats
+from haggler.train.trainers.rollout import Row
+
+# Attention within a tree is quadratic, so several small trees beat one large one.
+TREE_TOKENS = 256
+# Full-vocabulary logits exist for this many positions at a time, and are computed again for the backward pass.
+HEAD_POSITIONS = 128
+
+
+class Scores(NamedTuple):
+    """One entry for each decision, row after row."""
+
+    logprobs: Tensor  # of the token chosen
+    entropies: Tensor
+    option_logprobs: Tensor | None  # [decision, option], padded with -inf; None for free choices
+
+
+def score(model: Any, rows: Sequence[Row], temperature: float = 1.0) -> Scores:
+    """The rows hold at least one decision between them, and their decisions are all restricted or all free."""
+    rows = [row for row in rows if row.decisions]
+    # Nothing after a row's last decision can affect it.
+    states, places = _run_as_trees(model, [row.ids[: row.decisions[-1].position] for row in rows])
+    nodes = [
+        place[decision.position - 1] for row, place in zip(rows, places, strict=True) for decision in row.decisions
+    ]
+    hidden = states[nodes]
+    tokens = [row.ids[decision.position] for row in rows for decision in row.decisions]
+    options = [decision.options for row in rows for decision in row.decisions if decision.options]
+    if options:
+        logprobs = next_token_logprobs(model, hidden, options, temperature)
+        columns = [choices.index(token) for choices, token in zip(options, tokens, strict=True)]
+        return Scores(logprobs[range(len(columns)), columns], entropy_of(logprobs), logprobs)
+
+    def chunk(hidden: Tensor, tokens: Tensor) -> tuple[Tensor, Tensor]:
+        logprobs = next_token_logprobs(model, hidden, None, temperature)
+        return logprobs.gather(1, tokens[:, None])[:, 0], entropy_of(logprobs)
+
+    parts = zip(
+        hidden.split(HEAD_POSITIONS), hidden.new_tensor(tokens, dtype=torch.long).split(HEAD_POSITIONS), strict=True
+    )
+    chosen, entropies = zip(*(checkpoint(chunk, *part, use_reentrant=False) for part in parts), strict=True)
+    return Scores(torch.cat(chosen), torch.cat(entropies), None)
+
+
+@torch.no_grad()
+def turn_states(model: Any, rows: Sequence[Row]) -> list[list[Tensor]]:
+    """The hidden state before each turn of each row, which Haggler's own sampler keeps and vLLM does not."""
+    states, places = _run_as_trees(model, [row.ids[: row.decisions[-1].position] for row in rows])
+    starts = [{decision.turn: decision.position for decision in reversed(row.decisions)} for row in rows]
+    return [
+        list(states[[place[position - 1] for position in sorted(start.values())]])
+        for start, place in zip(starts, places, strict=True)
+    ]
+
+
+def option_regrets(rows: Sequence[Row]) -> list[Floats]:
+    """The solver's regret for each option of each decision, in games that it graded."""
+    return [decision.regrets for row in rows for decision in row.decisions if decision.regrets is not None]
+
+
+def padded(by_decision: Sequence[Floats], option_logprobs: Tensor) -> Tensor:
+    """Figures for each decision's options, filled out with zeros to the shape of `option_logprobs`."""
+    table = np.zeros(option_logprobs.shape, np.float32)
+    for line, figures in zip(table, by_decision, strict=True):
+        line[: len(figures)] = figures
+    return torch.from_numpy(table).to(option_logprobs.device)
+
+
+def _run_as_trees(model: Any, sequences: list[list[int]]) -> tuple[Tensor, list[Path]]:
+    """The hidden states of all nodes, and where among them each sequence's tokens lie."""
+    groups = _similar_groups(sequences)
+    trees = [TokenTree() for _ in groups]
+    paths = {
+        index: tree.extend([], sequences[index]) for tree, group in zip(trees, groups, strict=True) for index in group
+    }
+    # A few widths, not hundreds: the CPU's matrix library compiles and keeps a kernel for every shape that it meets.
+    width = -(-max(map(len, trees)) // 16) * 16
+    tokens, depths = np.zeros((2, len(trees), width), np.int64)
+    visible = np.tile(np.eye(width, dtype=bool), (len(trees), 1, 1))
+    places: list[Path] = [[] for _ in sequences]
+    for number, (tree, group) in enumerate(zip(trees, groups, strict=True)):
+        size = len(tree)
+        tokens[number, :size], depths[number, :size] = tree.tokens, tree.depths
+        visible[number, :size, :size] = tree.visibility([paths[index] for index in group], 0, size)
+        for index in group:
+            places[index] = [number * width + node for node in paths[index]]
+    return hidden_states(model, tokens, depths, visible).flatten(0, 1), places
+
+
+def _similar_groups(sequences: list[list[int]]) -> list[list[int]]:
+    """Groups of about equal size in tokens. Sorting puts the sequences that share most next to each other."""
+    order = sorted(range(len(sequences)), key=sequences.__getitem__)
+    ordered = [sequences[index] for index in order]
+    common = _shared_length(ordered[0], ordered[-1])
+    added = np.array(
+        [
+            len(ids) - _shared_length(ids, before)
+            for before, ids in zip([ordered[0][:common], *ordered], ordered, strict=False)
+        ]
+    )
+    # Every tree repeats the common prefix, so a long one calls for fewer trees.
+    count = max(1, round(added.sum() / max(TREE_TOKENS, 4 * common)))
+    numbers = np.minimum((added.cumsum() - added / 2) * count // max(1, added.sum()), count - 1)
+    return [[index for index, n in zip(order, numbers, strict=True) if n == number] for number in np.unique(numbers)]
+
+
+def _shared_length(first: list[int], second: list[int]) -> int:
+    differences = (index for index, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
+    return next(differences, min(len(first), len(second)))
