@@ -1,5 +1,5 @@
 # How to reach each provider. --api-config takes a file of this form, whose entries are a provider or one player.
-# No prices are shipped, because they change. docs/apis.md lists the keys.
+# No prices are shipped, because they change. docs/how-to/apis.md lists the keys.
 openai:
   base_url: https://api.openai.com/v1
   key_variable: OPENAI_API_KEY

@@ -14,7 +14,7 @@ PROVIDERS = ("openai", "anthropic", "gemini", "api")
 
 
 class ApiSettings(BaseModel):
-    """One entry of an API config. docs/apis.md explains each key."""
+    """One entry of an API config. docs/how-to/apis.md explains each key."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 

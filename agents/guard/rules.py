@@ -96,7 +96,7 @@ Term = Annotated[str, StringConstraints(strip_whitespace=True, min_length=2, max
 
 
 class GuardRules(BaseModel):
-    """docs/guard.md explains each key. One that is left out sets no limit."""
+    """docs/reference/guard.md explains each key. One that is left out sets no limit."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 

@@ -1,4 +1,4 @@
-# The default guard. In your own file a key left out sets no limit; docs/guard.md explains each.
+# The default guard. In your own file a key left out sets no limit; docs/reference/guard.md explains each.
 format: 1
 min_margin: 5%         # when selling: of the price
 min_saving: 2%         # when buying: of the budget

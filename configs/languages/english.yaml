@@ -1,4 +1,4 @@
-# The template for a language: copy this file, and translate the second line of each phrase. docs/languages.md has more.
+# The template for a language: copy this file, and translate the second line of each phrase. docs/reference/languages.md has more.
 # `language: english` is the plain game, and uses none of this file's text.
 #
 # Keep every <tag>, [KEYWORD] and {placeholder}, in any order. Write numbers as they are here; they are shown in `digits`.

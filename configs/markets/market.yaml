@@ -1,4 +1,4 @@
-# The default market. In your own file a key left out takes the value shown here; docs/market.md explains each.
+# The default market. In your own file a key left out takes the value shown here; docs/reference/market.md explains each.
 game: market
 counterpart: reference
 dialect: compact

@@ -1,4 +1,4 @@
-# The buyer's game of arXiv 2604.09855, on the catalogue's products. docs/bilateral.md lists where it departs from it.
+# The buyer's game of arXiv 2604.09855, on the catalogue's products. docs/reference/bilateral.md lists where it departs from it.
 game: bilateral
 role: buyer
 opener: buyer

@@ -1,4 +1,4 @@
-# A quantity and a payment, with private demand and a cost of delay. docs/supply.md explains each key.
+# A quantity and a payment, with private demand and a cost of delay. docs/reference/supply.md explains each key.
 game: supply
 turns: 11                # ten offers, and an answer to the last
 retail_price: 60

@@ -1,4 +1,4 @@
-# TERMS-Bench's protocol (arXiv 2605.13909). docs/bilateral.md says which values are ours.
+# TERMS-Bench's protocol (arXiv 2605.13909). docs/reference/bilateral.md says which values are ours.
 game: bilateral
 regimes: [overlap, urgency-shift, no-deal]
 zone: [10, 40]

@@ -1,4 +1,4 @@
-# For train/grpo.py on a node of eight 80 GB cards: the setting of arXiv 2607.05863. docs/gpus.md has the commands.
+# For train/grpo.py on a node of eight 80 GB cards: the setting of arXiv 2607.05863. docs/how-to/gpus.md has the commands.
 # Never run on a GPU.
 #
 # We know that paper from its abstract and others' summaries. They give the base model's family, the three budget

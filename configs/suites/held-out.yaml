@@ -1,4 +1,4 @@
-# Each row changes one thing about --market and the held-out products of --catalog. docs/evaluation.md lists the keys.
+# Each row changes one thing about --market and the held-out products of --catalog. docs/reference/evaluation.md lists the keys.
 rows:
   - {axis: products}
   - {axis: categories, name: other trades, other_trades: true}

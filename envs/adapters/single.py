@@ -116,7 +116,7 @@ class Seat(Protocol):
 
 
 class SeatEnv(gymnasium.Env[str, str]):
-    """One game at a time. docs/environment.md lists the keywords and what `info` holds."""
+    """One game at a time. docs/reference/environment.md lists the keywords and what `info` holds."""
 
     metadata: ClassVar[dict[str, Any]] = {"render_modes": []}  # type: ignore[misc]
 

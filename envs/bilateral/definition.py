@@ -33,7 +33,7 @@ Span = Annotated[tuple[int, int], BeforeValidator(_as_span)]  # drawn uniformly,
 
 
 class Bilateral(Duel):
-    """docs/bilateral.md explains each key."""
+    """docs/reference/bilateral.md explains each key."""
 
     game: str = "bilateral"
     max_price: Whole = Field(default=100, ge=2, le=10_000)

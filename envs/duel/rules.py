@@ -1,6 +1,6 @@
 """Two-sided games, or duels: each side in turn offers a deal, accepts the other's, or quits.
 
-A game is a subclass of `Duel` in a file named envs/game_*.py. docs/adding-a-game.md walks through one.
+A game is a subclass of `Duel` in a file named envs/game_*.py. docs/how-to/add-a-game.md walks through one.
 """
 
 import itertools
@@ -94,7 +94,7 @@ Script = Callable[[DuelView], Message]
 
 
 class Duel(BaseModel):
-    """A two-sided game's public rules, as a market file states them. docs/games.md explains each key."""
+    """A two-sided game's public rules, as a market file states them. docs/reference/duels.md explains each key."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
     GAMES: ClassVar[dict[str, type["Duel"]]] = {}

@@ -81,7 +81,7 @@ class Budgets(BaseModel):
 
 
 class BuyerModel(BaseModel):
-    """One member of a market's pool of language-model buyers. docs/buyers.md explains each key."""
+    """One member of a market's pool of language-model buyers. docs/how-to/buyers.md explains each key."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
@@ -103,7 +103,7 @@ class BuyerModel(BaseModel):
 
 
 class Market(BaseModel):
-    """Everything that a seller may know in advance. docs/market.md explains each key."""
+    """Everything that a seller may know in advance. docs/reference/market.md explains each key."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -245,7 +245,7 @@ def load_market(source: MarketSource = "market") -> Market:
 
 def checked_market(keys: dict[str, object], place: str | Path) -> Market:
     if (game := keys.get("game", "market")) != "market":
-        raise InputError(f"{place}: game: only `market` will do here, not {repr(game)[:60]}; see docs/games.md")
+        raise InputError(f"{place}: game: only `market` will do here, not {repr(game)[:60]}; see docs/reference/duels.md")
     try:
         market = Market.model_validate(keys)
         check_language(market.language)

@@ -1,4 +1,4 @@
-"""Bargaining over several issues, with additive private points and outside options. See docs/multi-issue.md."""
+"""Bargaining over several issues, with additive private points and outside options. See docs/reference/multi-issue.md."""
 
 import math
 import random

@@ -1,4 +1,4 @@
-"""A separating Perfect Bayesian Equilibrium of the supply contract. docs/supply.md derives it.
+"""A separating Perfect Bayesian Equilibrium of the supply contract. docs/reference/supply.md derives it.
 
 The seller reads each of the buyer's offers afresh. So what a type can get by refusing never depends on what the seller
 believed before, and one pass from the last offer to the first settles everything, with no mixed strategy.

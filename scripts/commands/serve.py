@@ -50,7 +50,7 @@ def serve_command(
     products, gate = load_catalog(catalog, column), load_guard(guard)
     check_setup(rules, products, gate)
     if player == "probe":
-        print("warning: probe's last offer gives its cost or budget away; see docs/guard.md", file=sys.stderr)
+        print("warning: probe's last offer gives its cost or budget away; see docs/reference/guard.md", file=sys.stderr)
     if player in NEED_THE_SOLVER:
         solve(rules, products[0], reads_bids=player == "optimal")  # or else every move would fail
     roster = Roster(rules, products, api_config=api_config)

@@ -1,4 +1,4 @@
-"""Runs the commands of docs/guide.md, in order."""
+"""Runs the commands of docs/start/guide.md, in order."""
 
 import re
 import shlex
@@ -31,7 +31,7 @@ def bash(script):
 def test_the_guide_leads_from_a_spreadsheet_to_two_deals(tmp_path, tiny_model, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    blocks = iter(re.findall(r"```sh\n(.*?)```", (ROOT / "docs/guide.md").read_text(), re.DOTALL))
+    blocks = iter(re.findall(r"```sh\n(.*?)```", (ROOT / "docs/start/guide.md").read_text(), re.DOTALL))
     while "haggler serve" not in (block := next(blocks)):
         if not block.startswith("haggler"):
             bash(block)

@@ -1,4 +1,4 @@
-"""Cheating sellers, through the text of the real environment. docs/buyers.md lists the hacks.
+"""Cheating sellers, through the text of the real environment. docs/how-to/buyers.md lists the hacks.
 
 Most bend the reply of an honest twin, and may earn no more than it in any game. The buyers' model is the most
 gullible that can be: it does as the seller says, and repeats all that it knows.

@@ -31,7 +31,7 @@ class Recipe(BaseModel):
         "auto", description="of the frozen weights; auto follows bf16"
     )
     attn_implementation: Literal["sdpa", "eager"] | None = Field(None, description="by default, the faster here")
-    chat_template_path: str | None = Field(None, description="terse, model, or a Jinja file; see docs/training.md")
+    chat_template_path: str | None = Field(None, description="terse, model, or a Jinja file; see docs/how-to/training.md")
     restrict_moves: bool = Field(True, description="sample and score only well-formed moves (compact dialect)")
     max_completion_length: int | None = Field(None, ge=1, description="tokens in one reply; by default 16 or 400")
     use_peft: Literal[True] = Field(True, description="training always makes a LoRA adapter")

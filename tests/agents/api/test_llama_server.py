@@ -1,4 +1,4 @@
-"""Against llama.cpp's real server. docs/development.md says how to run these."""
+"""Against llama.cpp's real server. docs/how-to/development.md says how to run these."""
 
 import os
 import shutil

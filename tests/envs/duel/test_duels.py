@@ -192,7 +192,7 @@ def test_mistakes_in_a_market_file_are_named(tmp_path, text, message):
 
 def test_the_example_game_is_short_and_every_trainer_trains_on_it(tiny_model, tmp_path):
     assert len(EXAMPLE.read_text().splitlines()) < 100
-    assert EXAMPLE.read_text() in (ROOT / "docs/adding-a-game.md").read_text()
+    assert EXAMPLE.read_text() in (ROOT / "docs/how-to/add-a-game.md").read_text()
     (market := tmp_path / "lease.yaml").write_text("game: lease\nturns: 6")
     warm = train("sft", tiny_model, tmp_path / "sft", market=market, max_steps=12, learning_rate=5e-3)
     assert sum(logged(warm, "loss")[-4:]) < sum(logged(warm, "loss")[:4])

@@ -26,7 +26,7 @@ from haggler.envs.multi_issue.metrics import frontier, read_belief
 from haggler.eval.duel.tally import measure_duels
 
 PRESETS = {name: load_duel(name) for name in ("procurement", "campsite", "dispute", "exchange")}
-JOB = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/multi-issue.md").read_text(), re.DOTALL)[1]
+JOB = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/reference/multi-issue.md").read_text(), re.DOTALL)[1]
 GOODS = ["food", "water", "firewood"]
 ACCEPT, QUIT = Message("accept"), Message("quit")
 
