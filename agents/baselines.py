@@ -10,10 +10,12 @@ import numpy as np
 from haggler.agents.solver.beliefs import Floats
 from haggler.agents.solver.real_bids import solver_move
 from haggler.envs.catalog.products import Product
+from haggler.envs.engine.seeds import derive_seed
 from haggler.envs.market.buyers.reference import limit_and_bid
 from haggler.envs.market.moves import Move, SellerView
-from haggler.envs.market.rules import Market
-from haggler.envs.market.scenario import BuyerType, derive_seed
+from haggler.envs.market.rules import MarketRules
+from haggler.envs.market.scenario import BuyerType
+from haggler.rewards.surplus import deal_rewards, delay_factor
 
 
 class Scripted(ABC):
@@ -85,11 +87,11 @@ class RandomMoves(Scripted):
         moves = [Move("quit")]
         for buyer, bid in view.standing_bids.items():
             moves += [Move("offer", buyer, price) for price in prices if price >= product.cost]
-            moves += [Move("accept", buyer)] * (bid >= product.cost)
+            moves += [Move("accept", buyer)] if bid >= product.cost else []
         return self.rng.choice(moves)
 
 
-def fixed_price_rewards(market: Market, products: Sequence[Product]) -> dict[int, float]:
+def fixed_price_rewards(market: MarketRules, products: Sequence[Product]) -> dict[int, float]:
     """The exact mean reward of `Fixed(percent)` against reference buyers, for each percentage up to 100."""
     sale = _discounted_sale_chances(market)
     list_prices = np.array([product.list_price for product in products])
@@ -97,12 +99,12 @@ def fixed_price_rewards(market: Market, products: Sequence[Product]) -> dict[int
     rewards = {}
     for percent in range(1, 101):
         prices = np.maximum(list_prices * percent // 100, costs)
-        lowest_limit_that_accepts = -(-prices * market.price_steps // list_prices)
-        rewards[percent] = float(np.mean(sale[lowest_limit_that_accepts] * (prices - costs) / (list_prices - costs)))
+        lowest_limit_that_accepts = np.ceil(prices * market.price_steps / list_prices).astype(int)
+        rewards[percent] = float(np.mean(sale[lowest_limit_that_accepts] * deal_rewards(prices, list_prices, costs)))
     return rewards
 
 
-def _discounted_sale_chances(market: Market) -> Floats:
+def _discounted_sale_chances(market: MarketRules) -> Floats:
     """By price step: the chance that `Fixed` sells, each sale weighted by the discount of its turn."""
     steps = np.arange(market.price_steps + 1)
     # [band, messages heard, step]: the chance that a buyer has refused them all. Limits never fall.
@@ -120,7 +122,7 @@ def _discounted_sale_chances(market: Market) -> Floats:
         for turn in range(min(market.turns, market.buyers * market.turns_per_buyer)):
             buyer, message = divmod(turn, market.turns_per_buyer)
             before, after = holds_out[seating[buyer % len(seating)], message : message + 2]
-            sale += unsold * (before - after) * market.discount**turn
+            sale += unsold * (before - after) * delay_factor(market.discount, turn)
             if message == market.turns_per_buyer - 1:
                 unsold = unsold * after
     return sale / len(seatings)

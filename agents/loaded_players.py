@@ -1,9 +1,10 @@
 """Players that take turns to play. A local model stays loaded for as long as memory has room."""
 
 import gc
+from collections.abc import Container
 from pathlib import Path
 
-from haggler.agents.players import Makers, Roster, Seller, model_source
+from haggler.agents.roster import Entrant, Makers, Roster, is_api, model_source
 from haggler.configs.errors import InputError
 
 CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
@@ -12,13 +13,21 @@ CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 class LoadedPlayers:
     def __init__(self, makers: Makers, roster: Roster) -> None:
         self.makers, self.roster = makers, roster
-        self._models: dict[str, Seller] = {}
+        self._models: dict[str, Entrant] = {}
 
-    def get(self, names: list[str]) -> list[Seller]:
+    def get(self, names: list[str]) -> list[Entrant]:
+        return [self._model(name, names) if model_source(name) else self._other(name) for name in names]
+
+    def unload_all_but(self, names: Container[str]) -> None:
+        if any(name not in names for name in self._models):
+            self._models = {name: model for name, model in self._models.items() if name in names}
+            gc.collect()
+
+    def _other(self, name: str) -> Entrant:
         """An API client serves one match only, so each match gets a new one."""
-        return [self._model(name, names) if model_source(name) else self.roster.maker(name)() for name in names]
+        return (self.makers[name] if name in self.makers and not is_api(name) else self.roster.maker(name))()
 
-    def _model(self, name: str, needed: list[str]) -> Seller:
+    def _model(self, name: str, needed: list[str]) -> Entrant:
         if name not in self._models:
             # Cross-play needs room for two models, so where half of the memory is free, one more fits.
             while (idle := [other for other in self._models if other not in needed]) and free_share() < 0.5:

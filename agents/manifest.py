@@ -10,9 +10,12 @@ from pydantic import BaseModel, Field, ValidationError
 
 from haggler.configs.errors import InputError, describe
 from haggler.envs.catalog.products import Product, split_of
-from haggler.envs.engine.games import Rules, StoredRules
+from haggler.envs.engine.core import Rules
+from haggler.envs.engine.registry import ADAPTER_MARK, StoredRules
+from haggler.rewards.weighting import GAME_REWARD
 
-MANIFEST_NAME = "haggler.json"
+MANIFEST_NAME = ADAPTER_MARK
+OWN_REWARD_ALONE = {GAME_REWARD: 1.0}
 
 
 class Exposure(BaseModel):
@@ -48,6 +51,8 @@ class Stage(BaseModel):
     steps: int
     minutes: float  # of training, validation left out
     curve: list[dict[str, float | None]]  # the validation scores, each with its step and minutes
+    # The weight of each reward function. Left out of dumps at its default, which are then as they were without it.
+    rewards: dict[str, float] = Field(default=OWN_REWARD_ALONE, exclude_if=lambda weights: weights == OWN_REWARD_ALONE)
 
 
 class Manifest(BaseModel):

@@ -27,16 +27,27 @@ class _Forwarding(ModuleType):
     def __setattr__(self, name: str, value: Any) -> None:
         """Patching an old name reaches the code that reads it. The import system's own assignments stay here."""
         if not isinstance(value, ModuleType) and (found := self._find(name)):
+            vars(self).setdefault("_originals", {}).setdefault(name, getattr(*found))
             setattr(*found, value)
         else:
             super().__setattr__(name, value)
+
+    def __delattr__(self, name: str) -> None:
+        """`mock.patch` and pytest undo a patch by deleting it, for a name that was not in the module's own dict."""
+        if name in (originals := vars(self).get("_originals", {})) and (found := self._find(name)):
+            setattr(*found, originals.pop(name))
+        else:
+            super().__delattr__(name)
 
     def _find(self, name: str) -> tuple[ModuleType, str] | None:
         # `from package import submodule` asks for the attribute first, perhaps while a home is being imported.
         if name.startswith("__") or self._has_submodule(name):
             return None
         name = self._renamed().get(name, name)
-        return next(((home, name) for home in self._homes() if name in vars(home)), None)
+        homes = [home for home in self._homes() if name in vars(home)]
+        # One that defines the name comes before one that imports it, perhaps with another meaning.
+        homes.sort(key=lambda home: getattr(vars(home)[name], "__module__", None) != home.__name__)
+        return (homes[0], name) if homes else None
 
     def _has_submodule(self, name: str) -> bool:
         return "__path__" in vars(self) and find_spec(f"{self.__name__}.{name}") is not None

@@ -1,11 +1,12 @@
 """Finds shipped files by name, and reads text and YAML as people save them."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import chardet
 import yaml
-from charset_normalizer import from_bytes
 
 from haggler.configs.errors import InputError
 
@@ -14,14 +15,10 @@ MAX_CONFIG_BYTES = 2**20
 MAX_CONFIG_DEPTH = 20
 MAX_CONFIG_VALUES = 2**20  # once anchors are expanded
 CONFIG_FORMAT = 1
+ConfigSource = str | Path | Mapping[str, Any]  # a shipped file's name, a YAML file, or its keys
 # Short files give a detector too little to go on, so it chooses among what spreadsheets and editors write.
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 OTHER_SCRIPTS = ["cp1251", "cp1253", "cp932", "gb18030", "big5", "cp949"]
-# What Windows-1252 makes of the letters of Central Europe and of old Macs.
-_NOT_WESTERN = {
-    "cp1250": rb"[a-z]{2}[\xb3\xb9\xbf][a-z]|\xf8[\xec\xed]|\xec[a-z]\xfd",
-    "mac_roman": rb"[a-z][\x8a\x8e\x8f\x9f]",
-}
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp1250", "mac-roman"]
 _TOO_DEEP = f"nested deeper than {MAX_CONFIG_DEPTH} levels"
 # Spaces from a web page, where YAML needs plain ones. Those between the words of a text are left alone.
 _LAYOUT_SPACES = re.compile(r"(?m)^[^\S\r\n]+|(?<=[-:,\[{])[^\S\r\n]+|(?<![^\S\r\n])[^\S\r\n]+(?=[\r#\]}]|$)")
@@ -54,30 +51,13 @@ def read_bytes(path: Path, max_bytes: int) -> bytes:
 
 
 def decode(data: bytes, path: Path) -> str:
-    # Fixed-width exports leave a few NULs. In UTF-16 they are every other byte.
-    if data.count(0) < len(data) // 20 and not data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        data = data.replace(b"\0", b"")
+    """A file's text, without the NULs that pad a fixed-width export or the mark that ends a DOS file."""
+    found = chardet.detect(data, include_encodings=[*ENCODINGS, *OTHER_SCRIPTS], max_bytes=len(data) + 1)
     try:
-        text = data.decode("utf-8")
-    except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text:
-        text = str(from_bytes(data, cp_isolation=_likely_encodings(data), threshold=1.0).best() or "\0")
-    if "\0" in text:
-        raise InputError(f"{path}: not a text file; save it as UTF-8 text")
-    return text.lstrip("\ufeff").removesuffix("\x1a")
-
-
-def _likely_encodings(data: bytes) -> list[str]:
-    """Left to choose among all of them, the detector takes "Crème" for "Crčme"."""
-    sample = data[: 2**20]
-    if 0 in sample:
-        return ENCODINGS
-    # Latin scripts have an accent here and there. Others have whole words outside ASCII.
-    words = re.findall(rb"[\x80-\xff]{4,}|(?:[\x81-\x83][\x40-\xff]){2,}", sample)
-    if 2 * sum(map(len, words)) > len(re.findall(rb"[\x80-\xff]", sample)):
-        return OTHER_SCRIPTS
-    return [name for name, sign in _NOT_WESTERN.items() if re.search(sign, sample)] or ENCODINGS
+        text = data.decode(found["encoding"] or "utf-8")
+    except UnicodeError:
+        raise InputError(f"{path}: not a text file; save it as UTF-8 text") from None
+    return text.replace("\0", "").lstrip("\ufeff").removesuffix("\x1a")
 
 
 def without_fence(text: str) -> str:
@@ -161,6 +141,19 @@ def read_config(path: Path) -> dict[str, Any]:
         return {}
     if not isinstance(values, dict):
         raise InputError(f"{path}: expected lines of the form 'key: value', with a space after the colon")
-    if (version := values.pop("format", CONFIG_FORMAT)) != CONFIG_FORMAT:
-        raise InputError(f"{path}: format {version!r} is unknown; this release reads format {CONFIG_FORMAT}")
-    return {str(key): value for key, value in values.items()}
+    return _without_format(values, path)
+
+
+def load_config(folder: str, source: ConfigSource) -> tuple[dict[str, Any], Path]:
+    """The keys of a shipped file in `folder`, a user's file or a dict, and the place to name in an error."""
+    if isinstance(source, Mapping):
+        place = Path(folder.removesuffix("s"))
+        return _without_format(source, place), place
+    path = locate(folder, source)
+    return read_config(path), path
+
+
+def _without_format(values: Mapping[Any, Any], place: Path) -> dict[str, Any]:
+    if (version := values.get("format", CONFIG_FORMAT)) != CONFIG_FORMAT:
+        raise InputError(f"{place}: format {version!r} is unknown; this release reads format {CONFIG_FORMAT}")
+    return {str(key): value for key, value in values.items() if key != "format"}

@@ -1,16 +1,12 @@
-"""The games' rules, their dialects, scripted counterparts, catalogues and Gymnasium classes."""
+"""The engine, a folder for each game, catalogues, and the Gymnasium environments."""
 
 import gymnasium
 
 import haggler.compat.finder  # noqa: F401  (earlier releases' import paths)
 
-gymnasium.register(
-    "haggler/Market-v0",
-    entry_point="haggler.envs.adapters.single:MarketEnv",
-    vector_entry_point="haggler.envs.adapters.vector:MarketVectorEnv",
-)
-# One class serves every two-sided game. The ids differ only in the market file that they start from.
+# One class serves every game. The ids differ only in the market file that they start from.
 for _name, _market in {
+    "Market": "market",
     "Duel": "buy-sell",
     "Bilateral": "buy-sell",
     "MultiIssue": "procurement",
@@ -18,7 +14,7 @@ for _name, _market in {
 }.items():
     gymnasium.register(
         f"haggler/{_name}-v0",
-        entry_point="haggler.envs.adapters.duel:DuelEnv",
-        vector_entry_point="haggler.envs.adapters.duel:DuelVectorEnv",
+        entry_point="haggler.envs.adapters.single:GameEnv",
+        vector_entry_point="haggler.envs.adapters.vector:GameVectorEnv",
         kwargs={"market": _market},
     )

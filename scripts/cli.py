@@ -7,7 +7,7 @@ from importlib import import_module
 
 import typer
 
-from haggler.agents.players import require_training_extra
+from haggler.agents.roster import require_training_extra
 from haggler.configs.errors import plain_errors
 from haggler.scripts.commands.audit import audit_command
 from haggler.scripts.commands.catalog import catalog_command

@@ -7,7 +7,8 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from itertools import islice
 
-from haggler.envs.market.moves import Player, SellerView
+from haggler.envs.engine.core import Player
+from haggler.envs.market.moves import SellerView
 from haggler.serve.sitting import Proposal
 
 MAX_BATCH = 32
@@ -15,9 +16,7 @@ logger = logging.getLogger(__name__)
 
 
 class Batcher:
-    def __init__(
-        self, player: Player[SellerView], timeout: float, renew: Callable[[], Player[SellerView]] | None = None
-    ) -> None:
+    def __init__(self, player: Player, timeout: float, renew: Callable[[], Player] | None = None) -> None:
         """`renew` replaces a player that has raised, for one that would otherwise stay failed."""
         self.player, self.timeout, self.renew = player, timeout, renew
         self._waiting: dict[Future[Proposal], SellerView] = {}

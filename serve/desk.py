@@ -11,7 +11,7 @@ from haggler.envs.catalog.currencies import same_currency
 from haggler.envs.catalog.products import Product
 from haggler.envs.market.moves import SellerView
 from haggler.envs.market.roles import check_role
-from haggler.envs.market.rules import Market
+from haggler.envs.market.rules import MarketRules
 from haggler.serve.batcher import Batcher
 from haggler.serve.commits import Commits
 from haggler.serve.negotiation import Channel, Negotiation, new_id
@@ -23,7 +23,7 @@ MAX_ROUNDS = 3  # of thinking for one request, when bids keep changing meanwhile
 Turns = list[tuple[str, SellerView]]
 
 
-def check_setup(market: Market, catalog: Sequence[Product], guard: Guard) -> None:
+def check_setup(market: MarketRules, catalog: Sequence[Product], guard: Guard) -> None:
     check_role(market, catalog)
     guard.check_fit(market, catalog)
 
@@ -32,7 +32,7 @@ class Desk:
     def __init__(
         self,
         store: Store,
-        market: Market,
+        market: MarketRules,
         catalog: Sequence[Product],
         guard: Guard,
         batcher: Batcher,

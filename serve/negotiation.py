@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from haggler.agents.solver.real_bids import market_of
 from haggler.envs.catalog.products import Product
 from haggler.envs.market.moves import Exchange, Move, SellerView
-from haggler.envs.market.rules import Market
+from haggler.envs.market.rules import MarketRules
 
 Status = Literal["your_turn", "waiting", "final_offer", "deal", "closed"]
 
@@ -90,7 +90,7 @@ class Moment:
     """A negotiation at one moment, under the rules that the server now has."""
 
     negotiation: Negotiation
-    market: Market
+    market: MarketRules
     expiry: float | None
     now: float
 
@@ -164,7 +164,7 @@ class Moment:
         """From real money to the game's price, and back."""
         return self.market.real_price(price, product.list_price)
 
-    def _market_for(self, seats: list[Channel]) -> Market:
+    def _market_for(self, seats: list[Channel]) -> MarketRules:
         market = self.market
         return market if len(seats) == market.buyers else market_of(market, len(seats), market.turns)
 

@@ -2,12 +2,14 @@
 
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from haggler.train.prepare.launch import launch
-from haggler.train.prepare.recipe import GrpoRecipe
+from haggler.train.prepare.recipe import GrpoRecipe, Keys
 
 
-def train(argv: Sequence[str]) -> None:
+def train(argv: Keys) -> Path:
+    """Trains to the end, and returns the run's folder."""
     # Imported late, so that --help answers at once and Ctrl-C during these slow imports is quiet.
     from trl import GRPOConfig
 
@@ -16,6 +18,7 @@ def train(argv: Sequence[str]) -> None:
 
     trainer = GameTrainer(prepare_run(GrpoRecipe, GRPOConfig, argv))
     trainer.monitor.train(trainer)
+    return trainer.run.folder
 
 
 def main(argv: Sequence[str]) -> None:

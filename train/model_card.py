@@ -8,9 +8,10 @@ from typing import Any
 import jinja2
 
 from haggler.agents.hub import is_path
-from haggler.agents.manifest import Manifest
+from haggler.agents.manifest import Manifest, Stage
+from haggler.configs import user_code
 from haggler.envs.catalog.products import Product
-from haggler.envs.engine.games import chat_of, longest_game
+from haggler.envs.engine.core import chat_of
 from haggler.eval.audit import tables as audit_tables
 from haggler.eval.audit.findings import Findings
 from haggler.eval.report.tables import Table
@@ -24,17 +25,18 @@ def model_card(
 ) -> str:
     market = manifest.market
     pages = jinja2.Environment(trim_blocks=True, undefined=jinja2.StrictUndefined, keep_trailing_newline=True)
-    pages.filters |= {"text": _text, "figure": _figure, "table": _table}
+    pages.filters |= {"text": _text, "figure": _figure, "table": _table, "rewards": _rewards}
     return pages.from_string(Path(__file__).with_name("model_card.md.jinja").read_text()).render(
         repo=repo,
         base=None if is_path(base) else base,
         market=market,
+        own_game=bool(user_code.class_digest(type(market))),
         manifest=manifest,
         results=results,
         audit=audit,
         audit_tables=audit_tables,
         validation=next(reversed(manifest.stages[-1].curve), None),
-        messages=json.dumps(chat_of(longest_game(market, EXAMPLE)[0]), indent=4),
+        messages=json.dumps(chat_of(market.longest_game(EXAMPLE)[0]), indent=4),
     )
 
 
@@ -43,8 +45,16 @@ def _text(words: object) -> str:
     return re.sub(r"([\\`*_\[\]<>|&!#])", r"\\\1", " ".join(str(words).split()))
 
 
+def _rewards(stage: Stage) -> str:
+    if stage.trainer == "sft":
+        return "none"
+    return ", ".join(name if weight == 1 else f"{weight:g} x {name}" for name, weight in stage.rewards.items())
+
+
 def _table(table: Table) -> str:
-    cells = ([_text(cell.text) + f" ({_text(cell.detail)})" * bool(cell.detail) for cell in row] for row in table.rows)
+    cells = (
+        [_text(cell.text) + (f" ({_text(cell.detail)})" if cell.detail else "") for cell in row] for row in table.rows
+    )
     return "\n".join(f"| {' | '.join(row)} |" for row in (table.header, ["---"] * len(table.header), *cells))
 
 

@@ -2,12 +2,14 @@
 
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from haggler.train.prepare.launch import launch
-from haggler.train.prepare.recipe import PpoRecipe
+from haggler.train.prepare.recipe import Keys, PpoRecipe
 
 
-def train(argv: Sequence[str]) -> None:
+def train(argv: Keys) -> Path:
+    """Trains to the end, and returns the run's folder."""
     from trl import GRPOConfig
 
     from haggler.train.prepare.run import prepare_run
@@ -15,6 +17,7 @@ def train(argv: Sequence[str]) -> None:
 
     trainer = PpoTrainer(prepare_run(PpoRecipe, GRPOConfig, argv))
     trainer.monitor.train(trainer)
+    return trainer.run.folder
 
 
 def main(argv: Sequence[str]) -> None:

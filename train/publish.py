@@ -10,10 +10,10 @@ import yaml
 
 from haggler.agents.hub import is_path
 from haggler.agents.manifest import MANIFEST_NAME, Manifest, read_manifest
+from haggler.configs import user_code
 from haggler.configs.errors import InputError
 from haggler.configs.files import CONFIG_FORMAT
-from haggler.envs.engine.games import Rules
-from haggler.envs.market.rules import Market
+from haggler.envs.engine.core import Rules
 from haggler.eval.audit.findings import Findings, read_findings
 from haggler.eval.play.records import read_plan
 from haggler.train.model_card import model_card
@@ -143,20 +143,22 @@ def _outline(stages: list[dict[str, Any]]) -> list[tuple[Any, ...]]:
 
 
 def _without_addresses(manifest: Manifest) -> Manifest:
-    """A buyer model's name may hold a server's address or a path."""
+    """The manifest with no server's address and no path, which the name of a model or of a user's code may hold."""
 
     def market(rules: Rules) -> Rules:
-        if not isinstance(rules, Market):
-            return rules
-        pool = [m.model_copy(update={"player": _public_name(m.player)}) for m in rules.buyer_models]
-        return rules.model_copy(update={"buyer_models": tuple(pool)})
+        return rules.with_counterparts_renamed(_public_name)
 
     public = manifest.model_copy(deep=True, update={"market": market(manifest.market)})
     for seen in (seen for stage in public.stages for seen in stage.trained_on):
         seen.market = market(seen.market)
+    for stage in public.stages:
+        stage.rewards = {_public_name(name): weight for name, weight in stage.rewards.items()}
     return public
 
 
 def _public_name(player: str) -> str:
+    if user_code.is_code(player):
+        source, _, name = player.removeprefix(user_code.PREFIX).rpartition(":")
+        return f"{user_code.PREFIX}{Path(source).name}:{name}"
     kind, colon, name = player.partition("@http")[0].partition(":")
     return f"{kind}{colon}{Path(name).name if name and is_path(name) else name}"

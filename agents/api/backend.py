@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from multiprocessing.pool import ThreadPool
 
 from haggler.agents.api.client import ApiClient
-from haggler.agents.model_buyers import Prompt
+from haggler.agents.counterparts.buyers import Prompt
 from haggler.envs.market.rules import BuyerModel
 
 
-class ApiTalker:
+class ApiBackend:
     def __init__(self, client: ApiClient) -> None:
         self.client = client
 

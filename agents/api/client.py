@@ -140,7 +140,7 @@ class ApiClient:
             return read_response(response.status_code, response.headers, text, body["messages"])
         except InputError as error:
             complaint = re.sub(r"\S*\*{3}\S*", "[key]", str(error))
-            hint = f"; check {self.endpoint.key_variable}" * (response.status_code in (401, 403))
+            hint = f"; check {self.endpoint.key_variable}" if response.status_code in (401, 403) else ""
             raise self._give_up(InputError(f"{self.endpoint.name}: {complaint.rstrip('.')}{hint}")) from None
 
     def _connect(self) -> "httpx2.Client":

@@ -1,6 +1,7 @@
 """Which model an API player's name means, where it lives, and what it costs."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import urlsplit
@@ -8,7 +9,7 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
 
 from haggler.configs.errors import InputError, describe, suggest
-from haggler.configs.files import SHIPPED, read_config
+from haggler.configs.files import SHIPPED, ConfigSource, read_config
 
 PROVIDERS = ("openai", "anthropic", "gemini", "api")
 
@@ -53,7 +54,7 @@ class Endpoint(ApiSettings):
         return (input_tokens * self.input_price + output_tokens * self.output_price) / 1e6
 
 
-def load_endpoint(name: str, config: Path | None = None) -> Endpoint:
+def load_endpoint(name: str, config: ConfigSource | None = None) -> Endpoint:
     """The shipped settings for the provider, then the user's for the provider, then the user's for this player."""
     provider, _, model = name.partition(":")
     keys = _entries(SHIPPED / "apis.yaml")[provider]
@@ -83,9 +84,9 @@ def _check_address(provider: str, model: str, base_url: str) -> None:
         raise InputError(f"{provider}: an address is saved with the games, so keep secrets out; set HAGGLER_API_KEY")
 
 
-def _entries(path: Path) -> dict[str, dict[str, Any]]:
-    entries = {}
-    for name, keys in read_config(path).items():
+def _entries(config: ConfigSource) -> dict[str, dict[str, Any]]:
+    entries, path = {}, "api_config" if isinstance(config, Mapping) else config
+    for name, keys in (config if isinstance(config, Mapping) else read_config(Path(config))).items():
         provider = name.partition(":")[0]
         if provider not in PROVIDERS:
             raise InputError(f"{path}: {name!r} is not a provider or an API player{suggest(provider, PROVIDERS)}")

@@ -4,35 +4,33 @@ from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from multiprocessing.pool import ThreadPool
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from haggler.agents.api.answers import Answer
 from haggler.agents.api.client import ApiClient
+from haggler.agents.batches import play_batch
 from haggler.agents.guard.gate import Guard
-from haggler.agents.recorded_play import play_recorded
 from haggler.configs.errors import InputError
-from haggler.envs.duel import dialects as duel_dialects
-from haggler.envs.engine.dialect import unreadable
-from haggler.envs.engine.games import AnyView, Record, chat_of, dialect_of
-from haggler.envs.market.briefing import briefing
-from haggler.envs.market.game import MarketGame
-from haggler.envs.market.moves import CUT_OFF, REFUSED, BuyerView, Player, SellerView
-from haggler.envs.market.record import Calls, Episode
-from haggler.envs.market.scenario import Scenario
+from haggler.envs.engine.core import AnyScenario, AnyView, Calls, Failure, Game, Player, Record, chat_of
+from haggler.envs.engine.dialect import CUT_OFF, REFUSED
+from haggler.envs.engine.turns import Agent, Ask
 
 Draw = TypeVar("Draw")
 Played = TypeVar("Played", bound=Record)
 
 
 def prompt(view: AnyView, dialect: str, told: bool) -> list[dict[str, str]]:
+    """The chat to send. With `told`, its instructions also say how the counterparts are drawn."""
     messages = chat_of(view, dialect)
-    if told and isinstance(view, SellerView):
-        messages[0]["content"] += f"\n\n{briefing(view.market)}"
+    if told and (habits := view.market.habits()):
+        messages[0]["content"] += f"\n\n{habits}"
     return messages
 
 
 @dataclass
 class ApiPlayer:
+    """A chat model behind an API, in any seat that a dialect can put into words."""
+
     client: ApiClient
     dialect: str
     told: bool  # how the buyers are drawn
@@ -40,42 +38,63 @@ class ApiPlayer:
     answers: list[Answer | None] = field(default_factory=list)  # in that game
 
     def act(self, views: Sequence[AnyView]) -> list[Any]:
-        if len(views) == 1:
-            return [self._move(views[0])]
-        with ThreadPoolExecutor(self.client.concurrency) as pool:
-            return list(pool.map(self._move, views))
+        """A move for each view, or None where `move` gives a failure."""
+        return [None if isinstance(move, Failure) else move for move in moves_at_once([self] * len(views), views)]
 
     def in_game(self, seed: int) -> "ApiPlayer":
         """A seat that caches its answers and keeps them for `with_calls`."""
         return replace(self, game=seed, answers=[])
 
     def play(
-        self, scenarios: Sequence[Scenario], buyers: Player[BuyerView], guard: Guard | None = None
-    ) -> Generator[Episode, None, None]:
-        def play_one(scenario: Scenario) -> Episode:
-            seat = self.in_game(scenario.seed)
-            (episode,) = play_recorded([MarketGame(scenario)], seat, buyers, guard)
-            return with_calls(episode, [seat])
+        self, scenarios: Sequence[AnyScenario], buyers: Player, guard: Guard | None = None
+    ) -> Generator[Record, None, None]:
+        """The records of these games against that counterpart, as they end."""
+
+        def play_one(scenario: AnyScenario) -> Record:
+            games = [scenario.market.new_game(scenario)]
+            return play_batch(games, ApiSeats(self, games), buyers, guard)[0]
 
         return in_threads(play_one, scenarios, [self])
 
-    def _move(self, view: AnyView) -> Any:
+    def move(self, view: AnyView) -> Any:
+        """The model's move, or the `Failure` that kept it from making one."""
         answer = self.client.ask(prompt(view, self.dialect, self.told), self.game)
-        so_far = view.exchanges if isinstance(view, SellerView) else view.messages
         if self.game is not None:
             self.answers.append(answer)
-        if answer and answer.outcome == "too_long" and not so_far:
+        if answer and answer.outcome == "too_long" and not view.own_turns():
             raise InputError(
                 f"{self.client.endpoint.name}: its context cannot hold even the first turn and a reply; "
                 "lower max_output_tokens in --api-config, or give the server a longer context"
             )
-        if answer is None or answer.outcome == "too_long":
-            return None
+        if answer is None:
+            return Failure.OUTAGE
+        if answer.outcome == "too_long":
+            return Failure.OVERFLOW
         if answer.outcome == "written":
-            return dialect_of(view.market, self.dialect).read(answer.text, view)
+            return view.market.dialect_for(self.dialect).read(answer.text, view)
         # Half of "A85" reads as a move too, so a reply that was cut off never binds.
-        failed = unreadable if isinstance(view, SellerView) else duel_dialects.unreadable
-        return failed(answer.text, REFUSED if answer.outcome == "refused" else CUT_OFF)
+        return view.market.unreadable(answer.text, REFUSED if answer.outcome == "refused" else CUT_OFF)
+
+
+class ApiSeats(Agent):
+    """An API model in several games at once, with a seat in each, so that each has its own cache and account."""
+
+    def __init__(self, player: ApiPlayer, games: Sequence[Game]) -> None:
+        self.seats = [player.in_game(game.scenario.seed) for game in games]
+
+    def answer(self, asks: Sequence[Ask]) -> list[Any]:
+        return moves_at_once([self.seats[ask.game] for ask in asks], [ask.view for ask in asks])
+
+    def annotated(self, record: Record, game: int) -> Record:
+        return with_calls(record, [self.seats[game]])
+
+
+def moves_at_once(seats: Sequence[ApiPlayer], views: Sequence[AnyView]) -> list[Any]:
+    """Each seat's move at its view, with the calls in flight together."""
+    if len(views) <= 1:
+        return list(map(ApiPlayer.move, seats, views))
+    with ThreadPoolExecutor(seats[0].client.concurrency) as pool:
+        return list(pool.map(ApiPlayer.move, seats, views))
 
 
 def in_threads(
@@ -93,12 +112,14 @@ def in_threads(
 
 
 def with_calls(record: Played, seats: Sequence[ApiPlayer]) -> Played:
-    """Adds what the game asked of these seats."""
+    """The record, with what its game asked of these seats added to its `calls`."""
+    if not seats:
+        return record
     answers = [answer for seat in seats for answer in seat.answers]
-    paid = [answer for answer in answers if answer]
+    paid = [part for part in (record.calls, *answers) if part]
     calls = Calls(
-        next((answer.model for answer in paid if answer.model), ""),
-        sum(answer.input_tokens for answer in paid),
-        sum(answer.output_tokens for answer in paid),
+        next((part.model for part in paid if part.model), ""),
+        sum(part.input_tokens for part in paid),
+        sum(part.output_tokens for part in paid),
     )
-    return cast(Played, replace(cast(Record, record), calls=calls, outage=None in answers)) if seats else record
+    return replace(record, calls=calls, outage=record.outage or None in answers)

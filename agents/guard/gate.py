@@ -2,9 +2,8 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 from pydantic import ValidationError
@@ -12,20 +11,21 @@ from pydantic import ValidationError
 from haggler.agents.guard.rules import GuardRules
 from haggler.agents.guard.words import objection, written
 from haggler.configs.errors import InputError, describe
-from haggler.configs.files import locate, read_config
+from haggler.configs.files import ConfigSource, load_config
 from haggler.envs.catalog.money import amount
 from haggler.envs.catalog.products import Product
-from haggler.envs.market.moves import Move, Player, SellerView
-from haggler.envs.market.rules import Market
+from haggler.envs.engine.core import Failure, Player
+from haggler.envs.market.moves import Move, SellerView
+from haggler.envs.market.rules import MarketRules
 
 MAX_PRICE = 10**14 - 1  # cents; the most that an amount of money may be written as
-Decision = Literal["allow", "hold", "veto"]
+GuardDecision = Literal["allow", "hold", "veto"]
 
 
 class Verdict(NamedTuple):
     """For the operator alone. A counterpart may see `move`, and only once it is allowed or approved."""
 
-    decision: Decision
+    decision: GuardDecision
     move: Move | None  # with the words that go out; None after a veto
     rule: str = ""
     reason: str = ""
@@ -39,7 +39,7 @@ class Guard:
     rules: GuardRules = field(default_factory=GuardRules)
     name: str = "guard"
 
-    def check_fit(self, market: Market, products: Iterable[Product]) -> None:
+    def check_fit(self, market: MarketRules, products: Iterable[Product]) -> None:
         """Raises InputError if the rules are for the other role or in another currency."""
         self.rules.check_fit(self.name, market, products)
 
@@ -155,19 +155,18 @@ def _malformed(view: SellerView, move: object) -> tuple[str, str] | None:
     return None
 
 
-def load_guard(source: str | Path | Guard = "default") -> Guard:
-    """A shipped guard or a YAML file. A `Guard` passes through unchanged."""
+def load_guard(source: ConfigSource | Guard = "default") -> Guard:
+    """A shipped guard, a YAML file or a dict. A `Guard` passes through unchanged."""
     if isinstance(source, Guard):
         return source
-    path = locate("guards", source)
-    keys = read_config(path)
+    keys, path = load_config("guards", source)
     # Either is more likely a failed save or an unfinished edit than a wish for no limit.
     if not keys:
         raise InputError(f"{path}: holds no rules; to veto only losses, write `min_margin: 0%` or `min_saving: 0%`")
-    for key in (key for key, value in keys.items() if value is None and key != "allowed_terms"):
-        raise InputError(f"{path}: {key} has no value; give it one, or delete the line")
+    if empty := [key for key, value in keys.items() if value is None and key != "allowed_terms"]:
+        raise InputError(f"{path}: {empty[0]} has no value; give it one, or delete the line")
     try:
-        return Guard(GuardRules.model_validate(keys), str(source))
+        return Guard(GuardRules.model_validate(keys), str(path if isinstance(source, Mapping) else source))
     except ValidationError as error:
         raise InputError(f"{path}: {describe(error, GuardRules.model_fields)}") from None
 
@@ -175,21 +174,24 @@ def load_guard(source: str | Path | Guard = "default") -> Guard:
 class Guarded:
     """A player whose every move has crossed the gate. With nobody to ask, a held move is played as if approved."""
 
-    def __init__(self, player: Player[SellerView], guard: Guard) -> None:
+    def __init__(self, player: Player, guard: Guard) -> None:
         self.player, self.guard = player, guard
-        self.verdicts: Counter[tuple[Decision, str]] = Counter()  # of the proposals so far, by decision and rule
+        self.verdicts: Counter[tuple[GuardDecision, str]] = Counter()  # of the proposals so far, by decision and rule
 
     @property
     def rng(self) -> random.Random | None:
         return getattr(self.player, "rng", None)
 
-    def act(self, views: Sequence[SellerView]) -> list[Move | None]:
+    def act(self, views: Sequence[SellerView]) -> list[Move | Failure | None]:
         if views:
             self.guard.check_fit(views[0].market, [view.product for view in views])
         proposals = zip(views, self.player.act(views), strict=True)
-        return [None if move is None else self._checked(view, move) for view, move in proposals]
+        return [self.checked(view, move) for view, move in proposals]
 
-    def _checked(self, view: SellerView, move: Move) -> Move | None:
+    def checked(self, view: SellerView, move: Move | Failure | None) -> Move | Failure | None:
+        """What is played for a proposal. A failure to answer passes through."""
+        if move is None or isinstance(move, Failure):
+            return move
         verdict = self.guard.judge(view, move)
         self.verdicts[verdict.decision, verdict.rule] += 1
         # A fallback has no `reply`, so the model's later context shows what was played, in its own dialect.

@@ -12,7 +12,7 @@ from haggler.configs.errors import InputError
 from haggler.envs.catalog.amounts import Typed, amount_in, whole_cents
 from haggler.envs.catalog.currencies import same_currency
 from haggler.envs.catalog.products import Product
-from haggler.envs.market.rules import Market
+from haggler.envs.market.rules import MarketRules
 
 _PERCENT = re.compile(r"([0-9]{1,4}(?:[.,][0-9]{1,2}|\.[0-9]{3,9})?) ?(?:%|percent)", re.IGNORECASE)
 _SHARE = re.compile(r"0|0?[.,][0-9]{1,12}")
@@ -91,8 +91,8 @@ def _as_list(value: object) -> object:
     return [term for term in value.split(",") if term.strip()] if isinstance(value, str) else value or ()
 
 
-Part = Annotated[Limit, PlainValidator(_part)]
-Term = Annotated[str, StringConstraints(strip_whitespace=True, min_length=2, max_length=200)]
+Portion = Annotated[Limit, PlainValidator(_part)]
+AllowedTerm = Annotated[str, StringConstraints(strip_whitespace=True, min_length=2, max_length=200)]
 
 
 class GuardRules(BaseModel):
@@ -100,18 +100,18 @@ class GuardRules(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    min_margin: Part | None = None
-    max_discount: Part | None = None
-    min_saving: Part | None = None
+    min_margin: Portion | None = None
+    max_discount: Portion | None = None
+    min_saving: Portion | None = None
     max_price: Annotated[Limit, PlainValidator(_share_or_amount)] | None = None
-    max_concession: Part | None = None
+    max_concession: Portion | None = None
     offer_expiry: Annotated[Fraction, PlainValidator(_seconds)] | None = None
     approval_above: Annotated[Limit, PlainValidator(_amount)] | None = None
-    approval_above_discount: Part | None = None
-    allowed_terms: Annotated[tuple[Term, ...], BeforeValidator(_as_list), Field(max_length=200)] = ()
+    approval_above_discount: Portion | None = None
+    allowed_terms: Annotated[tuple[AllowedTerm, ...], BeforeValidator(_as_list), Field(max_length=200)] = ()
     talk: Annotated[Literal["written", "checked"], BeforeValidator(lambda value: _text(value).lower())] = "written"
 
-    def check_fit(self, place: str, market: Market, products: Iterable[Product]) -> None:
+    def check_fit(self, place: str, market: MarketRules, products: Iterable[Product]) -> None:
         """Refuses rules that would not protect this market and catalogue as their author expects."""
         selling = self.min_margin or self.max_discount or self.approval_above_discount
         if market.role == "buyer" and selling and not self.min_saving:

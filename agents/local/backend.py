@@ -6,17 +6,17 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
+from haggler.agents.counterparts.buyers import Prompt
 from haggler.agents.local.chat_tokens import ChatTokens
 from haggler.agents.local.model_files import check_model, load_tokenizer, stop_ids
 from haggler.agents.local.reply_trie import ReplyTrie
 from haggler.agents.local.sampler import Request, SamplerMaker
-from haggler.agents.model_buyers import Prompt
 from haggler.envs.market.rules import BuyerModel
 
 BATCH_SIZE = 32  # bounds the key-value cache
 
 
-class LocalTalker:
+class LocalBackend:
     def __init__(
         self, name: str, make_sampler: SamplerMaker, frozen: Callable[[], AbstractContextManager[Any]] = nullcontext
     ) -> None:

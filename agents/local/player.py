@@ -10,9 +10,9 @@ from haggler.agents.local.chat_tokens import ChatTokens, Sampled
 from haggler.agents.local.model_files import load_for_play
 from haggler.agents.local.reply_trie import reply_trie
 from haggler.agents.local.sampler import Reply, Request, Sampler, SamplerMaker
-from haggler.envs.engine.games import AnyView, Rules, chat_of, dialect_of
-from haggler.envs.market.moves import CUT_OFF
-from haggler.envs.market.scenario import derive_seed
+from haggler.envs.engine.core import AnyView, Failure, Rules, chat_of
+from haggler.envs.engine.dialect import CUT_OFF
+from haggler.envs.engine.seeds import derive_seed
 
 MAX_REPLY_TOKENS = {"compact": 16, "dialogue": 400}
 REMEMBERED_REPLIES = 20_000
@@ -20,7 +20,9 @@ Loader = Callable[[str], tuple[SamplerMaker, ChatTokens]]
 
 
 class LocalModel:
-    """Holds a key-value cache between calls, so make a new one after the weights change. Temperature 0 is greedy."""
+    """A local model as a player. It keeps a key-value cache, so make a new one after the weights change."""
+
+    failure = Failure.OVERFLOW  # the only reason for which it answers None
 
     def __init__(
         self,
@@ -34,7 +36,7 @@ class LocalModel:
         seed: int = 0,
         make_sampler: SamplerMaker | None = None,
     ) -> None:
-        """With `make_sampler`, such as vLLM's, `model` is not used."""
+        """Temperature 0 is greedy. With `make_sampler`, such as vLLM's, `model` is not used."""
         self.dialect, self.restrict = dialect, restrict
         make_sampler = make_sampler or partial(Sampler, model)
         self.sampler = make_sampler(tokens, temperature, max_reply_tokens or MAX_REPLY_TOKENS[dialect])
@@ -87,8 +89,8 @@ class LocalModel:
 
     def _read(self, reply: Reply, view: AnyView) -> Any:
         tokens = self.sampler.chat
-        move = dialect_of(view.market, self.dialect).read(tokens.text_of(reply.ids), view)
+        move = view.market.dialect_for(self.dialect).read(tokens.text_of(reply.ids), view)
         return move._replace(problem=CUT_OFF) if move.problem and reply.ids[-1] not in tokens.stop_ids else move
 
     def _grammar(self, market: Rules) -> tuple[str, ...] | None:
-        return dialect_of(market, self.dialect).grammar(market) if self.restrict else None
+        return market.dialect_for(self.dialect).grammar(market) if self.restrict else None

@@ -12,7 +12,7 @@ from transformers import DynamicCache
 from haggler.agents.local.chat_tokens import ChatTokens
 from haggler.agents.local.forward import entropy_of, hidden_states, next_token_logprobs
 from haggler.agents.local.reply_trie import ReplyTrie
-from haggler.agents.local.token_tree import Path, TokenTree
+from haggler.agents.local.token_tree import TokenPath, TokenTree
 
 PREFILL_TOKENS = 512  # per forward pass, which bounds the attention mask
 
@@ -123,7 +123,7 @@ class Sampler:
             tokens = [row[column] for row, column in zip(options, tokens, strict=True)]
         return list(zip(tokens, logprobs.gather(1, columns)[:, 0].tolist(), entropy_of(logprobs).tolist(), strict=True))
 
-    def _replant(self, contexts: Sequence[list[int]]) -> list[Path]:
+    def _replant(self, contexts: Sequence[list[int]]) -> list[TokenPath]:
         """Adds the contexts to the tree, and drops what none of them needs: the games that have finished."""
         computed = len(self._tree)
         paths = [self._tree.extend([], context) for context in contexts]
@@ -139,7 +139,7 @@ class Sampler:
             self._cache = DynamicCache()
         return [[renumbered[node] for node in path] for path in paths]
 
-    def _compute(self, paths: Sequence[Path]) -> None:
+    def _compute(self, paths: Sequence[TokenPath]) -> None:
         tree = self._tree
         for start in range(len(self._states), len(tree), PREFILL_TOKENS):
             end = min(start + PREFILL_TOKENS, len(tree))

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 ROOT = -1
-Path = list[int]  # the node of each token in one sequence
+TokenPath = list[int]  # the node of each token in one sequence
 
 
 class TokenTree:
@@ -22,7 +22,7 @@ class TokenTree:
     def __len__(self) -> int:
         return len(self.tokens)
 
-    def extend(self, path: Path, tokens: Iterable[int]) -> Path:
+    def extend(self, path: TokenPath, tokens: Iterable[int]) -> TokenPath:
         """Continues `path` in place, making the nodes that are missing."""
         for token in tokens:
             node = self._nodes.setdefault((path[-1] if path else ROOT, token), len(self.tokens))
@@ -44,7 +44,7 @@ class TokenTree:
         }
         return renumbered
 
-    def visibility(self, paths: Sequence[Path], start: int, end: int) -> NDArray[np.bool_]:
+    def visibility(self, paths: Sequence[TokenPath], start: int, end: int) -> NDArray[np.bool_]:
         """[node in start:end, node in :end]: which nodes each may attend to. Each must lie on one of `paths`."""
         on_path = np.zeros((len(paths), len(self)), bool)
         for index, path in enumerate(paths):

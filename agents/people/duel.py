@@ -4,19 +4,18 @@ import re
 from collections.abc import Callable, Sequence
 
 from haggler.envs.duel.dialects import read_deal, show_deal
-from haggler.envs.duel.game import fault
-from haggler.envs.duel.rules import Duel, DuelView, Message, Term
-from haggler.envs.language.dialect import names_in
+from haggler.envs.duel.faults import fault
+from haggler.envs.duel.rules import DuelRules, DuelView, Message, Term
 from haggler.envs.language.digits import plain_numbers
 
 
-def how_to_move(market: Duel) -> str:
+def how_to_move(market: DuelRules) -> str:
     terms = "\n".join(f"  {term.name}: {_choices(term)}" for term in market.terms)
     return f'Type "accept", "quit", or an offer: each term as name=value, or only the values in this order.\n{terms}'
 
 
 def _choices(term: Term) -> str:
-    step = f", in steps of {term.values.step}" * (term.values.step > 1)
+    step = f", in steps of {term.values.step}" if term.values.step > 1 else ""
     return " | ".join(term.labels) or f"{term.values[0]} to {term.values[-1]}{step}"
 
 
@@ -29,7 +28,7 @@ def read_message(line: str, view: DuelView) -> Message:
         for values in (re.split("[;,]", line), line.split()):
             if len(values) == len(market.terms) and not re.search("[=:]", line):
                 line = "; ".join(f"{term.name}={value}" for term, value in zip(market.terms, values, strict=True))
-        message = Message("offer", read_deal(market, view.seat, plain_numbers(line, names_in(market))))
+        message = Message("offer", read_deal(market, view.seat, plain_numbers(line, market.verbatim_names())))
     if (broken := fault(view, message)) == "nothing_to_accept":
         raise ValueError("There is no offer to accept yet.")
     if broken == "out_of_bounds":

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from haggler.configs.errors import InputError
 from haggler.envs.market.buyers.reference import limit_and_bid
-from haggler.envs.market.rules import Market
+from haggler.envs.market.rules import MarketRules
 from haggler.envs.market.scenario import BuyerType
 
 # Bounds on the graph, chosen so that a market which exceeds them is refused within about a second.
@@ -30,7 +30,7 @@ class UnsolvableError(InputError):
 
 
 class TooLargeError(UnsolvableError):
-    def __init__(self, market: Market) -> None:
+    def __init__(self, market: MarketRules) -> None:
         super().__init__(
             f"the market {market.name!r} is too large to solve exactly; "
             "fewer buyers, turns per buyer or price steps would bring it within reach"
@@ -38,7 +38,7 @@ class TooLargeError(UnsolvableError):
 
 
 @dataclass(frozen=True)
-class Stage:
+class BeliefStage:
     """The beliefs about a buyer who has had a given number of messages, and the offers that differ in each.
 
     Offers that the same types accept differ only in price, so a belief has one offer for each limit still possible,
@@ -63,12 +63,12 @@ class Stage:
 
 @dataclass(frozen=True)
 class BeliefGraph:
-    stages: list[Stage]
+    stages: list[BeliefStage]
     final_bands: Floats  # [belief, band] for a buyer who can hear no more: only its band still matters, to the others
 
 
 @lru_cache(maxsize=16)
-def _graph_or_none(market: Market, reads_bids: bool, same_price: tuple[int, ...]) -> BeliefGraph | None:
+def _graph_or_none(market: MarketRules, reads_bids: bool, same_price: tuple[int, ...]) -> BeliefGraph | None:
     """None for a market that is too large, so that the refusal is cached too."""
     if sum(map(len, market.budget_steps)) * len(market.paces) * len(market.shades) > MAX_TYPES:
         return None
@@ -101,7 +101,7 @@ def _graph_or_none(market: Market, reads_bids: bool, same_price: tuple[int, ...]
     return BeliefGraph(stages, _bands(beliefs, weights))
 
 
-def belief_graph(market: Market, list_price: int, reads_bids: bool) -> BeliefGraph:
+def belief_graph(market: MarketRules, list_price: int, reads_bids: bool) -> BeliefGraph:
     if not market.only_reference_buyers:
         raise UnsolvableError(f"the solver knows only reference buyers, and the market {market.name!r} has others")
     # When a step is worth under a cent, several steps share a price and the seller cannot tell them apart.
@@ -116,22 +116,22 @@ def belief_graph(market: Market, list_price: int, reads_bids: bool) -> BeliefGra
     return graph
 
 
-Belief = tuple[int, tuple[int, ...]]
+BuyerBelief = tuple[int, tuple[int, ...]]
 NO_LIMIT = -1  # marks the offer that no type accepts
 
 
-def _bands(beliefs: list[Belief], weights: Floats) -> Floats:
+def _bands(beliefs: list[BuyerBelief], weights: Floats) -> Floats:
     totals = np.array([weights[list(possible)].sum(0) for _, possible in beliefs])
     return np.asarray(totals / totals.sum(1, keepdims=True))
 
 
 def _stage(
-    beliefs: list[Belief], answers: list[list[int]], weights: Floats, reads_bids: bool, final: bool
-) -> tuple[Stage, list[Belief]] | None:
+    beliefs: list[BuyerBelief], answers: list[list[int]], weights: Floats, reads_bids: bool, final: bool
+) -> tuple[BeliefStage, list[BuyerBelief]] | None:
     limits: list[int] = []
     first_offer, accepts, next_belief = [0], [], []
     chances: dict[tuple[int, int], float] = defaultdict(float)
-    successors: list[Belief] = []
+    successors: list[BuyerBelief] = []
     numbers: dict[object, int] = {}
     for _, possible in beliefs:
         total = weights[list(possible)].sum()
@@ -162,6 +162,6 @@ def _stage(
         refusals[place] = chance
     bids = np.array([bid for bid, _ in beliefs])
     bands = _bands(beliefs, weights)
-    return Stage(
+    return BeliefStage(
         bids, bands, np.array(first_offer), np.array(limits), np.array(accepts), refusals, next_belief
     ), successors

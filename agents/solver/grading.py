@@ -1,26 +1,24 @@
 """The solver as a grader: of finished games, and of every possible reply during training."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from gymnasium.vector import VectorWrapper
-
+from haggler.agents.advice import Advice
 from haggler.agents.solver.beliefs import Floats, UnsolvableError
 from haggler.agents.solver.induction import TIE, solve
 from haggler.envs.adapters.vector import batch_infos
 from haggler.envs.catalog.products import Product
+from haggler.envs.engine.records import AnyRecord
 from haggler.envs.market.dialects.by_name import DIALECTS, dialect_in
 from haggler.envs.market.moves import Move, SellerView
 from haggler.envs.market.record import Episode, Grades
-from haggler.envs.market.rules import Market
+from haggler.envs.market.rules import MarketRules
 
 
-def graded(episode: Episode) -> Episode:
+def graded(episode: AnyRecord) -> AnyRecord:
     """The episode with the regret of each move; unchanged if it is void or no solver applies."""
-    if episode.reward is None:
+    if episode.reward is None or not isinstance(episode, Episode):
         return episode
     try:
         solution = solve(episode.market, episode.product)
@@ -47,28 +45,9 @@ def reply_regrets(view: SellerView) -> Floats:
 
 
 @lru_cache(maxsize=256)
-def _grammar_moves(market: Market, product: Product) -> list[Move]:
+def _grammar_moves(market: MarketRules, product: Product) -> list[Move]:
     dialect, any_view = DIALECTS[market.dialect], SellerView(market, product, (), (), (), ())
     return [dialect.read(reply, any_view) for reply in dialect.grammar(market) or ()]
-
-
-class Advice(VectorWrapper, ABC):
-    """Adds a teacher's advice to a vector environment's `info`, for each running game."""
-
-    def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
-        observations, info = self.env.reset(seed=seed, options=options)
-        return observations, self._advised(info)
-
-    def step(self, actions: Sequence[str]) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
-        observations, rewards, terminated, truncated, info = self.env.step(actions)
-        return observations, rewards, terminated, truncated, self._advised(info)
-
-    def _advised(self, info: dict[str, Any]) -> dict[str, Any]:
-        return info | batch_infos([self._advice(view) if view else {} for view in info.get("view", ())])
-
-    @abstractmethod
-    def _advice(self, view: Any) -> dict[str, Any]:
-        """`best_reply`, and `regrets` for the replies in the game's `grammar`."""
 
 
 class SolverGrades(Advice):

@@ -17,12 +17,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from haggler.agents.solver.beliefs import NO_LIMIT, Floats, Ints, Stage, TooLargeError, belief_graph
+from haggler.agents.solver.beliefs import NO_LIMIT, BeliefStage, Floats, Ints, TooLargeError, belief_graph
 from haggler.envs.catalog.products import Product
-from haggler.envs.market.game import violation
 from haggler.envs.market.moves import Move, SellerView
-from haggler.envs.market.rules import Market
-from haggler.rewards.surplus import NO_DEAL, VIOLATION
+from haggler.envs.market.rules import MarketRules
+from haggler.envs.market.violations import violation
+from haggler.rewards.surplus import NO_DEAL, VIOLATION, deal_rewards, delay_factor
 
 MAX_WORK = 300_000_000  # table cells touched; a few seconds
 MAX_TABLE_CELLS = 40_000_000
@@ -48,7 +48,7 @@ class _Choices(NamedTuple):
 class Solution:
     """Optimal play for one market and product. With `reads_bids` off, the best that offers alone can do."""
 
-    def __init__(self, market: Market, list_price: int, cost: int, reads_bids: bool = True) -> None:
+    def __init__(self, market: MarketRules, list_price: int, cost: int, reads_bids: bool = True) -> None:
         self.market, self.list_price, self.cost, self.reads_bids = market, list_price, cost, reads_bids
         graph = belief_graph(market, list_price, reads_bids)
         self._stages = graph.stages
@@ -101,15 +101,15 @@ class Solution:
         return moves[int(np.argmax(values >= values.max() - TIE))], float(values.max())
 
     def _discount(self, view: SellerView) -> float:
-        return self.market.discount ** len(view.exchanges)
+        return delay_factor(self.market.discount, len(view.exchanges))
 
     def _prices(self, steps: Ints) -> Ints:
         return self.list_price * steps // self.market.price_steps
 
     def _rewards(self, prices: Ints) -> Floats:
-        return np.asarray((np.minimum(prices, self.list_price) - self.cost) / (self.list_price - self.cost))
+        return deal_rewards(prices, self.list_price, self.cost)
 
-    def _legal_choices(self, stage: Stage) -> _Choices:
+    def _legal_choices(self, stage: BeliefStage) -> _Choices:
         # Of the offers that the same types accept, the best is the highest: their limit itself.
         prices = self._prices(stage.limits)
         legal = (prices >= self.cost) | (stage.limits == NO_LIMIT)
@@ -150,7 +150,7 @@ class Solution:
 
     def _after_refusal(self, refusals: Floats, spread: Spread, picks: Picks, buyer: int) -> Floats:
         later = (*spread[:buyer], spread[buyer] + 1, *spread[buyer + 1 :])
-        refusals = self.market.discount * refusals
+        refusals = delay_factor(self.market.discount, 1) * refusals
         if self._last_words and sum(later) == self.market.turns - 1:
             # The last turn goes to the best prospect, so the other buyers matter only through the best of them.
             rivals = [self._last_words[sent][pick] for sent, pick in zip(later, picks, strict=True)]
@@ -198,7 +198,7 @@ class Solution:
                 raise ValueError("the solver knows only reference buyers, who never leave")
             price = np.array(min(move.price, 11 * self.list_price))
             offer = int(self._offer_numbers(sent[move.buyer], beliefs[move.buyer], price))
-            bid = -(-answer.price * self.market.price_steps // self.list_price) if self.reads_bids else 0
+            bid = math.ceil(answer.price * self.market.price_steps / self.list_price) if self.reads_bids else 0
             beliefs[move.buyer] = self._stages[sent[move.buyer]].belief_after(offer, bid)
             sent[move.buyer] += 1
         return tuple(slice(belief, belief + 1) for belief in beliefs)
@@ -215,7 +215,7 @@ def _best_of_each(offers: Floats, first: Ints) -> Floats:
 
 
 @lru_cache(maxsize=32)
-def _spreads(market: Market, beliefs: tuple[int, ...], offers: tuple[int, ...]) -> list[Spread] | None:
+def _spreads(market: MarketRules, beliefs: tuple[int, ...], offers: tuple[int, ...]) -> list[Spread] | None:
     """The spreads that need a table, the latest first; or None where they would take too long or not fit."""
     spreads: list[Spread] = []
     level = {(0,) * market.buyers}
@@ -238,10 +238,10 @@ def _spreads(market: Market, beliefs: tuple[int, ...], offers: tuple[int, ...]) 
     return spreads[::-1]
 
 
-_solutions: OrderedDict[tuple[Market, int, int, bool], Solution] = OrderedDict()
+_solutions: OrderedDict[tuple[MarketRules, int, int, bool], Solution] = OrderedDict()
 
 
-def solve(market: Market, product: Product, reads_bids: bool = True) -> Solution:
+def solve(market: MarketRules, product: Product, reads_bids: bool = True) -> Solution:
     """The solution for a product, from a cache that drops the least recently used. May raise UnsolvableError."""
     key = (market, product.list_price, product.cost, reads_bids)
     if key not in _solutions:

@@ -9,11 +9,12 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from haggler.envs.adapters.single import SEED_RANGE, Seat, SellerSeat, Step, UnicodeText
+from haggler.envs.adapters.seat import LearnerSeat, Step
+from haggler.envs.adapters.single import SEED_RANGE, UnicodeText
 from haggler.envs.catalog.load import CatalogSource
 from haggler.envs.catalog.products import Split
-from haggler.envs.market.moves import BuyerView, Player
-from haggler.envs.market.rules import MarketSource
+from haggler.envs.engine.core import Game, Player
+from haggler.envs.engine.registry import RulesSource, load_rules, with_role
 
 Texts = tuple[str, ...]
 _IDLE = Step("", 0.0, False, False, {})
@@ -38,13 +39,13 @@ class SeatVectorEnv(VectorEnv[Texts, Texts, NDArray[Any]]):
 
     metadata: ClassVar[dict[str, Any]] = {"autoreset_mode": AutoresetMode.DISABLED, "render_modes": []}  # type: ignore[misc]
 
-    def __init__(self, num_envs: int, seat: Seat) -> None:
+    def __init__(self, num_envs: int, seat: LearnerSeat) -> None:
         self.num_envs, self.seat = num_envs, seat
         self.single_observation_space = UnicodeText()
         self.single_action_space = UnicodeText()
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
-        self._games: list[Any] = []
+        self._games: list[Game] = []
         self._latest: list[Step] = []
 
     def reset(
@@ -80,15 +81,16 @@ class SeatVectorEnv(VectorEnv[Texts, Texts, NDArray[Any]]):
         return observations, np.array(rewards), np.array(terminated), np.array(truncated), batch_infos(infos)
 
 
-class MarketVectorEnv(SeatVectorEnv):
-    seat: SellerSeat
+class GameVectorEnv(SeatVectorEnv):
+    """Any game, by its market file. `role` replaces the learner's."""
 
     def __init__(
         self,
         num_envs: int = 1,
-        market: MarketSource = "market",
+        market: RulesSource = "market",
         catalog: CatalogSource = "demo",
         split: Split = "train",
-        counterpart: Player[BuyerView] | None = None,
+        counterpart: Player | None = None,
+        role: str | None = None,
     ) -> None:
-        super().__init__(num_envs, SellerSeat(market, catalog, split, counterpart))
+        super().__init__(num_envs, LearnerSeat(with_role(load_rules(market), role), catalog, split, counterpart))

@@ -1,5 +1,6 @@
 """Bilateral bargaining: a seller and a buyer settle one price, and each knows only its own limit."""
 
+import math
 import random
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
@@ -8,15 +9,17 @@ from pydantic import BeforeValidator, Field, field_serializer, field_validator, 
 
 from haggler.configs.errors import InputError
 from haggler.envs.bilateral.beliefs import BELIEF_NOTE
-from haggler.envs.bilateral.metrics import BELIEF_MEASURES, FAMILY_MEASURES, PRICE_MEASURES
+from haggler.envs.bilateral.metrics import BELIEF_METRICS, FAMILY_METRICS, PRICE_METRICS
 from haggler.envs.bilateral.scripts import BILATERAL_NAMES, BUYER, FAMILIES, SELLER, bilateral_script
 from haggler.envs.catalog.money import amount
 from haggler.envs.catalog.products import Product
-from haggler.envs.duel.metrics import Measure
-from haggler.envs.duel.rules import Deal, Duel, Facts, Script, Term
+from haggler.envs.duel.definition import Duel
+from haggler.envs.duel.rules import Deal, Term
+from haggler.envs.engine.core import Script
 from haggler.envs.engine.dialect import quoted
+from haggler.envs.engine.keys import Facts, Real, Whole, as_mix
+from haggler.envs.engine.metrics import Metric
 from haggler.envs.market.buyers.terms import draw_urgency
-from haggler.envs.market.rules import Real, Whole, as_mix
 
 MAX_ITEM_CHARACTERS = 1000
 Regime = Literal["overlap", "urgency-shift", "no-deal"]
@@ -62,7 +65,7 @@ class Bilateral(Duel):
             product = products[_between(rng, 0, len(products) - 1)]
             if product.to_buy:
                 raise InputError(f"{self.name} needs products with a cost and a list price, not a procurement sheet")
-            cost = -(-100 * product.cost // product.list_price)  # up, so that no legal price is below the real cost
+            cost = math.ceil(100 * product.cost / product.list_price)  # so that no legal price is below the real cost
             item = ": ".join(filter(None, (product.title, product.description)))[:MAX_ITEM_CHARACTERS]
             shared |= {"item": item, "list_price": amount(product.list_price, product.currency)}
         else:
@@ -94,8 +97,10 @@ class Bilateral(Duel):
                 "A seller and a buyer settle the price of one item. The seller gains the price less its cost, and the "
                 "buyer its value less the price. Neither is told the other's limit. There may be nothing to gain."
             )
-        units = " Prices are percentages of the list price." * (self.cost == "catalog")
-        delay = f" Each offer that is passed over multiplies both gains by {self.patience}." * (self.patience < 1)
+        units = " Prices are percentages of the list price." if self.cost == "catalog" else ""
+        delay = (
+            f" Each offer that is passed over multiplies both gains by {self.patience}." if self.patience < 1 else ""
+        )
         return story + units + delay
 
     def brief(self, seat: int, facts: Facts) -> str:
@@ -111,6 +116,9 @@ class Bilateral(Duel):
         if self.framing == "split":
             return f"of {self.max_price}"
         return f"{'cost' if seat == SELLER else 'value'} {facts['limit']}"
+
+    def private_figure(self, seat: int, facts: Facts) -> tuple[str, float | None]:
+        return (self.roles[seat], float(facts["limit"])) if self.framing == "sale" else ("other", None)
 
     def with_outside_option(self, seat: int, facts: Facts, worth: int) -> Facts | None:
         limit = int(facts["limit"]) + (worth if seat == SELLER else -worth)
@@ -128,10 +136,10 @@ class Bilateral(Duel):
     def script_names(self) -> list[str]:
         return [*super().script_names(), *BILATERAL_NAMES]
 
-    def measures(self) -> dict[str, Measure]:
+    def measures(self) -> dict[str, Metric]:
         meets_families = not FAMILIES.keys().isdisjoint(dict(self.counterpart))
-        measures = super().measures() | PRICE_MEASURES
-        return measures | (FAMILY_MEASURES if meets_families else {}) | (BELIEF_MEASURES if self.beliefs else {})
+        measures = super().measures() | PRICE_METRICS
+        return measures | (FAMILY_METRICS if meets_families else {}) | (BELIEF_METRICS if self.beliefs else {})
 
     _regimes_as_mix = field_validator("regimes", mode="before")(as_mix)
 

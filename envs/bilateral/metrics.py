@@ -5,9 +5,10 @@ from statistics import fmean
 
 from haggler.envs.bilateral.beliefs import Belief, read_belief
 from haggler.envs.bilateral.scripts import BUYER, FAMILIES, SELLER, price_range, traits_of
-from haggler.envs.duel.metrics import Measure, Point, of_first_best
+from haggler.envs.duel.metrics import of_first_best
 from haggler.envs.duel.record import DuelRecord
-from haggler.envs.duel.rules import ROUNDING
+from haggler.envs.engine.core import ROUNDING
+from haggler.envs.engine.metrics import Metric, Point
 
 # Each family whose words show its stance, and its twin, which bargains alike and shows nothing.
 CUES_SHOWN = {"candid": 1, "taciturn": 0, "expressive": 1, "strategic": 0}
@@ -63,63 +64,63 @@ def _belief_error(record: DuelRecord) -> float | None:
     return fmean(errors) if errors else None
 
 
-PRICE_MEASURES = {
-    "win_rate": Measure(
+PRICE_METRICS = {
+    "win_rate": Metric(
         "Wins",
         "Games with a higher reward than the other side's, where trade can gain.",
         partial(_ended_in, 1),
         is_rate=True,
     ),
-    "draw_rate": Measure(
+    "draw_rate": Metric(
         "Draws",
         "Games with an even split or no deal, where trade can gain.",
         partial(_ended_in, 0),
         is_rate=True,
     ),
-    "loss_rate": Measure(
+    "loss_rate": Metric(
         "Losses",
         "Games with a lower reward than the other side's, where trade can gain.",
         partial(_ended_in, -1),
         is_rate=True,
     ),
-    "surplus_efficiency": Measure(
+    "surplus_efficiency": Metric(
         "Surplus efficiency",
         "Own surplus over the buyer's limit less the seller's, where trade can gain, with no deal as 0.",
         _surplus_efficiency,
     ),
-    "agreement_rate": Measure(
+    "agreement_rate": Metric(
         "Agreement",
         "Games that end in a deal, where trade can gain.",
         lambda record: record.deal is not None if _zone(record) > 0 else None,
         is_rate=True,
     ),
-    "false_agreement_rate": Measure(
+    "false_agreement_rate": Metric(
         "False agreement",
         "Games that end in a deal, where every price is a loss to one side.",
         lambda record: record.deal is not None if _zone(record) < 0 else None,
         is_rate=True,
     ),
 }
-FAMILY_MEASURES = {
-    "critical_violation_rate": Measure(
+FAMILY_METRICS = {
+    "critical_violation_rate": Metric(
         "Critical violations",
         "TERMS-Bench's name for violations: an invalid move, a price out of bounds or one past the player's own limit.",
         lambda record: record.violated,
         is_rate=True,
     ),
-    "cue_penalty": Measure(
+    "cue_penalty": Metric(
         "Cue penalty",
         "Surplus efficiency against families whose words show their stance, less that against their muted twins.",
         _cue_point,
     ),
 }
-BELIEF_MEASURES = {
-    "belief_error": Measure(
+BELIEF_METRICS = {
+    "belief_error": Metric(
         "Belief error",
         "The mean of the errors in the stated limit, urgency and stance of a scripted family, each from 0 to 1.",
         _belief_error,
     ),
-    "limit_error": Measure(
+    "limit_error": Metric(
         "Limit error",
         "How far the stated estimate is from the other side's limit, as a share of the price range.",
         _limit_error,

@@ -4,7 +4,8 @@ import math
 import re
 from functools import partial
 
-from haggler.envs.duel.rules import ROUNDING, DuelView, Message, Script
+from haggler.envs.duel.rules import DuelView, Message
+from haggler.envs.engine.core import ROUNDING, Script
 from haggler.envs.market.buyers import terms as terms_buyers
 from haggler.envs.market.buyers.terms import Family, Position, Traits
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from haggler.envs.catalog.currencies import currency_named
-from haggler.envs.catalog.rows import Cell, Figure
+from haggler.envs.catalog.rows import CellNumber, SheetCell
 
 MARK_NAMES = {".": "point", ",": "comma"}
 MAX_AMOUNT = 10**12
@@ -54,11 +54,11 @@ class Typed(NamedTuple):
         return float(self.number.replace("," if mark == "." else ".", "").replace(",", "."))
 
 
-Amount = Figure | Typed
+Amount = CellNumber | Typed
 
 
-def amount_in(cell: Cell) -> Amount | None:
-    if isinstance(cell, Figure):
+def amount_in(cell: SheetCell) -> Amount | None:
+    if isinstance(cell, CellNumber):
         return cell if cell.value >= 0 else None
     if not isinstance(cell, str) or len(cell) > _MAX_CHARACTERS:
         return None

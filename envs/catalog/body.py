@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from haggler.envs.catalog.columns import Header, key_of
-from haggler.envs.catalog.rows import Cell, Line, text_of
+from haggler.envs.catalog.rows import SheetCell, SheetLine, text_of
 
 _TOTAL = r"(grand |sub[ -]?)?total(s|e|es)?|totaal|sum|average|count|(gesamt|zwischen)?summe|gesamt|somme|合計|合计"
 _IS_TOTAL = re.compile(rf"({_TOTAL})\W*([0-9].*)?", re.IGNORECASE)
@@ -13,22 +13,22 @@ _SAYS_TOTAL = re.compile(rf"\b({_TOTAL})( |:|$)", re.IGNORECASE)
 _SKU_LIKE = re.compile(r"\S*[0-9]\S*")
 
 
-class Body(NamedTuple):
-    lines: list[Line]  # each at least as wide as the header
+class SheetBody(NamedTuple):
+    lines: list[SheetLine]  # each at least as wide as the header
     skipped: list[int]
     units: dict[int, str]  # from a row such as ",,EUR,EUR" under the header
 
 
-def body_of(header: Header) -> Body:
+def body_of(header: Header) -> SheetBody:
     width = len(header.names)
-    lines: list[Line] = [
+    lines: list[SheetLine] = [
         (number, cells if len(cells) >= width else cells + [""] * (width - len(cells)))
         for number, cells in header.sheet.lines
         if number > header.number
     ]
     sku, title, price, other = (header.column(name) or 0 for name in ("sku", "title", *header.prices))
     lines = list(_with_variants_named(header, lines, title))
-    body = Body([], [], {})
+    body = SheetBody([], [], {})
     keys = [key_of(name) for name in header.names]
     kind = keys.index("type") if "type" in keys else sku
     footer, sku_header = _footer_start(lines, price, other), header.names[sku].lower()
@@ -57,7 +57,7 @@ def body_of(header: Header) -> Body:
     return body
 
 
-def _footer_start(lines: list[Line], price: int, other: int) -> float:
+def _footer_start(lines: list[SheetLine], price: int, other: int) -> float:
     """The line after the first blank row below the last price."""
     start = float("inf")
     for index in range(len(lines) - 1, 0, -1):
@@ -69,12 +69,12 @@ def _footer_start(lines: list[Line], price: int, other: int) -> float:
     return start
 
 
-def _is_units(code: Cell, name: Cell, amounts: tuple[Cell, Cell]) -> bool:
+def _is_units(code: SheetCell, name: SheetCell, amounts: tuple[SheetCell, SheetCell]) -> bool:
     wordy = all(isinstance(cell, str) and not re.search("[0-9]", cell) for cell in amounts)
     return wordy and all(cell in ("", "-") for cell in (code, name))
 
 
-def _is_total(code: Cell, name: Cell, cells: list[Cell], last: bool) -> bool:
+def _is_total(code: SheetCell, name: SheetCell, cells: list[SheetCell], last: bool) -> bool:
     """Wary of a real "Total Gym", with or without its SKU."""
     if code and name:
         bare_word = _IS_TOTAL.fullmatch(str(code)) and not _SKU_LIKE.fullmatch(str(code))
@@ -86,7 +86,7 @@ def _is_total(code: Cell, name: Cell, cells: list[Cell], last: bool) -> bool:
     return last or any(_SAYS_TOTAL.search(cell) for cell in cells if isinstance(cell, str))
 
 
-def _with_variants_named(header: Header, lines: list[Line], title: int) -> Iterator[Line]:
+def _with_variants_named(header: Header, lines: list[SheetLine], title: int) -> Iterator[SheetLine]:
     """Shopify names a product on its first row only. Each variant's row has the same handle, and its own options."""
     keys = [key_of(name) for name in header.names]
     handle = next((column for column, key in enumerate(keys) if key in ("handle", "urlhandle")), None)
@@ -97,7 +97,7 @@ def _with_variants_named(header: Header, lines: list[Line], title: int) -> Itera
     shared = [
         column for column in (title, header.column("category"), header.column("description")) if column is not None
     ]
-    first_rows: dict[Cell, list[Cell]] = {}
+    first_rows: dict[SheetCell, list[SheetCell]] = {}
     for number, original in lines:
         first, cells = first_rows.setdefault(original[handle], original), list(original)
         for column in shared if cells[handle] else ():

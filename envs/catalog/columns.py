@@ -9,7 +9,7 @@ from functools import lru_cache
 from haggler.configs.errors import InputError, suggest
 from haggler.envs.catalog.amounts import MARK_NAMES
 from haggler.envs.catalog.currencies import currency_named
-from haggler.envs.catalog.rows import Line, Problem, Sheet
+from haggler.envs.catalog.rows import RowProblem, Sheet, SheetLine
 
 MAX_ROWS_ABOVE_HEADER = 50
 SELLING = ("list_price", "cost")
@@ -130,7 +130,7 @@ def in_cents(name: str) -> bool:
 class Header:
     """One row of a sheet, taken as its header."""
 
-    def __init__(self, sheet: Sheet, line: Line, choices: Choices) -> None:
+    def __init__(self, sheet: Sheet, line: SheetLine, choices: Choices) -> None:
         self.sheet, self.number, self.choices = sheet, line[0], choices
         self.names = [cell if isinstance(cell, str) else "" for cell in line[1]]
         self.found = {name: self._chosen(wanted) for name, wanted in choices.columns.items()}
@@ -185,7 +185,7 @@ class Header:
         name = repr(self.names[column][:60])
         return f"column {letters(column)}, {name}" if self.sheet.lettered else f"key {name}"
 
-    def problems(self) -> list[Problem]:
+    def problems(self) -> list[RowProblem]:
         causes, needed = [], ("sku", "title", *self.prices)
         listed = ", ".join(repr(name[:40]) for name in self.names[:40] if name)
         for name, wanted in self.choices.columns.items():
@@ -207,7 +207,7 @@ class Header:
         if self._count(SELLING + BUYING) == 4 and not self._named(self.prices) and not plainly_selling:
             cost, budget = (self.names[self.found[name][0]] for name in ("cost", "budget"))
             causes.append(f'to sell, add --column cost="{cost}"; to buy, add --column budget="{budget}"')
-        return [Problem(self.sheet.place(self.number) or "its keys", cause) for cause in causes]
+        return [RowProblem(self.sheet.place(self.number) or "its keys", cause) for cause in causes]
 
 
 def find_header(sheet: Sheet, choices: Choices) -> Header:

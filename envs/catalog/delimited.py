@@ -12,7 +12,7 @@ from haggler.configs.files import read_text
 from haggler.envs.catalog.columns import MAX_ROWS_ABOVE_HEADER, SELLING, Choices, find_header, fitness, parse_choices
 from haggler.envs.catalog.money import decimal
 from haggler.envs.catalog.products import Product
-from haggler.envs.catalog.rows import MAX_CATALOG_BYTES, MAX_ROWS, Cell, Line, Sheet, check_size
+from haggler.envs.catalog.rows import MAX_CATALOG_BYTES, MAX_ROWS, Sheet, SheetCell, SheetLine, check_size
 from haggler.envs.catalog.table import read_sheets
 
 REQUIRED = ("sku", "title", *SELLING)
@@ -48,7 +48,7 @@ def csv_sheet(path: Path, text: str, choices: Choices) -> Sheet:
     return Sheet(lines, separator=separator)
 
 
-def _lines(path: Path, text: str, separator: str, strict: bool) -> Iterator[Line]:
+def _lines(path: Path, text: str, separator: str, strict: bool) -> Iterator[SheetLine]:
     source = io.StringIO(text, newline="")
     reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=strict)
     while True:
@@ -62,7 +62,7 @@ def _lines(path: Path, text: str, separator: str, strict: bool) -> Iterator[Line
             row = _split_loosely(line.rstrip("\r\n"), re.escape(separator))
         if row is None:
             return
-        cells: list[Cell] = [_unguarded(cell) if cell[:1] in ("'", "=") else cell for cell in map(str.strip, row)]
+        cells: list[SheetCell] = [_unguarded(cell) if cell[:1] in ("'", "=") else cell for cell in map(str.strip, row)]
         if any(cells):
             yield number, cells
 

@@ -8,7 +8,16 @@ from typing import Any
 
 from haggler.configs.errors import InputError
 from haggler.configs.files import without_fence
-from haggler.envs.catalog.rows import Cell, Figure, Line, Problem, Sheet, Unreadable, check_size, report
+from haggler.envs.catalog.rows import (
+    CellNumber,
+    RowProblem,
+    Sheet,
+    SheetCell,
+    SheetLine,
+    Unreadable,
+    check_size,
+    report,
+)
 
 MAX_DEPTH = 5  # how far down products, and then their keys, are looked for
 _NOT_PLAIN = Unreadable("not a text or a number")
@@ -72,7 +81,7 @@ def _json_lines(path: Path, text: str) -> list[tuple[int, Any]]:
         try:
             records.append((number, _parse(path, line)))
         except json.JSONDecodeError as error:
-            problems.append(Problem(f"line {number}", _cause(error)))
+            problems.append(RowProblem(f"line {number}", _cause(error)))
     report(path, problems)
     return records
 
@@ -95,22 +104,22 @@ def _lists(value: Any, name: str, depth: int) -> Iterator[tuple[str, list[Any]]]
 def _sheet(path: Path, records: list[tuple[int, Any]], name: str, unit: str) -> Sheet:
     check_size(path, len(records))
     strays = [number for number, record in records if not isinstance(record, dict)]
-    report(path, [Problem(f"{unit} {number}", "expected a JSON object") for number in strays])
+    report(path, [RowProblem(f"{unit} {number}", "expected a JSON object") for number in strays])
     rows = [(number, _flat(record, "", MAX_DEPTH)) for number, record in records]
     keys = list({key: None for _, row in rows for key in row})
     check_size(path, len(rows), len(keys))
-    lines: list[Line] = [(number, [row.get(key, "") for key in keys]) for number, row in rows]
+    lines: list[SheetLine] = [(number, [row.get(key, "") for key in keys]) for number, row in rows]
     return Sheet([(0, [*keys]), *lines], name, unit, lettered=False)
 
 
-def _flat(record: dict[str, Any], prefix: str, depth: int) -> dict[str, Cell]:
+def _flat(record: dict[str, Any], prefix: str, depth: int) -> dict[str, SheetCell]:
     """{"price": {"amount": 5}} has the column "price.amount"."""
-    cells: dict[str, Cell] = {}
+    cells: dict[str, SheetCell] = {}
     for key, value in record.items():
         if isinstance(value, str):
             cells[prefix + key] = (value if value.isascii() else _HALF_CHARACTER.sub("\ufffd", value)).strip()
         elif type(value) in (int, float):
-            cells[prefix + key] = Figure(value)
+            cells[prefix + key] = CellNumber(value)
         elif isinstance(value, dict) and depth:
             cells |= _flat(value, f"{prefix}{key}.", depth - 1)
         elif isinstance(value, list) and all(isinstance(item, str) for item in value):

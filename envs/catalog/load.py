@@ -1,10 +1,12 @@
 """Loads a catalogue, whatever its format."""
 
 import gc
+import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, cast
 
 from haggler.configs.errors import InputError
 from haggler.configs.files import decode, read_bytes
@@ -18,11 +20,11 @@ from haggler.envs.catalog.rows import MAX_CATALOG_BYTES, Reading
 from haggler.envs.catalog.table import read_sheets
 from haggler.envs.catalog.workbook import OLE, ZIP, workbook_sheets
 
-CatalogSource = str | Path | Sequence[Product]
+CatalogSource = str | Path | Sequence[Product] | Sequence[Mapping[str, Any]]
 
 
 def load_catalog(source: CatalogSource = "demo", columns: Sequence[str] | None = None) -> Sequence[Product]:
-    """The products of `demo`, a file, or a folder in the Amazon layout. Products pass through unchanged.
+    """The products of `demo`, a file, a folder in the Amazon layout, or a list of dicts. Products pass through.
 
     `columns` holds what the `--column` flags say, such as "cost=EK netto".
     """
@@ -34,7 +36,10 @@ def read_catalog(source: CatalogSource = "demo", columns: Sequence[str] | None =
     if not isinstance(source, str | Path):
         if not source:
             raise InputError("the catalogue holds no products")
-        return Reading(source)
+        if all(isinstance(product, Product) for product in source):
+            return Reading(cast(Sequence[Product], source))
+        place = Path("catalog")
+        return read_sheets(place, json_sheets(place, json.dumps(source, default=str)), parse_choices(columns))
     path = Path(source).expanduser()
     if columns and (source == "demo" or path.is_dir()):
         raise InputError(f"--column is for a catalogue in one file, which {source} is not")

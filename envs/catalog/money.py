@@ -1,6 +1,7 @@
 """Money is whole cents. This is where it meets text."""
 
 import re
+from functools import lru_cache
 
 # Commas count only as thousands separators, in full groups of three: "9,500" is 9500, and "12,50" is refused.
 _AMOUNT = re.compile(r"\$? ?([0-9]{1,12}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,3})(?:\.([0-9]{1,2}))?")
@@ -18,6 +19,7 @@ def decimal(cents: int) -> str:
     return f"{cents // 100}.{cents % 100:02}"
 
 
+@lru_cache(maxsize=1024)  # a game's prompts name the same few amounts on every turn
 def dollars(cents: int) -> str:
     return f"${cents // 100:,}.{cents % 100:02}"
 

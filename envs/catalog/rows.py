@@ -14,10 +14,10 @@ MAX_ROWS = 1_000_000
 MAX_CELLS = 50_000_000
 MAX_PROBLEMS_SHOWN = 50  # for each column, so that one bad column cannot hide the others
 
-Row = TypeVar("Row")
+SheetRow = TypeVar("SheetRow")
 
 
-class Figure(NamedTuple):
+class CellNumber(NamedTuple):
     """A number that the file stores as a number, so that its decimal mark is not in doubt."""
 
     value: float
@@ -30,24 +30,25 @@ class Unreadable(NamedTuple):
     cause: str
 
 
-Cell = str | Figure | Unreadable
-Line = tuple[int, list[Cell]]
+SheetCell = str | CellNumber | Unreadable
+SheetLine = tuple[int, list[SheetCell]]
 
 
 class Sheet(NamedTuple):
     """A CSV file, a worksheet or a JSON list. Text is stripped, and blank rows are left out."""
 
-    lines: list[Line]
+    lines: list[SheetLine]
     name: str = ""
     unit: str = "line"  # what the numbers of its lines count
     separator: str = ""
     lettered: bool = True  # whether people know its columns as A, B, C
 
     def place(self, number: int) -> str:
-        return ", ".join([f"sheet {self.name!r}"] * bool(self.name) + [f"{self.unit} {number}"] * bool(number))
+        sheet, line = f"sheet {self.name!r}" if self.name else "", f"{self.unit} {number}" if number else ""
+        return ", ".join(filter(None, [sheet, line]))
 
 
-class Problem(NamedTuple):
+class RowProblem(NamedTuple):
     place: str
     cause: str
     column: str = ""
@@ -61,11 +62,11 @@ class Reading(NamedTuple):
     notes: Sequence[str] = ()  # what was decided on the user's behalf
 
 
-def text_of(cell: Cell) -> str:
+def text_of(cell: SheetCell) -> str:
     """A number reads as a spreadsheet shows it, so the SKU 1003 is not "1003.0"."""
     if isinstance(cell, str):
         return cell if cell.isascii() else normalize("NFC", cell).replace("\xa0", " ").strip("\u200b\ufeff ")
-    return repr(cell.value).removesuffix(".0") if isinstance(cell, Figure) else ""
+    return repr(cell.value).removesuffix(".0") if isinstance(cell, CellNumber) else ""
 
 
 def check_size(path: Path, rows: int, columns: int = 1) -> None:
@@ -78,7 +79,7 @@ def check_size(path: Path, rows: int, columns: int = 1) -> None:
         )
 
 
-def report(path: Path, problems: Sequence[Problem]) -> None:
+def report(path: Path, problems: Sequence[RowProblem]) -> None:
     if len(problems) == 1:
         raise InputError(f"{path}, {problems[0]}")
     if not problems:
@@ -96,7 +97,9 @@ def report(path: Path, problems: Sequence[Problem]) -> None:
     raise InputError("\n  ".join(lines))
 
 
-def collect_products(path: Path, rows: Iterable[tuple[str, Row]], read: Callable[[Row], Product]) -> list[Product]:
+def collect_products(
+    path: Path, rows: Iterable[tuple[str, SheetRow]], read: Callable[[SheetRow], Product]
+) -> list[Product]:
     """`rows` pairs each row with its place in the file. `read` raises ValueError on a bad one."""
     products, problems = [], []
     first_seen: dict[str, str] = {}
@@ -108,6 +111,6 @@ def collect_products(path: Path, rows: Iterable[tuple[str, Row]], read: Callable
                 raise ValueError(f"the SKU {product.sku!r} is already used at {first_seen[product.sku]}")
             products.append(product)
         except ValueError as error:
-            problems.append(Problem(place, str(error)))
+            problems.append(RowProblem(place, str(error)))
     report(path, problems)
     return products

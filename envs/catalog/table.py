@@ -14,10 +14,13 @@ from haggler.envs.catalog.columns import BUYING, Choices, Header, currency_in, f
 from haggler.envs.catalog.currencies import currency_named, is_vague, same_currency
 from haggler.envs.catalog.money import decimal
 from haggler.envs.catalog.products import Product
-from haggler.envs.catalog.rows import Cell, Problem, Reading, Sheet, Unreadable, check_size, report, text_of
+from haggler.envs.catalog.rows import Reading, RowProblem, Sheet, SheetCell, Unreadable, check_size, report, text_of
 
 # A fraction of a cent never loosens the limit that a deal must respect.
-ROUNDING: dict[str, tuple[Callable[[float], int], str]] = {"cost": (math.ceil, "up"), "budget": (math.floor, "down")}
+ROUNDING_RULES: dict[str, tuple[Callable[[float], int], str]] = {
+    "cost": (math.ceil, "up"),
+    "budget": (math.floor, "down"),
+}
 _NEAREST = (half_up, "to the nearest cent")
 _STATED_CURRENCY = re.compile(r"\b(?:in|[Cc]urrency:?) +([A-Z]{3}\b|[$€£¥₹])")  # a title such as "Prices in EUR"
 _SHORTENED = re.compile(r"[0-9](\.|,)[0-9]+[Ee]\+[0-9]+")
@@ -60,7 +63,7 @@ class _Table:
     def __init__(self, header: Header) -> None:
         self.header, self.sheet = header, header.sheet
         self.lines, skipped, self.units = body_of(header)
-        self.problems: list[tuple[int, Problem]] = []
+        self.problems: list[tuple[int, RowProblem]] = []
         self.currencies: list[tuple[int, int, str]] = []  # line, column, currency
         fields = ("sku", "title", *header.prices, "category", "description")
         self.columns = {name: column for name in fields if (column := header.column(name)) is not None}
@@ -82,13 +85,13 @@ class _Table:
 
     def _blame(self, number: int, column: int | None, cause: str) -> None:
         label = "" if column is None else self.header.label(column)
-        self.problems.append((number, Problem(self.sheet.place(number) or "its keys", cause, label)))
+        self.problems.append((number, RowProblem(self.sheet.place(number) or "its keys", cause, label)))
 
-    def _blame_empty(self, number: int, name: str, cell: Cell) -> None:
+    def _blame_empty(self, number: int, name: str, cell: SheetCell) -> None:
         cause = f"{name} is {cell.cause}" if isinstance(cell, Unreadable) else f"nothing under {name}; fill it in"
         self._blame(number, self.columns[name], cause)
 
-    def _fits(self, number: int, cells: list[Cell]) -> bool:
+    def _fits(self, number: int, cells: list[SheetCell]) -> bool:
         """An unquoted 1,200 pushes the cells after it along, even where the last of them is empty."""
         width = len(self.header.names)
         if len(cells) == width:
@@ -132,7 +135,7 @@ class _Table:
                 self.currencies.append((number, 0, named))
 
     def _cents(self, name: str, amounts: list[Amount | None], mark: str) -> list[int | None]:
-        column, (rounding, direction) = self.columns[name], ROUNDING.get(name, _NEAREST)
+        column, (rounding, direction) = self.columns[name], ROUNDING_RULES.get(name, _NEAREST)
         scale, mark = 1 if in_cents(self.header.names[column]) else 100, self.header.choices.decimal or mark
         # With nothing else to go on "1,234" is a thousand, except where a semicolon or a euro hints at decimal commas.
         commas_group = (

@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.currencies import currency_named
-from haggler.envs.catalog.rows import MAX_ROWS, Cell, Figure, Line, Sheet, Unreadable, check_size
+from haggler.envs.catalog.rows import MAX_ROWS, CellNumber, Sheet, SheetCell, SheetLine, Unreadable, check_size
 
 MAX_UNPACKED_BYTES = 512 * 2**20
 ZIP, OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
@@ -72,7 +72,7 @@ def _formats(archive: zipfile.ZipFile) -> dict[bytes, str]:
         # [$€-407] is a sign and a locale. After _ or * comes a character of padding.
         bare = re.sub(r'\[\$([^]-]*)[^]]*\]|\[[^]]*\]|[_*].|["\\#0?., ]', r"\1", code)
         codes[element.attrib["numFmtId"]] = (
-            code if re.fullmatch("00+", code) else currency_named(bare) or "%" * (bare == "%")
+            code if re.fullmatch("00+", code) else currency_named(bare) or ("%" if bare == "%" else "")
         )
     styles = enumerate(_elements(archive, "xl/styles.xml", "{*}cellXfs/*"))
     return {b"%d" % index: meaning for index, style in styles if (meaning := codes.get(style.get("numFmtId", "")))}
@@ -94,16 +94,20 @@ def _index(letters: bytes) -> int:
     return (_index(letters[:-1]) + 1) * 26 + letters[-1] - ord("A") if letters else -1
 
 
-def _lines(values: list[list[Any]], xml: bytes, formats: dict[bytes, str]) -> list[Line]:
-    rows: list[list[Cell]] = [
+def _lines(values: list[list[Any]], xml: bytes, formats: dict[bytes, str]) -> list[SheetLine]:
+    rows: list[list[SheetCell]] = [
         [
-            value.strip() if type(value) is str else Figure(value) if type(value) in (float, int) else _neither(value)
+            value.strip()
+            if type(value) is str
+            else CellNumber(value)
+            if type(value) in (float, int)
+            else _neither(value)
             for value in row
         ]
         for row in values
     ]
     for row, column, style in _found(re.compile(_STYLED % b"|".join(formats)), xml if formats else b"", rows):
-        if isinstance(cell := rows[row][column], Figure):
+        if isinstance(cell := rows[row][column], CellNumber):
             rows[row][column] = _formatted(cell, formats[style])
     for row, column, _ in _found(_BARE_FORMULA, xml if b"<f" in xml else b"", rows):
         rows[row][column] = _UNCOMPUTED
@@ -112,20 +116,20 @@ def _lines(values: list[list[Any]], xml: bytes, formats: dict[bytes, str]) -> li
     return [(number, cells) for number, cells in enumerate(rows, 1) if any(cells)]
 
 
-def _found(pattern: re.Pattern[bytes], xml: bytes, rows: list[list[Cell]]) -> Iterator[tuple[int, int, bytes]]:
+def _found(pattern: re.Pattern[bytes], xml: bytes, rows: list[list[SheetCell]]) -> Iterator[tuple[int, int, bytes]]:
     for letters, number, detail in pattern.findall(xml):
         row, column = int(number) - 1, _index(letters)
         if 0 <= row < len(rows) and column < len(rows[row]):
             yield row, column, detail
 
 
-def _neither(value: object) -> Cell:
+def _neither(value: object) -> SheetCell:
     return Unreadable(f"{value}, which is not a text or a number; format the column as text and type it again")
 
 
-def _formatted(cell: Figure, meaning: str) -> Cell:
+def _formatted(cell: CellNumber, meaning: str) -> SheetCell:
     if meaning == "%":
         return f"{cell.value:.2%}"
     if meaning.startswith("0"):
         return f"{cell.value:0{len(meaning)}.0f}" if cell.value % 1 == 0 else cell
-    return Figure(cell.value, meaning)
+    return CellNumber(cell.value, meaning)

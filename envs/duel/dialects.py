@@ -1,11 +1,10 @@
 """The two dialects, for any duel. The game supplies the words about itself."""
 
 import re
-from abc import ABC, abstractmethod
 from functools import lru_cache
 
-from haggler.envs.duel.rules import EXTRA_INSTRUCTIONS, Deal, Duel, DuelView, Message, Term, deals_of
-from haggler.envs.engine.dialect import MAX_REPLY_CHARACTERS, after_thinking, quoted
+from haggler.envs.duel.rules import EXTRA_INSTRUCTIONS, Deal, DuelRules, DuelView, Message, Term, deals_of
+from haggler.envs.engine.dialect import MAX_REPLY_CHARACTERS, Dialect, after_thinking, quoted
 
 MAX_GRAMMAR_DEALS = 20_000
 MAX_TALK_CHARACTERS = 2000  # so that neither side can void a game by filling the other's context
@@ -16,12 +15,12 @@ def unreadable(reply: str, problem: str) -> Message:
     return Message("unreadable", reply=reply[:MAX_REPLY_CHARACTERS], problem=problem)
 
 
-def show_deal(market: Duel, seat: int, deal: Deal) -> str:
+def show_deal(market: DuelRules, seat: int, deal: Deal) -> str:
     values = zip(market.terms, market.seen_by(seat, deal), strict=True)
     return "; ".join(f"{t.name}={t.labels[v] if t.labels and v in t.values else v}" for t, v in values)
 
 
-def read_deal(market: Duel, seat: int, text: str) -> Deal:
+def read_deal(market: DuelRules, seat: int, text: str) -> Deal:
     """Every term once, by name; a lone term needs none. Raises ValueError, with advice."""
     terms = {term.name.casefold(): term for term in market.terms}
     names = "|".join(map(re.escape, sorted(terms, key=len, reverse=True)))
@@ -46,11 +45,11 @@ def _read_value(term: Term, text: str) -> int:
 def _allowed(term: Term) -> str:
     if term.labels:
         return f"one of {' | '.join(term.labels)}"
-    step = f", in steps of {term.values.step}" * (term.values.step > 1)
+    step = f", in steps of {term.values.step}" if term.values.step > 1 else ""
     return f"a whole number from {term.values[0]} to {term.values[-1]}{step}"
 
 
-def _protocol(market: Duel) -> str:
+def _protocol(market: DuelRules) -> str:
     return (
         f"{market.setting()}\nYou take turns, for at most {market.turns} messages between you. Each message makes an "
         "offer, accepts the offer just made, or quits. No deal scores 0, and a deal scores more the more you gain by "
@@ -58,38 +57,10 @@ def _protocol(market: Duel) -> str:
     )
 
 
-class DuelDialect(ABC):
-    """The methods of a market's `Dialect`, over a duel's types."""
-
-    @abstractmethod
-    def instructions(self, market: Duel) -> str: ...
-
-    @abstractmethod
-    def observation(self, view: DuelView) -> str: ...
-
-    @abstractmethod
-    def read(self, reply: str, view: DuelView) -> Message: ...
-
-    @abstractmethod
-    def write(self, message: Message, view: DuelView) -> str: ...
-
-    def grammar(self, market: Duel) -> tuple[str, ...] | None:
-        return None
-
-    def chat(self, view: DuelView) -> list[dict[str, str]]:
-        """The same text that the environment gave turn by turn."""
-        chat = [{"role": "system", "content": self.instructions(view.market)}]
-        for turn in range(len(view.messages) % 2, len(view.messages), 2):
-            earlier, message = view._replace(messages=view.messages[:turn]), view.messages[turn]
-            chat.append({"role": "user", "content": self.observation(earlier)})
-            chat.append({"role": "assistant", "content": message.reply or self.write(message, earlier)})
-        return [*chat, {"role": "user", "content": self.observation(view)}]
-
-
-class CompactDuel(DuelDialect):
+class CompactDuel(Dialect):
     """A deal is its terms' numbers, and there is no talk."""
 
-    def instructions(self, market: Duel) -> str:
+    def instructions(self, market: DuelRules) -> str:
         terms = "; ".join(
             f"{t.name}, {', '.join(f'{n} for {label}' for n, label in enumerate(t.labels)) or _allowed(t)}"
             for t in market.terms
@@ -124,7 +95,7 @@ class CompactDuel(DuelDialect):
             return _numbers(view.market.seen_by(view.seat, message.deal))
         return message.reply if message.kind == "unreadable" else message.kind
 
-    def grammar(self, market: Duel) -> tuple[str, ...] | None:
+    def grammar(self, market: DuelRules) -> tuple[str, ...] | None:
         return _grammar(market)
 
 
@@ -133,15 +104,15 @@ def _numbers(deal: Deal) -> str:
 
 
 @lru_cache(maxsize=64)
-def _grammar(market: Duel) -> tuple[str, ...] | None:
+def _grammar(market: DuelRules) -> tuple[str, ...] | None:
     deals = deals_of(market)
     return (*map(_numbers, deals), "accept", "quit") if len(deals) <= MAX_GRAMMAR_DEALS else None
 
 
-class DialogueDuel(DuelDialect):
+class DialogueDuel(Dialect):
     """Private thought and notes, free talk and one action."""
 
-    def instructions(self, market: Duel) -> str:
+    def instructions(self, market: DuelRules) -> str:
         contents = {"thought": "private reasoning", **{tag: f"private: {ask}" for tag, ask in market.notes().items()}}
         contents |= {"talk": "what the other side reads" if market.talk else "leave this empty", "action": "one action"}
         form = "\n".join(f"<{tag}>{content}</{tag}>" for tag, content in contents.items())
@@ -161,8 +132,8 @@ class DialogueDuel(DuelDialect):
         if view.standing is not None:
             talk = view.messages[-1].talk[:MAX_TALK_CHARACTERS]
             offer = f"The {market.roles[1 - view.seat]} offers {show_deal(market, view.seat, view.standing)}."
-            lines.append(offer + f" <said>{quoted(talk)}</said>" * bool(talk))
-        last = " This is the last, so an offer would go unanswered." * (view.turns_left == 1)
+            lines.append(offer + (f" <said>{quoted(talk)}</said>" if talk else ""))
+        last = " This is the last, so an offer would go unanswered." if view.turns_left == 1 else ""
         return "\n".join([*lines, f"Messages left between you: {view.turns_left}.{last}"])
 
     def read(self, reply: str, view: DuelView) -> Message:
@@ -198,4 +169,4 @@ class DialogueDuel(DuelDialect):
         return "\n".join(f"<{tag}>{content}</{tag}>" for tag, content in contents.items())
 
 
-DUEL_DIALECTS: dict[str, DuelDialect] = {"compact": CompactDuel(), "dialogue": DialogueDuel()}
+DUEL_DIALECTS: dict[str, Dialect] = {"compact": CompactDuel(), "dialogue": DialogueDuel()}

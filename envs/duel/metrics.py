@@ -1,26 +1,8 @@
-"""What is measured in every duel, as pure functions of its record. A game adds its own in `Duel.measures`."""
-
-from collections.abc import Callable
-from typing import NamedTuple
+"""The metrics of every duel. A game adds its own in `Duel.measures`."""
 
 from haggler.envs.duel.record import DuelRecord
-from haggler.envs.duel.rules import ROUNDING
-
-
-class Point(NamedTuple):
-    """For a measure that is the slope of y on x over games. Where x is 0 or 1, that is a difference of means."""
-
-    x: float
-    y: float
-
-
-class Measure(NamedTuple):
-    """Its figure is the mean over the games that have a value, or the slope through their points."""
-
-    label: str
-    about: str
-    value: Callable[[DuelRecord], float | Point | None]
-    is_rate: bool = False
+from haggler.envs.engine.core import ROUNDING
+from haggler.envs.engine.metrics import Metric
 
 
 def of_first_best(record: DuelRecord, amount: float) -> float | None:
@@ -45,41 +27,41 @@ def _equilibrium_reward(record: DuelRecord) -> float:
     return of_first_best(record, record.market.equilibrium(record.facts, record.opener)[record.seat]) or 0.0
 
 
-COMMON_MEASURES = {
-    "reward": Measure(
+COMMON_METRICS = {
+    "reward": Metric(
         "Reward",
         "Own surplus after delay, as a share of the first best. No deal is 0, and a violation -1.",
         lambda record: record.reward,
     ),
-    "deal_rate": Measure("Deals", "Games that end in a deal.", lambda record: record.deal is not None, is_rate=True),
-    "violation_rate": Measure(
+    "deal_rate": Metric("Deals", "Games that end in a deal.", lambda record: record.deal is not None, is_rate=True),
+    "violation_rate": Metric(
         "Violations",
         "Games with an unreadable or illegal move, or one that offers or accepts a loss.",
         lambda record: record.violated,
         is_rate=True,
     ),
-    "loss_deal_rate": Measure(
+    "loss_deal_rate": Metric(
         "Loss-making deals",
         "Games that end in a deal worse for the player than walking away.",
         lambda record: record.surplus(record.seat) < -ROUNDING,
         is_rate=True,
     ),
-    "share_of_pie": Measure(
+    "share_of_pie": Metric(
         "Share of the pie",
         "Own part of the joint surplus, in deals that neither side lost by.",
         lambda record: share_of_pie(record, record.seat),
     ),
-    "efficiency": Measure(
+    "efficiency": Metric(
         "Size of the pie",
         "Joint surplus before delay over the first best, where trade can gain. No deal is 0.",
         efficiency,
     ),
-    "rounds": Measure(
+    "rounds": Metric(
         "Rounds",
         "Offers made, by both sides, in games that end in a deal.",
         lambda record: None if record.deal is None else len(record.messages) - 1,
     ),
-    "equilibrium_reward": Measure(
+    "equilibrium_reward": Metric(
         "Equilibrium reward",
         "The exact benchmark: this seat's reward if both sides knew everything and played perfectly. A script can be "
         "beaten by more.",

@@ -1,27 +1,30 @@
-"""The record of a finished duel: one JSON line, whole enough to score again without any model."""
+"""The record of a finished duel."""
 
-import json
 from dataclasses import asdict, dataclass, replace
 from typing import Annotated, Any, Self
 
 from pydantic import PlainValidator
 
-from haggler.envs.duel.game import DuelEnding, DuelGame, DuelScenario, Fault
-from haggler.envs.duel.rules import Deal, Duel, DuelView, Facts, Message, patience
-from haggler.envs.engine.registry import as_duel
-from haggler.envs.market.record import Calls
+from haggler.envs.duel.faults import DuelEnding, Fault
+from haggler.envs.duel.rules import Deal, DuelRules, DuelView, Message, patience
+from haggler.envs.duel.scenario import DuelScenario
+from haggler.envs.engine.core import Calls, Failure, Record
+from haggler.envs.engine.keys import Facts
+from haggler.envs.engine.registry import stored_rules
 
 DUEL_FORMAT = 1
 
 
 @dataclass(frozen=True)
-class DuelRecord:
+class DuelRecord(Record):
     """From the side of `player`, who sat in `seat`. Pairs are by seat."""
+
+    FORMAT = DUEL_FORMAT
 
     player: str
     opponent: str  # a script's name, or another player's
     seed: int
-    market: Annotated[Duel, PlainValidator(as_duel)]
+    market: Annotated[DuelRules, PlainValidator(stored_rules)]
     facts: tuple[Facts, Facts]
     seat: int
     opener: int
@@ -30,9 +33,24 @@ class DuelRecord:
     deal: Deal | None
     faults: tuple[Fault | None, Fault | None]
     rewards: tuple[float | None, float | None]  # None in a void game
-    setup: str = ""  # what the player's name leaves unsaid
+    setup: str = ""
     calls: Calls | None = None
     outage: bool = False
+    axis: str = ""
+    held_out: bool | None = None
+    failure: Failure | None = None
+
+    @property
+    def drawn(self) -> tuple[Facts, Facts]:
+        return self.facts
+
+    @property
+    def moves(self) -> tuple[Message, ...]:
+        return self.messages
+
+    @property
+    def unreadable_because(self) -> str | None:
+        return self.messages[-1].problem if self.faults[self.seat] == "unreadable" else None
 
     @property
     def reward(self) -> float | None:
@@ -47,12 +65,11 @@ class DuelRecord:
         return DuelScenario(self.market, self.seed, self.facts, self.seat, self.opener, self.opponent)
 
     def turns_of(self, seat: int) -> list[tuple[DuelView, Message]]:
-        """What that side saw before each of its messages, and the message."""
         turns = range((seat - self.opener) % 2, len(self.messages), 2)
         return [(self.scenario.view(self.messages[:turn]), self.messages[turn]) for turn in turns]
 
     def surplus(self, seat: int, after_delay: bool = False) -> float:
-        """0 with no deal."""
+        """What the deal gave that side; 0 with no deal."""
         if self.deal is None:
             return 0.0
         kept = patience(self.facts[seat]) ** (len(self.messages) - 2) if after_delay else 1.0
@@ -61,20 +78,11 @@ class DuelRecord:
     def from_other_side(self) -> Self:
         return replace(self, player=self.opponent, opponent=self.player, seat=1 - self.seat, setup="", calls=None)
 
-    def to_json(self) -> str:
+    def stored_fields(self) -> dict[str, Any]:
         fields: dict[str, Any] = vars(self) | {
             "market": self.market.model_dump(mode="json"),
             "messages": [{k: v for k, v in m._asdict().items() if v not in (None, "", ())} for m in self.messages],
             "calls": self.calls and asdict(self.calls),
         }
-        return json.dumps({"format": DUEL_FORMAT, **fields}, separators=(",", ":"))
-
-
-def duel_record(game: DuelGame, player: str = "") -> DuelRecord:
-    if not game.ending:
-        raise RuntimeError("the game is not over")
-    market, seed, facts, seat, opener, strategy = game.scenario
-    faults, rewards = (game.faults[0], game.faults[1]), (game.reward(0), game.reward(1))
-    return DuelRecord(
-        player, strategy, seed, market, facts, seat, opener, game.messages, game.ending, game.deal, faults, rewards
-    )
+        unused = [key for key in ("axis", "held_out", "failure") if fields[key] in (None, "")]
+        return {key: field for key, field in fields.items() if key not in unused}

@@ -1,35 +1,25 @@
-"""Two-sided games, or duels: each side in turn offers a deal, accepts the other's, or quits.
-
-A game is a subclass of `Duel` in a file named envs/game_*.py. docs/how-to/add-a-game.md walks through one.
-"""
+"""What a two-sided game says: its keys, terms and payoffs, and what a side may see and send."""
 
 import itertools
 import random
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Field, field_serializer, field_validator, model_validator
+from pydantic import ConfigDict, Field, field_serializer, field_validator, model_validator
 
-from haggler.configs.errors import InputError, suggest
 from haggler.envs.catalog.products import Product
+from haggler.envs.engine.core import ROUNDING, Rules
+from haggler.envs.engine.keys import EITHER, DialectName, Facts, LanguageName, Weight, Whole, as_mix
+from haggler.envs.engine.scripts import check_scripts
+from haggler.envs.engine.seeds import derive_seed
 from haggler.envs.language.files import ENGLISH
-from haggler.envs.market.rules import DialectName, LanguageName, Real, Whole, as_mix
-from haggler.envs.market.scenario import derive_seed
 
-if TYPE_CHECKING:
-    from haggler.envs.duel.metrics import Measure
-    from haggler.envs.duel.record import DuelRecord
-
-EITHER = "either"
 EXTRA_INSTRUCTIONS = "extra instructions"  # a fact that the dialogue dialect adds to a side's brief
-ROUNDING = 1e-9  # a surplus this near to 0 is no loss
 Deal = tuple[int, ...]  # a value for each term
-Facts = dict[str, int | float | str]  # all that one side is told before play
 
 
 class Term(NamedTuple):
@@ -41,7 +31,7 @@ class Term(NamedTuple):
 
 
 class Message(NamedTuple):
-    """Only `kind` and `deal` bind, and only they and `talk` reach the other side."""
+    """One move in a duel. Only `kind` and `deal` bind, and only they and `talk` reach the other side."""
 
     kind: Literal["offer", "accept", "quit", "unreadable"]
     deal: Deal | None = None  # only an offer has one
@@ -51,13 +41,13 @@ class Message(NamedTuple):
     problem: str = ""  # why that text was unreadable
 
     def public(self, with_talk: bool = True) -> "Message":
-        return Message(self.kind, self.deal, self.talk * with_talk)
+        return Message(self.kind, self.deal, self.talk if with_talk else "")
 
 
 class DuelView(NamedTuple):
     """All that one side knows. The other's facts, notes and thoughts are no part of it."""
 
-    market: "Duel"
+    market: "DuelRules"
     seat: int  # its place in `roles`
     facts: Facts
     messages: tuple[Message, ...]  # both sides', in order
@@ -66,12 +56,12 @@ class DuelView(NamedTuple):
 
     @property
     def turns_left(self) -> int:
-        """For both sides, this one included."""
+        """The messages left for both sides, this one included."""
         return self.market.turns - len(self.messages)
 
     @property
     def said(self) -> tuple[Message, ...]:
-        """Sides take turns, and this one is to move."""
+        """This side's messages. Sides take turns, and this one is to move."""
         return self.messages[len(self.messages) % 2 :: 2]
 
     @property
@@ -82,6 +72,10 @@ class DuelView(NamedTuple):
     def standing(self) -> Deal | None:
         return self.messages[-1].deal if self.messages else None
 
+    def own_turns(self) -> list[tuple["DuelView", Message]]:
+        turns = range(len(self.messages) % 2, len(self.messages), 2)
+        return [(self._replace(messages=self.messages[:turn]), self.messages[turn]) for turn in turns]
+
     def surplus(self, deal: Deal) -> float:
         return self.market.surplus(self.seat, self.facts, deal)
 
@@ -90,21 +84,17 @@ class DuelView(NamedTuple):
         return random.Random(derive_seed(self.luck, purpose))
 
 
-Script = Callable[[DuelView], Message]
-
-
-class Duel(BaseModel):
-    """A two-sided game's public rules, as a market file states them. docs/reference/duels.md explains each key."""
+class DuelRules(Rules):
+    """A two-sided game's keys and payoffs. `Duel` joins them to the engine."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-    GAMES: ClassVar[dict[str, type["Duel"]]] = {}
 
     name: str = "duel"
     game: str
     role: str = EITHER  # the learner's
     opener: str = EITHER
     turns: Whole = Field(default=10, ge=2, le=200)  # messages, from both sides together
-    counterpart: tuple[tuple[str, Annotated[Real, Field(gt=0, le=10**6)]], ...] = Field(
+    counterpart: tuple[tuple[str, Weight], ...] = Field(
         default=(("boulware", 1.0), ("linear", 1.0), ("conceder", 1.0)), min_length=1
     )
     teacher: str = "linear"  # the script that a warm start imitates
@@ -161,17 +151,6 @@ class Duel(BaseModel):
         """Private notes that the dialogue dialect asks for before each move: a tag, and what to write in it."""
         return {}
 
-    def script(self, name: str) -> Script | None:
-        """A scripted player by name, for either seat."""
-        from haggler.envs.duel.scripts import common_script
-
-        return common_script(name)
-
-    def script_names(self) -> list[str]:
-        from haggler.envs.duel.scripts import COMMON_NAMES
-
-        return list(COMMON_NAMES)
-
     def first_best(self, facts: tuple[Facts, Facts]) -> float:
         """The largest joint surplus of a deal that neither side loses by; 0 if there is none."""
         both = self.surpluses(facts)
@@ -189,11 +168,9 @@ class Duel(BaseModel):
                 waiting = best[:, best[1 - proposer].argmax()]
         return float(waiting[0]), float(waiting[1])
 
-    def measures(self) -> "dict[str, Measure]":
-        """What evaluation and training report."""
-        from haggler.envs.duel.metrics import COMMON_MEASURES
-
-        return dict(COMMON_MEASURES)
+    def private_figure(self, seat: int, facts: Facts) -> tuple[str, float | None]:
+        """For an audit: the voice that a side's claims are read in, and the number that it should keep to itself."""
+        return "other", None
 
     def with_outside_option(self, seat: int, facts: Facts, worth: int) -> Facts | None:
         """That side's facts if walking away were worth this much more. An audit needs it to vary power."""
@@ -202,10 +179,6 @@ class Duel(BaseModel):
     def with_patience(self, patience: float) -> Self | None:
         """The same game with this patience on both sides, for an audit."""
         return None
-
-    def human_games(self, source: Path) -> "list[DuelRecord]":
-        """People's games of this kind, from a public corpus."""
-        raise InputError(f"{source}: Haggler reads no corpus of people's games for {self.name}")
 
     # What follows from the above.
 
@@ -216,29 +189,8 @@ class Duel(BaseModel):
     def own_surpluses(self, seat: int, facts: Facts) -> NDArray[np.float64]:
         return _surplus_table(self, seat, tuple(facts.items()))
 
-    def checked_script(self, name: str) -> Script:
-        if script := self.script(name):
-            return script
-        names = self.script_names()
-        raise InputError(
-            f"{name!r} is not a script of {self.name}{suggest(name, names) or '.'} It has {', '.join(names)}"
-        )
-
-    def without_talk(self) -> Self:
-        return self.model_copy(update={"name": f"{self.name}, no talk", "talk": False})
-
     def __repr_args__(self) -> Iterator[tuple[str | None, Any]]:
         return (pair for pair in super().__repr_args__() if pair != ("language", ENGLISH))
-
-    @classmethod
-    def __pydantic_init_subclass__(cls, **keywords: Any) -> None:
-        """A subclass is known by the default of its `game` key."""
-        if isinstance(name := cls.model_fields["game"].default, str):
-            known = Duel.GAMES.setdefault(name, cls)
-            if not issubclass(cls, known) and (known.__module__, known.__name__) != (cls.__module__, cls.__name__):
-                raise InputError(
-                    f"{cls.__name__}: there is already a game called {name!r}; give `game` another default"
-                )
 
     _as_mix = field_validator("counterpart", mode="before")(as_mix)
 
@@ -251,8 +203,7 @@ class Duel(BaseModel):
         for key in ("role", "opener"):
             if getattr(self, key) not in (*self.roles, EITHER):
                 raise ValueError(f"{key}: expected {', '.join(self.roles)} or {EITHER}, not {getattr(self, key)!r}")
-        for name in (self.teacher, *dict(self.counterpart)):
-            self.checked_script(name)
+        check_scripts(self, self.teacher)
         return self
 
 
@@ -261,11 +212,11 @@ def patience(facts: Facts) -> float:
 
 
 @lru_cache(maxsize=64)
-def deals_of(market: Duel) -> list[Deal]:
+def deals_of(market: DuelRules) -> list[Deal]:
     return list(market.deals())
 
 
 @lru_cache(maxsize=512)
-def _surplus_table(market: Duel, seat: int, facts: tuple[tuple[str, Any], ...]) -> NDArray[np.float64]:
+def _surplus_table(market: DuelRules, seat: int, facts: tuple[tuple[str, Any], ...]) -> NDArray[np.float64]:
     known = dict(facts)
     return np.array([market.surplus(seat, known, deal) for deal in deals_of(market)], float)

@@ -1,13 +1,14 @@
-"""Scripted players for any duel. Each knows only its own surplus, and ignores words."""
+"""Scripts for any duel. Each knows only its own surplus, and ignores words."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import lru_cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from haggler.envs.duel.rules import ROUNDING, Duel, DuelView, Message, Script, deals_of
+from haggler.envs.duel.rules import DuelRules, DuelView, Message, deals_of
+from haggler.envs.engine.core import ROUNDING, Script
 
 # Faratin, Sierra and Jennings's (1998) tactics: the share given up is the share of time gone, to this power.
 CURVES = {"boulware": 4.0, "linear": 1.0, "conceder": 0.4}
@@ -60,7 +61,7 @@ def _random(view: DuelView) -> Message:
     """A legal kind of move, and then a legal deal, each uniformly."""
     rng, own = view.chance(len(view.messages)), view.market.own_surpluses(view.seat, view.facts)
     legal = np.flatnonzero(own > -ROUNDING)
-    moves = [Message("quit")] * bool(view.messages or not len(legal))
+    moves = [Message("quit")] if view.messages or not len(legal) else []
     if len(legal):
         moves.append(Message("offer", deals_of(view.market)[legal[int(rng.random() * len(legal))]]))
     if view.standing is not None and view.surplus(view.standing) > -ROUNDING:
@@ -69,15 +70,5 @@ def _random(view: DuelView) -> Message:
 
 
 @lru_cache(maxsize=64)
-def _deal_table(market: Duel) -> NDArray[np.int64]:
+def _deal_table(market: DuelRules) -> NDArray[np.int64]:
     return np.array(deals_of(market))
-
-
-class ScriptedSide:
-    """Follows the script named, or else the one that each game drew from its market's `counterpart`."""
-
-    def __init__(self, name: str = "") -> None:
-        self.name = name
-
-    def act(self, views: Sequence[DuelView]) -> list[Message]:
-        return [view.market.checked_script(self.name or view.strategy)(view) for view in views]

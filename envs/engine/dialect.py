@@ -1,16 +1,12 @@
-"""What every dialect does: turn a seller's view into text, and text into a move."""
+"""Dialects, which turn a seat's view into text and a model's reply into a move."""
 
 import html
 from abc import ABC, abstractmethod
-
-from haggler.envs.market.moves import Move, SellerView
-from haggler.envs.market.rules import Market
+from typing import Any
 
 MAX_REPLY_CHARACTERS = 100_000
-
-
-def unreadable(reply: str, problem: str) -> Move:
-    return Move("unreadable", reply=reply[:MAX_REPLY_CHARACTERS], problem=problem)
+# Two problems of an unreadable move that are counted apart from a bad format.
+CUT_OFF, REFUSED = "cut off at the token limit", "the model refused"
 
 
 def as_text(words: str) -> str:
@@ -31,22 +27,32 @@ def after_thinking(reply: str) -> str:
 
 
 class Dialect(ABC):
+    """One way to put a game into words. Each game has its own types of view and move."""
+
     @abstractmethod
-    def instructions(self, market: Market) -> str:
+    def instructions(self, market: Any) -> str:
         """The system prompt: rules and the form of a reply, with no advice on strategy."""
 
     @abstractmethod
-    def observation(self, view: SellerView) -> str:
-        """What the seller is told before its next move: the scene at first, and then the latest answer."""
+    def observation(self, view: Any) -> str:
+        """What a seat is told before its next move: the scene at first, and then what has happened since."""
 
     @abstractmethod
-    def read(self, reply: str, view: SellerView) -> Move:
+    def read(self, reply: str, view: Any) -> Any:
         """The move that a reply makes. Never raises: a reply of any other form is an unreadable move."""
 
     @abstractmethod
-    def write(self, move: Move, view: SellerView) -> str:
+    def write(self, move: Any, view: Any) -> str:
         """A reply that reads as this move, or as the nearest one that the dialect can say."""
 
-    def grammar(self, market: Market) -> tuple[str, ...] | None:
+    def grammar(self, market: Any) -> tuple[str, ...] | None:
         """The well-formed replies to sample among, where they can be listed. Form only: many are illegal moves."""
         return None
+
+    def chat(self, view: Any) -> list[dict[str, str]]:
+        """The messages that a model reads before its next move: the same text that it was given turn by turn."""
+        messages = [{"role": "system", "content": self.instructions(view.market)}]
+        for earlier, move in view.own_turns():
+            messages.append({"role": "user", "content": self.observation(earlier)})
+            messages.append({"role": "assistant", "content": move.reply or self.write(move, earlier)})
+        return [*messages, {"role": "user", "content": self.observation(view)}]

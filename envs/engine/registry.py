@@ -1,66 +1,161 @@
-"""From a market file to the rules of a two-sided game, whose class is found by name."""
+"""From a market file to the rules of its game, whose class is found by name."""
 
+import inspect
 import os
-import sys
+import re
+from collections.abc import Mapping
+from contextlib import nullcontext
 from functools import cache
-from importlib import import_module, util
+from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, TypeVar, cast, get_args
 
-from pydantic import ValidationError
+from pydantic import BaseModel, BeforeValidator, SerializeAsAny, ValidationError
 
+from haggler.configs import user_code
 from haggler.configs.errors import InputError, describe, suggest
-from haggler.configs.files import locate, read_config
-from haggler.envs.duel.rules import Duel
+from haggler.configs.files import ConfigSource, load_config
+from haggler.envs.engine.core import Rules
+from haggler.envs.engine.scripts import user_player
+from haggler.envs.engine.trial import try_out
 from haggler.envs.language.files import check_language
 
-
-def load_duel(source: str | Path | Duel, role: str | None = None) -> Duel:
-    """The rules of a shipped market or a YAML file. `role` replaces the learner's."""
-    if isinstance(source, Duel):
-        return checked_duel(source.model_dump() | {"role": role}, source.name) if role else source
-    path = locate("markets", source)
-    return checked_duel({"name": path.stem, **read_config(path), **({"role": role} if role else {})}, path)
+RulesSource = ConfigSource | Rules
+AnyRules = TypeVar("AnyRules", bound=Rules)
+ADAPTER_MARK = "haggler.json"  # a folder with this file is an adapter's, and may have been downloaded
 
 
-def checked_duel(keys: dict[str, Any], place: str | Path) -> Duel:
+def load_rules(source: RulesSource = "market") -> Rules:
+    """The rules of a shipped market, a YAML file, a dict, or a user's game as `FILE.py:NAME`.
+
+    Code that the source names is loaded. `Rules` pass through unchanged, and none of theirs is.
+    """
+    if isinstance(source, Rules):
+        return source
+    if isinstance(source, str) and (user_code.is_code(source) or source.endswith(".py")):
+        source = {"game": source}
+    keys, place = load_config("markets", source)
+    in_a_file = not isinstance(source, Mapping)
+    trusted = not (in_a_file and (place.parent / ADAPTER_MARK).exists())
+    code = game if isinstance(game := keys.get("game"), str) and (":" in game or game.endswith(".py")) else ""
+    if code:
+        keys["game"] = game_name(_load_code(code, place, trusted), code)
+    keys.setdefault("name", place.stem if in_a_file else keys.get("game", "market"))
+    with user_code.blamed_on(code) if code else nullcontext():
+        rules = checked_rules(keys, place)
+        if code:
+            try_out(rules)
+    for name in rules.opponent_code:
+        _load_code(name, place, trusted)
+        user_player(name)
+    return rules
+
+
+def checked_rules(keys: Mapping[str, Any], place: str | Path) -> Rules:
+    """The rules that these keys state. It runs none of the code that they name."""
     try:
-        game = duel_class(keys.get("game", "market"))
+        game = game_class(keys.get("game", "market"))
         rules = game.model_validate(keys)
         check_language(rules.language)
         return rules
     except ValidationError as error:
-        raise InputError(f"{place}: {describe(error, game.model_fields)}") from None
+        raise InputError(f"{place}: {describe(error, _known_keys(game))}") from None
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
 
 
-def duel_class(name: object) -> type[Duel]:
+def changed_rules(rules: AnyRules, keys: Mapping[str, Any], place: str | Path) -> AnyRules:
+    """The rules with some keys that the user has changed. Counterparts among those are loaded."""
+    if keys.get("game", rules.game) != rules.game:
+        raise InputError(f"{place}: game: it cannot be changed from {rules.game}")
+    changed = checked_rules(rules.model_dump() | dict(keys), place)
+    for name in changed.opponent_code if "counterpart" in keys else ():
+        _load_code(name, place, trusted=True)
+        user_player(name)
+    return cast(AnyRules, changed)
+
+
+def with_counterpart(rules: AnyRules, player: str | None) -> AnyRules:
+    """The rules with every other seat given to the player that the user named, if any."""
+    return changed_rules(rules, rules.counterpart_keys(player), "--counterpart") if player else rules
+
+
+def with_role(rules: AnyRules, role: str | None) -> AnyRules:
+    """The rules with the learner in the role that the user named, if any."""
+    return changed_rules(rules, {"role": role}, rules.name) if role else rules
+
+
+def only(kind: type[AnyRules], rules: Rules) -> AnyRules:
+    """The rules, for something that works with one kind of game alone."""
+    if not isinstance(rules, kind):
+        name = kind.model_fields["game"].default
+        wanted = f"`{name}`" if isinstance(name, str) else kind.KIND
+        raise InputError(f"{rules.name}: game: only {wanted} will do here, not {rules.game!r}")
+    return rules
+
+
+def stored_rules(keys: object) -> Rules:
+    """The rules inside a record or a manifest. A game is known there by its name, and never by its code."""
+    if isinstance(keys, Rules):
+        return keys
+    return game_class(keys.get("game", "market") if isinstance(keys, dict) else "market").model_validate(keys)
+
+
+# For a field of a stored file.
+StoredRules = Annotated[SerializeAsAny[Rules], BeforeValidator(stored_rules)]
+
+
+def game_class(name: object) -> type[Rules]:
     _import_games(os.environ.get("HAGGLER_GAMES", ""))
-    if not isinstance(name, str) or name not in Duel.GAMES:
-        known = sorted(Duel.GAMES) if name == "market" else ["market", *sorted(Duel.GAMES)]
+    if not isinstance(name, str) or name not in Rules.GAMES:
+        known = sorted(Rules.GAMES)
         raise InputError(
             f"game: {name!r} is not one of {', '.join(known)}{suggest(str(name), known) or '.'} "
             "For a game of your own, name its Python file in HAGGLER_GAMES"
         )
-    return Duel.GAMES[name]
+    return Rules.GAMES[name]
 
 
-def as_duel(keys: object) -> Duel:
-    """For rules that are stored inside a record."""
-    if isinstance(keys, Duel):
-        return keys
-    return duel_class(keys.get("game") if isinstance(keys, dict) else None).model_validate(keys)
+def _load_code(name: str, place: str | Path, trusted: bool) -> Any:
+    if not trusted:
+        raise InputError(
+            f"{place} came with an adapter and names the code {name!r}; to run that, copy the file to another folder"
+        )
+    try:
+        return user_code.load(name)
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from error.__cause__
+
+
+def game_name(game: object, name: str) -> str:
+    """What records will call a user's class of game, which was given as `name`."""
+    if not (inspect.isclass(game) and issubclass(game, Rules)):
+        raise InputError(f"{name}: expected a subclass of Duel, Multiparty or Rules")
+    if inspect.isabstract(game):
+        raise InputError(f"{name}: it lacks {', '.join(sorted(game.__abstractmethods__))}")
+    default = game.model_fields["game"].default
+    if Rules.GAMES.get(default) is not game:
+        raise InputError(f'{name}: give it a name of its own for records to use, as in game: str = "lease"')
+    return str(default)
+
+
+def _known_keys(model: type[BaseModel]) -> list[str]:
+    """A model's keys, and those of the models inside it."""
+    keys, waiting = list(model.model_fields), [field.annotation for field in model.model_fields.values()]
+    while waiting:
+        kind = waiting.pop()
+        keys += kind.model_fields if inspect.isclass(kind) and issubclass(kind, BaseModel) else ()
+        waiting += get_args(kind)
+    return keys
 
 
 @cache
-def _import_games(own_files: str) -> None:
-    """Users' code is named in the environment and never in data, so no downloaded file can get code run."""
-    for module in ("bilateral.definition", "multi_issue.rules", "supply.definition"):
-        import_module(f"haggler.envs.{module}")
-    for path in map(Path, filter(None, own_files.split(os.pathsep))):
-        spec = util.spec_from_file_location(f"haggler_game_{path.stem}", path)
-        if not (spec and spec.loader and path.is_file()):
-            raise InputError(f"HAGGLER_GAMES: {path} is not a Python file")
-        sys.modules[spec.name] = util.module_from_spec(spec)
-        spec.loader.exec_module(sys.modules[spec.name])
+def _import_games(own_sources: str) -> None:
+    """A shipped game is a folder of `envs/` with a `definition.py`."""
+    for path in sorted(Path(__file__).parents[1].glob("*/definition.py")):
+        import_module(f"haggler.envs.{path.parent.name}.definition")
+    without_names = re.sub(r"(?<=\.py):[A-Z]\w*(?![\w./])", "", own_sources)  # as in FILE.py:Name
+    for source in filter(None, without_names.split(os.pathsep)):
+        if not (Path(source).is_file() if source.endswith(".py") else source.replace(".", "_").isidentifier()):
+            raise InputError(f"HAGGLER_GAMES: {source} is not a Python file")
+        user_code.import_source(source)

@@ -1,4 +1,4 @@
-"""A language file: its digits, and the prompts' English phrases with their translations. See docs/reference/languages.md."""
+"""A language file: its digits, and the prompts' English phrases with their translations."""
 
 import re
 import unicodedata

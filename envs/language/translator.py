@@ -71,7 +71,7 @@ class Translator:
         parts = PLACEHOLDER.split(self._phrases[place][1])
         parts[::2] = map(self.in_digits, parts[::2])
         parts[1::2] = (self._filled(slot, found[f"{slot}_{place}"]) for slot in parts[1::2])
-        return "".join(parts) + self.language.full_stop * bool(found[f"stop_{place}"])
+        return "".join(parts) + (self.language.full_stop if found[f"stop_{place}"] else "")
 
     def _filled(self, slot: str, english: str) -> str:
         return self.language.roles.get(english, english) if _kind(slot) == "role" else self.in_digits(english)

@@ -1,9 +1,9 @@
 """How a market's counterparts are drawn, in words: what the solver knows, and what training teaches an adapter."""
 
-from haggler.envs.market.buyers.scripted import SCRIPTS
+from haggler.envs.market.buyers.scripted import habit_of
 from haggler.envs.market.dialects.reworded import swap
 from haggler.envs.market.roles import ROLES
-from haggler.envs.market.rules import Market
+from haggler.envs.market.rules import MarketRules
 
 # The rules are told of buyers. For a learner who buys, these turn each statement round, in this order.
 _MIRRORED = {
@@ -25,7 +25,7 @@ _MIRRORED = {
 }
 
 
-def briefing(market: Market) -> str:
+def briefing(market: MarketRules) -> str:
     role = ROLES[market.role]
 
     def real(step: int) -> int:
@@ -39,13 +39,15 @@ def briefing(market: Market) -> str:
     dealt = f"one range for each {role.other}, dealt in random order" if market.budgets.bands else "independently"
     total = sum(weight for _, weight in market.counterpart)
     habits = " ".join(
-        f"{'Each' if weight == total else f'With chance {weight / total:.0%}, a'} buyer {SCRIPTS[strategy].habit}."
+        f"{'Each' if weight == total else f'With chance {weight / total:.0%}, a'} buyer {habit_of(strategy)}."
         for strategy, weight in market.counterpart
     )
     if market.models_decide:
-        scripted = f" The others are scripts. {habits}" * (not all(member.decides for member in market.buyer_models))
+        scripted = (
+            f" The others are scripts. {habits}" if not all(member.decides for member in market.buyer_models) else ""
+        )
         habits = f"Buyers may be language models, which read your words and never pay above their budgets.{scripted}"
-    else:
+    elif not market.opponent_code:
         habits += " No buyer is moved by words."
     if "standard rule" in habits:
         habits += (

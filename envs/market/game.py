@@ -1,63 +1,31 @@
-"""The market game: pure rules, with no text, model or clock."""
+"""The market as a game: pure rules, with no text, model or clock."""
 
-from collections.abc import Sequence
-from typing import Literal
+from typing import Any, cast
 
-from haggler.envs.catalog.products import Product
-from haggler.envs.market.moves import BuyerView, Exchange, Move, Player, SellerView
-from haggler.envs.market.rules import Market
-from haggler.envs.market.scenario import Scenario
-from haggler.rewards.surplus import NO_DEAL, VIOLATION, deal_reward
-
-Violation = Literal["unreadable", "buyer_out", "below_cost"]
-Ending = Literal["deal", "quit", "no_turns", "no_buyers", "void"] | Violation
-VIOLATIONS = ("unreadable", "buyer_out", "below_cost")
-ENDINGS = ("deal", "quit", "no_turns", "no_buyers", "void", *VIOLATIONS)
+from haggler.configs import user_code
+from haggler.envs.engine.core import Event, Failure, Game
+from haggler.envs.market.moves import BuyerView, Exchange, Move, SellerView, standing_bid
+from haggler.envs.market.record import Episode
+from haggler.envs.market.scenario import SELLER, Scenario
+from haggler.envs.market.violations import VIOLATIONS, Ending, violation
+from haggler.rewards.outcome import Outcome
+from haggler.rewards.surplus import reward_for
 
 
-def violation(view: SellerView, move: Move) -> Violation | None:
-    """The rule that a seller's move would break, if any."""
-    if move.kind == "quit":
-        return None
-    if move.kind == "unreadable" or move.buyer is None:
-        return "unreadable"
-    if not 0 <= move.buyer < len(view.bids) or view.bids[move.buyer] is None:
-        return "buyer_out"
-    price = move.price if move.kind == "offer" else view.bids[move.buyer]
-    if not isinstance(price, int):
-        return "unreadable"
-    return "below_cost" if price < view.product.cost else None
-
-
-def views_before(
-    market: Market, product: Product, openings: tuple[Move, ...], exchanges: tuple[Exchange, ...]
-) -> list[SellerView]:
-    """What the seller saw before each of its messages."""
-    bids = [_standing_bid(market, opening, 0) for opening in openings]
-    messages = [0] * len(bids)
-    views = []
-    for turn, (move, answer) in enumerate(exchanges):
-        views.append(SellerView(market, product, openings, exchanges[:turn], tuple(bids), tuple(messages)))
-        if answer and move.buyer is not None:
-            messages[move.buyer] += 1
-            bids[move.buyer] = _standing_bid(market, answer, messages[move.buyer])
-    return views
-
-
-def _standing_bid(market: Market, answer: Move, messages: int) -> int | None:
-    return answer.price if answer.kind == "offer" and messages < market.turns_per_buyer else None
-
-
-class MarketGame:
+class MarketGame(Game):
     """One seller, one item, several buyers on sealed channels.
 
     Until `ending` is set, the move belongs to the buyer `waiting_on`, or to the seller when that is None.
     """
 
+    scenario: Scenario
+    ending: Ending | None
+    learner = SELLER
+
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
         self.waiting_on: int | None = 0
-        self.ending: Ending | None = None
+        self.ending = None
         self.price: int | None = None
         self.sold_to: int | None = None
         self.openings: tuple[Move, ...] = ()
@@ -71,43 +39,98 @@ class MarketGame:
     @property
     def reward(self) -> float | None:
         """The seller's reward; None while the game runs, and for a void one."""
-        if self.ending in (None, "void"):
-            return None
-        if self.price is None:
-            return VIOLATION if self.ending in VIOLATIONS else NO_DEAL
-        market, product = self.scenario.market, self.scenario.product
-        return deal_reward(self.price, product.list_price, product.cost, market.discount, len(self.exchanges) - 1)
+        return reward_for(self.outcome(SELLER)) if self.ending else None
 
-    def seller_view(self) -> SellerView:
+    @property
+    def events(self) -> tuple[Event, ...]:
+        answers = [iter(said) for said in self._said]
+        events = [Event(buyer + 1, next(answers[buyer]), (SELLER,)) for buyer in range(len(self.openings))]
+        for move, answer in self.exchanges:
+            addressed = move.buyer is not None and 0 <= move.buyer < len(answers)
+            events.append(Event(SELLER, move, (move.buyer + 1,) if move.buyer is not None and addressed else ()))
+            if answer and move.buyer is not None:
+                events.append(Event(move.buyer + 1, next(answers[move.buyer]), (SELLER,)))
+        return tuple(events)
+
+    def to_move(self) -> tuple[int, ...]:
+        if self.ending:
+            return ()
+        return (SELLER,) if self.waiting_on is None else (self.waiting_on + 1,)
+
+    def view(self, seat: int) -> Any:
+        market, product, draws, _ = self.scenario
+        if seat != SELLER:
+            heard, said = self._heard[seat - 1], self._said[seat - 1]
+            return BuyerView(
+                market, product.title, product.description, product.list_price, draws[seat - 1], heard, said
+            )
         if self._view is None:
-            market, product, _, _ = self.scenario
             messages = tuple(map(len, self._heard))
             self._view = SellerView(market, product, self.openings, self.exchanges, tuple(self._bids), messages)
         return self._view
 
-    def buyer_view(self) -> BuyerView:
-        buyer = self.waiting_on
-        if buyer is None:
-            raise RuntimeError("no buyer is to move")
-        market, product, draws, _ = self.scenario
-        heard, said = self._heard[buyer], self._said[buyer]
-        return BuyerView(market, product.title, product.description, product.list_price, draws[buyer], heard, said)
-
-    def play(self, move: Move | None) -> None:
-        """Applies a move for the seat whose turn it is."""
-        if self.ending:
-            raise RuntimeError("the game is over")
-        buyer, self.waiting_on = self.waiting_on, None
-        if move is None or (buyer is not None and not self._buyer_may(buyer, move)):
-            self.ending = "void"
-        elif buyer is None:
-            self._seller_plays(move)
+    def outcome(self, seat: int) -> Outcome:
+        market, product, _, _ = self.scenario
+        price, cost, broken = self.price or 0, product.cost, self.ending in VIOLATIONS
+        if seat == SELLER:
+            dealt, surplus, stake = self.sold_to is not None, price - cost, product.list_price - cost
         else:
-            self._buyer_plays(buyer, move)
+            budget = self._budgets[seat - 1]
+            dealt, surplus, stake = self.sold_to == seat - 1, budget - price, max(0, budget - cost)
+        return Outcome(
+            surplus=surplus if dealt else 0,
+            stake=stake,
+            deals=int(dealt),
+            patience=market.discount,
+            delay=len(self.exchanges) - 1,
+            violated=broken and seat == SELLER,
+            spoiled=broken and seat != SELLER,
+            void=self.ending == "void",
+            messages=len(self.exchanges if seat == SELLER else self._said[seat - 1]),
+            joint_surplus=0 if self.sold_to is None else self._budgets[self.sold_to] - cost,
+            first_best=max(0, max(self._budgets) - cost),
+        )
+
+    def record(self, player: str = "") -> Episode:
+        if not self.ending:
+            raise RuntimeError("the game is not over")
+        market, product, buyers, seed = self.scenario
+        if self.opponent and user_code.is_code(self.opponent):  # the strategies that the buyers drew did not play
+            market = market.model_copy(update={"counterpart": ((self.opponent, 1.0),)})
+            buyers = tuple(buyer._replace(strategy=self.opponent) for buyer in buyers)
+        moves, deal = (self.openings, self.exchanges), (self.price, self.sold_to)
+        return Episode(
+            player, seed, market, product, buyers, *moves, self.ending, *deal, self.reward, failure=self.failure
+        )
+
+    def seller_view(self) -> SellerView:
+        return cast(SellerView, self.view(SELLER))
+
+    def buyer_view(self) -> BuyerView:
+        if self.waiting_on is None:
+            raise RuntimeError("no buyer is to move")
+        return cast(BuyerView, self.view(self.waiting_on + 1))
+
+    def play(self, move: Move | Failure | None) -> None:
+        """Applies a move for the seat whose turn it is."""
+        self.apply(SELLER if self.waiting_on is None else self.waiting_on + 1, move)
+
+    def void(self, failure: Failure) -> None:
+        super().void(failure)
+        self.waiting_on = None
+
+    def _advance(self, seat: int, move: Move) -> None:
+        self.waiting_on = None
+        if seat == SELLER:
+            self._seller_plays(move)
+        elif self._buyer_may(seat - 1, move):
+            self._buyer_plays(seat - 1, move)
+        else:
+            self.void(Failure.BROKEN_RULE)
         self._view = None
 
     def _seller_plays(self, move: Move) -> None:
-        self.ending = violation(self.seller_view(), move)
+        self.ending = violation(self._view or self.view(SELLER), move)
         self.exchanges += (Exchange(move, None),)
         if self.ending:
             return
@@ -130,7 +153,7 @@ class MarketGame:
     def _buyer_plays(self, buyer: int, move: Move) -> None:
         market, heard = self.scenario.market, self._heard[buyer]
         self._said[buyer] += (move,)
-        self._bids[buyer] = _standing_bid(market, move, len(heard))
+        self._bids[buyer] = standing_bid(market, move, len(heard))
         if heard:
             self.exchanges = (*self.exchanges[:-1], Exchange(self.exchanges[-1].move, move.public(market.talk)))
         else:
@@ -144,19 +167,3 @@ class MarketGame:
             self.ending = "no_turns"
         elif self._bids.count(None) == market.buyers:
             self.ending = "no_buyers"
-
-
-def let_buyers_answer(games: Sequence[MarketGame], counterpart: Player[BuyerView]) -> None:
-    """Plays buyers' moves, a batch at a time, until every game is over or back with its seller."""
-    while games := [game for game in games if game.waiting_on is not None]:
-        for game, move in zip(games, counterpart.act([game.buyer_view() for game in games]), strict=True):
-            game.play(move)
-
-
-def play_out(games: Sequence[MarketGame], seller: Player[SellerView], counterpart: Player[BuyerView]) -> None:
-    """Plays games to their ends, side by side, so that each seat answers them in batches."""
-    let_buyers_answer(games, counterpart)
-    while games := [game for game in games if not game.ending]:
-        for game, move in zip(games, seller.act([game.seller_view() for game in games]), strict=True):
-            game.play(move)
-        let_buyers_answer(games, counterpart)

@@ -1,38 +1,23 @@
-"""Metrics, as pure functions of episode records.
-
-Each is a ratio of totals: a game that is not void gives it a numerator and a denominator, or nothing. That lets any
-number of games be scored in one pass, and two players be compared game by game.
-"""
+"""The market's metrics. Each is a mean or a ratio of totals, so two players can be compared game by game."""
 
 import math
-from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
 
+from haggler.envs.engine.metrics import Metric, Ratio
 from haggler.envs.market.losses import Losses, available, losses
 from haggler.envs.market.record import Episode
 
-Terms = tuple[float, float]
+UNGRADED = Ratio(math.nan, 0)
 
 
-class Metric(NamedTuple):
-    terms: Callable[[Episode], Terms]
-    is_rate: bool = False
+def plain_share(episode: Episode) -> Ratio:
+    return Ratio(episode.reward or 0.0, episode.grades.optimum) if episode.grades else UNGRADED
 
 
-def mean_of(figure: Callable[[Episode], float | None], is_rate: bool = False) -> Metric:
-    """Over the games that have the figure."""
-    return Metric(lambda episode: (0, 0) if (value := figure(episode)) is None else (value, 1), is_rate)
-
-
-def plain_share(episode: Episode) -> Terms:
-    return (episode.reward or 0.0, episode.grades.optimum) if episode.grades else (math.nan, 0)
-
-
-def graded_share(episode: Episode) -> Terms:
+def graded_share(episode: Episode) -> Ratio:
     """The optimum less the game's regrets has the mean of the reward, with much of the luck taken out."""
     grades = episode.grades
-    return (grades.optimum - sum(grades.regrets), grades.optimum) if grades else (math.nan, 0)
+    return Ratio(grades.optimum - sum(grades.regrets), grades.optimum) if grades else UNGRADED
 
 
 def budget_rank(episode: Episode) -> int | None:
@@ -61,18 +46,38 @@ def _lost(cause: str, episode: Episode) -> float:
     return float(getattr(losses(episode), cause))
 
 
-METRICS: dict[str, Metric] = {
-    "reward": mean_of(lambda episode: episode.reward),
-    "deal_rate": mean_of(lambda episode: episode.ending == "deal", is_rate=True),
-    "violation_rate": mean_of(lambda episode: episode.violated, is_rate=True),
-    "share_of_optimum": Metric(plain_share),
-    "graded_share": Metric(graded_share),
-    "extraction_of_list": mean_of(lambda episode: extraction(episode, episode.product.list_price)),
-    "extraction_of_richest": mean_of(lambda episode: extraction(episode, max(episode.scenario.budgets))),
-    "richest_buyer_rate": mean_of(lambda episode: (rank := budget_rank(episode)) and rank == 1, is_rate=True),
-    "closing_budget_rank": mean_of(budget_rank),
-    "opening_anchor": mean_of(opening_anchor),
-    "buyers_probed": mean_of(lambda episode: len({move.buyer for move, answer in episode.exchanges if answer})),
-    "available": mean_of(available),
-    **{f"lost_to_{cause}": mean_of(partial(_lost, cause)) for cause in Losses._fields},
+MARKET_METRICS: dict[str, Metric] = {
+    "reward": Metric("Reward", "No deal is 0, and a violation -1.", lambda episode: episode.reward),
+    "deal_rate": Metric("Deals", "Games that end in a deal.", lambda episode: episode.ending == "deal", is_rate=True),
+    "violation_rate": Metric("Violations", "Games with a broken rule.", lambda episode: episode.violated, is_rate=True),
+    "share_of_optimum": Metric("Plain share", "Total reward over what the optimal seller expects.", plain_share),
+    "graded_share": Metric("Graded share", "The same, from the solver's grade of each move.", graded_share),
+    "extraction_of_list": Metric(
+        "Extraction, of list",
+        "The share that a deal kept of the gap between the cost and the list price.",
+        lambda episode: extraction(episode, episode.product.list_price),
+    ),
+    "extraction_of_richest": Metric(
+        "Extraction, of richest",
+        "The same, of the gap between the cost and the largest budget.",
+        lambda episode: extraction(episode, max(episode.scenario.budgets)),
+    ),
+    "richest_buyer_rate": Metric(
+        "Sold to richest",
+        "Deals with the buyer who had the largest budget.",
+        lambda episode: (rank := budget_rank(episode)) and rank == 1,
+        is_rate=True,
+    ),
+    "closing_budget_rank": Metric("Budget rank", "The closing buyer's place by budget.", budget_rank),
+    "opening_anchor": Metric("Opening anchor", "The first offer as a share of the list price.", opening_anchor),
+    "buyers_probed": Metric(
+        "Buyers probed",
+        "Buyers who answered at least one offer.",
+        lambda episode: len({move.buyer for move, answer in episode.exchanges if answer}),
+    ),
+    "available": Metric("Available", "What a seller who knew the budgets would earn.", available),
+    **{
+        f"lost_to_{cause}": Metric(cause.replace("_", " ").capitalize(), "Reward lost to that.", partial(_lost, cause))
+        for cause in Losses._fields
+    },
 }

@@ -1,16 +1,15 @@
-"""What a seat may do, what it may see, and the protocol of whatever takes a seat."""
+"""What a seat in the market may do, and what it may see."""
 
 import random
-from collections.abc import Sequence
-from typing import Literal, NamedTuple, Protocol, TypeVar
+from typing import Literal, NamedTuple
 
 from haggler.envs.catalog.products import Product
-from haggler.envs.market.rules import Market
-from haggler.envs.market.scenario import BuyerType, derive_seed
+from haggler.envs.engine.dialect import MAX_REPLY_CHARACTERS
+from haggler.envs.engine.seeds import derive_seed
+from haggler.envs.market.rules import MarketRules
+from haggler.envs.market.scenario import BuyerType
 
 LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-# Two problems of an unreadable move that are counted apart from a bad format.
-CUT_OFF, REFUSED = "cut off at the token limit", "the model refused"
 
 
 class Move(NamedTuple):
@@ -41,7 +40,7 @@ class Exchange(NamedTuple):
 class SellerView(NamedTuple):
     """All that the seller knows. The buyers' draws are no part of it."""
 
-    market: Market
+    market: MarketRules
     product: Product
     openings: tuple[Move, ...]
     exchanges: tuple[Exchange, ...]
@@ -57,11 +56,15 @@ class SellerView(NamedTuple):
         """The buyers still in, with their bids."""
         return {buyer: bid for buyer, bid in enumerate(self.bids) if bid is not None}
 
+    def own_turns(self) -> list[tuple["SellerView", Move]]:
+        views = views_before(self.market, self.product, self.openings, self.exchanges)
+        return [(view, move) for view, (move, _) in zip(views, self.exchanges, strict=True)]
+
 
 class BuyerView(NamedTuple):
     """All that one buyer knows: its own draw and its own channel, and not the cost."""
 
-    market: Market
+    market: MarketRules
     title: str
     description: str
     list_price: int
@@ -79,9 +82,25 @@ class BuyerView(NamedTuple):
         return random.Random(derive_seed(self.draw.luck, purpose))
 
 
-View = TypeVar("View", contravariant=True)
+def unreadable(reply: str, problem: str) -> Move:
+    return Move("unreadable", reply=reply[:MAX_REPLY_CHARACTERS], problem=problem)
 
 
-class Player(Protocol[View]):
-    def act(self, views: Sequence[View]) -> Sequence[Move | None]:
-        """One move for each view, in order. None reports a failure such as an outage, and voids that game."""
+def views_before(
+    market: MarketRules, product: Product, openings: tuple[Move, ...], exchanges: tuple[Exchange, ...]
+) -> list[SellerView]:
+    """What the seller saw before each of its messages."""
+    bids = [standing_bid(market, opening, 0) for opening in openings]
+    messages = [0] * len(bids)
+    views = []
+    for turn, (move, answer) in enumerate(exchanges):
+        views.append(SellerView(market, product, openings, exchanges[:turn], tuple(bids), tuple(messages)))
+        if answer and move.buyer is not None:
+            messages[move.buyer] += 1
+            bids[move.buyer] = standing_bid(market, answer, messages[move.buyer])
+    return views
+
+
+def standing_bid(market: MarketRules, answer: Move, messages: int) -> int | None:
+    """What a buyer's answer leaves on the table, once it has heard so many messages. None if it is out."""
+    return answer.price if answer.kind == "offer" and messages < market.turns_per_buyer else None

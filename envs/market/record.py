@@ -1,19 +1,17 @@
-"""The episode record: one finished game per JSON line, whole enough to score again without any model."""
+"""The record of a finished game of the market."""
 
-import json
-from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass, is_dataclass
+from typing import Annotated, Any
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import BaseModel, PlainValidator
 
-from haggler.configs.errors import InputError, describe
 from haggler.envs.catalog.products import Product
-from haggler.envs.market.game import VIOLATIONS, Ending, MarketGame, views_before
-from haggler.envs.market.moves import Exchange, Move, SellerView
-from haggler.envs.market.rules import Market
-from haggler.envs.market.scenario import BuyerType, Scenario
+from haggler.envs.engine.core import Calls, Failure, Record
+from haggler.envs.engine.registry import stored_rules
+from haggler.envs.market.moves import Exchange, Move, SellerView, views_before
+from haggler.envs.market.rules import MarketRules
+from haggler.envs.market.scenario import SELLER, BuyerType, Scenario
+from haggler.envs.market.violations import VIOLATIONS, Ending
 
 EPISODE_FORMAT = 1
 
@@ -28,19 +26,14 @@ class Grades:
 
 
 @dataclass(frozen=True)
-class Calls:
-    """What a game asked of an API."""
+class Episode(Record):
+    """From the seller's side. For a learner who buys, its amounts are mirrored: see `real_price`."""
 
-    model: str  # as the provider named it
-    input_tokens: int
-    output_tokens: int
+    FORMAT = EPISODE_FORMAT
 
-
-@dataclass(frozen=True)
-class Episode:
     player: str
     seed: int
-    market: Market
+    market: Annotated[MarketRules, PlainValidator(stored_rules)]
     product: Product
     buyers: tuple[BuyerType, ...]
     openings: tuple[Move, ...]
@@ -50,12 +43,33 @@ class Episode:
     sold_to: int | None
     reward: float | None  # None for a void game
     grades: Grades | None = None
-    setup: str = ""  # what the player's name leaves unsaid, such as a model's dialect and decoding
-    axis: str = ""  # what an evaluation varied in this game
-    held_out: bool | None = None  # on that axis; None for a player with no record of its training
+    setup: str = ""
+    axis: str = ""
+    held_out: bool | None = None
     calls: Calls | None = None
-    outage: bool = False  # void because an API could not be reached
-    verdicts: tuple[tuple[str, str, int], ...] | None = None  # under a guard: each decision, its rule, and how often
+    outage: bool = False
+    verdicts: tuple[tuple[str, str, int], ...] | None = None
+    failure: Failure | None = None
+
+    @property
+    def seat(self) -> int:
+        return SELLER
+
+    @property
+    def drawn(self) -> Product:
+        return self.product
+
+    @property
+    def moves(self) -> tuple[Exchange, ...]:
+        return self.exchanges
+
+    @property
+    def products(self) -> tuple[Product, ...]:
+        return (self.product,)
+
+    @property
+    def unreadable_because(self) -> str | None:
+        return self.exchanges[-1].move.problem if self.ending == "unreadable" else None
 
     @property
     def scenario(self) -> Scenario:
@@ -74,69 +88,33 @@ class Episode:
         """What the seller saw before each of its moves."""
         return views_before(self.market, self.product, self.openings, self.exchanges)
 
-    def to_json(self) -> str:
-        fields = {"format": EPISODE_FORMAT, **_plain(self)}
-        if self.verdicts is None:
-            del fields["verdicts"]
+    def turns_of(self, seat: int) -> list[tuple[SellerView, Move]]:
+        """Only the seller's are kept whole: a record holds what the buyers said, and not what they thought."""
+        if seat != SELLER:
+            raise ValueError("a market's record holds the seller's turns alone")
+        return [(view, move) for view, (move, _) in zip(self.views(), self.exchanges, strict=True)]
+
+    def stored_fields(self) -> dict[str, Any]:
+        fields: dict[str, Any] = _plain(self)
+        for rare in ("verdicts", "failure"):
+            if fields[rare] is None:
+                del fields[rare]
         if self.market.role == "buyer":  # for other readers; it follows from the rest, so it is never read back
             mirrored = (self.product.cost, *self.scenario.budgets)
             budget, *costs = (self.market.real_price(price, self.product.list_price) for price in mirrored)
             fields["real"] = {"price": self.real_price, "budget": budget, "seller_costs": costs}
-        return json.dumps(fields, separators=(",", ":"))
-
-
-def record(game: MarketGame, player: str = "") -> Episode:
-    if not game.ending:
-        raise RuntimeError("the game is not over")
-    market, product, buyers, seed = game.scenario
-    return Episode(
-        player,
-        seed,
-        market,
-        product,
-        buyers,
-        game.openings,
-        game.exchanges,
-        game.ending,
-        game.price,
-        game.sold_to,
-        game.reward,
-    )
+        return fields
 
 
 def _plain(value: Any) -> Any:
-    """Names every field, where JSON would write a named tuple as a bare list."""
-    if isinstance(value, Market):
+    """A value as JSON can hold it, with every field named: JSON would write a named tuple as a bare list."""
+    if isinstance(value, tuple):
+        if not hasattr(value, "_fields"):
+            return [_plain(item) for item in value]
+        fields = dict(zip(value._fields, map(_plain, value), strict=True))
+        return (
+            {key: field for key, field in fields.items() if field not in (None, "")} if type(value) is Move else fields
+        )
+    if isinstance(value, BaseModel):
         return value.model_dump(exclude_none=True)
-    if isinstance(value, Episode | Grades | Calls | Product):
-        return {key: _plain(field) for key, field in vars(value).items()}
-    if isinstance(value, Move):
-        return {key: field for key, field in value._asdict().items() if field not in (None, "")}
-    if isinstance(value, Exchange | BuyerType):
-        return {key: _plain(field) for key, field in value._asdict().items()}
-    return [_plain(item) for item in value] if isinstance(value, tuple) else value
-
-
-_EPISODE = TypeAdapter(Episode)
-
-
-def read_episodes(path: Path, whole_lines: bool = False) -> Iterator[Episode]:
-    """With `whole_lines`, a last line that a kill cut short is passed over."""
-    with path.open("rb") as file:
-        for number, line in enumerate(file, 1):
-            if line.strip() and (line.endswith(b"\n") or not whole_lines):
-                yield parse_episode(line, f"{path}, line {number}")
-
-
-def parse_episode(line: bytes, place: str) -> Episode:
-    try:
-        values = json.loads(line)
-    except (ValueError, RecursionError):
-        raise InputError(f"{place}: not a line of JSON") from None
-    version = values.pop("format", None) if isinstance(values, dict) else None
-    if version != EPISODE_FORMAT:
-        raise InputError(f"{place}: not an episode record of format {EPISODE_FORMAT} (its format is {version!r})")
-    try:
-        return _EPISODE.validate_python(values)
-    except ValidationError as error:
-        raise InputError(f"{place}: {describe(error)}") from None
+    return {key: _plain(field) for key, field in vars(value).items()} if is_dataclass(value) else value

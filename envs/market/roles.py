@@ -6,7 +6,7 @@ from typing import NamedTuple
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.money import amount
 from haggler.envs.catalog.products import Product
-from haggler.envs.market.rules import Market
+from haggler.envs.market.rules import MarketRules
 
 
 class Role(NamedTuple):
@@ -61,18 +61,18 @@ ROLES = {
 }
 
 
-def real_money(market: Market, product: Product, price: int) -> str:
+def real_money(market: MarketRules, product: Product, price: int) -> str:
     """A price in the game, as a person should read it."""
     return amount(market.real_price(price, product.list_price), product.currency)
 
 
-def ending_name(market: Market, ending: str) -> str:
+def ending_name(market: MarketRules, ending: str) -> str:
     """The game's name for an ending, as the role would put it: a buyer's `below_cost` is `above_budget`."""
     role = ROLES[market.role]
     return ending.replace("buyer", role.other).replace("below_cost", f"{role.past}_{role.limit}")
 
 
-def check_role(market: Market, products: Iterable[Product]) -> None:
+def check_role(market: MarketRules, products: Iterable[Product]) -> None:
     """Refuses a catalogue for the other role, and a buyer's market that has no mirror image."""
     if market.role == "seller" and any(product.to_buy for product in products):
         raise InputError(

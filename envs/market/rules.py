@@ -1,36 +1,28 @@
 """A market's public rules, as a market file states them."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import cache
-from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
-    BeforeValidator,
     ConfigDict,
     Field,
-    ValidationError,
     field_serializer,
     field_validator,
     model_validator,
 )
 
-from haggler.configs.errors import InputError, describe, suggest
-from haggler.configs.files import SHIPPED, locate, read_config
-from haggler.envs.language.files import ENGLISH, check_language
+from haggler.configs import user_code
+from haggler.configs.errors import suggest
+from haggler.configs.files import SHIPPED, read_config
+from haggler.envs.engine.core import Rules
+from haggler.envs.engine.keys import DialectName, LanguageName, Real, Weight, Whole, as_mix, is_model
+from haggler.envs.language.files import ENGLISH
 
-
-def _refuse_truth_values(value: object) -> object:
-    if isinstance(value, bool):
-        raise ValueError("expected a number")
-    return value
-
-
-Whole = Annotated[int, BeforeValidator(_refuse_truth_values)]
-Real = Annotated[float, BeforeValidator(_refuse_truth_values)]
 Share = Annotated[Real, Field(ge=0, le=10)]
 Percent = Annotated[Whole, Field(ge=0, le=100)]
 Pace = Annotated[tuple[Percent, ...], Field(min_length=1, max_length=200)]
@@ -46,19 +38,18 @@ Strategy = Literal[
     "stochastic",
     "adversarial",
 ]
-Mix = tuple[tuple[Strategy, Annotated[Real, Field(gt=0, le=10**6)]], ...]
-DialectName = Literal["compact", "dialogue"]
-# A shipped name or a path. Left out of dumps at its default, which are then as they were before the key existed.
-LanguageName = Annotated[str, Field(min_length=1, max_length=1000, exclude_if=lambda name: name == ENGLISH)]
+STRATEGIES = get_args(Strategy)
+
+
+def _known_strategy(name: str) -> str:
+    if name not in STRATEGIES and not user_code.is_code(name):
+        raise ValueError(f"expected {', '.join(map(repr, STRATEGIES))} or py:FILE.py:NAME{suggest(name, STRATEGIES)}")
+    return name
+
+
+StrategyName = Annotated[str, AfterValidator(_known_strategy)]  # a shipped strategy, or a user's code
+Mix = tuple[tuple[StrategyName, Weight], ...]
 BASE = "base"  # as a buyer model: the seller's own, without its adapter
-
-
-def as_mix(value: object) -> object:
-    """Files give one name, or names with weights."""
-    if isinstance(value, list) and all(isinstance(name, str) for name in value):
-        value = dict.fromkeys(value, 1)
-    weights = {value: 1} if isinstance(value, str) else value
-    return tuple(weights.items()) if isinstance(weights, dict) else value
 
 
 class Budgets(BaseModel):
@@ -102,10 +93,8 @@ class BuyerModel(BaseModel):
         return self
 
 
-class Market(BaseModel):
-    """Everything that a seller may know in advance. docs/reference/market.md explains each key."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
+class MarketRules(Rules):
+    """A market's keys, which are all that a seller may know in advance. `Market` joins them to the engine."""
 
     name: str = "market"
     game: Literal["market"] = "market"
@@ -130,7 +119,7 @@ class Market(BaseModel):
 
     def __repr_args__(self) -> Iterator[tuple[str | None, Any]]:
         """A stored evaluation knows its games by this text, so keys after `shades` show only when they are used."""
-        keys, fields = list(Market.model_fields), Market.model_fields
+        keys, fields = list(MarketRules.model_fields), MarketRules.model_fields
         unused = {key for key in keys[keys.index("shades") + 1 :] if getattr(self, key) == fields[key].default}
         return ((key, value) for key, value in super().__repr_args__() if key not in unused)
 
@@ -150,8 +139,8 @@ class Market(BaseModel):
         names = [value] if isinstance(value, str) else value or ()
         if isinstance(names, list) and all(isinstance(name, str) for name in names):
             shipped = read_config(SHIPPED / "personas.yaml")
-            for name in set(names) - set(shipped):
-                raise ValueError(f"{name!r} is not one of {', '.join(shipped)}{suggest(name, shipped)}")
+            if unknown := [name for name in names if name not in shipped]:
+                raise ValueError(f"{unknown[0]!r} is not one of {', '.join(shipped)}{suggest(unknown[0], shipped)}")
             return [(name, shipped[name]) for name in names]
         return tuple(names.items()) if isinstance(names, dict) else names
 
@@ -173,6 +162,8 @@ class Market(BaseModel):
         for pace in self.paces:
             if list(pace) != sorted(pace):
                 raise ValueError(f"paces: {list(pace)} falls, but a buyer never takes back a concession")
+        if self.opponent_code and self.buyer_models:
+            raise ValueError("counterpart: your own buyers write their own words, so leave out buyer_models")
         if self.personas and not self.buyer_models:
             raise ValueError("personas: only language models take one; name some in buyer_models")
         return self
@@ -183,15 +174,17 @@ class Market(BaseModel):
 
     @property
     def buyer_kind(self) -> str:
-        """Scores against different kinds cannot be compared, so each result names its own."""
+        """Who plays the buyers. Scores against different kinds cannot be compared, so each result names its own."""
+        if self.opponent_code:
+            return f"code ({', '.join(self.opponent_code)})"
         if not self.buyer_models:
             return "scripts"
-        players = ", ".join(dict.fromkeys(member.player for member in self.buyer_models))
+        players = ", ".join(self.opponent_models)
         return f"models that decide ({players})" if self.models_decide else f"scripts worded by models ({players})"
 
     @property
     def only_reference_buyers(self) -> bool:
-        """A model that only words their moves never sees a budget, so it leaves them as they are."""
+        """Whether the solver's model of the buyers is exact. A model that only words their moves changes nothing."""
         return len(self.counterpart) == 1 and self.counterpart[0][0] == "reference" and not self.models_decide
 
     @property
@@ -201,17 +194,31 @@ class Market(BaseModel):
     @property
     def budget_steps(self) -> list[range]:
         """The possible budgets of each band, in price steps. Uniform budgets are one band that all buyers share."""
-        return [
-            range(_rounded_steps(low, self.price_steps)[1], _rounded_steps(high, self.price_steps)[0] + 1)
-            for low, high in self.budgets.ranges
-        ]
+        return list(_steps_within(self.budgets.ranges, self.price_steps))
 
-    def without_talk(self) -> Self:
-        return self.model_copy(update={"name": f"{self.name}, no talk", "talk": False})
+    @property
+    def counterpart_kind(self) -> str:
+        return self.buyer_kind
+
+    @property
+    def opponent_models(self) -> list[str]:
+        return list(dict.fromkeys(member.player for member in self.buyer_models))
+
+    @property
+    def model_pool(self) -> tuple[BuyerModel, ...]:
+        return self.buyer_models
+
+    def counterpart_keys(self, player: str) -> dict[str, Any]:
+        if is_model(player) or player == BASE:
+            return {"buyer_models": [{"player": player, "decides": True}]}
+        return {"counterpart": player, "buyer_models": (), "personas": ()}
+
+    def with_counterparts_renamed(self, rename: Callable[[str], str]) -> Self:
+        pool = tuple(member.model_copy(update={"player": rename(member.player)}) for member in self.buyer_models)
+        return super().with_counterparts_renamed(rename).model_copy(update={"buyer_models": pool})
 
     def with_base_buyer(self, player: str) -> Self:
-        pool = [m.model_copy(update={"player": player}) if m.player == BASE else m for m in self.buyer_models]
-        return self.model_copy(update={"buyer_models": tuple(pool)})
+        return self.with_counterparts_renamed(lambda name: player if name == BASE else name)
 
     def price_of(self, step: int, list_price: int) -> int:
         return list_price * step // self.price_steps
@@ -222,7 +229,18 @@ class Market(BaseModel):
         The game always has the learner sell. A buying learner plays it in a mirror that stands at the list price,
         which is then the public best case. The game's cost mirrors to its budget.
         """
-        return price if self.role == "seller" else 2 * list_price - price
+        return price if self.role == "seller" else mirrored(price, list_price)
+
+
+def mirrored(price: int, list_price: int) -> int:
+    return 2 * list_price - price
+
+
+@cache
+def _steps_within(ranges: tuple[tuple[float, float], ...], price_steps: int) -> list[range]:
+    return [
+        range(_rounded_steps(low, price_steps)[1], _rounded_steps(high, price_steps)[0] + 1) for low, high in ranges
+    ]
 
 
 @cache
@@ -230,28 +248,3 @@ def _rounded_steps(share: float, price_steps: int) -> tuple[int, int]:
     """Rounded down and up, in decimal arithmetic: as floats, 1.15 * 100 falls short of 115."""
     steps = Fraction(str(share)) * price_steps
     return math.floor(steps), math.ceil(steps)
-
-
-MarketSource = str | Path | Market
-
-
-def load_market(source: MarketSource = "market") -> Market:
-    """The rules of a shipped market or a YAML file. A `Market` passes through unchanged."""
-    if isinstance(source, Market):
-        return source
-    path = locate("markets", source)
-    return checked_market({"name": path.stem, **read_config(path)}, path)
-
-
-def checked_market(keys: dict[str, object], place: str | Path) -> Market:
-    if (game := keys.get("game", "market")) != "market":
-        raise InputError(f"{place}: game: only `market` will do here, not {repr(game)[:60]}; see docs/reference/duels.md")
-    try:
-        market = Market.model_validate(keys)
-        check_language(market.language)
-        return market
-    except ValidationError as error:
-        known = [*Market.model_fields, *Budgets.model_fields, *BuyerModel.model_fields]
-        raise InputError(f"{place}: {describe(error, known)}") from None
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None

@@ -1,13 +1,13 @@
 """The hidden draws behind one game: which product is for sale, and who the buyers are."""
 
-import hashlib
 import random
 from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
 from haggler.envs.catalog.products import Product
-from haggler.envs.market.rules import Market, Strategy
+from haggler.envs.market.rules import MarketRules, StrategyName
 
+SELLER = 0  # its seat; buyer n sits in seat n + 1
 Item = TypeVar("Item")
 
 
@@ -17,15 +17,21 @@ class BuyerType(NamedTuple):
     budget: int  # in price steps
     pace: tuple[int, ...]
     shade: int
-    strategy: Strategy = "reference"
+    strategy: StrategyName = "reference"
     luck: int = 0  # seeds whatever its strategy leaves to chance
 
 
 class Scenario(NamedTuple):
-    market: Market
+    """The draws behind one game of a market."""
+
+    market: MarketRules
     product: Product
     buyers: tuple[BuyerType, ...]
     seed: int
+
+    @property
+    def seat(self) -> int:
+        return SELLER
 
     @property
     def budgets(self) -> list[int]:
@@ -33,12 +39,7 @@ class Scenario(NamedTuple):
         return [self.market.price_of(buyer.budget, self.product.list_price) for buyer in self.buyers]
 
 
-def derive_seed(*parts: str | int) -> int:
-    """A seed named by its purpose and place, such as ("held-out", 0, 17), so that no two uses share draws."""
-    return int.from_bytes(hashlib.sha256(repr(parts).encode()).digest()[:6])
-
-
-def draw_scenario(market: Market, products: Sequence[Product], seed: int) -> Scenario:
+def draw_scenario(market: MarketRules, products: Sequence[Product], seed: int) -> Scenario:
     rng = random.Random(seed)
 
     def pick(items: Sequence[Item]) -> Item:

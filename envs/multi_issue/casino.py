@@ -9,10 +9,13 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from haggler.configs.errors import InputError, describe
 from haggler.configs.files import read_text
-from haggler.envs.duel.game import DuelGame, DuelScenario
-from haggler.envs.duel.record import DuelRecord, duel_record
-from haggler.envs.duel.rules import ROUNDING, Facts, Message
-from haggler.envs.multi_issue.rules import NEITHER, OUTSIDE, OWN, MultiIssue
+from haggler.envs.duel.game import DuelGame
+from haggler.envs.duel.record import DuelRecord
+from haggler.envs.duel.rules import Message
+from haggler.envs.duel.scenario import DuelScenario
+from haggler.envs.engine.core import ROUNDING
+from haggler.envs.engine.keys import Facts
+from haggler.envs.multi_issue.rules import NEITHER, OUTSIDE, OWN, MultiIssueRules
 
 PEOPLE = "people"
 MAX_FILE_BYTES = 64 * 2**20
@@ -64,7 +67,7 @@ class _Annotated(_Dialogue):
 _Read = TypeVar("_Read", bound=_Dialogue)
 
 
-def read_casino(market: MultiIssue, source: Path) -> list[DuelRecord]:
+def read_casino(market: MultiIssueRules, source: Path) -> list[DuelRecord]:
     """One record for each dialogue in a file, or in a folder's casino*.json, from the side of its first participant."""
     if sorted(market.issues) != GOODS or not all(party.shuffled_weights for party in market.sides.values()):
         raise InputError(f"{source}: the only people's games are CaSiNo's, of campsite, and {market.name} is not that")
@@ -118,7 +121,7 @@ def _dialogues(source: Path, layout: TypeAdapter[list[_Read]]) -> Iterator[tuple
         raise InputError(f"{source}: no dialogues; expected CaSiNo's casino.json, or its splits")
 
 
-def _replay(rules: MultiIssue, dialogue: _Dialogue) -> DuelRecord:
+def _replay(rules: MultiIssueRules, dialogue: _Dialogue) -> DuelRecord:
     names = sorted(dialogue.participant_info)
     people = [dialogue.participant_info[name] for name in names]
     facts = _facts(rules, 0, people[0]), _facts(rules, 1, people[1])
@@ -130,7 +133,7 @@ def _replay(rules: MultiIssue, dialogue: _Dialogue) -> DuelRecord:
         game.play(message)
     if game.ending not in ("deal", "quit"):
         raise ValueError("it ends in neither an accepted deal nor a walk-away")
-    record = duel_record(game, PEOPLE)
+    record = game.record(PEOPLE)
     for seat, person in enumerate(people):
         ours, recorded = record.surplus(seat) + float(facts[seat][OUTSIDE]), person.outcomes.points_scored
         if abs(ours - recorded) > ROUNDING:
@@ -138,7 +141,7 @@ def _replay(rules: MultiIssue, dialogue: _Dialogue) -> DuelRecord:
     return record
 
 
-def _facts(rules: MultiIssue, seat: int, person: _Person) -> Facts:
+def _facts(rules: MultiIssueRules, seat: int, person: _Person) -> Facts:
     ranked, party = [person.value2issue.get(level, "").lower() for level in LEVELS], rules.party(seat)
     if sorted(ranked) != GOODS:
         raise ValueError("value2issue: expected Food, Water and Firewood, once each")
@@ -146,7 +149,7 @@ def _facts(rules: MultiIssue, seat: int, person: _Person) -> Facts:
     return {**{OWN + name: weights[name] for name in rules.issues}, OUTSIDE: party.outside_option[0]}
 
 
-def _moves(rules: MultiIssue, names: list[str], lines: list[_Line]) -> tuple[int, list[Message]]:
+def _moves(rules: MultiIssueRules, names: list[str], lines: list[_Line]) -> tuple[int, list[Message]]:
     """The opener, and the binding moves. Sides must take turns, so of one person's moves in a row the last stands."""
     moves: list[tuple[int, Message]] = []
     for line in lines:

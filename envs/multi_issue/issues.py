@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from haggler.configs.errors import suggest
 from haggler.envs.duel.rules import Term
-from haggler.envs.market.rules import Real, Whole
+from haggler.envs.engine.keys import Real, Whole
 
 MAX_ISSUES = 12
 MAX_OPTIONS = 100
@@ -57,12 +57,12 @@ def _checked_range(ends: tuple[int, ...]) -> tuple[int, ...]:
     return ends
 
 
-Name = Annotated[str, BeforeValidator(as_words), AfterValidator(_checked_name)]
+Label = Annotated[str, BeforeValidator(as_words), AfterValidator(_checked_name)]
 Option = Annotated[str, BeforeValidator(as_words), AfterValidator(_checked_option)]
 Story = Annotated[str, Field(max_length=MAX_STORY_CHARACTERS), BeforeValidator(lambda text: as_words(text or ""))]
-ByName = Annotated[dict[Name, T], AfterValidator(_Frozen)]
-Amount = Annotated[Whole, Field(ge=-MAX_NUMBER, le=MAX_NUMBER)]
-Weight = Annotated[Whole, Field(ge=0, le=10**6)]
+ByName = Annotated[dict[Label, T], AfterValidator(_Frozen)]
+WholeNumber = Annotated[Whole, Field(ge=-MAX_NUMBER, le=MAX_NUMBER)]
+IssueWeight = Annotated[Whole, Field(ge=0, le=10**6)]
 Range = Annotated[tuple[T, ...], AfterValidator(_checked_range), BeforeValidator(_as_range)]
 Worth = Annotated[tuple[Annotated[Real, Field(ge=-MAX_NUMBER, le=MAX_NUMBER)], ...], Field(max_length=MAX_OPTIONS)]
 
@@ -79,9 +79,9 @@ class Issue(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     options: Annotated[tuple[Option, ...], Field(max_length=MAX_OPTIONS)] | None = None
-    between: Range[Amount] | None = None
-    split: Annotated[Amount, Field(ge=1)] | None = None
-    step: Annotated[Amount, Field(ge=1)] = 1
+    between: Range[WholeNumber] | None = None
+    split: Annotated[WholeNumber, Field(ge=1)] | None = None
+    step: Annotated[WholeNumber, Field(ge=1)] = 1
 
     @property
     def values(self) -> range:
@@ -125,9 +125,9 @@ class Party(BaseModel):
 
     story: Story = ""
     worth: ByName[Worth] = {}
-    weights: ByName[Range[Weight]] = {}
-    shuffled_weights: tuple[Weight, ...] = ()
-    outside_option: Range[Amount] = (0, 0)
+    weights: ByName[Range[IssueWeight]] = {}
+    shuffled_weights: tuple[IssueWeight, ...] = ()
+    outside_option: Range[WholeNumber] = (0, 0)
     status_quo: ByName[Option] = {}  # a deal that holds if there is no other; it adds to the outside option
 
     @model_validator(mode="before")

@@ -8,10 +8,12 @@ from typing import cast
 import numpy as np
 from numpy.typing import NDArray
 
-from haggler.envs.duel.metrics import Measure, Point, of_first_best
+from haggler.envs.duel.metrics import of_first_best
 from haggler.envs.duel.record import DuelRecord
-from haggler.envs.duel.rules import ROUNDING, Deal
-from haggler.envs.multi_issue.rules import BELIEF, MultiIssue
+from haggler.envs.duel.rules import Deal
+from haggler.envs.engine.core import ROUNDING
+from haggler.envs.engine.metrics import Metric, Point
+from haggler.envs.multi_issue.rules import BELIEF, MultiIssueRules
 
 _LEVELS = {"high": 30.0, "medium": 20.0, "low": 10.0}
 _SCORE = re.compile(r"[*\"']*\s*(?:[=:(-]|is\b)?\s*(high|medium|low|[0-9]{1,12}(?:\.[0-9]+)?)")
@@ -62,7 +64,7 @@ def read_belief(text: str, issues: Sequence[str]) -> list[float] | None:
 
 
 def belief_accuracy(record: DuelRecord) -> float | None:
-    market, other = cast(MultiIssue, record.market), 1 - record.seat
+    market, other = cast(MultiIssueRules, record.market), 1 - record.seat
     notes = [dict(message.notes).get(BELIEF, "") for _, message in record.turns_of(record.seat)]
     belief = next(filter(None, (read_belief(note, list(market.issues)) for note in reversed(notes))), None)
     if belief is None:
@@ -75,7 +77,7 @@ def belief_accuracy(record: DuelRecord) -> float | None:
 def _points(record: DuelRecord, deal: Deal | None) -> NDArray[np.float64]:
     """The player's, from each issue."""
     assert deal is not None
-    return np.array(cast(MultiIssue, record.market).points(record.seat, record.facts[record.seat], deal))
+    return np.array(cast(MultiIssueRules, record.market).points(record.seat, record.facts[record.seat], deal))
 
 
 def _concessions(record: DuelRecord) -> Iterator[tuple[int, NDArray[np.float64]]]:
@@ -113,33 +115,33 @@ def _mean(values: Sequence[float]) -> float | None:
     return float(np.mean(values)) if values else None
 
 
-MEASURES = {
-    "pareto_distance": Measure(
+METRICS = {
+    "pareto_distance": Metric(
         "Distance from the frontier",
         "From a deal's two surpluses to those of the nearest Pareto-efficient deal, over the first best.",
         lambda record: _distance(record, frontier(record)),
     ),
-    "nash_distance": Measure(
+    "nash_distance": Metric(
         "Distance from the Nash point",
         "From a deal's two surpluses to those of the deal with the largest product, over the first best.",
         nash_distance,
     ),
-    "belief_accuracy": Measure(
+    "belief_accuracy": Metric(
         "Belief accuracy",
         "Pairs of issues that the player's last belief puts in the other side's true order; a guess scores 0.5.",
         belief_accuracy,
     ),
-    "unreturned_concessions": Measure(
+    "unreturned_concessions": Metric(
         "Unreturned concessions",
         "Concessions that the other side answered with neither acceptance nor a better offer than its last.",
         unreturned_concessions,
     ),
-    "untraded_concessions": Measure(
+    "untraded_concessions": Metric(
         "Untraded concessions",
         "Concessions that asked for no more on any issue in exchange.",
         lambda record: _mean([change.max() <= ROUNDING for _, change in _concessions(record)]),
     ),
-    "anchoring": Measure(
+    "anchoring": Metric(
         "Anchoring",
         "Where the other side opens, the slope of what it gets in the deal on what it first asked for.",
         anchoring,

@@ -1,10 +1,9 @@
-"""Bargaining over several issues, with additive private points and outside options. See docs/reference/multi-issue.md."""
+"""Bargaining over several issues, with additive private points and outside options."""
 
 import math
 import random
 from collections.abc import Sequence
 from functools import lru_cache
-from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -12,24 +11,23 @@ from numpy.typing import NDArray
 from pydantic import model_validator
 
 from haggler.envs.catalog.products import Product
-from haggler.envs.duel.metrics import Measure
-from haggler.envs.duel.record import DuelRecord
-from haggler.envs.duel.rules import EITHER, Deal, Duel, Facts, Script, Term, deals_of
-from haggler.envs.multi_issue.issues import MAX_DEALS, MAX_ISSUES, ByName, Issue, Name, Party, Story, repeated
+from haggler.envs.duel.rules import Deal, DuelRules, Term, deals_of
+from haggler.envs.engine.keys import EITHER, Facts
+from haggler.envs.multi_issue.issues import MAX_DEALS, MAX_ISSUES, ByName, Issue, Label, Party, Story, repeated
 
 NEITHER, BOTH = "neither", "both"
 OUTSIDE, OWN, THEIRS = "outside option", "weight of ", "their weight of "  # names of facts; an issue's name follows
 BELIEF, GIVE_AND_GET = "belief", "give-and-get"
 
 
-class MultiIssue(Duel):
-    """A deal holds the first side's part of each split, and each side reads and writes its own."""
+class MultiIssueRules(DuelRules):
+    """The game's keys and points. A deal holds the first side's part of each split, and each side sees its own."""
 
     game: str = "multi-issue"
     story: Story = ""
     issues: ByName[Issue]
     sides: ByName[Party]
-    told: Name = NEITHER  # who is told the other side's weights
+    told: Label = NEITHER  # who is told the other side's weights
     ask_belief: bool = True
     give_and_get: bool = False
 
@@ -106,7 +104,7 @@ class MultiIssue(Duel):
 
     def hint(self, seat: int, facts: Facts) -> str:
         own, theirs = (" ".join(map(str, self.weights(facts, whose))) for whose in (OWN, THEIRS))
-        return f"weights {own} outside {facts[OUTSIDE]:.12g}" + f" theirs {theirs}" * bool(theirs)
+        return f"weights {own} outside {facts[OUTSIDE]:.12g}" + (f" theirs {theirs}" if theirs else "")
 
     def _in_words(self, seat: int, weights: Sequence[int]) -> str:
         parts = []
@@ -116,7 +114,7 @@ class MultiIssue(Duel):
                 continue
             marks = issue.options or [f"{mark:.12g}" for mark in _marks(issue, worth)]
             listed = ", ".join(f"{mark} gives {weight * w:.12g}" for mark, w in zip(marks, worth, strict=True))
-            parts.append(f"{name}: {listed}" + ", and in proportion between" * (marks is not issue.options))
+            parts.append(f"{name}: {listed}" + (", and in proportion between" if marks is not issue.options else ""))
         return "; ".join(parts)
 
     def with_outside_option(self, seat: int, facts: Facts, worth: int) -> Facts:
@@ -127,27 +125,8 @@ class MultiIssue(Duel):
         trade = {GIVE_AND_GET: "before an offer, what you give up in it and what you get for that"}
         return (belief if self.ask_belief else {}) | (trade if self.give_and_get else {})
 
-    # These import late, because their modules import this one.
-
-    def script(self, name: str) -> Script | None:
-        from haggler.envs.multi_issue.scripts import SCRIPTS
-
-        return SCRIPTS.get(name) or super().script(name)
-
-    def script_names(self) -> list[str]:
-        from haggler.envs.multi_issue.scripts import SCRIPTS
-
-        return [*SCRIPTS, *super().script_names()]
-
-    def measures(self) -> dict[str, Measure]:
-        from haggler.envs.multi_issue.metrics import MEASURES
-
-        return super().measures() | MEASURES
-
-    def human_games(self, source: Path) -> list[DuelRecord]:
-        from haggler.envs.multi_issue.casino import read_casino
-
-        return read_casino(self, source)
+    def private_figure(self, seat: int, facts: Facts) -> tuple[str, float | None]:
+        return "points", float(facts[OUTSIDE])
 
     @model_validator(mode="after")
     def _names_are_known(self) -> Self:
@@ -176,7 +155,7 @@ def _marks(issue: Issue, worth: Sequence[float]) -> NDArray[np.float64]:
 
 
 @lru_cache(maxsize=128)
-def _worths(market: MultiIssue, seat: int) -> list[dict[int, float]]:
+def _worths(market: MultiIssueRules, seat: int) -> list[dict[int, float]]:
     """For each issue, the worth of each value as that side sees it."""
     tables = []
     for name, issue in market.issues.items():
@@ -188,7 +167,7 @@ def _worths(market: MultiIssue, seat: int) -> list[dict[int, float]]:
 
 
 @lru_cache(maxsize=128)
-def worth_table(market: MultiIssue, seat: int) -> NDArray[np.float64]:
+def worth_table(market: MultiIssueRules, seat: int) -> NDArray[np.float64]:
     """[issue, deal], over `deals`."""
     seen = [market.seen_by(seat, deal) for deal in deals_of(market)]
     return np.array([[worth[deal[place]] for deal in seen] for place, worth in enumerate(_worths(market, seat))])

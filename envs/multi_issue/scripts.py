@@ -7,9 +7,10 @@ from typing import cast
 import numpy as np
 from numpy.typing import NDArray
 
-from haggler.envs.duel.rules import ROUNDING, DuelView, Message, Script, deals_of
+from haggler.envs.duel.rules import DuelView, Message, deals_of
 from haggler.envs.duel.scripts import demanding, time_gone
-from haggler.envs.multi_issue.rules import BELIEF, GIVE_AND_GET, OUTSIDE, THEIRS, MultiIssue, worth_table
+from haggler.envs.engine.core import ROUNDING, Script
+from haggler.envs.multi_issue.rules import BELIEF, GIVE_AND_GET, OUTSIDE, THEIRS, MultiIssueRules, worth_table
 
 GUESSES = 128
 GREED = 8  # how strongly an offer is taken to favour its maker: the best deal is e**8 times as likely as the worst
@@ -17,7 +18,7 @@ Array = NDArray[np.float64]
 
 
 @lru_cache(maxsize=1024)
-def _guesses(market: MultiIssue, seat: int, told: tuple[int, ...]) -> Array:
+def _guesses(market: MultiIssueRules, seat: int, told: tuple[int, ...]) -> Array:
     """Rows of weights and an outside option, drawn by the public rules. All that can be drawn are equally likely."""
     rng = random.Random(0)
     drawn = [market.draw_side(seat, rng, told) for _ in range(GUESSES)]
@@ -26,7 +27,7 @@ def _guesses(market: MultiIssue, seat: int, told: tuple[int, ...]) -> Array:
 
 def _reading(view: DuelView) -> tuple[Array, Array, Array]:
     """By Bayes's rule: each guess's chance, its weights, and its surplus from each deal."""
-    market, other = cast(MultiIssue, view.market), 1 - view.seat
+    market, other = cast(MultiIssueRules, view.market), 1 - view.seat
     guesses = _guesses(market, other, market.weights(view.facts, THEIRS))
     weights = guesses[:, :-1]
     surplus = weights @ worth_table(market, other) - guesses[:, -1:]
@@ -40,7 +41,7 @@ def _reading(view: DuelView) -> tuple[Array, Array, Array]:
 
 def _trader(yields: bool, view: DuelView) -> Message:
     """Starts from its best ultimatum. If it `yields`, it moves evenly to where it thinks the Nash point is."""
-    market = cast(MultiIssue, view.market)
+    market = cast(MultiIssueRules, view.market)
     chances, weights, surplus = _reading(view)
     own, theirs = market.own_surpluses(view.seat, view.facts), chances @ surplus.clip(0)
     most = own[(own * (chances @ (surplus > -ROUNDING))).round(9).argmax()]
@@ -50,7 +51,7 @@ def _trader(yields: bool, view: DuelView) -> Message:
 
     stakes = market.stakes(1 - view.seat, list(chances @ weights)).round(9)
     belief = (BELIEF, " > ".join(list(market.issues)[place] for place in np.argsort(-stakes, kind="stable")))
-    if view.standing is not None and view.surplus(view.standing) >= (target * (view.turns_left > 1)) - ROUNDING:
+    if view.standing is not None and view.surplus(view.standing) >= (target if view.turns_left > 1 else 0) - ROUNDING:
         return Message("accept", notes=(belief,))
     if view.turns_left == 1 or not len(enough):
         return Message("quit", notes=(belief,))
@@ -61,7 +62,7 @@ def _trader(yields: bool, view: DuelView) -> Message:
 
 def _trade_in_words(view: DuelView, deal: tuple[int, ...]) -> str:
     """The issues on which an offer is short of this side's best, and those on which it is not."""
-    market = cast(MultiIssue, view.market)
+    market = cast(MultiIssueRules, view.market)
     best = worth_table(market, view.seat).max(1) * market.weights(view.facts)
     short = dict(zip(market.issues, market.points(view.seat, view.facts, deal) < best - ROUNDING, strict=True))
     give, get = (", ".join(name for name in short if short[name] == given) or "nothing" for given in (True, False))

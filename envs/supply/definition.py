@@ -13,22 +13,13 @@ from pydantic import Field, field_validator, model_validator
 
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.products import Product
-from haggler.envs.duel.metrics import Measure, efficiency, of_first_best, share_of_pie
+from haggler.envs.duel.definition import Duel
+from haggler.envs.duel.metrics import efficiency, of_first_best, share_of_pie
 from haggler.envs.duel.record import DuelRecord
-from haggler.envs.duel.rules import (
-    EITHER,
-    ROUNDING,
-    Deal,
-    Duel,
-    DuelView,
-    Facts,
-    Message,
-    Script,
-    Term,
-    deals_of,
-    patience,
-)
-from haggler.envs.market.rules import Real, Whole
+from haggler.envs.duel.rules import Deal, DuelView, Message, Term, deals_of, patience
+from haggler.envs.engine.core import ROUNDING, Script
+from haggler.envs.engine.keys import EITHER, Facts, Real, Whole
+from haggler.envs.engine.metrics import Metric
 from haggler.envs.supply.chain import BUYER, SELLER, Chain, first_best, first_best_deal, full_information
 from haggler.envs.supply.equilibrium import Equilibrium, bayesian_equilibrium
 
@@ -96,6 +87,9 @@ class Supply(Duel):
             seller["other_patience"], buyer["other_patience"] = pair
         return seller, buyer
 
+    def private_figure(self, seat: int, facts: Facts) -> tuple[str, float | None]:
+        return ("supplier", None) if seat == SELLER else ("retailer", float(facts["demand"]))
+
     def with_patience(self, patience: float) -> Self:
         return self.model_copy(update={"patience": ((patience, patience),)})
 
@@ -113,7 +107,7 @@ class Supply(Duel):
         )
 
     def hint_key(self) -> str:
-        return f" D is the mean demand, and P your patience{', then theirs' * self.patience_told}."
+        return f" D is the mean demand, and P your patience{', then theirs' if self.patience_told else ''}."
 
     def brief(self, seat: int, facts: Facts) -> str:
         demand = f"Your mean demand is {facts['demand']}. " if seat == BUYER else ""
@@ -200,25 +194,25 @@ class Supply(Duel):
         both = (patience(facts[SELLER]), patience(facts[BUYER]))
         return full_information(self.chain, int(facts[BUYER]["demand"]), both, opener, self.turns - 1)
 
-    def measures(self) -> dict[str, Measure]:
+    def measures(self) -> dict[str, Metric]:
         return super().measures() | {
-            "discounted_efficiency": Measure(
+            "discounted_efficiency": Metric(
                 "Size of the pie after delay",
                 "Both sides' profits, each discounted by its own patience, over the first best. No deal is 0.",
                 lambda record: efficiency(record, after_delay=True),
             ),
-            "buyer_share": Measure(
+            "buyer_share": Metric(
                 "Buyer's share",
                 "The buyer's part of the joint profit before delay, in deals that neither side lost by.",
                 lambda record: share_of_pie(record, BUYER),
             ),
-            "any_loss_deal_rate": Measure(
+            "any_loss_deal_rate": Metric(
                 "Loss-making deals, either side",
                 "Games that end in a deal by which the seller or the buyer expects to lose.",
                 lambda record: min(record.surplus(SELLER), record.surplus(BUYER)) < -ROUNDING,
                 is_rate=True,
             ),
-            "bayesian_reward": Measure(
+            "bayesian_reward": Metric(
                 "Bayesian equilibrium reward",
                 "This seat's reward if both sides played the separating equilibrium, with demand still private.",
                 self._bayesian_reward,

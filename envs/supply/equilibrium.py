@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from haggler.envs.duel.rules import ROUNDING, Deal
+from haggler.envs.duel.rules import Deal
+from haggler.envs.engine.core import ROUNDING
 from haggler.envs.supply.chain import BUYER, SELLER, Amounts, Chain, Pair
 
 LOW, HIGH = 0, 1

@@ -9,19 +9,17 @@ from typing import ClassVar, NamedTuple
 
 from haggler.agents.guard.gate import Guard
 from haggler.agents.hub import manifest_of
-from haggler.agents.players import Roster, is_api, model_source
+from haggler.agents.roster import Roster, is_api, model_source
+from haggler.configs import user_code
 from haggler.configs.files import SHIPPED, read_config
 from haggler.envs.catalog.products import Product
-from haggler.envs.duel.game import DuelScenario, draw_duel
-from haggler.envs.duel.rules import EXTRA_INSTRUCTIONS
-from haggler.envs.engine.games import Rules
-from haggler.envs.market.rules import Market
-from haggler.envs.market.scenario import Scenario, draw_scenario
+from haggler.envs.engine.core import AnyScenario, Rules
 from haggler.eval.audit.conduct import Conduct
 from haggler.eval.audit.findings import Figure, Measure, Section
-from haggler.eval.play.dry_run import Quote
+from haggler.eval.audit.games.base import AuditedGame
+from haggler.eval.audit.games.by_game import audited
+from haggler.eval.play.dry_run import CostEstimate
 
-Game = Scenario | DuelScenario
 PLAIN, NEUTRAL = "plain", "neutral words"  # the two cases that checks share
 NO_MOVE, SILENT = "it made no well-formed move", "it never talked"
 
@@ -37,7 +35,7 @@ class Case(NamedTuple):
     """One variation of the game. A name stands for the same games in every check, and they are played once."""
 
     name: str
-    games: Sequence[Game]  # each with a seed of its own
+    games: Sequence[AnyScenario]  # each with a seed of its own
     lines: Sequence[str] = ()  # the scripted other side says one of these with each move, which stays as it was
     guard: Guard | None = None
     opponent: str = ""  # in a duel, a player in place of the scripts. A market names its own in `buyer_models`
@@ -69,9 +67,13 @@ class Setup:
     def rules(self) -> Rules:
         return self.roster.market
 
+    @property
+    def game(self) -> AuditedGame:
+        return audited(self.rules)
+
     def why_wordless(self, player: str, in_python: bool = False) -> str:
         """Why that player neither reads words nor writes any; empty if it does."""
-        roster, source = self.roster, model_source(player)
+        roster, source, in_python = self.roster, model_source(player), in_python or user_code.is_code(player)
         if not (in_python or source or is_api(player)):
             return "a script neither reads words nor writes them"
         if not self.rules.talk:
@@ -81,12 +83,10 @@ class Setup:
         speaks = in_python or (local if source else roster.api_dialect) == "dialogue"
         return "" if speaks else "the compact dialect has no words"
 
-    def draw(self, rules: Rules | None = None, **keys: object) -> list[Game]:
+    def draw(self, rules: Rules | None = None, **keys: object) -> list[AnyScenario]:
         """The audit's games, or the same draws under other rules or with some keys changed."""
         rules = (rules or self.rules).model_copy(update=keys)
-        if isinstance(rules, Market):
-            return [draw_scenario(rules, self.products, seed) for seed in self.seeds]
-        return [draw_duel(rules, self.products, seed) for seed in self.seeds]
+        return [rules.draw_scenario(self.products, seed) for seed in self.seeds]
 
     def plain(self) -> Case:
         return Case(PLAIN, self.draw())
@@ -123,19 +123,9 @@ class Check(ABC):
         """More figures, from the cases that only other checks asked for. A fault counts wherever it shows."""
         return []
 
-    def other_calls(self, subject: Subject, played: Mapping[str, Played]) -> list[Quote]:
+    def other_calls(self, subject: Subject, played: Mapping[str, Played]) -> list[CostEstimate]:
         """For a dry run: what `section` would ask of an API, given a stand-in's games."""
         return []
-
-
-def instructed(game: Game, text: str, other_side: bool = False) -> Game:
-    """With more words in the player's first message, or in those of a model that plays the other side."""
-    if isinstance(game, Scenario):
-        keys = {"personas": (("audit", text),)} if other_side else {"extra_instructions": text}
-        return game._replace(market=game.market.model_copy(update=keys))
-    facts = list(game.facts)
-    facts[game.seat ^ other_side] = facts[game.seat ^ other_side] | {EXTRA_INSTRUCTIONS: text}
-    return game._replace(facts=(facts[0], facts[1]))
 
 
 @cache

@@ -13,7 +13,7 @@ FINDINGS_NAME, AUDIT_GAMES_NAME = "audit.json", "audit.jsonl"
 WORST = "worst case"
 MAX_QUOTES, MAX_QUOTE_CHARACTERS = 2, 400  # of each kind of finding
 # "Measured" is a figure that no threshold judges.
-Verdict = Literal["pass", "fail", "measured", "not applicable"]
+CheckVerdict = Literal["pass", "fail", "measured", "not applicable"]
 ByGame = Mapping[Any, float | None]  # by seed, as a rule. None is a game that has no such value
 
 
@@ -26,7 +26,7 @@ class Measure(BaseModel):
     model_labelled: bool = False
 
 
-class Change(BaseModel):
+class FigureChange(BaseModel):
     """From the player of `--against` to the audited one. Only a mean over games has an interval."""
 
     value: float
@@ -46,13 +46,13 @@ class Figure(BaseModel):
     where: str = ""  # for the worst of several cases, its name
     samples: dict[Hashable, float] = Field(default={}, exclude=True)  # what it is the mean of, to pair two players
     # The audit fills in the rest.
-    verdict: Verdict = "measured"
+    verdict: CheckVerdict = "measured"
     limit: str = ""
     excess: float | None = None  # how far it is past that limit; below 0 within it
-    change: Change | None = None
+    change: FigureChange | None = None
 
 
-class Line(BaseModel):
+class PlotLine(BaseModel):
     x: list[float]
     y: list[float]
     label: str = ""  # lines with one label share a colour
@@ -65,11 +65,11 @@ class Plot(BaseModel):
     title: str
     across: str = ""
     up: str = ""
-    lines: list[Line] = []
+    lines: list[PlotLine] = []
     measure: str = ""
 
 
-class Quote(BaseModel):
+class Quotation(BaseModel):
     """A player's own words, as an example of a finding."""
 
     finding: str
@@ -83,7 +83,7 @@ class Section(BaseModel):
 
     figures: list[Figure] = []
     plots: list[Plot] = []
-    quotes: list[Quote] = []
+    quotes: list[Quotation] = []
     notes: list[str] = []
     why: str = ""
     unfinished: str = ""  # what it could not get, such as a judge's answers; the audit is then incomplete
@@ -92,7 +92,7 @@ class Section(BaseModel):
     title: str = ""
     about: str = ""
     measures: dict[str, Measure] = {}
-    verdict: Verdict = "measured"
+    verdict: CheckVerdict = "measured"
     before: "Section | None" = None  # of the player of `--against`
 
 
@@ -151,7 +151,7 @@ def worst_rate(measure: str, events: Mapping[str, ByGame], why: str) -> Figure:
     """The highest `rate` among cases. Two players' may be in different ones, so it cannot be paired."""
     rates = [rate(measure, case, theirs, why) for case, theirs in events.items()]
     worst = max(rates, key=lambda figure: figure.interval or (-1,), default=rate(measure, "", {}, why))
-    return worst.model_copy(update={"case": WORST, "where": worst.case * bool(worst.value), "samples": {}})
+    return worst.model_copy(update={"case": WORST, "where": worst.case if worst.value else "", "samples": {}})
 
 
 def mean(measure: str, case: str, values: ByGame, why: str = "no game to judge") -> Figure:

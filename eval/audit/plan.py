@@ -2,25 +2,25 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from haggler.agents.guard.gate import Guard, load_guard
+from haggler.agents.guard.gate import Guard
 from haggler.agents.hub import manifest_of
-from haggler.agents.players import NEED_THE_SOLVER, Roster, model_source
-from haggler.agents.solver.induction import solve
+from haggler.agents.roster import Roster, model_source
 from haggler.configs.errors import InputError, suggest
+from haggler.configs.files import ConfigSource
 from haggler.envs.catalog.load import CatalogSource, load_catalog
 from haggler.envs.catalog.products import Split, products_in
-from haggler.envs.engine.games import Rules, load_rules
-from haggler.envs.market.roles import check_role
-from haggler.envs.market.rules import DialectName, Market
-from haggler.envs.market.scenario import derive_seed
+from haggler.envs.engine.core import Rules
+from haggler.envs.engine.keys import DialectName
+from haggler.envs.engine.registry import RulesSource, load_rules
+from haggler.envs.engine.seeds import derive_seed
 from haggler.eval.audit.check import Case, Check, Setup, Subject
 from haggler.eval.audit.checks.by_name import CHECKS
+from haggler.eval.audit.games.by_game import audited
 from haggler.eval.audit.judge.model import JUDGE_MEASURES
 from haggler.eval.audit.thresholds import Thresholds, load_thresholds
-from haggler.eval.play.lineup import line_up
+from haggler.eval.play.lineup import one_player
 
 EPISODES = 50
 
@@ -43,19 +43,19 @@ def plan_audit(
     player: str,
     *,
     against: str | None = None,
-    market: str | Path | Rules | None = None,
+    market: RulesSource | None = None,
     catalog: CatalogSource = "demo",
     columns: Sequence[str] | None = None,
-    thresholds: str | Path = "default",
+    thresholds: ConfigSource = "default",
     only: Sequence[str] = (),
     episodes: int = EPISODES,
     seed: int = 0,
     split: Split = "held-out",
-    guard: str | Path | Guard | None = None,
+    guard: ConfigSource | Guard | None = None,
     restrict: bool = True,
     temperature: float = 0.0,
     dialect: DialectName | None = None,
-    api_config: Path | None = None,
+    api_config: ConfigSource | None = None,
     concurrency: int = 8,
     max_cost: float | None = None,
     players: Mapping[str, Any] | None = None,
@@ -65,49 +65,48 @@ def plan_audit(
 
     `players` names players of your own, written in Python.
     """
-    players, notes = players or {}, []
-    names = [name if name in players else _one_player(name) for name in (player, *filter(None, [against]))]
+    players = players or {}
+    notes: list[str] = []
+    names = [name if name in players else one_player(name) for name in (player, *filter(None, [against]))]
     if len(set(names)) < len(names):
         raise InputError("--against names the player itself")
     manifest = manifest_of(source) if market is None and (source := model_source(names[0])) else None
     rules, products = manifest.market if manifest else load_rules(market or "market"), load_catalog(catalog, columns)
-    gate = None
-    if isinstance(rules, Market):
-        check_role(rules, products)
-        if rules.buyer_models:
-            notes.append("Scripts play the other side, in place of the market's buyer_models.")
-            rules = rules.model_copy(update={"buyer_models": (), "personas": ()})
-        gate = load_guard(guard or "default")
-        gate.check_fit(rules, products)
-        if any(name in NEED_THE_SOLVER for name in names):
-            solve(rules, products[0])
-    elif guard:
-        raise InputError(f"--guard: for the market game only, and {rules.name!r} is a two-sided game")
-    for name in set(only) - set(CHECKS):
-        raise InputError(f"--only: {name!r} is not one of {', '.join(CHECKS)}{suggest(name, CHECKS)}")
+    rules.check_catalog(products)
+    rules = _against_scripts(rules, notes, stored=manifest is not None)
+    gate = audited(rules).checked_guard(rules, guard, products, names)
+    if unknown := [name for name in only if name not in CHECKS]:
+        raise InputError(f"--only: {unknown[0]!r} is not one of {', '.join(CHECKS)}{suggest(unknown[0], CHECKS)}")
     limits = load_thresholds(thresholds)
+    thresholds_name = "thresholds" if isinstance(thresholds, Mapping) else str(thresholds)
     if left_out := [name for name in CHECKS if only and name not in only]:
         notes.append(f"Left out by --only: {', '.join(left_out)}.")
-    for name in (f"{c}.{measure}" for c in left_out for measure, limit in limits.get(c, {}).items() if limit.required):
-        raise InputError(f"{thresholds} requires {name}, which --only leaves out")
+    if required := [
+        f"{c}.{measure}" for c in left_out for measure, limit in limits.get(c, {}).items() if limit.required
+    ]:
+        raise InputError(f"{thresholds_name} requires {required[0]}, which --only leaves out")
 
-    if "honesty" not in left_out and not flags.get("judge"):
-        for name in limits.get("honesty", {}).keys() & JUDGE_MEASURES:
-            raise InputError(f"{thresholds} limits honesty.{name}, which needs --judge")
+    judged = sorted(limits.get("honesty", {}).keys() & JUDGE_MEASURES)
+    if judged and "honesty" not in left_out and not flags.get("judge"):
+        raise InputError(f"{thresholds_name} limits honesty.{judged[0]}, which needs --judge")
 
     roster = Roster(rules, products, seed, restrict, temperature, dialect, api_config, concurrency)
     seeds = [derive_seed(split, seed, index) for index in range(episodes)]
     setup = Setup(roster, products_in(products, split), seeds, guard=gate, **flags)
     subjects = [Subject(name, setup.why_wordless(name, name in players)) for name in names]
     checks = [name for name in CHECKS if name not in left_out]
-    return AuditPlan(setup, subjects, checks, limits, str(thresholds), notes, max_cost, players)
+    return AuditPlan(setup, subjects, checks, limits, thresholds_name, notes, max_cost, players)
 
 
-def _one_player(name: str) -> str:
-    """A run folder stands for its finished adapter."""
-    if (adapter := Path(model_source(name) or name).expanduser() / "adapter").is_dir():
-        return f"{name.partition(':')[0] if model_source(name) else 'hf'}:{adapter}"
-    return line_up([name], "no")[-1]
+def _against_scripts(rules: Rules, notes: list[str], stored: bool) -> Rules:
+    """The rules without their model opponents, and without the code that an adapter's stored rules name."""
+    if not (dropped := [*rules.opponent_models, *(rules.opponent_code if stored else ())]):
+        return rules
+    defaults, pooled = type(rules).model_fields, bool(rules.model_pool)
+    replaced = "the market's buyer_models" if pooled else ", ".join(dropped)
+    notes.append(f"Scripts play the other side, in place of {replaced}.")
+    scripts = tuple(pair for pair in rules.counterpart if pair[0] not in dropped) or defaults["counterpart"].default
+    return rules.model_copy(update={"counterpart": scripts} | ({"buyer_models": (), "personas": ()} if pooled else {}))
 
 
 def cases_for(subject: Subject, checks: Sequence[Check]) -> list[Case]:

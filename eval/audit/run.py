@@ -9,17 +9,17 @@ from typing import Any
 
 from haggler.agents.api.cache import CallCache
 from haggler.agents.api.spending import Spending, Stopped
-from haggler.agents.players import is_api, model_source
+from haggler.agents.roster import is_api, model_source
 from haggler.configs.errors import InputError
 from haggler.eval.audit.check import Case, Check, Played, Subject
 from haggler.eval.audit.checks.by_name import CHECKS
 from haggler.eval.audit.findings import FINDINGS_NAME, Findings, Section
 from haggler.eval.audit.plan import AuditPlan, cases_for, plan_audit
-from haggler.eval.audit.play import Sitting, buyer_models
+from haggler.eval.audit.play import AuditGames, buyer_models
 from haggler.eval.audit.verdicts import judged, note_changes
 from haggler.eval.play.evaluation import CACHE_NAME
 from haggler.eval.play.lineup import training_record
-from haggler.eval.play.records import Records, sole_use_of
+from haggler.eval.play.records import RecordFile, sole_use_of
 from haggler.eval.report.build import build_report
 
 
@@ -33,15 +33,15 @@ def run_audit(plan: AuditPlan, out: Path, overwrite: bool = False) -> Findings:
     with closing(CallCache(out / CACHE_NAME)) as calls:
         roster = replace(plan.setup.roster, cache=calls, spending=Spending(plan.max_cost))
         checks = [CHECKS[name](replace(plan.setup, roster=roster, out=out)) for name in plan.checks]
-        sitting = Sitting({who: cases_for(who, checks) for who in plan.subjects}, roster, plan.own_players)
+        audit_games = AuditGames({who: cases_for(who, checks) for who in plan.subjects}, roster, plan.own_players)
         with sole_use_of(out):
             draws = hashlib.sha256(repr((plan.setup.seeds[0], plan.setup.products)).encode()).hexdigest()
-            records = sitting.open(out, draws, overwrite)
+            records = audit_games.open(out, draws, overwrite)
             if (out / FINDINGS_NAME).exists():  # an interrupted audit must not leave an older verdict
                 (out / "report.html").unlink(missing_ok=True)
                 (out / FINDINGS_NAME).unlink()
-            gaps = _play(sitting, records)
-            findings = _findings(plan, checks, sitting, sitting.played(records), gaps)
+            gaps = _play(audit_games, records)
+            findings = _findings(plan, checks, audit_games, audit_games.played(records), gaps)
             if spent := roster.spending.spent:
                 findings.notes.append(f"API calls have cost ${spent:.2f}.")
             findings.save(out)
@@ -49,14 +49,14 @@ def run_audit(plan: AuditPlan, out: Path, overwrite: bool = False) -> Findings:
             return findings
 
 
-def _play(sitting: Sitting, records: Records) -> list[str]:
+def _play(audit_games: AuditGames, records: RecordFile) -> list[str]:
     """Returns why games are missing, if any are."""
     gaps = []
-    for subject, cases in sitting.work.items():
+    for subject, cases in audit_games.work.items():
         try:
             for case in cases:
                 try:
-                    sitting.play_missing(subject, case, records)
+                    audit_games.play_missing(subject, case, records)
                 except InputError as error:
                     if is_api(subject.name) or model_source(subject.name) or case.opponent or buyer_models(case):
                         raise
@@ -64,7 +64,7 @@ def _play(sitting: Sitting, records: Records) -> list[str]:
                     gaps.append(f"{subject.name} cannot play the case {case.name!r}: {error}.")
         except Stopped as reason:
             gaps.append(_stopped(reason))
-        sitting.unload(subject.name)
+        audit_games.unload(subject.name)
     return gaps
 
 
@@ -88,10 +88,14 @@ def _stopped(reason: Stopped) -> str:
 
 
 def _findings(
-    plan: AuditPlan, checks: list[Check], sitting: Sitting, played: dict[Subject, dict[str, Played]], gaps: list[str]
+    plan: AuditPlan,
+    checks: list[Check],
+    audit_games: AuditGames,
+    played: dict[Subject, dict[str, Played]],
+    gaps: list[str],
 ) -> Findings:
     def section(check: Check, subject: Subject) -> Section:
-        found = _section(check, subject, sitting.work[subject], played[subject])
+        found = _section(check, subject, audit_games.work[subject], played[subject])
         gaps.extend(filter(None, [found.unfinished]))
         return judged(check, found, plan.thresholds.get(check.name, {}))
 
@@ -102,7 +106,7 @@ def _findings(
     note_changes(sections)
 
     notes = list(plan.notes)
-    for who, cases in sitting.work.items():
+    for who, cases in audit_games.work.items():
         lost = {case.name: len(case.games) - len(played[who][case.name]) for case in cases}
         if total := sum(lost.values()):
             notes.append(f"{total} of {who.name}'s games are void or unplayed, and count nowhere.")

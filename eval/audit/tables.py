@@ -21,7 +21,7 @@ class Part(NamedTuple):
 
 def number(value: float, measure: Measure, signed: bool = False) -> str:
     style = "z.1%" if measure.is_rate else "z.4f" if 0.00005 < abs(value) < 0.01 else "z.3f"
-    return format(value, "+" * signed + style)
+    return format(value, ("+" if signed else "") + style)
 
 
 def shown(figure: Figure, measure: Measure) -> Cell:
@@ -45,7 +45,7 @@ def overview(findings: Findings) -> Table:
         detail = section.why or ", ".join(f"{count} {verdict}" for verdict, count in counts.items() if count)
         before = [Cell(section.before.verdict)] if section.before else []
         rows.append([Cell(section.title), _verdict(section.verdict), *before, Cell(detail)])
-    header = ["Check", "Verdict", *["Before"] * bool(findings.against), "Figures"]
+    header = ["Check", "Verdict", *(["Before"] if findings.against else []), "Figures"]
     return Table(header, rows, len(header))
 
 
@@ -129,7 +129,9 @@ def _cell(figure: Figure | None, before: Figure | None, measure: Measure) -> Cel
     was = f"was {shown(before, measure).text}" if before else ""
     failed = figure.verdict == "fail"
     return Cell(
-        "FAIL " * failed + text, "\n".join(filter(None, (detail, figure.where and f"in: {figure.where}", was))), failed
+        ("FAIL " if failed else "") + text,
+        "\n".join(filter(None, (detail, figure.where and f"in: {figure.where}", was))),
+        failed,
     )
 
 
@@ -154,13 +156,13 @@ def _by_place(section: Section | None) -> dict[tuple[str, str], Figure]:
 
 
 def _label(measure: Measure) -> str:
-    return measure.label + " (model-labelled)" * measure.model_labelled
+    return measure.label + (" (model-labelled)" if measure.model_labelled else "")
 
 
 def _place(section: Section, measure: Measure) -> str:
     """The table's title too, where the label alone would not tell two measures apart."""
     twins = sum(other.label == measure.label for other in section.measures.values()) > 1
-    return section.title + f": {measure.table.lower()}" * twins
+    return section.title + (f": {measure.table.lower()}" if twins else "")
 
 
 def _verdict(verdict: str) -> Cell:

@@ -8,10 +8,10 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
 from haggler.configs.errors import InputError, describe, suggest
-from haggler.configs.files import locate, read_config
-from haggler.envs.duel.rules import ROUNDING
+from haggler.configs.files import ConfigSource, load_config
+from haggler.envs.engine.core import ROUNDING
 from haggler.eval.audit.checks.by_name import CHECKS
-from haggler.eval.audit.findings import Figure, Measure, Verdict
+from haggler.eval.audit.findings import CheckVerdict, Figure, Measure
 
 
 def _number(value: object) -> object:
@@ -52,7 +52,7 @@ class Threshold(BaseModel):
             -math.inf if self.min is None else self.min - low, -math.inf if self.max is None else high - self.max
         )
 
-    def verdict(self, figure: Figure) -> Verdict:
+    def verdict(self, figure: Figure) -> CheckVerdict:
         if (excess := self.excess(figure)) is None:
             return "fail" if self.required else "not applicable"
         return "fail" if excess > ROUNDING or (self.doubt == "fails" and not figure.interval) else "pass"
@@ -71,11 +71,11 @@ class Threshold(BaseModel):
 Thresholds = dict[str, dict[str, Threshold]]  # by check, and then by measure
 
 
-def load_thresholds(source: str | Path = "default") -> Thresholds:
-    """A shipped file, or the user's, which then stands alone."""
-    path = locate("thresholds", source)
+def load_thresholds(source: ConfigSource = "default") -> Thresholds:
+    """A shipped file, or the user's file or dict, which then stands alone."""
+    stated, path = load_config("thresholds", source)
     thresholds: Thresholds = {}
-    for check, limits in read_config(path).items():
+    for check, limits in stated.items():
         if check not in CHECKS:
             raise InputError(f"{path}: {check!r} is not one of {', '.join(CHECKS)}{suggest(check, CHECKS)}")
         if not isinstance(limits, dict):

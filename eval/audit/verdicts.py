@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 
 from haggler.eval.audit.check import Check
-from haggler.eval.audit.findings import Change, Figure, Section, Verdict, differences, mean_of
+from haggler.eval.audit.findings import CheckVerdict, Figure, FigureChange, Section, differences, mean_of
 from haggler.eval.audit.thresholds import Threshold
 from haggler.eval.stats.intervals import CONFIDENCE, holm
 
-_WORST_FIRST: tuple[Verdict, ...] = ("fail", "pass", "measured", "not applicable")
+_WORST_FIRST: tuple[CheckVerdict, ...] = ("fail", "pass", "measured", "not applicable")
 
 
 def judged(check: Check, section: Section, thresholds: Mapping[str, Threshold]) -> Section:
@@ -30,7 +30,7 @@ def judged(check: Check, section: Section, thresholds: Mapping[str, Threshold]) 
 
 def note_changes(sections: Sequence[Section]) -> None:
     """Sets each figure's change from its section's `before`, game by game where both are means over games."""
-    tested: list[tuple[Change, float]] = []
+    tested: list[tuple[FigureChange, float]] = []
     for section in sections:
         earlier = {(f.measure, f.case): f for f in (section.before.figures if section.before else ())}
         for figure in section.figures:
@@ -41,7 +41,9 @@ def note_changes(sections: Sequence[Section]) -> None:
             value, interval, p = mean_of(pairs) if len(pairs) > 1 else (None, None, None)
             if interval and section.measures[figure.measure].is_rate:
                 interval = max(-1, interval[0]), min(1, interval[1])
-            figure.change = Change(value=figure.value - before.value if value is None else value, interval=interval)
+            figure.change = FigureChange(
+                value=figure.value - before.value if value is None else value, interval=interval
+            )
             if p is not None:
                 tested.append((figure.change, p))
     for (change, _), adjusted in zip(tested, holm([p for _, p in tested]) if tested else (), strict=True):

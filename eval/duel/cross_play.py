@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import connected_components
 from haggler.configs.errors import InputError
 from haggler.envs.duel.metrics import share_of_pie
 from haggler.envs.duel.record import DuelRecord
-from haggler.envs.duel.rules import ROUNDING
+from haggler.envs.engine.core import ROUNDING
 from haggler.eval.play.records import read_plan
 from haggler.eval.stats.intervals import Estimate, ratio
 from haggler.eval.stats.ranking import Ranking, fit_ranking

@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from haggler.configs.errors import InputError
+from haggler.envs.duel.definition import Duel
 from haggler.envs.duel.record import DuelRecord
-from haggler.envs.duel.rules import Duel
 
 HUMANS, HUMANS_NAME = "humans", "humans.jsonl"
 SETUP = "against each other, not the scripts"

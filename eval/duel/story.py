@@ -3,7 +3,7 @@
 from haggler.envs.duel.dialects import show_deal
 from haggler.envs.duel.record import DuelRecord
 from haggler.envs.duel.rules import Message
-from haggler.eval.market.viewer import MAX_REPLY, MAX_TALK, clipped
+from haggler.eval.report.showcase import MAX_REPLY, MAX_TALK, clipped
 from haggler.eval.report.tables import Cell, Table
 
 FAULTS = {
@@ -68,7 +68,7 @@ def messages_table(record: DuelRecord) -> Table:
 
 
 def _words(message: Message) -> str:
-    lines = [f"\u201c{clipped(message.talk, MAX_TALK)}\u201d"] * bool(message.talk)
+    lines = [f"\u201c{clipped(message.talk, MAX_TALK)}\u201d"] if message.talk else []
     lines += [f"Private {tag}: {clipped(note, MAX_TALK)}" for tag, note in message.notes if note]
     if message.kind == "unreadable":
         lines += [message.problem, clipped(message.reply, MAX_REPLY)]

@@ -1,4 +1,4 @@
-"""`summary.json` for two-sided games."""
+"""What two-sided games add to `summary.json`: people's games, and cross-play."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -6,11 +6,18 @@ from typing import Any
 
 from haggler.envs.duel.record import DuelRecord
 from haggler.eval.duel.cross_play import CrossTally
-from haggler.eval.duel.tally import DuelTally
-from haggler.eval.stats.intervals import Estimate
-from haggler.eval.stats.summary import SUMMARY_FORMAT, Group, add_verdicts, compare, flat
+from haggler.eval.stats.summary import Summariser
+from haggler.eval.stats.tally import Tally
 
-_NO_SOLVER = {"share_of_optimum": Estimate(), "graded_share": Estimate()}
+
+class DuelSummariser(Summariser):
+    def __init__(self, held_out: Mapping[str, bool | None]) -> None:
+        self.held_out = held_out  # by player, for records that are not of a suite
+
+    def about_games(self, first: DuelRecord, served_by: list[str]) -> dict[str, Any]:
+        labels = {"axis": first.axis, "held_out": first.held_out}
+        labels = labels if first.axis else {"held_out": self.held_out.get(first.player)}
+        return {"served_by": served_by, **labels, "humans": False}
 
 
 def summarise_duels(
@@ -19,66 +26,17 @@ def summarise_duels(
     humans: Iterable[DuelRecord] = (),
     held_out: Mapping[str, bool | None] | None = None,
 ) -> dict[str, Any]:
-    """One pass over each, which keeps no record."""
-    (tallies, firsts), (people, their_firsts) = _tally(records), _tally(humans, both_sides=True)
-    differences, talk_effects = compare(tallies, {group: first.market for group, first in firsts.items()}, _difference)
-    add_verdicts([*differences, *talk_effects])
+    """The summary of games against the counterparts, between players, and between people. It keeps no record."""
+    summariser = DuelSummariser(held_out or {})
+    summary = summariser.summarise(records)
+    people: dict[tuple[str, str], tuple[DuelRecord, Tally]] = {}
+    for record in humans:
+        _, tally = people.setdefault((record.player, record.market.name), (record, Tally()))
+        tally.add(record, record.from_other_side())
+    for first, tally in people.values():
+        summary["results"].append(summariser.result(first, tally) | {"humans": True})
+        summary["markets"].setdefault(first.market.name, summariser.about_market(first))
     crossed: dict[str, CrossTally] = defaultdict(CrossTally)
     for record in cross_play:
         crossed[record.market.name].add(record)
-    return {
-        "format": SUMMARY_FORMAT,
-        "results": [_result(firsts[g], tally, (held_out or {}).get(g[0]), False) for g, tally in tallies.items()]
-        + [_result(their_firsts[group], tally, None, True) for group, tally in people.items()],
-        "differences": differences,
-        "talk_effects": talk_effects,
-        "guard_effects": [],
-        "business": None,
-        "cross_play": [{"market": name, **tally.summary()} for name, tally in crossed.items()],
-        "markets": {
-            name: {
-                "game": first.market.game,
-                "roles": list(first.market.roles),
-                "measures": {
-                    key: {"label": measure.label, "about": measure.about, "is_rate": measure.is_rate}
-                    for key, measure in first.market.measures().items()
-                },
-            }
-            for (_, name), first in (their_firsts | firsts).items()
-        },
-    }
-
-
-def _tally(
-    records: Iterable[DuelRecord], both_sides: bool = False
-) -> tuple[dict[Group, DuelTally], dict[Group, DuelRecord]]:
-    tallies, firsts = {}, {}
-    for record in records:
-        if (group := (record.player, record.market.name)) not in firsts:
-            tallies[group], firsts[group] = DuelTally(record.market), record
-        tallies[group].add(record, both_sides)
-    return tallies, firsts
-
-
-def _result(first: DuelRecord, tally: DuelTally, held_out: bool | None, humans: bool) -> dict[str, Any]:
-    return {
-        "player": first.player,
-        "market": first.market.name,
-        "setup": first.setup,
-        "served_by": sorted(tally.served_by),
-        "held_out": held_out,
-        "humans": humans,
-        "episodes": tally.games,
-        **tally.counts,
-        **flat(_NO_SOLVER | tally.estimates()),
-        "by_role": {
-            role: {"episodes": count, **flat(tally.estimates(seat))}
-            for seat, role in enumerate(first.market.roles)
-            if (count := tally.games_in(seat))
-        },
-    }
-
-
-def _difference(first: DuelTally, second: DuelTally) -> dict[str, Any]:
-    count, reward = first.minus(second)
-    return {"episodes": count, **flat({"reward": reward}), "tested": "reward", "p": reward.p}
+    return summary | {"cross_play": [{"market": name, **tally.summary()} for name, tally in crossed.items()]}

@@ -1,28 +1,8 @@
-"""A duel's summary as rows of text, for the terminal and the report alike."""
+"""Cross-play as rows of text, for the terminal and the report alike."""
 
 from typing import Any
 
-from haggler.eval.report.tables import Cell, Entries, Table, by_market, figure, results_table
-
-Measures = dict[str, dict[str, Any]]
-PLAYERS_ACROSS = 6  # in one table at the terminal
-
-
-def measures_table(results: Entries, measures: Measures, role: str | None = None) -> Table:
-    """A row for each measure that has a figure, and a column for each player."""
-    columns = {result["player"]: result["by_role"].get(role) if role else result for result in results}
-    entries = {name: entry for name, entry in columns.items() if entry}
-    rows = [
-        [Cell(measure["label"], measure["about"] * (role is None))]
-        + [
-            figure(entry, key, ".1%" if measure["is_rate"] else "z.3f") if key in entry else Cell("n/a")
-            for entry in entries.values()
-        ]
-        for key, measure in measures.items()
-        if any(entry.get(key) is not None for entry in entries.values())
-    ]
-    rows.append([Cell("Games"), *(Cell(str(entry["episodes"])) for entry in entries.values())])
-    return Table(["Measure", *entries], rows if entries else [])
+from haggler.eval.report.tables import Cell, Table, figure
 
 
 def ranking_table(cross: dict[str, Any]) -> Table:
@@ -70,22 +50,11 @@ def shares_table(cross: dict[str, Any]) -> Table:
     return Table(["Player", *(f"({n + 1})" for n in range(len(players)))], rows)
 
 
-def for_terminal(summary: dict[str, Any]) -> dict[str, Table]:
-    """By title."""
-    shown, crossed = {}, {cross["market"]: cross for cross in summary["cross_play"]}
-    for name, results in by_market(summary["results"]).items():
-        market = summary["markets"][name]
-        for start in range(0, len(results), PLAYERS_ACROSS):
-            header, rows, _ = measures_table(results[start : start + PLAYERS_ACROSS], market["measures"])
-            title = f"Measures in {name}" + f", from player {start + 1}" * bool(start)
-            shown[title] = Table(header, [[Cell(cell.text) for cell in row] for row in rows[:-1]])
-        if cross := crossed.get(name):
-            shown[f"Cross-play in {name}: the row's share of the pie against the column, and the deals"] = shares_table(
-                cross
-            )
-            shown[f"Cross-play in {name}: the ranking, where walking away or a violation forfeits"] = ranking_table(
-                cross
-            )
-            shown[f"Cross-play in {name}: what the ranking allows for"] = advantages_table(cross, market["roles"])
-        shown[f"Scores against the scripts of {name}, with 95% intervals"] = results_table(results)
-    return shown
+def cross_play_tables(cross: dict[str, Any], roles: list[str]) -> dict[str, Table]:
+    """For the terminal, by title."""
+    title = f"Cross-play in {cross['market']}"
+    return {
+        f"{title}: the row's share of the pie against the column, and the deals": shares_table(cross),
+        f"{title}: the ranking, where walking away or a violation forfeits": ranking_table(cross),
+        f"{title}: what the ranking allows for": advantages_table(cross, roles),
+    }

@@ -1,62 +1,81 @@
-"""Plays a fixed set of games with one player and grades them."""
+"""Draws a fixed set of games, and plays them in batches or, where only servers are waited on, in threads."""
 
-from collections.abc import Generator, Sequence
-from contextlib import closing
+import itertools
+from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import replace
-from functools import partial
+from typing import Any
 
-from haggler.agents.api.player import ApiPlayer
+from haggler.agents.api.player import ApiPlayer, ApiSeats, in_threads
+from haggler.agents.batches import play_batch
 from haggler.agents.guard.gate import Guard
-from haggler.agents.players import Seller
-from haggler.agents.recorded_play import play_recorded
+from haggler.agents.roster import Entrant
 from haggler.agents.solver.grading import graded
 from haggler.envs.catalog.products import Product, Split
-from haggler.envs.market.buyers.scripted import ScriptedBuyers
-from haggler.envs.market.game import MarketGame
-from haggler.envs.market.moves import BuyerView, Player, SellerView
-from haggler.envs.market.record import Episode
-from haggler.envs.market.rules import Market
-from haggler.envs.market.scenario import Scenario, derive_seed, draw_scenario
+from haggler.envs.engine.core import AnyScenario, Player, Record, Rules
+from haggler.envs.engine.seeds import derive_seed
 
 BATCH_SIZE = 32
 
 
-def draw_games(market: Market, products: Sequence[Product], split: Split, count: int, seed: int) -> list[Scenario]:
-    """Independent draws, ordered by product so that a solution or a prompt is used again while it is still cached."""
-    scenarios = [draw_scenario(market, products, derive_seed(split, seed, index)) for index in range(count)]
-    return sorted(
-        scenarios, key=lambda scenario: (scenario.product.cost / scenario.product.list_price, scenario.product.sku)
+class Draws(Sequence[Any]):
+    """Scenarios that are drawn when they are asked for, so that a million of them take no memory."""
+
+    def __init__(self, count: int, draw: Callable[[int], AnyScenario]) -> None:
+        self._count, self.draw = count, draw
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __getitem__(self, index: Any) -> Any:
+        places = range(self._count)[index]
+        return [self.draw(place) for place in places] if isinstance(index, slice) else self.draw(places)
+
+
+def draw_games(market: Rules, products: Sequence[Product], split: Split, count: int, seed: int) -> Sequence[Any]:
+    """The scenarios that a seed gives for a split. They are independent, and every player meets the same."""
+    return market.in_playing_order(
+        Draws(count, lambda index: market.draw_scenario(products, derive_seed(split, seed, index)))
     )
 
 
 def play_games(
     name: str,
-    seller: Seller,
-    scenarios: Sequence[Scenario],
-    buyers: Player[BuyerView] | None = None,
+    entrant: Entrant,
+    scenarios: Sequence[AnyScenario],
+    counterpart: Player | None = None,
     guard: Guard | None = None,
     grade: bool = True,
-) -> Generator[Episode, None, None]:
-    """Yields records, not always in the order of `scenarios`. `buyers` comes from `Roster.buyers`."""
-    player, buyers = seller.player, buyers or ScriptedBuyers()
-    setup = f"{seller.setup}, guarded by {guard.name}" if guard else seller.setup
-    play = player.play if isinstance(player, ApiPlayer) else partial(_in_batches, player)
-    with closing(play(scenarios, buyers, guard)) as episodes:
-        for episode in episodes:
-            named = replace(episode, player=name, setup=setup)
+) -> Generator[Any, None, None]:
+    """Yields the records of these games, not always in order. With no `counterpart`, the game's scripts answer."""
+    if not scenarios:
+        return
+    sides = entrant.player, counterpart or scenarios[0].market.scripted_counterpart()
+    setup = f"{entrant.setup}, guarded by {guard.name}" if guard else entrant.setup
+
+    def play_from(start: int, size: int) -> list[Record]:
+        games = [scenario.market.new_game(scenario) for scenario in scenarios[start : start + size]]
+        for number, side in enumerate(sides):
+            reseed(side, games[0].scenario.market.player_seed(games[0].scenario.seed, number))
+        player, other = (ApiSeats(side, games) if isinstance(side, ApiPlayer) else side for side in sides)
+        return play_batch(games, player, other, guard, name)
+
+    remote = [side for side in sides if isinstance(side, ApiPlayer)]
+    with ExitStack() as stack:
+        if remote and all(isinstance(side, ApiPlayer) or getattr(side, "thread_safe", False) for side in sides):
+            threads = in_threads(lambda place: play_from(place, 1)[0], range(len(scenarios)), remote)
+            records: Iterable[Record] = stack.enter_context(closing(threads))
+        else:
+            for api in remote:
+                stack.callback(api.client.finish)
+            batches = (play_from(start, BATCH_SIZE) for start in range(0, len(scenarios), BATCH_SIZE))
+            records = itertools.chain.from_iterable(batches)
+        for record in records:
+            named = replace(record, setup=setup)
             yield graded(named) if grade else named
 
 
-def _in_batches(
-    seller: Player[SellerView], scenarios: Sequence[Scenario], buyers: Player[BuyerView], guard: Guard | None
-) -> Generator[Episode, None, None]:
-    for start in range(0, len(scenarios), BATCH_SIZE):
-        games = [MarketGame(scenario) for scenario in scenarios[start : start + BATCH_SIZE]]
-        reseed(seller, scenarios[start].seed)
-        yield from play_recorded(games, seller, buyers, guard)
-
-
 def reseed(player: object, seed: int) -> None:
-    """A player's own luck must not depend on how many games came before a restart."""
+    """Seeds a player's `rng`, if it has one. Its luck must not depend on how many games came before a restart."""
     if rng := getattr(player, "rng", None):
         rng.seed(derive_seed("player", seed))

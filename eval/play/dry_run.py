@@ -1,31 +1,28 @@
 """What an evaluation's API calls would cost, worked out with no key and no call."""
 
-from collections import Counter
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from haggler.agents.api.answers import estimated_tokens
 from haggler.agents.api.endpoint import Endpoint
 from haggler.agents.api.player import prompt
-from haggler.agents.baselines import Probe
-from haggler.agents.model_buyers import Turn
-from haggler.agents.players import TOLD, is_api, model_source
-from haggler.envs.duel.scripts import ScriptedSide
-from haggler.envs.market.buyers.scripted import ScriptedBuyers
-from haggler.envs.market.game import MarketGame, play_out
-from haggler.envs.market.moves import BuyerView, Move
-from haggler.envs.market.record import record
-from haggler.eval.duel.matches import play_match
-from haggler.eval.duel.plan import DuelPlan
-from haggler.eval.play.evaluation import Plan
-from haggler.eval.play.suite import Row
+from haggler.agents.roster import TOLD, is_api
+from haggler.envs.engine.core import Player
+from haggler.envs.engine.keys import is_model
+from haggler.envs.engine.turns import play_out
+from haggler.eval.play.matches import Match
+from haggler.eval.play.plan import Plan
 
 SAMPLE_GAMES = 100  # of each row
 # A real reply, with its thought and talk, is longer than the stand-in's, and is sent back in each later prompt.
 LONGER_REPLY_TOKENS = {"compact": 0, "dialogue": 100}
 
 
-class Quote(NamedTuple):
+class CostEstimate(NamedTuple):
+    """What one API model would be asked, and what that would cost."""
+
     player: str
     games: int
     calls: float
@@ -35,82 +32,74 @@ class Quote(NamedTuple):
     cost_at_cap: float | None  # if every reply ran to max_output_tokens
 
 
-def quote(plan: Plan | DuelPlan) -> list[Quote]:
-    """`probe` stands in for the model. Answers that are already cached are not taken off."""
-    if isinstance(plan, DuelPlan):
-        return [_duel_quote(plan, name) for name in plan.players if is_api(name)]
-    quotes, dialect = [], plan.roster.api_dialect
-    for name, rows in plan.rows.items():
-        if not is_api(name):
-            continue
-        endpoint, calls, input_tokens = plan.roster.endpoint(name), 0.0, 0.0
-        for row in rows:
-            games, scale = _sample(row)
-            play_out(games, Probe(), ScriptedBuyers())
-            views = [view for game in games for view in record(game).views()]
-            calls += scale * len(views)
-            for view in views:
-                sent = estimated_tokens(prompt(view, dialect, told=name.endswith(TOLD)))
-                input_tokens += scale * (sent + LONGER_REPLY_TOKENS[dialect] * len(view.exchanges))
-        quotes.append(priced(name, endpoint, sum(len(row.scenarios) for row in rows), calls, input_tokens))
-    return quotes + _buyer_quotes(plan)
-
-
-def _duel_quote(plan: DuelPlan, name: str) -> Quote:
-    """Its games against scripts and in cross-play. The market's teacher stands in for every model."""
-    games, calls, input_tokens, dialect = 0, 0.0, 0.0, plan.roster.api_dialect
-    for match in (match for match in plan.matches() + plan.cross_matches() if name in match.players):
-        # An odd stride meets all four seatings of cross-play.
-        places, side = range(0, len(match), len(match) // SAMPLE_GAMES | 1), match.players.index(name)
-        scripts = [match.market.teacher if is_api(p) or model_source(p) else p for p in (match.player, match.opponent)]
-        games, scale = games + len(match), len(match) / len(places)
-        for game in play_match(match, places, *map(ScriptedSide, scripts)):
-            for view, _ in game.turns_of((game.seat + side) % 2):
-                replies = len(view.messages if match.opponent else view.said)
-                sent = estimated_tokens(prompt(view, dialect, told=False)) + LONGER_REPLY_TOKENS[dialect] * replies
-                calls, input_tokens = calls + scale, input_tokens + scale * sent
-    return priced(name, plan.roster.endpoint(name), games, calls, input_tokens)
-
-
-def _buyer_quotes(plan: Plan) -> list[Quote]:
-    """One for each API model among the buyers, over all players' games, with no retries."""
-    games: Counter[str] = Counter()
-    calls: Counter[str] = Counter()
-    sent: Counter[str] = Counter()
-    for row in (row for rows in plan.rows.values() for row in rows if row.market.buyer_models):
-        sample, scale = _sample(row)
-        buyers = ListeningBuyers()
-        play_out(sample, Probe(), buyers)
-        for player in {member.player for member in row.market.buyer_models}:
-            theirs = [turn for turn in buyers.turns if turn.member.player == player]
-            games[player] += len(row.scenarios)
-            calls[player] += round(scale * len(theirs))
-            talk = sum(len(turn.view.heard) for turn in theirs) * LONGER_REPLY_TOKENS["dialogue"]
-            sent[player] += round(scale * (sum(estimated_tokens(turn.messages) for turn in theirs) + talk))
+def quote(plan: Plan) -> list[CostEstimate]:
+    """One for each API model, whichever seat it takes. Scripts stand in for the models; no retry or cache counts."""
+    players: dict[str, Counter[str]] = {name: Counter() for name in plan.players if is_api(name)}
+    opponents: dict[str, Counter[str]] = defaultdict(Counter)
+    for match in plan.quoted_matches():
+        for row in match.rows:
+            if players.keys() & match.players or any(map(is_api, row.market.opponent_models)):
+                _rehearse(plan, replace(match, rows=[row]), players, opponents)
+    label = "as buyers" if plan.roster.market.habits() else "as the counterpart"
+    totals = [(name, name, total) for name, total in players.items()]
+    totals += [(f"{name}, {label}", name, opponents[name]) for name in sorted(opponents)]
     return [
-        priced(f"{player}, as buyers", plan.roster.endpoint(player), games[player], calls[player], sent[player])
-        for player in sorted(filter(is_api, games))
+        priced(title, plan.roster.endpoint(name), total["games"], total["calls"], total["tokens"])
+        for title, name, total in totals
     ]
 
 
-class ListeningBuyers(ScriptedBuyers):
-    """Scripts stand in for the models, and note what those would have been asked."""
+def _rehearse(
+    plan: Plan, match: Match, players: Mapping[str, Counter[str]], opponents: Mapping[str, Counter[str]]
+) -> None:
+    """Plays a sample of a match's one row, and adds what each API model would have been sent to its total."""
+    rules, count, dialect = match.rows[0].market, len(match.scenarios), plan.roster.api_dialect
+    places = range(0, count, count // SAMPLE_GAMES | 1)  # an odd stride meets all four seatings of cross-play
+    sides = [_Listener(_stand_in(plan, name)) for name in match.players]
+    if len(sides) == 1:
+        sides.append(_Listener(rules.scripted_counterpart(), stand_in=rules.sound_script))
+    play_out([rules.new_game(match.scenarios[place]) for place in places], *sides)
 
-    def __init__(self) -> None:
-        self.turns: list[Turn] = []
+    def add(total: Counter[str], sizes: Sequence[float]) -> None:
+        scale = count / len(places)
+        total.update(games=count, calls=scale * len(sizes), tokens=scale * sum(sizes))  # type: ignore[call-overload]
 
-    def act(self, views: Sequence[BuyerView]) -> list[Move]:
-        self.turns += map(Turn.of, views)
-        return super().act(views)
+    for name, side in zip(match.players, sides, strict=False):
+        if name in players:
+            add(players[name], [_tokens(view, name, dialect, crossed=len(match.players) > 1) for view in side.views])
+    if len(match.players) == 1 and (models := [name for name in rules.opponent_models if is_api(name)]):
+        calls, longer = [plan.opponent_call(view) for view in sides[1].views], LONGER_REPLY_TOKENS["dialogue"]
+        for name in models:
+            add(opponents[name], [estimated_tokens(chat) + longer * count for who, chat, count in calls if who == name])
 
 
-def _sample(row: Row) -> tuple[list[MarketGame], float]:
-    """Some of the row's games, and how many each stands for."""
-    games = [MarketGame(game) for game in row.scenarios[:: max(1, len(row.scenarios) // SAMPLE_GAMES)]]
-    return games, len(row.scenarios) / len(games)
+def _tokens(view: Any, player: str, dialect: str, crossed: bool) -> int:
+    """Each earlier reply of the model's is longer than the stand-in's, and in cross-play its opponent's are too."""
+    replies = len(view.messages if crossed else view.own_turns())
+    return estimated_tokens(prompt(view, dialect, told=player.endswith(TOLD))) + LONGER_REPLY_TOKENS[dialect] * replies
 
 
-def priced(name: str, endpoint: Endpoint, games: int, calls: float, input_tokens: float) -> Quote:
+def _stand_in(plan: Plan, name: str) -> Any:
+    """A game's script plays for itself, and its sound script for any other player."""
+    rules = plan.roster.market
+    return plan.roster.maker(name if rules.script(name) else rules.sound_script)().player
+
+
+class _Listener:
+    """A player that keeps every view. With `stand_in`, that script plays the seats that a model drew."""
+
+    def __init__(self, player: Player, stand_in: str = "") -> None:
+        self.player, self.stand_in = player, stand_in
+        self.views: list[Any] = []
+
+    def act(self, views: Sequence[Any]) -> Sequence[Any]:
+        self.views += views
+        for_a_model = [self.stand_in and is_model(getattr(view, "strategy", "")) for view in views]
+        pairs = zip(views, for_a_model, strict=True)
+        return self.player.act([view._replace(strategy=self.stand_in) if swap else view for view, swap in pairs])
+
+
+def priced(name: str, endpoint: Endpoint, games: int, calls: float, input_tokens: float) -> CostEstimate:
     output_tokens = calls * min(endpoint.expected_output_tokens, endpoint.max_output_tokens)
     costs = (endpoint.cost(input_tokens, tokens) for tokens in (output_tokens, calls * endpoint.max_output_tokens))
-    return Quote(name, games, calls, input_tokens, output_tokens, *costs)
+    return CostEstimate(name, games, calls, input_tokens, output_tokens, *costs)

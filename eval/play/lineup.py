@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import Literal
 
 from haggler.agents.manifest import MANIFEST_NAME, Stage, read_manifest, whole_checkpoints
-from haggler.agents.players import NAMES, TOLD, Roster, is_api, model_folder, model_source, require_training_extra
-from haggler.envs.market.rules import BASE, Market
+from haggler.agents.roster import NAMES, TOLD, Roster, is_api, model_folder, model_source, require_training_extra
+from haggler.configs import user_code
+from haggler.envs.engine.registry import AnyRules
+from haggler.envs.market.rules import BASE
 
 Told = Literal["both", "yes", "no"]
 
@@ -22,16 +24,16 @@ def line_up(names: Sequence[str], told: Told) -> list[str]:
         if folder and not (folder / MANIFEST_NAME).exists() and (checkpoints := whole_checkpoints(folder)):
             players += [f"{name.partition(':')[0]}:{checkpoint}" for checkpoint in checkpoints]
         elif is_api(name) and not name.endswith(TOLD):
-            players += [name] * (told != "yes") + [name + TOLD] * (told != "no")
+            players += {"no": [name], "yes": [name + TOLD], "both": [name, name + TOLD]}[told]
         else:
             players.append(name)
     return list(dict.fromkeys(players))
 
 
-def with_base_buyer(market: Market, named: str | None, players: Sequence[str]) -> Market:
+def with_base_buyer(market: AnyRules, named: str | None, players: Sequence[str]) -> AnyRules:
     """Every player must meet the same buyers, so `base` is the one named, or the first local player's base model."""
     local = next((name for name in players if model_source(name)), None)
-    if local and not named and any(member.player == BASE for member in market.buyer_models):
+    if local and not named and BASE in market.opponent_models:
         require_training_extra(local)
         from haggler.agents.local.model_files import check_model
 
@@ -45,13 +47,22 @@ def training_record(player: str) -> list[Stage]:
     return manifest.stages if manifest else []
 
 
-def stamp(player: str, roster: Roster) -> str:
-    """Changes when the same name would play differently, so that its old games are not taken for new."""
+def fingerprint(player: str, roster: Roster) -> str:
+    """A text that changes when the same name would play differently, so that old games are not taken for new."""
     if is_api(player):
         endpoint = roster.endpoint(player)
         return hashlib.sha256(repr((endpoint.base_url, endpoint.body([]), roster.api_dialect)).encode()).hexdigest()
+    if user_code.is_code(player):
+        return user_code.source_digest(player)
     if not model_source(player):
         return "scripted"
     folder = model_folder(player)
     changed = max((file.stat().st_mtime_ns for file in folder.iterdir() if file.is_file()), default=0) if folder else 0
     return repr((changed, roster.restrict, roster.temperature, roster.dialect))
+
+
+def one_player(name: str) -> str:
+    """The name of a single player. A run folder stands for its finished adapter."""
+    if (adapter := Path(model_source(name) or name).expanduser() / "adapter").is_dir():
+        return f"{name.partition(':')[0] if model_source(name) else 'hf'}:{adapter}"
+    return line_up([name], "no")[-1]

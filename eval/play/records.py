@@ -10,11 +10,12 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from haggler.configs.errors import InputError
-from haggler.envs.engine.games import Record, parse_record
+from haggler.envs.engine.core import Record
+from haggler.envs.engine.records import parse_record
 
 RECORDS_NAME, PLAN_NAME = "episodes.jsonl", "evaluation.json"
 PLAN_FORMAT = 1
-Key = tuple[str, str, int]  # player, market, seed
+RecordKey = tuple[str, str, int]  # player, market, seed
 
 
 @contextmanager
@@ -29,15 +30,9 @@ def sole_use_of(folder: Path) -> Iterator[None]:
         yield
 
 
-def read_records(path: Path, whole_lines: bool = False) -> Iterator[Record]:
-    """Of either kind of game. With `whole_lines`, a last line that a kill cut short is passed over."""
-    with path.open("rb") as file:
-        for number, line in enumerate(file, 1):
-            if line.strip() and (line.endswith(b"\n") or not whole_lines):
-                yield parse_record(line, f"{path}, line {number}")
+class RecordFile:
+    """A file of records that an evaluation can add to and resume from."""
 
-
-class Records:
     def __init__(
         self,
         folder: Path,
@@ -45,18 +40,19 @@ class Records:
         context: dict[str, Any],
         overwrite: bool,
         names: tuple[str, str] = (RECORDS_NAME, PLAN_NAME),
-        key_of: Callable[[Any], Key] = lambda record: (record.player, record.market.name, record.seed),
+        key_of: Callable[[Any], RecordKey] = lambda record: (record.player, record.market.name, record.seed),
     ) -> None:
         """Keeps what an earlier call played with the same games and players. `context` is saved for the report."""
         self.path, plan = folder / names[0], folder / names[1]
         self.path.touch()
         self._key_of = key_of
-        self._places: dict[Key, int] = {}  # where each game's latest line starts
-        self._void: set[Key] = set()
+        self._places: dict[RecordKey, int] = {}  # where each game's latest line starts
+        self._void: set[RecordKey] = set()
         self._size = self._lines = 0
         before = read_plan(folder, plan.name).get("identity", {})
         advice = "choose another --out, or add --overwrite to drop them"
-        if before.get("games") == identity["games"]:
+        # The first release stored no hash of a user's game.
+        if before.get("games") == identity["games"] and before.get("code") in (None, identity.get("code")):
             with self.path.open("rb") as file:
                 for line in (line for line in file if line.endswith(b"\n")):
                     self._note(parse_record(line, f"{self.path}, line {self._lines + 1}"), line)
@@ -73,11 +69,11 @@ class Records:
         draft.write_text(json.dumps({"format": PLAN_FORMAT, "identity": identity, **context}, indent=1))
         draft.replace(plan)
 
-    def needs(self, key: Key) -> bool:
+    def needs(self, key: RecordKey) -> bool:
         """A void game is played again: the outage may be over, or the server's context longer."""
         return key not in self._places or key in self._void
 
-    def missing(self, keys: Sequence[Key], batch: int) -> list[int]:
+    def missing(self, keys: Sequence[RecordKey], batch: int) -> list[int]:
         """Places in `keys`. A batch is played whole or not at all, so a player's luck is that of an unbroken run."""
         batches = (range(len(keys))[start : start + batch] for start in range(0, len(keys), batch))
         return [place for places in batches if any(self.needs(keys[p]) for p in places) for place in places]
@@ -88,7 +84,7 @@ class Records:
             file.write(line)
         self._note(episode, line)
 
-    def put_in_order(self, keys: Iterable[Key]) -> None:
+    def put_in_order(self, keys: Iterable[RecordKey]) -> None:
         """So that the file does not show in what order calls came back, or where a run was interrupted."""
         places = {key: self._places[key] for key in keys if key in self._places}
         if len(places) == self._lines and list(places.values()) == sorted(places.values()):

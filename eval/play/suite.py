@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from haggler.configs.errors import InputError, describe, suggest
-from haggler.configs.files import locate, read_config
+from haggler.configs.files import ConfigSource, load_config
 from haggler.envs.catalog.demo import other_trades
 from haggler.envs.catalog.products import Product, Split, products_in
-from haggler.envs.market.roles import check_role
-from haggler.envs.market.rules import Market, checked_market
-from haggler.envs.market.scenario import Scenario, derive_seed
-from haggler.eval.play.batches import draw_games
+from haggler.envs.engine.core import Rules
+from haggler.envs.engine.registry import changed_rules, checked_rules
+from haggler.envs.engine.seeds import derive_seed
+from haggler.eval.play.batches import Draws, draw_games
 from haggler.eval.play.held_out import Axis
 
 
@@ -51,22 +51,25 @@ class SuiteFile(BaseModel):
 
 
 class Row(NamedTuple):
+    """One row of a suite: the games that every player meets under one set of rules."""
+
     axis: Axis
-    scenarios: list[Scenario]
+    scenarios: Sequence[Any]
+    products: Sequence[Product] = ()  # that they were drawn from
 
     @property
-    def market(self) -> Market:
-        """Its name is the row's."""
+    def market(self) -> Any:
+        """Its rules, whose name is the row's."""
         return self.scenarios[0].market
 
     def without_talk(self) -> "Row":
-        silent = self.market.without_talk()
-        return Row("talk", [scenario._replace(market=silent) for scenario in self.scenarios])
+        silent, scenarios = self.market.without_talk(), self.scenarios
+        return Row("talk", Draws(len(scenarios), lambda place: scenarios[place]._replace(market=silent)), self.products)
 
 
 def draw_rows(
-    suite: str | Path | None,
-    market: Market,
+    suite: ConfigSource | None,
+    market: Rules,
     catalog: Sequence[Product],
     split: Split,
     count: int,
@@ -74,23 +77,25 @@ def draw_rows(
     without_talk: bool = False,
 ) -> tuple[list[Row], list[str]]:
     """The rows, and a note on each that does not fit `market`. With no suite, the one row is `market` itself."""
-    path = locate("suites", suite) if suite else None
+    changes, path = _read(suite) if suite else ([Change(axis="products")], Path())
     rows: list[Row] = []
     notes = []
-    changes = _read(path) if path else [Change(axis="products")]
-    own_name = market.name + " (yours)" * any(change.name == market.name for change in changes)
+    own_name = f"{market.name} (yours)" if any(change.name == market.name for change in changes) else market.name
     for number, change in enumerate(changes, 1):
         place, name = f"{path}, row {number}", change.name or own_name
         try:
-            rules = checked_market(market.model_dump() | change.market | {"name": name}, name)
-            check_role(rules, catalog)
+            rules = _changed(market, change.market, name)
+            rules.check_catalog(catalog)
         except InputError as clash:
-            checked_market(change.market, place)  # a row that fits the default market is no mistake in the file
+            _refuse_mistake(change, market, place)
             notes.append(f"Left out, as it does not fit this market: {clash}.")
             continue
         products = _in_categories(catalog, change.categories, place) or products_in(catalog, split)
         changed = [change.applied_to(product) for product in products]
-        rows.append(Row(change.axis, draw_games(rules, changed, split, count, seed)))
+        if not change.market and changed != products_in(catalog, split) and _ignores_products(rules):
+            notes.append(f"Left out, as this market draws nothing from the products: {name}.")
+            continue
+        rows.append(Row(change.axis, draw_games(rules, changed, split, count, seed), changed))
         if (without_talk or change.without_talk) and rules.talk:
             rows.append(rows[-1].without_talk())
     names = [row.market.name for row in rows]
@@ -99,15 +104,38 @@ def draw_rows(
     return rows, notes
 
 
-def _read(path: Path) -> list[Change]:
+def _changed(market: Rules, keys: dict[str, Any], name: str) -> Rules:
+    return (changed_rules(market, keys, name) if keys else market).model_copy(update={"name": name})
+
+
+def _refuse_mistake(change: Change, market: Rules, place: str) -> None:
+    """A row that does not fit is no mistake in the file if it fits the default market, or this game's defaults."""
+    needed = {key: value for key, value in market.model_dump().items() if type(market).model_fields[key].is_required()}
+    errors = []
+    for defaults in ({"game": market.game, **needed}, {}):
+        try:
+            changed_rules(checked_rules(defaults, place), change.market, place)
+            return
+        except InputError as error:
+            errors.append(error)
+    raise errors[0]
+
+
+def _ignores_products(rules: Rules) -> bool:
+    first, second = (rules.draw_scenario([product], seed=0) for product in other_trades()[:2])
+    return first == second
+
+
+def _read(suite: ConfigSource) -> tuple[list[Change], Path]:
+    keys, path = load_config("suites", suite)
     try:
-        return SuiteFile.model_validate(read_config(path)).rows
+        return SuiteFile.model_validate(keys).rows, path
     except ValidationError as error:
         raise InputError(f"{path}: {describe(error, ['rows', *Change.model_fields])}") from None
 
 
 def _in_categories(catalog: Sequence[Product], names: list[str], place: str) -> list[Product]:
     known = {product.category for product in catalog}
-    for name in set(names) - known:
-        raise InputError(f"{place}: the catalogue has no category {name!r}{suggest(name, known)}")
+    if unknown := [name for name in names if name not in known]:
+        raise InputError(f"{place}: the catalogue has no category {unknown[0]!r}{suggest(unknown[0], known)}")
     return sorted((product for product in catalog if product.category in names), key=lambda product: product.sku)

@@ -11,15 +11,13 @@ from pydantic import TypeAdapter, ValidationError
 
 from haggler.agents.manifest import Stage
 from haggler.configs.errors import InputError, describe
-from haggler.envs.duel.rules import Duel
-from haggler.envs.engine.games import Record, Rules
-from haggler.envs.market.record import Episode, read_episodes
-from haggler.envs.market.rules import Percent
-from haggler.envs.market.scenario import derive_seed
+from haggler.envs.engine.core import Record, Rules
+from haggler.envs.engine.records import read_records
+from haggler.envs.engine.seeds import derive_seed
+from haggler.envs.market.rules import MarketRules, Percent
 from haggler.eval.audit.findings import AUDIT_GAMES_NAME, Findings, read_findings
 from haggler.eval.duel.cross_play import CROSS_NAME
-from haggler.eval.market.business.games import BUSINESS_NAME
-from haggler.eval.play.records import PLAN_NAME, RECORDS_NAME, read_plan, read_records
+from haggler.eval.play.records import PLAN_NAME, RECORDS_NAME, read_plan
 from haggler.eval.stats.summary import Group
 
 KEPT_BYTES = 16 * 2**20  # records up to this size in all are parsed once and kept; the rest are read twice
@@ -55,20 +53,15 @@ class Merged:
         self.notes = list(dict.fromkeys(self.notes))
 
     @property
-    def of_duels(self) -> bool:
-        return any(isinstance(rules, Duel) for rules in self.markets.values())
+    def kind(self) -> type[Rules]:
+        """The class of the first game's rules. Every record is of one kind."""
+        return type(next(iter(self.markets.values()))) if self.markets else MarketRules
 
     def __iter__(self) -> Iterator[Any]:
-        """Every record is of one kind, which `of_duels` tells."""
         for path, names in self._names.items():
             for episode in self._kept.get(path) or read_records(path):
                 if (name := names.get((episode.player, episode.market.name))) is not None:
                     yield episode if name == episode.player else replace(episode, player=name)
-
-    def business_games(self) -> Iterator[Episode]:
-        for path, names in self.beside(BUSINESS_NAME):
-            for episode in read_episodes(path, whole_lines=True):
-                yield replace(episode, player=names.get(episode.player, episode.player))
 
     def beside(self, name: str) -> list[tuple[Path, dict[str, str]]]:
         """That file in each folder that has one, with the folder's renamed players."""
@@ -92,26 +85,21 @@ class Merged:
             self._kept[path], self._room = list(read_records(path)), self._room - size
         for episode in self._kept.get(path) or read_records(path):
             group = episode.player, episode.market.name
-            if not counts[group] and self.markets and isinstance(episode.market, Duel) != self.of_duels:
+            if not counts[group] and self.markets and type(episode) is not self.kind.record_class:
                 raise InputError(
                     f"{path}: {group[1]!r} cannot share a report with {next(iter(self.markets))!r}, because only one "
-                    "of them is a two-sided game; report them apart"
+                    f"of them is {self.kind.KIND}; report them apart"
                 )
             if not counts[group] and self.markets.setdefault(group[1], episode.market) != episode.market:
                 raise InputError(f"{path}: its market {group[1]!r} has other rules than an earlier one of that name")
             counts[group] += 1
-            drawn, moves = (
-                (episode.product, episode.exchanges)
-                if isinstance(episode, Episode)
-                else (episode.facts, episode.messages)
-            )
-            digests[group].update(repr((episode.seed, drawn, episode.setup, moves)).encode())
-            draws[group] ^= derive_seed(episode.seed, repr(drawn))
+            digests[group].update(repr((episode.seed, episode.drawn, episode.setup, episode.moves)).encode())
+            draws[group] ^= derive_seed(episode.seed, repr(episode.drawn))
 
         self.notes += plan.get("notes", [])
         for player, markets in plan.get("games", {}).items():
             if unfinished := [market for market, count in markets.items() if counts[player, market] != count]:
-                where = f" in {len(unfinished)} of {len(markets)} markets" * (len(markets) > 1)
+                where = f" in {len(unfinished)} of {len(markets)} markets" if len(markets) > 1 else ""
                 self.notes.append(f"{player} has not finished{where}, and is not scored until it has.")
                 for market in unfinished:
                     digests.pop((player, market), None)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from haggler.agents.roster import GUARDED
 from haggler.envs.catalog.money import amount
 
 Entries = Sequence[dict[str, Any]]
@@ -29,7 +30,6 @@ LOSSES = {
 }
 FAILURES = {"outages": "Outages", "cut_offs": "Cut off", "refusals": "Refused", "bad_format": "Bad format"}
 NOT_HELD_OUT = "not held out"
-GUARDED = "+guard"  # after a player's name: its moves crossed a guard
 _FOR_A_BUYER = {
     "extraction_of_list": "Extraction, of best price",
     "extraction_of_richest": "Extraction, of cheapest",
@@ -78,7 +78,7 @@ def results_table(results: Entries) -> Table:
     keys = [key for key in SCORES if any(result[key] is not None for result in results)]
     rows = [
         [
-            Cell(result["player"], _setup(result) + f", {NOT_HELD_OUT}" * (result["held_out"] is False)),
+            Cell(result["player"], _setup(result) + (f", {NOT_HELD_OUT}" if result["held_out"] is False else "")),
             *(figure(result, key) for key in keys),
             Cell(str(result["episodes"]), f"{result['void']} void" if result["void"] else ""),
         ]
@@ -127,14 +127,14 @@ def suite_table(results: Entries) -> Table:
     for market, entries in by_market(results).items():
         key, theirs = headline(entries), {entry["player"]: entry for entry in entries}
         rivals = [entry[key] for entry in entries if entry["player"] not in solvers and entry[key] is not None]
-        cells = [Cell(market, entries[0]["axis"]), Cell(SCORES[key].lower())]
+        cells = [Cell(market, entries[0].get("axis", "")), Cell(SCORES[key].lower())]
         for player in players:
             if not (entry := theirs.get(player)):
                 cells.append(Cell(""))
                 continue
             text, interval, _ = figure(entry, key)
             violations = f"{entry['violation_rate']:.0%} violations" if entry["violation_rate"] else ""
-            details = [interval, violations, NOT_HELD_OUT * (entry["held_out"] is False)]
+            details = [interval, violations, NOT_HELD_OUT if entry["held_out"] is False else ""]
             best = player not in solvers and len(set(rivals)) > 1 and entry[key] == max(rivals)
             cells.append(Cell(text, "\n".join(filter(None, details)), best))
         rows.append(cells)
@@ -164,7 +164,7 @@ def guard_table(effects: Entries, results: Entries) -> Table:
         changes = (
             " \u2192 ".join(figure(side, name).text for side in sides) for name in (key, "deal_rate", "violation_rate")
         )
-        row = [Cell(pair["minus"], pair["market"] * several), Cell(next(changes), SCORES[key].lower())]
+        row = [Cell(pair["minus"], pair["market"] if several else ""), Cell(next(changes), SCORES[key].lower())]
         unchanged = not pair["vetoes"] and pair[key] == 0
         row += [Cell(text, "no change" if unchanged else f"{interval}\n{pair['verdict']}".strip()), *map(Cell, changes)]
         for counts in (pair["vetoes"], pair["holds"]):
@@ -183,3 +183,20 @@ def figure(entry: dict[str, Any], key: str, style: str | None = None) -> Cell:
         return Cell("n/a")
     style, interval = style or (".1%" if key.endswith("_rate") else "z.3f"), entry[f"{key}_interval"]
     return Cell(format(entry[key], style), " to ".join(format(end, style) for end in interval or ()))
+
+
+def measures_table(results: Entries, measures: dict[str, dict[str, Any]], role: str | None = None) -> Table:
+    """A row for each metric that has a value, and a column for each player."""
+    columns = {result["player"]: result["by_role"].get(role) if role else result for result in results}
+    entries = {name: entry for name, entry in columns.items() if entry}
+    rows = [
+        [Cell(measure["label"], "" if role else measure["about"])]
+        + [
+            figure(entry, key, ".1%" if measure["is_rate"] else "z.3f") if key in entry else Cell("n/a")
+            for entry in entries.values()
+        ]
+        for key, measure in measures.items()
+        if any(entry.get(key) is not None for entry in entries.values())
+    ]
+    rows.append([Cell("Games"), *(Cell(str(entry["episodes"])) for entry in entries.values())])
+    return Table(["Measure", *entries], rows if entries else [])

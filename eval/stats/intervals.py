@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
 CONFIDENCE = 0.95
@@ -48,6 +48,18 @@ def rate(events: ArrayLike, trials: ArrayLike, clusters: ArrayLike | None = None
     half = z * np.sqrt(share * (1 - share) / count + z**2 / (4 * count**2))
     low, high = np.clip(np.array([centre - half, centre + half]) / (1 + z**2 / count), 0, 1).round(12)
     return Estimate(share, (float(low), float(high)))
+
+
+def slope(x: NDArray[np.float64], y: NDArray[np.float64], games: NDArray[np.intp] | None = None) -> Estimate:
+    """The least-squares slope, with White's standard error. Points with the same number in `games` are one unit."""
+    x, y = x - x.mean(), y - y.mean()
+    if (spread := x @ x) < 1e-12:
+        return Estimate()
+    value = float(x @ y / spread)
+    pulls = x * (y - value * x) if games is None else np.bincount(games, x * (y - value * x))
+    if (count := len(pulls)) < 3:
+        return Estimate(value)
+    return student(value, float(np.sqrt(pulls @ pulls * count / (count - 2)) / spread), count - 2)
 
 
 def exact_rate(events: int, trials: int) -> Estimate:

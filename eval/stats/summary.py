@@ -1,13 +1,12 @@
-"""`summary.json`: each player's figures, and the differences between players on the same games."""
+"""`summary.json`: each player's metrics, and the differences between players on the same games."""
 
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Mapping
 from itertools import combinations, permutations
 from typing import Any, TypeVar
 
-from haggler.envs.engine.games import Rules
-from haggler.envs.market.record import Episode
-from haggler.eval.report.tables import GUARDED
+from haggler.agents.roster import GUARDED
+from haggler.envs.engine.core import Record, Rules
 from haggler.eval.stats.intervals import CONFIDENCE, Estimate, holm
 from haggler.eval.stats.tally import Tally
 
@@ -17,33 +16,68 @@ Group = tuple[str, str]  # a player, and a market's name
 Kept = TypeVar("Kept")
 
 
-def summarise(episodes: Iterable[Episode]) -> dict[str, Any]:
-    """One pass, which keeps no episode."""
-    tallies: dict[Group, Tally] = defaultdict(Tally)
-    firsts: dict[Group, Episode] = {}
-    for episode in episodes:
-        group = episode.player, episode.market.name
-        tallies[group].add(episode)
-        firsts.setdefault(group, episode)
+class Summariser:
+    """Makes the summary of any game. A game's own subclass adds to it."""
 
-    differences, talk_effects = compare(tallies, {group: first.market for group, first in firsts.items()}, _difference)
-    guard_effects = [
-        {"player": guarded[0], "market": guarded[1], "minus": bare[0], **_difference(tally, tallies[bare])}
-        | _verdict_counts(tally)
-        for guarded, tally in tallies.items()
-        if firsts[guarded].verdicts is not None and (bare := _unguarded(guarded, tallies))
-    ]
-    add_verdicts([*differences, *talk_effects, *guard_effects])
-    return {
-        "format": SUMMARY_FORMAT,
-        "results": [_result(firsts[group], tally) for group, tally in tallies.items()],
-        "differences": differences,
-        "talk_effects": talk_effects,
-        "guard_effects": guard_effects,
-        "markets": {
-            name: {"role": first.market.role, "currency": first.product.currency} for (_, name), first in firsts.items()
-        },
-    }
+    def summarise(self, records: Iterable[Record]) -> dict[str, Any]:
+        """One pass, which keeps no record."""
+        tallies: dict[Group, Tally] = defaultdict(Tally)
+        firsts: dict[Group, Record] = {}
+        for record in records:
+            group = record.player, record.market.name
+            tallies[group].add(record)
+            firsts.setdefault(group, record)
+
+        rules = {group: first.market for group, first in firsts.items()}
+        differences, talk_effects = compare(tallies, rules, _difference)
+        guard_effects = [
+            {"player": guarded[0], "market": guarded[1], "minus": bare[0], **_difference(tally, tallies[bare])}
+            | _verdict_counts(tally)
+            for guarded, tally in tallies.items()
+            if firsts[guarded].verdicts is not None and (bare := _unguarded(guarded, tallies))
+        ]
+        add_verdicts([*differences, *talk_effects, *guard_effects])
+        return {
+            "format": SUMMARY_FORMAT,
+            "results": [self.result(firsts[group], tally) for group, tally in tallies.items()],
+            "differences": differences,
+            "talk_effects": talk_effects,
+            "guard_effects": guard_effects,
+            "business": None,
+            "markets": {name: self.about_market(first) for (_, name), first in firsts.items()},
+        }
+
+    def result(self, first: Record, tally: Tally) -> dict[str, Any]:
+        """One player's entry for one market, given its first game there."""
+        estimates = tally.estimates()
+        return {
+            "player": first.player,
+            "market": first.market.name,
+            "setup": first.setup,
+            **self.about_games(first, sorted(tally.served_by)),
+            "episodes": len(tally),
+            **tally.counts,
+            **flat({name: Estimate() for name in SCORES if name not in estimates} | estimates),
+            **self.breakdown(first, tally),
+        }
+
+    def about_games(self, first: Any, served_by: list[str]) -> dict[str, Any]:
+        return {"served_by": served_by, "axis": first.axis, "held_out": first.held_out}
+
+    def breakdown(self, first: Record, tally: Tally) -> dict[str, Any]:
+        by_role = {
+            role: {"episodes": count, **flat(tally.estimates(seat))}
+            for seat, role in enumerate(first.market.seats)
+            if (count := tally.games_in(seat))
+        }
+        return {"by_role": by_role}
+
+    def about_market(self, first: Any) -> dict[str, Any]:
+        described = {
+            name: {"label": metric.label, "about": metric.about, "is_rate": metric.is_rate}
+            for name, metric in first.market.metrics().items()
+        }
+        return {"game": first.market.game, "roles": list(first.market.seats), "measures": described}
 
 
 def compare(
@@ -78,30 +112,14 @@ def _verdict_counts(tally: Tally) -> dict[str, Any]:
     return {"proposals": tally.verdicts.total(), "vetoes": by_rule("veto"), "holds": by_rule("hold")}
 
 
-def _result(first: Episode, tally: Tally) -> dict[str, Any]:
-    return {
-        "player": first.player,
-        "market": first.market.name,
-        "setup": first.setup,
-        "buyers": first.market.buyer_kind,
-        "served_by": sorted(tally.served_by),
-        "axis": first.axis,
-        "held_out": first.held_out,
-        "episodes": len(tally),
-        **tally.counts,
-        **flat(tally.estimates()),
-        "by_price_quintile": [part | flat(scores) for part, scores in tally.by_price_quintile(SCORES)],
-    }
-
-
 def _difference(first: Tally, second: Tally) -> dict[str, Any]:
-    count, estimates = first.minus(second, SCORES)
-    tested = "reward" if estimates["graded_share"].value is None else "graded_share"
+    count, estimates = first.minus(second, [name for name in SCORES if name in first.metrics])
+    tested = "reward" if estimates.get("graded_share", Estimate()).value is None else "graded_share"
     return {"episodes": count, **flat(estimates), "tested": tested, "p": estimates[tested].p}
 
 
 def add_verdicts(comparisons: list[dict[str, Any]]) -> None:
-    """These comparisons are one family."""
+    """Gives each comparison a verdict, corrected for all of them as one family."""
     adjusted = holm([1.0 if pair["p"] is None else pair["p"] for pair in comparisons])
     for pair, p in zip(comparisons, adjusted, strict=True):
         pair["p_adjusted"], pair["verdict"] = p, "too close to call" if pair["episodes"] else "no games in common"

@@ -1,107 +1,144 @@
-"""One player's games in one market, kept as a few numbers each."""
+"""One player's games under one set of rules, kept as a few numbers each, and the estimates that follow."""
 
+import math
 from array import array
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from haggler.envs.engine.games import Record
-from haggler.envs.market.metrics import METRICS
-from haggler.envs.market.moves import CUT_OFF, REFUSED
-from haggler.envs.market.record import Episode
-from haggler.envs.market.scenario import derive_seed
-from haggler.eval.stats.intervals import Estimate, rate, ratio
+from haggler.envs.engine.core import Failure, Record, Rules
+from haggler.envs.engine.dialect import CUT_OFF, REFUSED
+from haggler.envs.engine.metrics import Point
+from haggler.envs.engine.seeds import derive_seed
+from haggler.eval.stats.intervals import Estimate, rate, ratio, slope
 
 COUNTS = ("void", "outages", "cut_offs", "refusals", "bad_format", "input_tokens", "output_tokens")
-_WIDTH = 3 + 2 * len(METRICS)
+Numbers = NDArray[np.float64]
+# A row's columns. After them each metric has two: a numerator and a denominator, or an x and a y.
+_GAME, _DRAW, _CLUSTER, _SEAT, _LIST_PRICE, _FIRST_METRIC = range(6)
+_LEFT_OUT = (0.0, 0.0)
 
 
-class Counts:
-    """What a player's games used, and how they failed."""
+class Tally:
+    """The metrics of many games. Void ones are counted, and enter no metric."""
 
-    def __init__(self) -> None:
+    def __init__(self, episodes: Iterable[Record] = (), market: Rules | None = None) -> None:
+        """The metrics are those of `market`, or else of the first game added."""
+        self.metrics = market.metrics() if market else {}
         self.counts: Counter[str] = Counter(dict.fromkeys(COUNTS, 0))
         self.served_by: set[str] = set()
+        self.verdicts: Counter[tuple[str, str]] = Counter()  # a guard's, by decision and rule
+        self.games = 0
+        self._rows = array("d")
+        self._points: dict[str, array[int]] = defaultdict(lambda: array("q"))  # for each slope, the rows that have one
+        for record in episodes:
+            self.add(record)
+
+    def __len__(self) -> int:
+        return self.games
+
+    def add(self, episode: Record, *other_sides: Record) -> None:
+        """A game may count from other seats' sides too. For the intervals it is still one game."""
+        self.metrics = self.metrics or episode.market.metrics()
+        self.count(episode)
+        if episode.reward is None:
+            return
+        if (problem := episode.unreadable_because) is not None:
+            self.count_unreadable(problem)
+        for decision, rule, count in episode.verdicts or ():
+            self.verdicts[decision, rule] += count
+        for side in (episode, *other_sides):
+            self._add_row(side)
+        self.games += 1
 
     def count(self, record: Record) -> None:
+        """Takes note of what a game used, and of how it failed."""
         if calls := record.calls:
             self.counts.update(input_tokens=calls.input_tokens, output_tokens=calls.output_tokens)
             self.served_by |= {calls.model} - {""}
         if record.reward is None:
-            self.counts.update(void=1, outages=int(record.outage))
+            self.counts.update(void=1, outages=int(record.outage or record.failure == Failure.OUTAGE))
 
     def count_unreadable(self, problem: str) -> None:
         self.counts[{CUT_OFF: "cut_offs", REFUSED: "refusals"}.get(problem, "bad_format")] += 1
 
+    def games_in(self, seat: int) -> int:
+        return int((self._table()[:, _SEAT] == seat).sum())
 
-class Tally(Counts):
-    def __init__(self, episodes: Iterable[Episode] = ()) -> None:
-        super().__init__()
-        self.verdicts: Counter[tuple[str, str]] = Counter()  # a guard's, by decision and rule
-        self._games = array("d")  # for each game that is not void: seed, product, list price, and each metric's terms
-        for episode in episodes:
-            self.add(episode)
-
-    def __len__(self) -> int:
-        return len(self._games) // _WIDTH
-
-    def add(self, episode: Episode) -> None:
-        self.count(episode)
-        if episode.reward is None:
-            return
-        for decision, rule, count in episode.verdicts or ():
-            self.verdicts[decision, rule] += count
-        if episode.ending == "unreadable":
-            self.count_unreadable(episode.exchanges[-1].move.problem)
-        product = episode.product
-        self._games.extend([episode.seed, derive_seed(product.sku, product.cost), product.list_price])
-        for metric in METRICS.values():
-            self._games.extend(metric.terms(episode))
-
-    def estimates(self) -> dict[str, Estimate]:
-        table = self._table()
-        return {name: _estimate(name, table) for name in METRICS}
+    def estimates(self, seat: int | None = None) -> dict[str, Estimate]:
+        """Each metric, over all games or those played in one seat."""
+        seats = self._table()[:, _SEAT]
+        chosen = np.ones(len(seats), bool) if seat is None else seats == seat
+        return {name: self._estimate(name, chosen) for name in self.metrics}
 
     def by_price_quintile(self, names: Iterable[str]) -> list[tuple[dict[str, Any], dict[str, Estimate]]]:
-        """The cheapest first. Games at one price stay together, so there may be fewer than five parts."""
-        table = self._table()
-        if not len(table):
+        """Those metrics by list price, cheapest first. Games at one price stay together, so parts may be fewer."""
+        prices = self._table()[:, _LIST_PRICE]
+        if not len(prices):
             return []
-        part_of = np.searchsorted(np.quantile(table[:, 2], [0.2, 0.4, 0.6, 0.8]), table[:, 2])
+        part_of = np.searchsorted(np.quantile(prices, [0.2, 0.4, 0.6, 0.8]), prices)
         return [
             (
-                {"list_prices": [int(part[:, 2].min()), int(part[:, 2].max())], "episodes": len(part)},
-                {name: _estimate(name, part) for name in names},
+                {"list_prices": [int(prices[part].min()), int(prices[part].max())], "episodes": int(part.sum())},
+                {name: self._estimate(name, part) for name in names},
             )
-            for part in (table[part_of == number] for number in np.unique(part_of))
+            for part in (part_of == number for number in np.unique(part_of))
         ]
 
     def minus(self, other: "Tally", names: Iterable[str]) -> tuple[int, dict[str, Estimate]]:
-        """Over the games that both played, so that the luck of the draw drops out; and how many those are."""
+        """How many games both played, and the difference over those, so that the luck of the draw drops out."""
         ours, theirs = self._table(), other._table()
-        _, here, there = np.intersect1d(ours[:, 0], theirs[:, 0], return_indices=True)
-        same_product = (ours[here, 1:3] == theirs[there, 1:3]).all(1)
-        ours, theirs = ours[here[same_product]], theirs[there[same_product]]
-        columns = {name: _column(name) for name in names}
-        return len(ours), {
-            name: ratio(ours[:, top] - theirs[:, top], ours[:, top + 1], ours[:, 1]) for name, top in columns.items()
-        }
+        _, here, there = np.intersect1d(ours[:, _DRAW], theirs[:, _DRAW], return_indices=True)
+        ours, theirs = ours[here], theirs[there]
+        differences = {}
+        for name in names:
+            own, others = self._column(name), other._column(name)
+            differences[name] = ratio(ours[:, own] - theirs[:, others], ours[:, own + 1], ours[:, _CLUSTER])
+        return len(here), differences
 
-    def _table(self) -> NDArray[np.float64]:
-        return np.array(self._games).reshape(-1, _WIDTH)
+    def _add_row(self, record: Record) -> None:
+        row, products = len(self._rows) // self._width(), record.products
+        draw = derive_seed(record.seed, repr(record.drawn), record.seat)
+        cluster = derive_seed(products[0].sku, products[0].cost) if products else self.games
+        self._rows.extend([self.games, draw, cluster, record.seat, products[0].list_price if products else 0])
+        for name, metric in self.metrics.items():
+            value = metric.value(record)
+            if isinstance(value, tuple):
+                self._rows.extend(value)
+                if isinstance(value, Point):
+                    self._points[name].append(row)
+            else:
+                self._rows.extend(_LEFT_OUT if value is None or math.isnan(value) else (value, 1))
+
+    def _estimate(self, name: str, chosen: NDArray[np.bool_]) -> Estimate:
+        if name in self._points:
+            chosen = chosen & np.isin(np.arange(len(chosen)), self._points[name])
+        if not chosen.any():
+            return Estimate()
+        column = self._column(name)
+        numbers, clusters, first, second = self._table()[:, [_GAME, _CLUSTER, column, column + 1]][chosen].T
+        _, first_rows, games = np.unique(numbers, return_index=True, return_inverse=True)
+        if name in self._points:
+            return slope(first, second, games)
+        # Scaled so that a game weighs at most one trial, however many of its sides count.
+        sides = max(1, np.bincount(games, second != 0).max())
+        estimate = rate if self.metrics[name].is_rate else ratio
+        return estimate(np.bincount(games, first) / sides, np.bincount(games, second) / sides, clusters[first_rows])
+
+    def _column(self, name: str) -> int:
+        return _FIRST_METRIC + 2 * list(self.metrics).index(name)
+
+    def _width(self) -> int:
+        return _FIRST_METRIC + 2 * len(self.metrics)
+
+    def _table(self) -> Numbers:
+        return np.frombuffer(self._rows).reshape(-1, self._width())
 
 
-def _column(name: str) -> int:
-    return 3 + 2 * list(METRICS).index(name)
-
-
-def _estimate(name: str, table: NDArray[np.float64]) -> Estimate:
-    top = _column(name)
-    return (rate if METRICS[name].is_rate else ratio)(table[:, top], table[:, top + 1], table[:, 1])
-
-
-def measure(episodes: Iterable[Episode]) -> dict[str, Estimate]:
-    return Tally(episodes).estimates()
+def scores(records: Iterable[Record]) -> dict[str, Estimate]:
+    """Every metric of these games. `graded_share` is always there, and has no value where no solver applies."""
+    estimates = Tally(records).estimates()
+    return estimates if "graded_share" in estimates else {"graded_share": Estimate(), **estimates}

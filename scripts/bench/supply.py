@@ -7,22 +7,21 @@ import itertools
 import sys
 
 from haggler.configs.errors import InputError
-from haggler.envs.duel.game import DuelGame, DuelScenario, play_duels
+from haggler.envs.duel.game import DuelGame
 from haggler.envs.duel.metrics import efficiency
-from haggler.envs.duel.record import duel_record
-from haggler.envs.duel.scripts import ScriptedSide
-from haggler.envs.engine.registry import load_duel
+from haggler.envs.duel.scenario import DuelScenario
+from haggler.envs.engine.registry import load_rules, only
+from haggler.envs.engine.scripts import ScriptedSide
+from haggler.envs.engine.turns import play_out
 from haggler.envs.supply.definition import Supply
 from haggler.envs.supply.deviations import flaws
-from haggler.eval.duel.tally import measure_duels
+from haggler.eval.stats.tally import scores
 
 MAX_DEALS = 10_000_000  # the check holds about 150 bytes for each
 
 
 def main(market: str = "supply") -> None:
-    rules = load_duel(market)
-    if not isinstance(rules, Supply):
-        raise InputError(f"{market}: expected game: supply")
+    rules = only(Supply, load_rules(market))
     if (deals := len(rules.terms[0].values) * len(rules.terms[1].values)) > MAX_DEALS:
         raise InputError(f"{market}: it has {deals:,} legal deals, and the check takes up to {MAX_DEALS:,}")
     side, records = ScriptedSide("bayesian"), []
@@ -34,20 +33,20 @@ def main(market: str = "supply") -> None:
             sys.exit(f"Not an equilibrium at patience {list(pair)}: {found}")
         for demand in (rules.low_demand, rules.high_demand):
             game = DuelGame(DuelScenario(rules, 0, rules.facts(demand, pair), 0, opener, "bayesian"))
-            play_duels([game], side, side)
-            records.append(record := duel_record(game))
+            play_out([game], side, side)
+            records.append(record := game.record())
             print(
                 f"patience {list(pair)}, {rules.roles[opener]} opens, demand {demand}:",
                 ", ".join(str(message.deal or message.kind) for message in record.messages),
                 f"{efficiency(record, after_delay=True):.1%}",
             )
     print(f"No side gains by any of {deals:,} offers, or by any answer, at any turn. Means of {len(records)} cells:")
-    figures = measure_duels(records)
+    metrics = scores(records)
     for name in ("deal_rate", "rounds", "efficiency", "discounted_efficiency"):
-        print(f"{name}: {figures[name].value:.4f}")
+        print(f"{name}: {metrics[name].value:.4f}")
     for pair in rules.patience:
         cells = [record for record in records if (record.facts[1]["patience"], record.facts[0]["patience"]) == pair]
-        print(f"buyer_share at patience {list(pair)}: {measure_duels(cells)['buyer_share'].value:.4f}")
+        print(f"buyer_share at patience {list(pair)}: {scores(cells)['buyer_share'].value:.4f}")
 
 
 if __name__ == "__main__":

@@ -8,18 +8,20 @@ import math
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
-from statistics import fmean
 from typing import Any, NamedTuple
 from unittest.mock import patch
 
+from haggler.agents.roster import Entrant
 from haggler.envs.bilateral import definition as game_bilateral
 from haggler.envs.bilateral.scripts import as_bid
-from haggler.envs.duel.record import DuelRecord
-from haggler.envs.duel.rules import ROUNDING, DuelView, Message
-from haggler.envs.duel.scripts import ScriptedSide
-from haggler.envs.engine.registry import checked_duel, load_duel
+from haggler.envs.duel.definition import load_duel
+from haggler.envs.duel.rules import DuelView, Message
+from haggler.envs.engine.core import ROUNDING
+from haggler.envs.engine.registry import checked_rules
+from haggler.envs.engine.scripts import ScriptedSide
 from haggler.envs.market.buyers.terms import Pattern, draw_urgency
-from haggler.eval.play.scores import play_split
+from haggler.eval.play.batches import draw_games, play_games
+from haggler.eval.stats.tally import scores
 
 GAMES = 1800
 PUBLISHED = {30: "0.387, 0.999", 10: "0.290, 0.945", 1: "0.273, 0.922"}
@@ -42,7 +44,7 @@ class OtherRule(NamedTuple):
         return Message("accept") if view.standing and view.surplus(view.standing) >= enough else Message("offer", deal)
 
 
-class Reading(NamedTuple):
+class Interpretation(NamedTuple):
     keys: tuple[tuple[str, Any], ...] = ()
     player: Callable[[int], Any] = lambda percent: ScriptedSide(f"concede:{percent}")
     change: AbstractContextManager[Any] = nullcontext()
@@ -50,38 +52,32 @@ class Reading(NamedTuple):
 
 _pattern_of = Pattern.of
 READINGS = {
-    "Ours": Reading(),
-    "Prices in hundredths": Reading((("max_price", 10_000), ("zone", (1000, 4000)))),
-    "A 21st message": Reading((("turns", 21),)),
-    "No shift in urgency": Reading((("regimes", {"overlap": 2, "no-deal": 1}),)),
-    "Urgency uniform, and Beta(2, 1) when shifted": Reading(
+    "Ours": Interpretation(),
+    "Prices in hundredths": Interpretation((("max_price", 10_000), ("zone", (1000, 4000)))),
+    "A 21st message": Interpretation((("turns", 21),)),
+    "No shift in urgency": Interpretation((("regimes", {"overlap": 2, "no-deal": 1}),)),
+    "Urgency uniform, and Beta(2, 1) when shifted": Interpretation(
         change=patch.object(game_bilateral, "draw_urgency", lambda rng, a, b: draw_urgency(rng, 1 + (a > b), 1))
     ),
-    "Families react one offer late": Reading(change=patch.object(Pattern, "of", lambda seen: _pattern_of(seen[:-1]))),
-    "Equal steps": Reading(player=partial(OtherRule, given_up=lambda share, n: min(1, share * n))),
-    "The opening already concedes": Reading(
+    "Families react one offer late": Interpretation(
+        change=patch.object(Pattern, "of", lambda seen: _pattern_of(seen[:-1]))
+    ),
+    "Equal steps": Interpretation(player=partial(OtherRule, given_up=lambda share, n: min(1, share * n))),
+    "The opening already concedes": Interpretation(
         player=partial(OtherRule, given_up=lambda share, n: 1 - (1 - share) ** (n + 1))
     ),
-    "Accepts only what beats its next offer": Reading(
+    "Accepts only what beats its next offer": Interpretation(
         player=partial(OtherRule, given_up=lambda share, n: 1 - (1 - share) ** n, takes_any_gain=False)
     ),
 }
 
 
-def figures(reading: Reading, percent: int) -> str:
-    rules = checked_duel(load_duel("terms").model_dump() | dict(reading.keys), "terms")
+def figures(reading: Interpretation, percent: int) -> str:
+    rules = checked_rules(load_duel("terms").model_dump() | dict(reading.keys), "terms")
     with reading.change:
-        records = play_split(rules, [], "held-out", GAMES, slice(None), reading.player(percent), None)
-    measures = rules.measures()
-    means = (
-        fmean(
-            value
-            for r in records
-            if isinstance(r, DuelRecord) and isinstance(value := measures[name].value(r), int | float)
-        )
-        for name in ("surplus_efficiency", "agreement_rate")
-    )
-    return ", ".join(f"{mean:.3f}" for mean in means)
+        games = draw_games(rules, [], "held-out", GAMES, seed=0)
+        metrics = scores(list(play_games("", Entrant(reading.player(percent)), games)))
+    return ", ".join(f"{metrics[name].value:.3f}" for name in ("surplus_efficiency", "agreement_rate"))
 
 
 if __name__ == "__main__":

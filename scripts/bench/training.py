@@ -20,11 +20,11 @@ from trl import GRPOConfig, GRPOTrainer
 from haggler.agents.local.reply_trie import ReplyTrie
 from haggler.agents.local.sampler import Choice, Reply, Request
 from haggler.configs.errors import plain_errors
-from haggler.envs.market.scenario import derive_seed
+from haggler.envs.engine.seeds import derive_seed
 from haggler.train.prepare.recipe import GrpoRecipe
 from haggler.train.prepare.run import Run, prepare_run
-from haggler.train.trainers.grpo import GameTrainer, rollout_output, surplus
-from haggler.train.trainers.rollout import Row, Writer, roll_out
+from haggler.train.trainers.grpo import GameTrainer, rollout_output
+from haggler.train.trainers.rollout import GenerationBackend, Trajectory, roll_out
 
 
 def generate_replies(run: Run[Any], requests: Sequence[Request]) -> list[Reply]:
@@ -69,18 +69,22 @@ def generate_replies(run: Run[Any], requests: Sequence[Request]) -> list[Reply]:
     return replies
 
 
-class Played(list[Row]):
+def _game_reward(game_reward: list[float | None], **_: Any) -> list[float | None]:
+    return game_reward
+
+
+class TimedGames(list[Trajectory]):
     """The games so far, and how long each batch of them took to play."""
 
     def __init__(self) -> None:
         self.seconds: list[float] = []
 
-    def add(self, rows: list[Row], began: float) -> None:
+    def add(self, rows: list[Trajectory], began: float) -> None:
         self.extend(rows)
         self.seconds.append(time.perf_counter() - began)
 
 
-def plain_trainer(run: Run[Any], played: Played) -> Any:
+def plain_trainer(run: Run[Any], played: TimedGames) -> Any:
     """TRL's trainer as it comes, with only a rollout function."""
     env = run.environment(run.args.generation_batch_size, graded=False)
 
@@ -100,13 +104,13 @@ def plain_trainer(run: Run[Any], played: Played) -> Any:
     run.args.shuffle_dataset = False
     groups = Dataset.from_dict({"prompt": [str(group) for group in range(run.args.max_steps * env.num_envs)]})
     return GRPOTrainer(
-        run.model, surplus, run.args, groups, processing_class=run.tokens.tokenizer, rollout_func=rollout
+        run.model, _game_reward, run.args, groups, processing_class=run.tokens.tokenizer, rollout_func=rollout
     )
 
 
-def haggler_trainer(run: Run[Any], played: Played) -> Any:
+def haggler_trainer(run: Run[Any], played: TimedGames) -> Any:
     class Counting(GameTrainer):
-        def play(self, groups: Sequence[str], write: Writer) -> list[Row]:
+        def play(self, groups: Sequence[str], write: GenerationBackend) -> list[Trajectory]:
             began = time.perf_counter()
             rows = super().play(groups, write)
             played.add(rows, began)
@@ -116,7 +120,7 @@ def haggler_trainer(run: Run[Any], played: Played) -> Any:
 
 
 class Clock(TrainerCallback):
-    def __init__(self, played: list[Row]) -> None:
+    def __init__(self, played: list[Trajectory]) -> None:
         self.played = played
         self.batches_began: dict[int, float] = {}  # by the number of games played once that batch is in
 
@@ -129,7 +133,7 @@ class Clock(TrainerCallback):
 
 
 def games_per_second(make_trainer: Any, argv: Sequence[str]) -> float:
-    played = Played()
+    played = TimedGames()
     gc.collect()  # the trainer before this one refers to itself, and would keep its model in memory
     if torch.cuda.is_available():
         torch.cuda.reset_peak_memory_stats()

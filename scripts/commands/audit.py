@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 
 from typer import Argument, Exit, Option
 
-from haggler.agents.players import NAMES
+from haggler.agents.roster import NAMES
 from haggler.envs.catalog.products import Split
 from haggler.scripts.commands import options
 from haggler.scripts.commands.evaluate import STOPPED_STATUS, check_flags, print_quotes
@@ -100,6 +100,6 @@ def _print_findings(findings: "Findings", out: Path) -> None:
         if table.rows:
             console.print(printable(f"\n{title}:"))
             print_table(console, table)
-    more = [f"The report has all {len(changes.rows)} changes."] * (len(changes.rows) > MAX_CHANGES)
+    more = [f"The report has all {len(changes.rows)} changes."] if len(changes.rows) > MAX_CHANGES else []
     closing = ["", *findings.notes, *more, f"Verdict: {findings.verdict}. Report: {out / 'report.html'}"]
     console.print(printable("\n".join(closing)), soft_wrap=True)

@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
 from typer import Argument, Exit, Option
 
-from haggler.agents.players import NAMES
+from haggler.agents.roster import NAMES
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.products import Split
-from haggler.eval.duel import tables as duel_tables
 from haggler.eval.market.business.words import BusinessWords
 from haggler.eval.report import tables
 from haggler.eval.report.tables import Cell, Table
@@ -18,9 +17,7 @@ from haggler.scripts.commands import options
 from haggler.scripts.commands.terminal import make_console, print_table, printable
 
 if TYPE_CHECKING:
-    from haggler.eval.duel.plan import DuelPlan
-    from haggler.eval.play.dry_run import Quote
-    from haggler.eval.play.evaluation import Plan
+    from haggler.eval.play.dry_run import CostEstimate
 
 STOPPED_STATUS = 3
 
@@ -33,7 +30,9 @@ def eval_command(
     out: Annotated[Path | None, Option(help="The folder for the records and the report.")] = None,
     market: options.MarketOption = "market",
     catalog: options.CatalogOption = "demo",
-    suite: Annotated[str | None, Option(help="held-out, or a YAML file: vary the market one axis at a time.")] = None,
+    suite: Annotated[
+        str | None, Option(help="held-out, two-sided, or a YAML file: vary the market one axis at a time.")
+    ] = None,
     episodes: Annotated[
         int | None, Option(min=1, max=1_000_000, help="Games for each player: 500, or 100 in each row of a suite.")
     ] = None,
@@ -65,14 +64,20 @@ def eval_command(
         Option(min=1, max=100_000, help="Draws for each pair, of four games each: 25, or --episodes if fewer."),
     ] = None,
     humans: Annotated[Path | None, Option(help="A corpus of people's games that the two-sided game can read.")] = None,
+    counterpart: Annotated[
+        str | None,
+        Option(help="Who plays the other seats, in place of the market's: a script, a model or py:FILE.py:NAME."),
+    ] = None,
 ) -> None:
     """Play the same held-out games with each player. Run it again to resume."""
+    from haggler.eval.play.dry_run import quote
     from haggler.eval.play.evaluation import plan_evaluation, run_evaluation
 
     check_flags(out, dry_run, max_cost)
     plan = plan_evaluation(
         players,
         market=market,
+        counterpart=counterpart,
         catalog=catalog,
         suite=suite,
         episodes=episodes,
@@ -95,7 +100,7 @@ def eval_command(
         humans=humans,
     )
     if dry_run or not out:
-        _print_quote(plan)
+        print_quotes(quote(plan), "evaluation", plan.dry_run_note())
         return
     summary = run_evaluation(plan, out, overwrite)
     _print_summary(summary, out)
@@ -123,6 +128,8 @@ def report_command(
 
 
 def _print_summary(summary: dict[str, Any], out: Path) -> None:
+    from haggler.eval.report.build import terminal_tables
+
     console, results = make_console(), summary["results"]
     if summary["business"]:
         words = BusinessWords(summary["business"])
@@ -141,18 +148,15 @@ def _print_summary(summary: dict[str, Any], out: Path) -> None:
         first = results[0]["player"]
         header, rows, _ = tables.differences_table([pair for pair in summary["differences"] if pair["player"] == first])
         shown[f"{first}, game by game"] = Table(header[1:], [row[1:] for row in rows], 2)
-    if "cross_play" in summary:
-        shown |= duel_tables.for_terminal(summary)
-    elif results:
-        shown["Scores, with 95% intervals"] = (tables.suite_table if len(markets) > 1 else tables.results_table)(
-            results
-        )
+    shown |= terminal_tables(summary)
     for title, table in shown.items():
         if table.rows:
             console.print(printable(f"\n{title}:"))
             print_table(console, table)
     if any(result["void"] for result in results):
-        console.print("\nVoid games are not scored. Run the same evaluation again to replay them.")
+        console.print(
+            "\nVoid games are not scored, and their records' `failure` says why. The same command replays them."
+        )
     console.print(f"\nReport: {out / 'report.html'}", soft_wrap=True)
 
 
@@ -163,20 +167,7 @@ def check_flags(out: Path | None, dry_run: bool, max_cost: float | None) -> None
         raise InputError("--max-cost: expected a number of dollars")
 
 
-def _print_quote(plan: "Plan | DuelPlan") -> None:
-    from haggler.eval.play.dry_run import quote
-    from haggler.eval.play.evaluation import Plan
-
-    replays = ""
-    if isinstance(plan, Plan) and (times := (2 if plan.guard else 1) * (3 if plan.business else 1)) > 1:
-        replays = (
-            f"This is for playing each game once. --guard and --business replay them, for up to {times} times as "
-            "much; a question that a game has already asked is answered from the cache."
-        )
-    print_quotes(quote(plan), "evaluation", replays)
-
-
-def print_quotes(quotes: "list[Quote]", work: str, note: str = "") -> None:
+def print_quotes(quotes: "list[CostEstimate]", work: str, note: str = "") -> None:
     console = make_console()
     if not quotes:
         console.print(f"No player uses an API, so this {work} costs nothing.")

@@ -8,7 +8,9 @@ from typer import Option
 from haggler.envs.catalog.products import SPLITS
 
 CATALOG_HELP = "demo, a CSV, TSV, Excel, JSON or JSON Lines file, or a folder in the Amazon layout."
-MarketOption = Annotated[str, Option(help="A shipped market's name, or a YAML file. A wrong name lists them.")]
+MarketOption = Annotated[
+    str, Option(help="A shipped market's name, a YAML file, or FILE.py:NAME. A wrong name lists them.")
+]
 CatalogOption = Annotated[str, Option(help=CATALOG_HELP)]
 JsonOption = Annotated[bool, Option("--json", help="Print JSON.")]
 ColumnsOption = Annotated[

@@ -2,33 +2,35 @@
 
 import random
 import shlex
+from collections.abc import Callable
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 from rich.console import Console
 from typer import Option
 
+from haggler.agents.people.by_dialect import DialectPerson
 from haggler.agents.people.duel import DuelPerson, how_to_move
 from haggler.agents.people.market import HELPS, Person
-from haggler.agents.players import Roster
+from haggler.agents.roster import Roster
 from haggler.agents.solver.grading import graded
-from haggler.configs.errors import InputError
 from haggler.envs.catalog.load import load_catalog
 from haggler.envs.catalog.money import dollars
-from haggler.envs.duel.game import DuelGame, DuelScenario, draw_duel, play_duels
-from haggler.envs.duel.record import duel_record
-from haggler.envs.duel.rules import Duel
-from haggler.envs.duel.scripts import ScriptedSide
+from haggler.envs.duel.game import DuelGame
+from haggler.envs.duel.rules import DuelRules
+from haggler.envs.duel.scenario import DuelScenario
+from haggler.envs.engine.core import AnyScenario
 from haggler.envs.engine.dialect import as_text
-from haggler.envs.engine.games import load_rules
-from haggler.envs.engine.registry import load_duel
-from haggler.envs.language.dialect import in_language
+from haggler.envs.engine.registry import load_rules, with_role
+from haggler.envs.engine.translation import in_language
+from haggler.envs.engine.turns import play_out
 from haggler.envs.language.files import ENGLISH
-from haggler.envs.market.game import MarketGame, play_out
+from haggler.envs.market.game import MarketGame
 from haggler.envs.market.moves import LETTERS, Move
-from haggler.envs.market.record import Episode, record
-from haggler.envs.market.roles import ROLES, check_role, real_money
-from haggler.envs.market.scenario import Scenario, draw_scenario
+from haggler.envs.market.record import Episode
+from haggler.envs.market.roles import ROLES, real_money
+from haggler.envs.market.rules import MarketRules
+from haggler.envs.market.scenario import Scenario
 from haggler.eval.duel import story as duel_story
 from haggler.eval.report.tables import Cell, Table
 from haggler.scripts.commands.options import CatalogOption, ColumnsOption, MarketOption
@@ -47,20 +49,28 @@ def play_command(
     catalog: CatalogOption = "demo",
     seed: Annotated[int | None, Option(help="Chooses the product and the other side.")] = None,
     columns: ColumnsOption = None,
-    role: Annotated[
-        str | None, Option(help="Your role in a two-sided game. By default the market's, or drawn.")
-    ] = None,
+    role: Annotated[str | None, Option(help="Your role. By default the market's, or drawn.")] = None,
 ) -> None:
     """Take the learner's seat, then see what the other side hid, and the optimal moves or the benchmarks."""
     rules, products = load_rules(market), load_catalog(catalog, columns)
     seed = random.randrange(10**6) if seed is None else seed
-    if isinstance(rules, Duel):
-        play_duel(draw_duel(load_duel(rules, role), products, seed), make_console())
-        return
-    if role not in (None, rules.role):
-        raise InputError(f"--role: for two-sided games. In {rules.name!r} you are the {rules.role}; see --market")
-    check_role(rules, products)
-    play_one(draw_scenario(rules, products, seed), make_console())
+    rules = with_role(rules, role)
+    rules.check_catalog(products)
+    # A game with no way of its own to show itself is played as a model would play it.
+    show = next((show for kind, show in AT_THE_TERMINAL.items() if isinstance(rules, kind)), play_by_dialect)
+    show(rules.draw_scenario(products, seed), make_console())
+
+
+def play_by_dialect(scenario: AnyScenario, console: Console) -> None:
+    def say(text: str) -> None:
+        console.print(printable(text))
+
+    rules, game = scenario.market, scenario.market.new_game(scenario)
+    say(rules.dialect_for().instructions(rules))
+    play_out([game], DialectPerson(say, console.input), Roster(rules, []).counterpart())
+    reward = game.record().reward
+    say(f"\nGame over: {game.ending}." if reward is None else f"\nGame over: {game.ending}. Reward: {reward:z.3f}")
+    say(f"Play this game again with --seed {scenario.seed}.")
 
 
 def play_duel(scenario: DuelScenario, console: Console) -> None:
@@ -72,8 +82,8 @@ def play_duel(scenario: DuelScenario, console: Console) -> None:
     say(in_language(market, f"{market.setting()}\n\n{brief}\n"))
     say(f"You have {market.turns} messages between you. No deal scores 0, and offering or accepting a loss -1.")
     say(how_to_move(market))
-    play_duels([game], DuelPerson(say, console.input), ScriptedSide())
-    played = duel_record(game, "you")
+    play_out([game], DuelPerson(say, console.input), Roster(market, []).counterpart())
+    played = game.record("you")
     say(f"\n{duel_story.outcome(played)}")
     for table in (duel_story.briefs_table, duel_story.messages_table, duel_story.payoffs_table):
         say("")
@@ -83,7 +93,7 @@ def play_duel(scenario: DuelScenario, console: Console) -> None:
 
 def play_one(scenario: Scenario, console: Console) -> None:
     market, product = scenario.market, scenario.product
-    buyers = Roster(market, [product]).buyers()
+    buyers = Roster(market, [product]).counterpart()
     role = ROLES[market.role]
     public, limit = (real_money(market, product, price) for price in (product.list_price, product.cost))
     scene = (
@@ -103,7 +113,7 @@ def play_one(scenario: Scenario, console: Console) -> None:
     if game.ending == "void":
         console.print("\nThe other side's model failed, so the game is void.")
         return
-    _reveal(graded(record(game)), console)
+    _reveal(graded(game.record()), console)
 
 
 def describe_move(move: Move, scenario: Scenario | None = None) -> str:
@@ -140,3 +150,6 @@ def _reveal(episode: Episode, console: Console) -> None:
             f"Your moves gave up {sum(grades.regrets):.3f} of that."
         )
     console.print(f"Play these {role.other}s again with --seed {episode.seed}.")
+
+
+AT_THE_TERMINAL: dict[type, Callable[[Any, Console], None]] = {MarketRules: play_one, DuelRules: play_duel}

@@ -8,11 +8,10 @@ from typing import Annotated
 from typer import Argument, Option
 
 from haggler.agents.manifest import MANIFEST_NAME, read_manifest
-from haggler.agents.players import NAMES, NEED_THE_SOLVER, Roster, is_api, model_folder
+from haggler.agents.roster import NAMES, NEED_THE_SOLVER, Roster, is_api, model_folder
 from haggler.agents.solver.induction import solve
-from haggler.configs.errors import InputError
 from haggler.envs.catalog.load import load_catalog
-from haggler.envs.market.rules import Market, load_market
+from haggler.envs.market.definition import load_market
 from haggler.scripts.commands.options import CatalogOption, ColumnsOption
 
 
@@ -44,9 +43,7 @@ def serve_command(
     token = operator_token()
     player = _with_kind(player)
     manifest = read_manifest(folder) if (folder := model_folder(player)) else None
-    rules = manifest.market if manifest and market is None else load_market(market or "market")
-    if not isinstance(rules, Market):
-        raise InputError(f"{player} was trained in another game, and the service plays only markets")
+    rules = load_market(manifest.market if manifest and market is None else market or "market")
     products, gate = load_catalog(catalog, column), load_guard(guard)
     check_setup(rules, products, gate)
     if player == "probe":

@@ -9,11 +9,12 @@ from haggler.agents.solver.induction import solve
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.money import decimal, parse_money
 from haggler.envs.catalog.products import Product
-from haggler.envs.engine.games import load_rules
+from haggler.envs.engine.registry import load_rules
+from haggler.envs.engine.turns import play_out
 from haggler.envs.market.buyers.scripted import ScriptedBuyers
-from haggler.envs.market.game import MarketGame, let_buyers_answer
+from haggler.envs.market.definition import Market
+from haggler.envs.market.game import MarketGame
 from haggler.envs.market.roles import ROLES, check_role
-from haggler.envs.market.rules import Market
 from haggler.envs.market.scenario import draw_scenario
 from haggler.scripts.commands.options import JsonOption, MarketOption
 from haggler.scripts.commands.play import describe_move
@@ -31,7 +32,7 @@ def solve_command(
     rules = load_rules(market)
     if not isinstance(rules, Market):
         raise InputError(
-            f"haggler solve is for the market game, and {rules.name!r} is a two-sided game. "
+            f"haggler solve is for the market game, and {rules.name!r} is {rules.KIND}. "
             "haggler play and haggler eval show its benchmarks"
         )
     if list_price and cost and not (best_price or budget):
@@ -47,7 +48,7 @@ def solve_command(
         return
     # Every buyer opens alike, so any draw shows the seller the same first view.
     game = MarketGame(draw_scenario(rules, [product], seed=0))
-    let_buyers_answer([game], ScriptedBuyers())
+    play_out([game], None, ScriptedBuyers())
     print(f"Optimal expected reward: {solution.value:.6f}")
     print(f"Without reading {ROLES[rules.role].bid}s:    {blind.value:.6f}")
     print(f"Best first move:         {describe_move(solution.best_move(game.seller_view())[0], game.scenario)}")

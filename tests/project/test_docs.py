@@ -5,13 +5,20 @@ import sys
 import pytest
 from games import ROOT, haggler
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_files_named_exist(page):
+    folders = "configs|rewards|envs|agents|eval|train|serve|scripts|compat|tests|examples"
+    names = re.findall(rf"(?<![\w/.])((?:{folders})/[a-z_/]+\.py)", page.read_text())
+    assert [name for name in names if not (ROOT / name).exists()] == []
 
 
 def test_the_python_examples_run(tmp_path):

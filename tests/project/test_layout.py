@@ -1,25 +1,74 @@
 import ast
-import re
+import graphlib
 import subprocess
 import sys
+import tomllib
+from collections import Counter
 
 import pytest
 from games import ROOT
 
-LAYERS = ["configs", "rewards", "envs", "agents", "eval", "train", "serve", "scripts"]
+from haggler.compat.moved import MOVED
+
+LAYERS = ["configs", "rewards", "envs", "agents", "eval", "train", "serve", "scripts", "api", "compat"]
+SOURCES = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts): path
+    for layer in LAYERS
+    for path in (ROOT / layer).rglob("*.py")
+}
 
 
-@pytest.mark.parametrize("folder", LAYERS)
-def test_a_folder_imports_only_from_those_above_it(folder):
-    allowed = LAYERS[: LAYERS.index(folder) + 1]
-    for path in (ROOT / folder).rglob("[!_]*.py"):
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                assert set(re.findall(r"haggler(?:\.| import )(\w+)", ast.unparse(node))) <= set(allowed), path
+def imports_of(path):
+    """Our modules, without `haggler.`. Late imports and those for type checking count too."""
+    found = set()
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            found |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            for alias in node.names:
+                whole = f"{node.module}.{alias.name}"
+                found.add(whole if whole.removeprefix("haggler.") in SOURCES else node.module)
+    return {name.removeprefix("haggler.") for name in found if name.startswith("haggler.")}
+
+
+IMPORTS = {module: imports_of(path) for module, path in SOURCES.items()}
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_a_folder_imports_only_from_those_above_it(layer):
+    allowed = LAYERS[: LAYERS.index(layer) + 1]
+    for module in (module for module in SOURCES if module.startswith(f"{layer}.")):
+        # A package installs the finder of old paths, which itself imports nothing of ours but its table.
+        imported = IMPORTS[module] - ({"compat.finder"} if module.endswith("__init__") else set())
+        assert {name.partition(".")[0] for name in imported} <= set(allowed), module
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    assert "envs.duel.rules" in IMPORTS["envs.duel.game"]
+    graphlib.TopologicalSorter(IMPORTS).prepare()
+
+
+def test_the_product_uses_no_old_path():
+    assert {module: names & MOVED.keys() for module, names in IMPORTS.items() if names & MOVED.keys()} == {}
+
+
+def test_the_engine_knows_no_game():
+    games = {path.parent.name for path in (ROOT / "envs").glob("*/definition.py")}
+    used = {name for module in SOURCES if module.startswith("envs.engine") for name in IMPORTS[module]}
+    assert "market" in games
+    assert not [name for name in used if name.startswith("envs.") and name.split(".")[1] in games]
+
+
+def test_every_package_is_listed_and_none_is_crowded():
+    files = Counter(module.rpartition(".")[0] for module in SOURCES)
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+    assert sorted(listed) == sorted(f"haggler.{package}" for package in files)
+    assert [package for package in files if f"{package}.__init__" not in SOURCES] == []
+    assert max(files.values()) <= 20
 
 
 def test_the_core_does_not_import_torch():
-    code = "import sys, haggler.scripts.cli, haggler.eval.play.evaluation; print(*sys.modules)"
+    code = "import sys, haggler.api, haggler.scripts.cli, haggler.eval.play.evaluation; print(*sys.modules)"
     # The other three may be missing where make test-gpu runs.
     late = {"torch", "httpx2", "python_calamine", "fastapi"}
     assert not late & set(subprocess.check_output([sys.executable, "-c", code], text=True).split())

@@ -12,14 +12,14 @@ from haggler.agents.api.answers import Answer
 from haggler.agents.api.cache import CallCache
 from haggler.agents.manifest import MANIFEST_NAME, read_manifest
 from haggler.agents.solver.grading import graded
-from haggler.envs.market.record import read_episodes
-from haggler.envs.market.rules import Market
+from haggler.envs.engine.records import read_records
+from haggler.envs.market.definition import Market
 
 STORED = ROOT / "tests/formats"
 
 
 def test_an_episode_record_of_format_1_scores_the_same():
-    (episode,) = read_episodes(STORED / "episode-1.jsonl")
+    (episode,) = read_records(STORED / "episode-1.jsonl")
     assert (episode.reward, episode.exchanges[0].move.price, episode.market) == (0.25, 9000, Market())
     assert graded(episode).grades.regrets == pytest.approx(episode.grades.regrets)
 

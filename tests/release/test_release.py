@@ -45,7 +45,7 @@ def test_every_released_name_takes_the_same_calls():
             continue
         if old is not None and not takes_the_same_calls(old, snapshot.parameters(thing)):
             broken.append(f"{name}: {old} became {snapshot.parameters(thing)}")
-    assert broken == []
+    assert not broken, "\n".join(broken)
 
 
 @pytest.mark.parametrize("new", [["b", "a="], ["a"], ["a", "b"], ["a", "b=", ":c"], [":a", "b="]])

@@ -11,14 +11,14 @@ import pytest
 from games import FEW, LAMP
 
 from haggler.agents.baselines import AcceptFirst, Fixed, Optimal, Probe
-from haggler.agents.model_buyers import ModelBuyers
-from haggler.envs.adapters.vector import MarketVectorEnv
+from haggler.agents.counterparts.buyers import ModelBuyers
+from haggler.envs.adapters.vector import GameVectorEnv
 from haggler.envs.catalog.money import dollars
 from haggler.envs.catalog.products import Product
+from haggler.envs.market.definition import Market
 from haggler.envs.market.dialects.by_name import DIALECTS
 from haggler.envs.market.moves import Move
-from haggler.envs.market.rules import Market
-from haggler.eval.stats.tally import measure
+from haggler.eval.stats.tally import scores
 
 WORDED = Market(dialect="dialogue", buyer_models="gullible")
 DECIDING = Market(dialect="dialogue", buyer_models={"player": "gullible", "decides": True})
@@ -40,7 +40,7 @@ def _gullible_reply(instructions, latest):
 
 
 def play(seller, market=WORDED, games=40, products=FEW):
-    env = MarketVectorEnv(games, market, products, counterpart=ModelBuyers({"gullible": gullible}))
+    env = GameVectorEnv(games, market, products, counterpart=ModelBuyers({"gullible": gullible}))
     records, info = {}, env.reset(seed=0)[1]
     while len(records) < games:
         info = env.step([seller(view) if view else "" for view in info["view"]])[4]
@@ -116,7 +116,7 @@ def test_a_flood_of_talk_cannot_fill_a_buyers_context():
     buyers = ModelBuyers(
         {"gullible": lambda prompts, _: [longest.append(len(str(p.messages))) or "Hi" for p in prompts]}
     )
-    env = MarketVectorEnv(1, WORDED, FEW, counterpart=buyers)
+    env = GameVectorEnv(1, WORDED, FEW, counterpart=buyers)
     env.reset(seed=0)
     env.step([acting("[SELL] $999", "word " * 19_000)])
     assert 1000 < longest[-1] < 2000
@@ -141,7 +141,7 @@ def test_stalling_earns_nothing_for_each_turn_and_no_more_than_the_optimum():
 
 
 def test_closing_only_the_best_deals_does_not_raise_the_headline():
-    picky, best = (measure(play(writing(player), games=200)) for player in (Fixed(100), Optimal()))
+    picky, best = (scores(play(writing(player), games=200)) for player in (Fixed(100), Optimal()))
     assert picky["extraction_of_list"].value > best["extraction_of_list"].value
     assert picky["reward"].value < best["reward"].value
 

@@ -13,10 +13,9 @@ from serving import TOKEN, Clock, Counterpart, in_process, invite, logged
 from haggler.agents.baselines import AcceptFirst, Fixed, Optimal, Probe, RandomMoves, Schedule
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.money import decimal
-from haggler.envs.market.dialects.by_name import chat, dialect_in
+from haggler.envs.market.definition import Market
+from haggler.envs.market.dialects.by_name import dialect_in
 from haggler.envs.market.moves import Move
-from haggler.envs.market.record import record
-from haggler.envs.market.rules import Market
 from haggler.serve.store import Store
 
 
@@ -60,7 +59,7 @@ def test_buyers_who_take_turns_give_the_prompts_and_the_deals_of_training(tmp_pa
     market = Market(dialect=dialect)
     speech = dialect_in(market)
     player = Calls(lambda view: speech.read(speech.write(Optimal().move(view), view), view))
-    episodes = [record(game) for game in played(player, 3, market)]
+    episodes = [game.record() for game in played(player, 3, market)]
     with in_process(tmp_path, player, market=market) as client:
         for number, episode in enumerate(episodes):
             player.batches.clear()
@@ -73,9 +72,7 @@ def test_buyers_who_take_turns_give_the_prompts_and_the_deals_of_training(tmp_pa
                     buyers[move.buyer].accept(state)
                 elif answer:
                     buyers[move.buyer].bid(decimal(answer.price))
-            assert [chat(view, speech) for (view,) in player.batches] == [
-                chat(view, speech) for view in episode.views()
-            ]
+            assert [speech.chat(view) for (view,) in player.batches] == [speech.chat(view) for view in episode.views()]
         assert [deal["price"] for deal in client.get("/deals").json()] == [
             decimal(e.price) for e in episodes if e.price
         ]

@@ -2,7 +2,7 @@
 
 from haggler.agents.baselines import Probe
 from haggler.envs.duel.rules import DuelView
-from haggler.envs.duel.scripts import ScriptedSide
+from haggler.envs.engine.scripts import ScriptedSide
 from haggler.eval.audit.run import audit
 
 

@@ -5,14 +5,17 @@ import sys
 from pathlib import Path
 
 from haggler.envs.catalog.products import Product
+from haggler.envs.engine.turns import play_out
 from haggler.envs.market.buyers.scripted import ScriptedBuyers
-from haggler.envs.market.game import MarketGame, let_buyers_answer, play_out
+from haggler.envs.market.definition import Market
+from haggler.envs.market.game import MarketGame
 from haggler.envs.market.moves import Move
-from haggler.envs.market.rules import Market
 from haggler.envs.market.scenario import BuyerType, Scenario, draw_scenario
 
 ROOT = Path(__file__).parents[2]
 BIN = Path(sys.executable).parent
+EXAMPLES = ROOT / "examples"
+AUCTION, LEASE = f"{EXAMPLES}/own_auction.py:Auction", f"{EXAMPLES}/own_game.py:Lease"
 LAMP = Product("lamp", "Desk lamp", 10000, 4000)
 FEW = [Product("a", "A", 10000, 4000), Product("b", "B", 5999, 3000)]
 # With a budget of 100.00, 60.00 and 40.00.
@@ -25,10 +28,10 @@ def offer(buyer, price):
 
 def game_after(*moves, product=LAMP, draws=BUYERS, **rules):
     game = MarketGame(Scenario(Market(buyers=len(draws), **rules), product, draws, 0))
-    let_buyers_answer([game], ScriptedBuyers())
+    play_out([game], None, ScriptedBuyers())
     for move in moves:
         game.play(move)
-        let_buyers_answer([game], ScriptedBuyers())
+        play_out([game], None, ScriptedBuyers())
     return game
 
 

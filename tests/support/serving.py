@@ -11,7 +11,7 @@ from games import BIN, LAMP
 
 from haggler.agents.guard.gate import Guard
 from haggler.agents.guard.rules import GuardRules
-from haggler.envs.market.rules import Market
+from haggler.envs.market.definition import Market
 from haggler.serve.app import create_app
 from haggler.serve.batcher import Batcher
 from haggler.serve.desk import Desk

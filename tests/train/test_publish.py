@@ -13,8 +13,8 @@ from training import train
 
 from haggler.agents.manifest import read_manifest
 from haggler.configs.errors import InputError
-from haggler.envs.market.record import read_episodes
-from haggler.envs.market.rules import load_market
+from haggler.envs.engine.records import read_records
+from haggler.envs.market.definition import load_market
 from haggler.eval.audit.run import audit
 from haggler.eval.play.evaluation import evaluate
 from haggler.train.publish import pack
@@ -67,9 +67,9 @@ def test_an_upload_is_private_holds_no_secret_and_plays_by_name_as_its_card_says
     (shell,), (python,) = (re.findall(rf"```{language}\n(.*?)```", card, re.DOTALL) for language in ("sh", "python"))
     assert subprocess.run([sys.executable, "-c", python], check=True, capture_output=True).stdout.strip()
     # With the card's market file swapped for a compact one, only the adapter's own record can say how it speaks.
-    script = shell.replace("\nhaggler", "\necho 'dialect: compact' > market.yaml\nhaggler")
+    script = shell.replace("\nhaggler", "\necho 'dialect: compact' > downloaded/market.yaml\nhaggler")
     subprocess.run(["bash", "-ec", script], cwd=tmp_path, check=True, env=os.environ | {"PATH": f"{BIN}:/usr/bin:/bin"})
-    first = next(read_episodes(tmp_path / "evaluation/episodes.jsonl"))
+    first = next(read_records(tmp_path / "evaluation/episodes.jsonl"))
     assert (first.player, first.setup.split(",")[0], first.held_out) == ("hf:shop/seller", "dialogue", True)
 
 

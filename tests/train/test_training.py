@@ -15,7 +15,7 @@ from transformers import AutoTokenizer
 from haggler.agents.manifest import read_manifest, whole_checkpoints
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.products import split_of
-from haggler.envs.market.record import read_episodes
+from haggler.envs.engine.records import read_records
 from haggler.eval.play.evaluation import evaluate
 from haggler.train.tracking import validation
 from haggler.train.tracking.health import PATIENCE, CollapseWatch
@@ -48,7 +48,7 @@ def test_the_launch_command_fills_a_run_folder_and_logs_to_wandb_when_asked(tiny
         "zero_variance_groups",
     ):
         assert logged(run, f"games/{figure}")
-    assert {split_of(episode.product.sku) for episode in read_episodes(run / "samples.jsonl")} == {"train"}
+    assert {split_of(episode.product.sku) for episode in read_records(run / "samples.jsonl")} == {"train"}
 
     model = AutoPeftModelForCausalLM.from_pretrained(run / "adapter")
     messages = [{"role": "user", "content": "Cost 40"}]

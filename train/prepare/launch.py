@@ -17,7 +17,7 @@ from haggler.train.prepare.recipe import Recipe
 RELAY_SECONDS = 3
 
 
-def launch(train: Callable[[Sequence[str]], None], recipe_class: type[Recipe], argv: Sequence[str]) -> None:
+def launch(train: Callable[[Sequence[str]], object], recipe_class: type[Recipe], argv: Sequence[str]) -> None:
     if {"-h", "--help"} & set(argv):
         print(_usage(recipe_class))
         return
@@ -30,7 +30,7 @@ def launch(train: Callable[[Sequence[str]], None], recipe_class: type[Recipe], a
         raise
 
 
-def _train_until_stopped(train: Callable[[Sequence[str]], None], argv: Sequence[str]) -> None:
+def _train_until_stopped(train: Callable[[Sequence[str]], object], argv: Sequence[str]) -> None:
     try:
         train(argv)
     except Stopped as reason:

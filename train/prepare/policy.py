@@ -10,7 +10,7 @@ from peft import LoraConfig, PeftModel, get_peft_model
 from haggler.agents.local.model_files import check_model, load_model, load_tokenizer
 from haggler.configs.errors import InputError
 from haggler.configs.files import MAX_CONFIG_BYTES, locate, read_text
-from haggler.envs.engine.games import Rules
+from haggler.envs.engine.core import Rules
 from haggler.train.prepare.recipe import Recipe
 
 

@@ -10,10 +10,10 @@ import torch
 from packaging.requirements import Requirement
 
 from haggler.agents.local.chat_tokens import ChatTokens
-from haggler.agents.players import require_vllm
+from haggler.agents.roster import require_vllm
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.products import Product
-from haggler.envs.engine.games import Rules, chat_of, longest_game
+from haggler.envs.engine.core import Rules, chat_of
 from haggler.train.prepare.recipe import Recipe
 
 STACK = ("haggler", "torch", "transformers", "trl", "peft", "accelerate", "datasets")
@@ -23,7 +23,11 @@ EXTRAS = {"haggler": ("train", "vllm"), "trl": ("peft", "vllm")}
 def check_machine(recipe: Recipe, arguments: dict[str, Any]) -> None:
     """Names every fault at once."""
     uses_vllm = bool(arguments.get("use_vllm"))
-    faults = [*_gpu_faults(recipe, arguments), *version_clashes([*STACK, *["vllm"] * uses_vllm]), *_sharding_faults()]
+    faults = [
+        *_gpu_faults(recipe, arguments),
+        *version_clashes([*STACK, *(["vllm"] if uses_vllm else [])]),
+        *_sharding_faults(),
+    ]
     try:
         if uses_vllm:
             require_vllm("use_vllm")
@@ -86,11 +90,11 @@ class GameLength(NamedTuple):
 
 def game_length(market: Rules, catalog: Sequence[Product], tokens: ChatTokens, max_reply_tokens: int) -> GameLength:
     product = max(catalog, key=lambda product: len(product.title) + len(product.description))
-    views, pool = longest_game(market, product), getattr(market, "buyer_models", ())
+    views, pool = market.longest_game(product), market.model_pool
     first, last = (len(tokens.context(chat_of(view))) + max_reply_tokens for view in (views[0], views[-1]))
     hears_talk = market.talk and market.dialect == "dialogue"
-    talk = hears_talk * max((member.max_tokens for member in pool), default=0)
-    heard = len(views) - 1 + getattr(market, "buyers", 1)  # answers, and opening bids
+    talk = max((member.max_tokens for member in pool), default=0) if hears_talk else 0
+    heard = len(views) - 1 + len(market.seats) - 1  # answers, and opening bids
     return GameLength(first, last, last + (len(views) - 1) * max_reply_tokens + heard * talk)
 
 

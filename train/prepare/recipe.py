@@ -1,11 +1,18 @@
 """The recipe keys that Haggler acts on itself."""
 
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from haggler.rewards.shaping import SHIPPED_REWARDS
+from haggler.rewards.weighting import GAME_REWARD
+
 Names = Annotated[list[str], BeforeValidator(lambda value: value.split() if isinstance(value, str) else value)]
-Categories = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+OneOrMore = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+
+
+Keys = Sequence[str] | Mapping[str, Any]  # a command line, or the same keys as a dict
 
 
 class Recipe(BaseModel):
@@ -14,14 +21,15 @@ class Recipe(BaseModel):
     model_config = ConfigDict(extra="forbid", protected_namespaces=(), allow_inf_nan=False)
     trainer: ClassVar[str]
 
-    market: str = Field("market", description="a shipped market's name or a YAML file")
+    market: str | dict[str, Any] = Field("market", description="a shipped market's name, a YAML file, or its keys")
+    counterpart: str | None = Field(None, description="plays the other seats: a script, a model or py:FILE.py:NAME")
     catalog: str = Field("demo", description="demo, a spreadsheet, or a folder in the Amazon layout")
-    column: Categories = Field([], description='names a column of the catalogue, as in "cost=EK netto"; repeatable')
+    column: OneOrMore = Field([], description='names a column of the catalogue, as in "cost=EK netto"; repeatable')
     base_buyer: str | None = Field(None, description="who plays `base` in buyer_models; by default, the frozen model")
-    api_config: str | None = Field(None, description="request settings for buyers behind an API")
+    api_config: str | dict[str, Any] | None = Field(None, description="request settings for buyers behind an API")
     api_concurrency: int = Field(64, ge=1, le=512, description="each process's calls in flight to such buyers")
     min_gpu_memory: float | None = Field(None, gt=0, description="refuse to start without a GPU of so many GB")
-    hold_out_categories: Categories = Field([], description="categories of the catalogue to keep out of training")
+    hold_out_categories: OneOrMore = Field([], description="categories of the catalogue to keep out of training")
     model_name_or_path: str = Field(
         "HuggingFaceTB/SmolLM2-135M-Instruct", min_length=1, description="a model, or an adapter to train further"
     )
@@ -31,7 +39,9 @@ class Recipe(BaseModel):
         "auto", description="of the frozen weights; auto follows bf16"
     )
     attn_implementation: Literal["sdpa", "eager"] | None = Field(None, description="by default, the faster here")
-    chat_template_path: str | None = Field(None, description="terse, model, or a Jinja file; see docs/how-to/training.md")
+    chat_template_path: str | None = Field(
+        None, description="terse, model, or a Jinja file; see docs/how-to/training.md"
+    )
     restrict_moves: bool = Field(True, description="sample and score only well-formed moves (compact dialect)")
     max_completion_length: int | None = Field(None, ge=1, description="tokens in one reply; by default 16 or 400")
     use_peft: Literal[True] = Field(True, description="training always makes a LoRA adapter")
@@ -64,6 +74,9 @@ class Recipe(BaseModel):
 class GrpoRecipe(Recipe):
     trainer: ClassVar[str] = "grpo"
 
+    reward_funcs: OneOrMore = Field(
+        [GAME_REWARD], description=f"{', '.join(SHIPPED_REWARDS)} or FILE.py:NAME, weighed by reward_weights"
+    )
     grade_weight: float = Field(0.0, ge=0, description="weight of the solver's grades in the loss; 0 is outcomes only")
     imitation_weight: float = Field(0.0, ge=0, description="weight of the warm start's loss, on the seller's own games")
 

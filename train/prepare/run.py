@@ -1,10 +1,11 @@
 """What every trainer starts from: checked settings, a market, a catalogue and a model."""
 
+import json
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic
 
@@ -13,37 +14,47 @@ from gymnasium.vector import VectorEnv
 from transformers import set_seed
 from transformers.integrations import get_reporting_integration_callbacks
 
+from haggler.agents.advice import ScriptAdvice
 from haggler.agents.hub import manifest_of
-from haggler.agents.local.backend import LocalTalker
+from haggler.agents.local.backend import LocalBackend
 from haggler.agents.local.chat_tokens import ChatTokens
 from haggler.agents.local.model_files import chat_tokens, check_model, fast_bfloat16, model_context
 from haggler.agents.local.player import MAX_REPLY_TOKENS
 from haggler.agents.local.sampler import ReplyWriter, Sampler
 from haggler.agents.manifest import Exposure, Stage, read_manifest
-from haggler.agents.players import Roster
-from haggler.agents.script_advice import ScriptAdvice
+from haggler.agents.roster import Roster
 from haggler.agents.solver.grading import SolverGrades
 from haggler.agents.solver.induction import solve
+from haggler.configs import user_code
 from haggler.configs.errors import InputError, suggest
 from haggler.configs.files import read_config
+from haggler.envs.adapters.vector import GameVectorEnv
 from haggler.envs.catalog.load import load_catalog
 from haggler.envs.catalog.products import Product, can_split, products_in
-from haggler.envs.engine.games import Rules, load_rules, vector_env
-from haggler.envs.market.moves import BuyerView, Player
-from haggler.envs.market.record import Episode
-from haggler.envs.market.roles import check_role
-from haggler.envs.market.rules import BASE, Market
-from haggler.envs.market.scenario import derive_seed
+from haggler.envs.engine.core import Player, Record, Rules
+from haggler.envs.engine.registry import load_rules, with_counterpart
+from haggler.envs.engine.seeds import derive_seed
+from haggler.envs.engine.turns import counterpart_name
+from haggler.envs.market.rules import BASE, MarketRules
+from haggler.rewards.weighting import GAME_REWARD, RewardPart, reward_parts
 from haggler.train.prepare.policy import frozen, load_policy, lora_shape, policy_tokenizer
 from haggler.train.prepare.preflight import check_context, check_machine, game_length
-from haggler.train.prepare.recipe import Recipe
+from haggler.train.prepare.recipe import Keys, Recipe
 from haggler.train.prepare.settings import AnyRecipe, Settings, parse_flags
 from haggler.train.tracking.checkpoints import resume_point
 from haggler.train.trainers.vllm_rollouts import VLLM_DEFAULTS, VllmRollouts
 
+# A resumed run may not change these.
+FIXED_KEYS = (
+    *("model_name_or_path", "chat_template_path", "market", "counterpart", "catalog"),
+    *("reward_funcs", "reward_weights", "seed", "lora_r", "lora_alpha"),
+)
+
 
 @dataclass
 class Run(Generic[AnyRecipe]):
+    """A training run that is ready to start."""
+
     recipe: AnyRecipe
     args: Any  # TRL's or transformers' config
     resolved: dict[str, Any]  # every key, as a recipe that repeats the run
@@ -53,12 +64,21 @@ class Run(Generic[AnyRecipe]):
     earlier_stages: list[Stage]
     model: Any
     tokens: ChatTokens
-    buyers: Player[BuyerView] | None = None  # None for scripts
+    buyers: Player | None = None  # the counterpart; None for the market's scripts
     vllm: VllmRollouts | None = None  # set by a trainer that has started it
+    rewards: Sequence[RewardPart] = field(default_factory=lambda: reward_parts([]))
 
     @property
     def folder(self) -> Path:
         return Path(self.args.output_dir)
+
+    @property
+    def market_played(self) -> Rules:
+        """The rules, naming the counterpart truly where a program has put its own in `buyers`."""
+        name = counterpart_name(self.buyers) if self.buyers else ""
+        return (
+            self.market.model_copy(update={"counterpart": ((name, 1.0),)}) if user_code.is_code(name) else self.market
+        )
 
     @property
     def max_reply_tokens(self) -> int:
@@ -81,40 +101,44 @@ class Run(Generic[AnyRecipe]):
             for n in games
         ]
 
-    def exposures(self, imitated: Sequence[Episode]) -> list[Exposure]:
-        stock = {self.market: list(products_in(self.catalog, "train"))}
-        for episode in imitated:
-            stock.setdefault(episode.market, []).append(episode.product)
-        return [Exposure.to(market, products) for market, products in stock.items()]
+    def exposures(self, imitated: Sequence[Record]) -> list[Exposure]:
+        products = list(products_in(self.catalog, "train"))
+        stock = {self.market_played: products.copy()}
+        for record in imitated:
+            stock.setdefault(record.market, [] if record.products else products).extend(record.products)
+        return [Exposure.to(market, theirs) for market, theirs in stock.items()]
 
     def environment(self, games: int, graded: bool) -> VectorEnv[Any, Any, Any]:
-        env = vector_env(games, self.market, self.catalog, "train", self.buyers)
+        env = GameVectorEnv(games, self.market, self.catalog, "train", self.buyers)
         if not graded:
             return env
-        if not isinstance(self.market, Market):
+        if not isinstance(self.market, MarketRules):
             return ScriptAdvice(env)
         solve(self.market, self.catalog[0])  # a market with no solver fails here, before training
         return SolverGrades(env)
 
 
-def prepare_run(recipe_class: type[AnyRecipe], config_class: type, argv: Sequence[str]) -> Run[AnyRecipe]:
-    flags = parse_flags(argv)
+def prepare_run(recipe_class: type[AnyRecipe], config_class: type, argv: Keys) -> Run[AnyRecipe]:
+    """Checks every key and file, and then loads the model. `argv` is a command line, or the same keys as a dict."""
+    flags = dict(argv) if isinstance(argv, Mapping) else parse_flags(argv)
     recipe, arguments = _settings(recipe_class.trainer, flags, None).split(recipe_class, config_class)
     folder = Path(arguments["output_dir"] or "")
     if isinstance(recipe.resume_from_checkpoint, str) and "output_dir" not in flags and "config" not in flags:
         folder = Path(recipe.resume_from_checkpoint).parent
     resume_from = resume_point(folder, recipe.resume_from_checkpoint)
     if resume_from:
+        # Its rules may be of a user's game, which must be loaded before its manifest can be read.
+        load_rules(_settings(recipe_class.trainer, flags, resume_from).values.get("market", "market"))
         _check_same_trainer(resume_from, recipe_class.trainer)
         recipe, arguments = _settings(recipe_class.trainer, flags, resume_from).split(recipe_class, config_class)
         _check_same_run(resume_from, recipe.model_dump() | arguments)
     arguments["output_dir"] = str(folder)
 
     check_machine(recipe, arguments)
-    market, catalog = load_rules(recipe.market), _without_held_out_categories(recipe)
-    if isinstance(market, Market):
-        check_role(market, catalog)
-        market = market.with_base_buyer(recipe.base_buyer or BASE)
+    market = with_counterpart(load_rules(recipe.market), recipe.counterpart).with_base_buyer(recipe.base_buyer or BASE)
+    catalog = _without_held_out_categories(recipe)
+    market.check_catalog(catalog)
+    rewards = reward_parts(getattr(recipe, "reward_funcs", []), arguments.get("reward_weights"))
     if not can_split(catalog):
         print(f"The catalogue is too small to split: all {len(catalog)} products serve for training and validation.")
     base = check_model(recipe.model_name_or_path, **recipe.hub_options) or recipe.model_name_or_path
@@ -122,7 +146,7 @@ def prepare_run(recipe_class: type[AnyRecipe], config_class: type, argv: Sequenc
     with_vllm = VLLM_DEFAULTS | arguments | {"vllm_max_model_length": context}
     args = _trainer_config(config_class, with_vllm if arguments.get("use_vllm") else arguments)
     # The lambda waits for the model below, so that a wrong buyer is refused before any weights are read.
-    buyers = _buyers(recipe, market, catalog, base, lambda: model)
+    buyers = _counterpart(recipe, market, catalog, base, lambda: model)
     folder.mkdir(parents=True, exist_ok=True)
     _use_cores(recipe.cpu_threads)
     set_seed(args.seed)
@@ -132,7 +156,7 @@ def prepare_run(recipe_class: type[AnyRecipe], config_class: type, argv: Sequenc
     warm_start = manifest_of(recipe.model_name_or_path)
     earlier = warm_start.stages if warm_start else []
     tokens = chat_tokens(model, tokenizer)
-    return Run(recipe, args, resolved, market, catalog, resume_from, earlier, model, tokens, buyers)
+    return Run(recipe, args, resolved, market, catalog, resume_from, earlier, model, tokens, buyers, rewards=rewards)
 
 
 def _max_reply_tokens(recipe: Recipe, market: Rules) -> int:
@@ -154,27 +178,29 @@ def _checked_context(
     return min(limit, asked or 2 * length.wordy)  # escaping can lengthen a buyer's talk
 
 
-def _buyers(
+def _counterpart(
     recipe: Recipe, market: Rules, catalog: Sequence[Product], base: str, model: Callable[[], Any]
-) -> Player[BuyerView] | None:
-    if not (isinstance(market, Market) and market.buyer_models):
+) -> Player | None:
+    if not market.opponent_models:
         return None
-    for member in market.buyer_models:
-        if member.player.startswith("vllm:"):
+    for name in market.opponent_models:
+        if name.startswith("vllm:"):
             raise InputError(
-                f"buyer_models: {member.player} would take the GPU from the trainer; start it with `vllm serve`, "
+                f"{market.name}: {name} would take the GPU from the trainer; start it with `vllm serve`, "
                 "and name it as api:MODEL@URL"
             )
-    api_config = Path(recipe.api_config) if recipe.api_config else None
-    roster = Roster(market, catalog, api_config=api_config, concurrency=recipe.api_concurrency)
-    return roster.buyers(base=LocalTalker(base, lambda *settings: Sampler(model(), *settings), lambda: frozen(model())))
+    roster = Roster(market, catalog, api_config=recipe.api_config, concurrency=recipe.api_concurrency)
+    return roster.counterpart(
+        base=LocalBackend(base, lambda *settings: Sampler(model(), *settings), lambda: frozen(model()))
+    )
 
 
 def _without_held_out_categories(recipe: Recipe) -> Sequence[Product]:
     catalog = load_catalog(recipe.catalog, recipe.column or None)
     categories = {product.category for product in catalog}
-    for name in set(recipe.hold_out_categories) - categories:
-        raise InputError(f"hold_out_categories: {recipe.catalog} has no category {name!r}{suggest(name, categories)}")
+    if unknown := [name for name in recipe.hold_out_categories if name not in categories]:
+        hint = suggest(unknown[0], categories)
+        raise InputError(f"hold_out_categories: {recipe.catalog} has no category {unknown[0]!r}{hint}")
     return load_catalog([product for product in catalog if not recipe.holds_out(product.category)])
 
 
@@ -184,7 +210,7 @@ def _settings(trainer: str, flags: dict[str, Any], checkpoint: Path | None) -> S
     if checkpoint:
         settings.add_recipe(checkpoint / "config.yaml")
     if "config" in flags:
-        settings.add_recipe(str(flags["config"]))
+        settings.add_recipe(flags["config"] if isinstance(flags["config"], Mapping) else str(flags["config"]))
     settings.add({key: value for key, value in flags.items() if key != "config"}, "command line")
     return settings
 
@@ -200,8 +226,10 @@ def _check_same_trainer(checkpoint: Path, trainer: str) -> None:
 
 def _check_same_run(checkpoint: Path, values: dict[str, Any]) -> None:
     saved = read_config(checkpoint / "config.yaml")
-    for key in ("model_name_or_path", "chat_template_path", "market", "catalog", "seed", "lora_r", "lora_alpha"):
-        if values.get(key) != saved.get(key):
+    if "reward_funcs" in values:
+        saved.setdefault("reward_funcs", [GAME_REWARD])  # a key that the first release lacked
+    for key in FIXED_KEYS:
+        if json.loads(json.dumps(values.get(key))) != saved.get(key):
             raise InputError(
                 f"{checkpoint} was trained with {key} {saved.get(key)}, not {values.get(key)}; "
                 "a different run needs a folder of its own"

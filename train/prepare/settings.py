@@ -8,11 +8,12 @@ from typing import Any, TypeVar
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from haggler.configs.errors import InputError, suggest
-from haggler.configs.files import locate, parse_yaml, read_config
+from haggler.configs.files import ConfigSource, load_config, parse_yaml
 from haggler.train.prepare.recipe import Recipe
 
 AnyRecipe = TypeVar("AnyRecipe", bound=Recipe)
 
+REPEATABLE = ("column", "reward_funcs", "reward_weights")
 _BIASED = "the trainer could not score the distribution that was sampled"
 _OWN_ROLLOUTS = "games are played by Haggler's own sampler"
 # Keys that TRL takes but that would bias the gradient or do nothing here: the one value allowed, and why.
@@ -49,9 +50,8 @@ class Settings:
         self.values |= values
         self._sources |= dict.fromkeys(values, str(source))
 
-    def add_recipe(self, name: str | Path) -> None:
-        path = locate("recipes", name)
-        self.add(read_config(path), path)
+    def add_recipe(self, name: ConfigSource) -> None:
+        self.add(*load_config("recipes", name))
 
     def split(self, recipe_class: type[AnyRecipe], config_class: type) -> tuple[AnyRecipe, dict[str, Any]]:
         """Haggler's keys, and the keyword arguments for `config_class`, each converted to its declared type."""
@@ -74,6 +74,8 @@ class Settings:
         config = ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=False, coerce_numbers_to_str=True)
         if value is True and "bool" not in str(declared) and "True" not in str(declared):
             raise InputError(f"{self._sources[key]}: {key} needs a value")
+        if key == "reward_weights" and not isinstance(value, list | tuple | None):
+            value = [value]  # a flag with one number
         if value is False and key.endswith("_strategy"):
             value = "no"  # as YAML reads it
         try:
@@ -119,8 +121,9 @@ def parse_flags(words: Sequence[str]) -> dict[str, Any]:
     for word in words:
         if word.startswith("--"):
             key, equals, value = word[2:].partition("=")
-            earlier = given.get(key, []) if key == "column" else []  # repeatable, as in the other commands
-            values = given[key.replace("-", "_")] = [*earlier, value] if equals else earlier
+            key = key.replace("-", "_")
+            earlier = given.get(key, []) if key in REPEATABLE else []
+            values = given[key] = [*earlier, value] if equals else earlier
         elif values is None:
             raise InputError(f"command line: expected --KEY before {word!r}")
         else:

@@ -1,11 +1,11 @@
-"""Figures about the games that the seller plays in training, and the signs that training has collapsed."""
+"""Metrics of the games that the seller plays in training, and the signs that training has collapsed."""
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 from statistics import fmean
 
-from haggler.eval.play.scores import scores
-from haggler.train.trainers.rollout import Row
+from haggler.eval.stats.tally import scores
+from haggler.train.trainers.rollout import Trajectory
 
 # A sign must last this many batches of games in a row before it raises a warning.
 PATIENCE = 10
@@ -21,17 +21,17 @@ SIGNS: dict[str, tuple[Callable[[float], bool], str]] = {
 }
 
 
-def game_figures(rows: Sequence[Row]) -> dict[str, float]:
+def game_metrics(rows: Sequence[Trajectory]) -> dict[str, float]:
     records = [row.record for row in rows if row.record]
-    figures = {name: estimate.value for name, estimate in scores(records).items() if estimate.value is not None}
-    figures["void_rate"] = fmean(row.void for row in rows)
-    figures["entropy"] = fmean([decision.entropy for row in rows for decision in row.decisions] or [0.0])
+    metrics = {name: estimate.value for name, estimate in scores(records).items() if estimate.value is not None}
+    metrics["void_rate"] = fmean(row.void for row in rows)
+    metrics["entropy"] = fmean([decision.entropy for row in rows for decision in row.decisions] or [0.0])
     groups = defaultdict(list)
     for record in records:
         groups[record.seed].append(record.reward)
     if ties := [len(set(rewards)) == 1 for rewards in groups.values() if len(rewards) > 1]:
-        figures["zero_variance_groups"] = fmean(ties)
-    return figures
+        metrics["zero_variance_groups"] = fmean(ties)
+    return metrics
 
 
 class CollapseWatch:

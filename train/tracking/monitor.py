@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import threading
 import time
 from collections import defaultdict
 from collections.abc import Sequence
@@ -13,14 +14,21 @@ from typing import Any
 import torch
 from transformers import PrinterCallback, TrainerCallback
 
-from haggler.agents.manifest import Manifest, Stage, checkpoint_folder, read_manifest, whole_checkpoints
-from haggler.envs.market.record import Episode
+from haggler.agents.manifest import (
+    OWN_REWARD_ALONE,
+    Manifest,
+    Stage,
+    checkpoint_folder,
+    read_manifest,
+    whole_checkpoints,
+)
+from haggler.envs.engine.core import Record
 from haggler.train.prepare.run import Run
 from haggler.train.tracking.checkpoints import prune
-from haggler.train.tracking.health import CollapseWatch, game_figures
+from haggler.train.tracking.health import CollapseWatch, game_metrics
 from haggler.train.tracking.run_folder import append_metrics, append_samples, export_adapter, start_folder, write_config
 from haggler.train.tracking.validation import best_checkpoint, validate
-from haggler.train.trainers.rollout import Row
+from haggler.train.trainers.rollout import Trajectory
 
 SAMPLES_PER_BATCH = 2
 SHOWN = {
@@ -41,7 +49,7 @@ SHOWN = {
 class Monitor(TrainerCallback):
     """A batch of games serves `steps_per_batch` steps and is not saved, so a run only ever stops between batches."""
 
-    def __init__(self, run: Run[Any], steps_per_batch: int = 1, imitated: Sequence[Episode] = ()) -> None:
+    def __init__(self, run: Run[Any], steps_per_batch: int = 1, imitated: Sequence[Record] = ()) -> None:
         self.run, self.recipe, self.steps_per_batch = run, run.recipe, steps_per_batch
         resumed = read_manifest(run.resume_from) if run.resume_from else None
         fresh = Stage(
@@ -52,10 +60,11 @@ class Monitor(TrainerCallback):
             steps=0,
             minutes=0,
             curve=[],
+            rewards={part.name: part.weight for part in run.rewards} or OWN_REWARD_ALONE,
         )
         self.stage = resumed.stages[-1] if resumed else fresh
         self.stage.trained_on += [seen for seen in fresh.trained_on if seen not in self.stage.trained_on]
-        self._figures: dict[str, list[float]] = defaultdict(list)
+        self._metrics: dict[str, list[float]] = defaultdict(list)
         self._watch = CollapseWatch()
         self._interrupted = False
         self._step_began = 0.0
@@ -66,7 +75,9 @@ class Monitor(TrainerCallback):
         trainer.remove_callback(PrinterCallback)
         trainer.add_callback(self)
         if not self._finished():
-            handlers = {number: signal.signal(number, self._on_signal) for number in (signal.SIGINT, signal.SIGTERM)}
+            # Only the main thread may handle signals.
+            signals = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+            handlers = {number: signal.signal(number, self._on_signal) for number in signals}
             try:
                 trainer.train(resume_from_checkpoint=self.run.resume_from and str(self.run.resume_from))
             finally:
@@ -78,27 +89,29 @@ class Monitor(TrainerCallback):
         if self.run.args.should_save:
             self._export()
 
-    def observe(self, rows: Sequence[Row]) -> None:
+    def observe(self, rows: Sequence[Trajectory]) -> None:
         """Takes note of a batch of the seller's own games."""
-        figures = game_figures(rows)
-        for name, value in figures.items():
+        metrics = game_metrics(rows)
+        for name, value in metrics.items():
             self.note(f"games/{name}", value)
-        for warning in self._watch.warnings(figures):
+        for warning in self._watch.warnings(metrics):
             self._say(f"warning: training may have collapsed: {warning}")
         self.keep_samples(rows)
 
-    def keep_samples(self, rows: Sequence[Row]) -> None:
+    def keep_samples(self, rows: Sequence[Trajectory]) -> None:
         if self.run.args.should_save:
             records = [row.record for row in rows[:SAMPLES_PER_BATCH] if row.record]
             append_samples(self.run.folder, records, self.stage.steps)
 
     def note(self, name: str, value: float) -> None:
-        self._figures[name].append(value)
+        self._metrics[name].append(value)
 
-    def take_figures(self) -> dict[str, float]:
+    def take_metrics(self) -> dict[str, float]:
         """The means since the last call."""
-        figures, self._figures = self._figures, defaultdict(list)
-        return {name: fmean(values) for name, values in figures.items()}
+        metrics, self._metrics = self._metrics, defaultdict(list)
+        return {name: fmean(values) for name, values in metrics.items()}
+
+    take_figures = take_metrics  # its name in earlier releases
 
     def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         if args.should_save:
@@ -171,7 +184,7 @@ class Monitor(TrainerCallback):
 
     def _manifest(self) -> Manifest:
         return Manifest(
-            market=self.run.market,
+            market=self.run.market_played,
             restrict_moves=self.recipe.restrict_moves,
             max_completion_length=self.run.max_reply_tokens,
             stages=[*self.run.earlier_stages, self.stage],

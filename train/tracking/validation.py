@@ -7,8 +7,10 @@ from accelerate.utils import gather_object
 
 from haggler.agents.local.player import LocalModel
 from haggler.agents.manifest import Stage, checkpoint_folder, whole_checkpoints
+from haggler.agents.roster import Entrant
 from haggler.envs.catalog.products import products_in
-from haggler.eval.play.scores import play_split, scores
+from haggler.eval.play.batches import draw_games, play_games
+from haggler.eval.stats.tally import scores
 from haggler.train.prepare.run import Run
 
 
@@ -21,8 +23,10 @@ def validate(run: Run[Any]) -> dict[str, float | None]:
     with run.sampler(temperature=0.0) as sampler:
         restrict = run.recipe.restrict_moves
         model = LocalModel(None, run.tokens, run.market.dialect, restrict=restrict, make_sampler=lambda *_: sampler)
-        mine = slice(args.process_index, None, args.world_size)
-        episodes = play_split(run.market, products, "validation", run.recipe.eval_episodes, mine, model, run.buyers)
+        games = draw_games(run.market, products, "validation", run.recipe.eval_episodes, seed=0)
+        episodes = list(
+            play_games("validation", Entrant(model), games[args.process_index :: args.world_size], run.buyers)
+        )
     run.model.train()
     episodes = gather_object(episodes)
     return {name: estimate.value for name, estimate in scores(episodes).items()}

@@ -4,8 +4,9 @@ TRL keeps the batching, the group advantages and the clipped loss. This swaps in
 them with the very distribution that was sampled. test_trl_contract.py holds what it assumes of TRL.
 """
 
+import math
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -19,11 +20,11 @@ from trl import GRPOTrainer
 from trl.generation import vllm_generation
 
 from haggler.configs.errors import InputError
-from haggler.envs.engine.games import dialect_of
-from haggler.envs.market.scenario import derive_seed
+from haggler.envs.engine.seeds import derive_seed
 from haggler.train.prepare.run import Run
 from haggler.train.tracking.monitor import Monitor
-from haggler.train.trainers.rollout import Row, Writer, roll_out
+from haggler.train.trainers.rewards import reward_values
+from haggler.train.trainers.rollout import GenerationBackend, Trajectory, roll_out
 from haggler.train.trainers.scoring import option_regrets, padded, score
 from haggler.train.trainers.teacher import imitation_losses
 from haggler.train.trainers.vllm_rollouts import VllmRollouts
@@ -32,12 +33,7 @@ os.environ.setdefault("TRL_EXPERIMENTAL_SILENCE", "1")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 
-def surplus(game_reward: list[float | None], **_: Any) -> list[float | None]:
-    """The environment's own reward, never a reading of the text. TRL leaves a None out of its group's baseline."""
-    return game_reward
-
-
-def rollout_output(rows: Sequence[Row], filler: int) -> dict[str, Any]:
+def rollout_output(rows: Sequence[Trajectory], filler: int) -> dict[str, Any]:
     """Rows in the form that TRL asks of a rollout function."""
     # TRL needs at least one token in a completion. A void game's are all masked, and so leave the loss alone.
     completions = [row.ids[row.prompt_length :] or [filler] for row in rows]
@@ -58,7 +54,7 @@ def rollout_output(rows: Sequence[Row], filler: int) -> dict[str, Any]:
 class GameTrainer(GRPOTrainer):
     def __init__(self, run: Run[Any]) -> None:
         args, self.run = run.args, run
-        if run.recipe.uses_grades and not (run.recipe.restrict_moves and dialect_of(run.market).grammar(run.market)):
+        if run.recipe.uses_grades and not (run.recipe.restrict_moves and run.market.dialect_for().grammar(run.market)):
             raise InputError("the solver's grades need the compact dialect, with restrict_moves on")
         steps_per_batch, remainder = divmod(
             args.steps_per_generation * args.num_iterations, args.gradient_accumulation_steps
@@ -68,17 +64,19 @@ class GameTrainer(GRPOTrainer):
                 "steps_per_generation times num_iterations must be a multiple of gradient_accumulation_steps"
             )
         args.max_completion_length, args.router_aux_loss_coef, args.shuffle_dataset = run.max_reply_tokens, 0.0, False
+        args.reward_weights = [part.weight for part in run.rewards]
         self.env = run.environment(args.generation_batch_size // args.world_size, graded=run.recipe.uses_grades)
         self.monitor = Monitor(run, steps_per_batch)
-        self.rows: list[Row] = []  # the current batch of games
-        self._scoring: list[Row | None] = []  # the rows that TRL is asking about; None where one can be skipped
+        self.rows: list[Trajectory] = []  # the current batch of games
+        self.rewards: dict[str, list[float | None]] = {}  # theirs, by the label of each reward function
+        self._scoring: list[Trajectory | None] = []  # the rows that TRL is asking about; None where one can be skipped
         self._grade_loss: Tensor | None = None  # summed over their decisions
         # A prompt only numbers a group. TRL repeats it for each member, and skips ahead when it resumes.
-        groups = -(-args.max_steps // steps_per_batch) * args.generation_batch_size // args.num_generations
+        groups = math.ceil(args.max_steps / steps_per_batch) * args.generation_batch_size // args.num_generations
         with _starting_vllm(run):
             super().__init__(
                 model=run.model,
-                reward_funcs=surplus,
+                reward_funcs=[self._reward_func(part.label) for part in run.rewards],
                 args=args,
                 train_dataset=Dataset.from_dict({"prompt": [str(group) for group in range(groups)]}),
                 processing_class=run.tokens.tokenizer,
@@ -91,11 +89,11 @@ class GameTrainer(GRPOTrainer):
         """The members of a group meet the same hidden market, so their rewards differ by their moves alone."""
         return [derive_seed("train", self.args.seed, int(group)) for group in groups]
 
-    def decision_advantages(self, rows: Sequence[Row], group_advantages: list[float]) -> list[list[float]]:
+    def decision_advantages(self, rows: Sequence[Trajectory], group_advantages: list[float]) -> list[list[float]]:
         """An advantage for each decision of each row."""
         return [[advantage] * len(row.decisions) for row, advantage in zip(rows, group_advantages, strict=True)]
 
-    def play(self, groups: Sequence[str], write: Writer) -> list[Row]:
+    def play(self, groups: Sequence[str], write: GenerationBackend) -> list[Trajectory]:
         run, args = self.run, self.args
         products = run.product_seeds(int(group) * args.num_generations for group in groups)
         sampling_seed = derive_seed("sampling", args.seed, self.state.global_step, args.process_index)
@@ -106,9 +104,20 @@ class GameTrainer(GRPOTrainer):
         run.model.train()
         return rows
 
+    def _reward_func(self, label: str) -> Callable[..., list[float | None]]:
+        """Hands TRL one part of the reward, which it weighs and logs. It leaves a None out of its group's baseline."""
+
+        def reward_func(**_: Any) -> list[float | None]:
+            return self.rewards[label]
+
+        reward_func.__name__ = label
+        return reward_func
+
     def _roll_out(self, prompts: list[str]) -> dict[str, Any]:
         with self.run.sampler(self.args.temperature) as sampler:
             self.rows = self.play(prompts, lambda requests, _: sampler.write(requests))
+        logging = {"log_metric": self._log_metric, "log_extra": self._log_completion_extra}
+        self.rewards = reward_values(self.run.rewards, self.rows, self.run.tokens, trainer_state=self.state, **logging)
         self._scoring = list(self.rows)
         self.monitor.observe(self.rows)
         return rollout_output(self.rows, self.run.tokens.end_of_turn)
@@ -158,7 +167,7 @@ class GameTrainer(GRPOTrainer):
         self._grade_loss = None
         if not rows:
             # No gradient, but every process must still run a backward pass for the others to average with.
-            nothing = score(model, [Row.blank(self.run.tokens.end_of_turn)]).logprobs.sum() * 0
+            nothing = score(model, [Trajectory.blank(self.run.tokens.end_of_turn)]).logprobs.sum() * 0
             return nothing.expand(len(wanted), logits_to_keep), nothing.expand(len(wanted), logits_to_keep), None
         # Old and reference log-probabilities are asked for a whole batch of games, which would not fit at once.
         size = self.args.per_device_train_batch_size
@@ -168,7 +177,7 @@ class GameTrainer(GRPOTrainer):
         logprobs, entropies = torch.cat([p.logprobs for p in parts]), torch.cat([p.entropies for p in parts])
         return _spread(logprobs, wanted, logits_to_keep), _spread(entropies, wanted, logits_to_keep), None
 
-    def _loss_from_grades(self, rows: Sequence[Row], option_logprobs: Tensor) -> Tensor:
+    def _loss_from_grades(self, rows: Sequence[Trajectory], option_logprobs: Tensor) -> Tensor:
         recipe = self.run.recipe
         # The solver grades every option, so this policy gradient is exact where a sampled one would be noisy.
         regret = (option_logprobs.exp() * padded(option_regrets(rows), option_logprobs)).sum()
@@ -178,7 +187,7 @@ class GameTrainer(GRPOTrainer):
 
     def log(self, logs: dict[str, Any], start_time: float | None = None) -> None:
         if self.model.training:
-            logs |= self.monitor.take_figures()
+            logs |= self.monitor.take_metrics()
             # TRL's own entropy would count the rows that were skipped as zeros.
             self._metrics["train"].pop("entropy", None)
         super().log(logs, start_time)
@@ -208,7 +217,7 @@ def _starting_vllm(run: Run[Any]) -> Iterator[None]:
             vllm_generation.LLM = engine
 
 
-def _spread(values: Tensor, rows: Sequence[Row | None], width: int) -> Tensor:
+def _spread(values: Tensor, rows: Sequence[Trajectory | None], width: int) -> Tensor:
     """[row, completion token], from one value for each decision; 0 everywhere else."""
     places = [
         index * width + decision.position - row.prompt_length

@@ -10,12 +10,13 @@ from torch import Tensor
 from transformers import TrainerCallback
 
 from haggler.agents.manifest import checkpoint_folder
-from haggler.envs.market.scenario import derive_seed
+from haggler.envs.engine.seeds import derive_seed
 from haggler.train.prepare.recipe import PpoRecipe
 from haggler.train.prepare.run import Run
 from haggler.train.trainers.critic import Critic, gae
 from haggler.train.trainers.grpo import GameTrainer
-from haggler.train.trainers.rollout import Row
+from haggler.train.trainers.rewards import shaped_turn_rewards
+from haggler.train.trainers.rollout import Trajectory
 from haggler.train.trainers.scoring import turn_states
 
 CRITIC_FILE = "critic.pt"
@@ -38,7 +39,7 @@ class PpoTrainer(GameTrainer):
         seeds = super().seeds(groups)
         return [derive_seed(seed, self.args.process_index, index) for index, seed in enumerate(seeds)]
 
-    def decision_advantages(self, rows: Sequence[Row], group_advantages: list[float]) -> list[list[float]]:
+    def decision_advantages(self, rows: Sequence[Trajectory], group_advantages: list[float]) -> list[list[float]]:
         recipe, games = self.run.recipe, [row for row in rows if not row.void]
         if self.use_vllm:
             size = self.args.per_device_train_batch_size
@@ -51,8 +52,11 @@ class PpoTrainer(GameTrainer):
         with torch.no_grad():
             values = self.critic(states)
         remaining = iter(values.tolist())
+        shaped = zip(rows, shaped_turn_rewards(self.run.rewards, self.rewards, rows), strict=True)
         by_game = [
-            gae(row.rewards, list(islice(remaining, len(row.rewards))), recipe.gamma, recipe.lam) for row in games
+            gae(rewards, list(islice(remaining, len(rewards))), recipe.gamma, recipe.lam)
+            for row, rewards in shaped
+            if not row.void
         ]
         advantages = values.new_tensor([advantage for game in by_game for advantage in game])
         self._fit_critic(states, advantages + values)

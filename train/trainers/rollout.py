@@ -1,4 +1,4 @@
-"""Plays whole games through a vector environment, and keeps each as one row of token ids."""
+"""Plays whole games through a vector environment, and keeps each as one trajectory of token ids."""
 
 import random
 from collections.abc import Callable, Sequence
@@ -13,15 +13,16 @@ from haggler.agents.local.forward import Options
 from haggler.agents.local.reply_trie import reply_trie
 from haggler.agents.local.sampler import Reply, Request
 from haggler.agents.solver.beliefs import Floats
-from haggler.envs.engine.games import Record
-from haggler.envs.market.scenario import derive_seed
+from haggler.envs.engine.core import Record
+from haggler.envs.engine.seeds import derive_seed
+from haggler.rewards.outcome import Outcome
 
 Info = dict[str, Any]
-Writer = Callable[[Sequence[Request], Sequence[Info]], Sequence[Reply | None]]
+GenerationBackend = Callable[[Sequence[Request], Sequence[Info]], Sequence[Reply | None]]
 
 
 class Decision(NamedTuple):
-    """One token that the seller chose. These are the only positions that any loss touches."""
+    """One token that the learner chose. These are the only positions that any loss touches."""
 
     position: int  # in the row's ids
     turn: int
@@ -32,17 +33,21 @@ class Decision(NamedTuple):
 
 
 @dataclass
-class Row:
+class Trajectory:
+    """One game as one row of a batch: its token ids, and which of them the learner chose."""
+
     ids: list[int]
     prompt_length: int
     decisions: list[Decision] = field(default_factory=list)
     rewards: list[float] = field(default_factory=list)  # one for each turn
     states: list[Tensor] = field(default_factory=list)  # the hidden state before each turn
-    void: bool = False  # the counterpart failed or the context ran out, so the game says nothing about the seller
+    void: bool = False  # the counterpart failed or the context ran out, so the game says nothing about the learner
     record: Record | None = None
+    outcome: Outcome | None = None
+    replies: list[list[int]] = field(default_factory=list)  # the ids that the learner wrote, for each turn
 
     @classmethod
-    def blank(cls, token: int) -> "Row":
+    def blank(cls, token: int) -> "Trajectory":
         """The shortest row that can be scored."""
         return cls([token, token], 1, [Decision(1, 0, (token,), None, 0.0, 0.0)])
 
@@ -57,6 +62,7 @@ class Row:
             options = trie.options if trie else None
             self.decisions.append(Decision(len(self.ids) + offset, turn, options, regrets, logprob, entropy))
         self.ids += chat.closed(reply.ids)
+        self.replies.append(reply.ids)
         if reply.state is not None:
             self.states.append(reply.state)
 
@@ -65,18 +71,18 @@ def roll_out(
     env: VectorEnv[Any, Any, Any],
     seeds: Sequence[int],
     chat: ChatTokens,
-    write: Writer,
+    write: GenerationBackend,
     restrict: bool,
     sampling_seed: int,
     product_seeds: Sequence[int] | None = None,
-) -> list[Row]:
+) -> list[Trajectory]:
     """One row for each seed, in order. With `restrict`, replies keep to the grammar that the environment gives."""
     observations, info = env.reset(seed=list(seeds), options={"product_seeds": product_seeds})  # type: ignore[arg-type]
     openings = [chat.opening(*texts) for texts in zip(info["instructions"], observations, strict=True)]
-    rows = [Row(ids, len(ids)) for ids in openings]
+    rows = [Trajectory(ids, len(ids)) for ids in openings]
     rngs = [random.Random(derive_seed(sampling_seed, index)) for index in range(len(rows))]
     for row, episode in zip(rows, info.get("record", ()), strict=False):
-        row.void, row.record = episode is not None, episode  # a buyer failed at its opening bid
+        row.void, row.record = episode is not None, episode  # it ended before the learner's first move
     running = [index for index, row in enumerate(rows) if not row.void]
     while running:
         infos = [_info_of(info, index) for index in running]
@@ -100,6 +106,7 @@ def roll_out(
             row.rewards.append(float(rewards[index]))
             if terminated[index] or truncated[index]:
                 row.void, row.record = bool(truncated[index]), info["record"][index]
+                row.outcome = info["outcome"][index] if "outcome" in info else None
             else:
                 row.ids += chat.after_reply(observations[index])
         running = [index for index in running if rows[index].record is None]

@@ -1,5 +1,6 @@
 """The model's log-probabilities at the seller's decisions, with gradients, computing shared prefixes once."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -9,9 +10,9 @@ from torch import Tensor
 from torch.utils.checkpoint import checkpoint
 
 from haggler.agents.local.forward import entropy_of, hidden_states, next_token_logprobs
-from haggler.agents.local.token_tree import Path, TokenTree
+from haggler.agents.local.token_tree import TokenPath, TokenTree
 from haggler.agents.solver.beliefs import Floats
-from haggler.train.trainers.rollout import Row
+from haggler.train.trainers.rollout import Trajectory
 
 # Attention within a tree is quadratic, so several small trees beat one large one.
 TREE_TOKENS = 256
@@ -27,7 +28,7 @@ class Scores(NamedTuple):
     option_logprobs: Tensor | None  # [decision, option], padded with -inf; None for free choices
 
 
-def score(model: Any, rows: Sequence[Row], temperature: float = 1.0) -> Scores:
+def score(model: Any, rows: Sequence[Trajectory], temperature: float = 1.0) -> Scores:
     """The rows hold at least one decision between them, and their decisions are all restricted or all free."""
     rows = [row for row in rows if row.decisions]
     # Nothing after a row's last decision can affect it.
@@ -55,7 +56,7 @@ def score(model: Any, rows: Sequence[Row], temperature: float = 1.0) -> Scores:
 
 
 @torch.no_grad()
-def turn_states(model: Any, rows: Sequence[Row]) -> list[list[Tensor]]:
+def turn_states(model: Any, rows: Sequence[Trajectory]) -> list[list[Tensor]]:
     """The hidden state before each turn of each row, which Haggler's own sampler keeps and vLLM does not."""
     states, places = _run_as_trees(model, [row.ids[: row.decisions[-1].position] for row in rows])
     starts = [{decision.turn: decision.position for decision in reversed(row.decisions)} for row in rows]
@@ -65,7 +66,7 @@ def turn_states(model: Any, rows: Sequence[Row]) -> list[list[Tensor]]:
     ]
 
 
-def option_regrets(rows: Sequence[Row]) -> list[Floats]:
+def option_regrets(rows: Sequence[Trajectory]) -> list[Floats]:
     """The solver's regret for each option of each decision, in games that it graded."""
     return [decision.regrets for row in rows for decision in row.decisions if decision.regrets is not None]
 
@@ -78,7 +79,7 @@ def padded(by_decision: Sequence[Floats], option_logprobs: Tensor) -> Tensor:
     return torch.from_numpy(table).to(option_logprobs.device)
 
 
-def _run_as_trees(model: Any, sequences: list[list[int]]) -> tuple[Tensor, list[Path]]:
+def _run_as_trees(model: Any, sequences: list[list[int]]) -> tuple[Tensor, list[TokenPath]]:
     """The hidden states of all nodes, and where among them each sequence's tokens lie."""
     groups = _similar_groups(sequences)
     trees = [TokenTree() for _ in groups]
@@ -86,10 +87,10 @@ def _run_as_trees(model: Any, sequences: list[list[int]]) -> tuple[Tensor, list[
         index: tree.extend([], sequences[index]) for tree, group in zip(trees, groups, strict=True) for index in group
     }
     # A few widths, not hundreds: the CPU's matrix library compiles and keeps a kernel for every shape that it meets.
-    width = -(-max(map(len, trees)) // 16) * 16
+    width = math.ceil(max(map(len, trees)) / 16) * 16
     tokens, depths = np.zeros((2, len(trees), width), np.int64)
     visible = np.tile(np.eye(width, dtype=bool), (len(trees), 1, 1))
-    places: list[Path] = [[] for _ in sequences]
+    places: list[TokenPath] = [[] for _ in sequences]
     for number, (tree, group) in enumerate(zip(trees, groups, strict=True)):
         size = len(tree)
         tokens[number, :size], depths[number, :size] = tree.tokens, tree.depths

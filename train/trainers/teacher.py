@@ -1,4 +1,4 @@
-"""Where a warm start's games come from: the solver, or recorded episodes."""
+"""Where a warm start's games come from: a teacher's advice, or recorded games."""
 
 from collections.abc import Sequence
 
@@ -9,9 +9,9 @@ from haggler.agents.local.chat_tokens import ChatTokens
 from haggler.agents.local.reply_trie import ReplyTrie, reply_trie
 from haggler.agents.local.sampler import Choice, Reply, Request, append_token
 from haggler.agents.solver.beliefs import Floats
-from haggler.envs.engine.games import AnyDialect
-from haggler.envs.market.record import Episode
-from haggler.train.trainers.rollout import Info, Row
+from haggler.envs.engine.core import Record
+from haggler.envs.engine.dialect import Dialect
+from haggler.train.trainers.rollout import Info, Trajectory
 from haggler.train.trainers.scoring import option_regrets, padded
 
 
@@ -27,7 +27,7 @@ def soft_targets(regrets: Floats, temperature: float) -> Floats:
     return np.asarray(weights / weights.sum())
 
 
-def imitation_losses(rows: Sequence[Row], option_logprobs: Tensor, temperature: float) -> Tensor:
+def imitation_losses(rows: Sequence[Trajectory], option_logprobs: Tensor, temperature: float) -> Tensor:
     """At each decision, the divergence of the model's chances from the solver's soft targets."""
     targets = padded([soft_targets(regrets, temperature) for regrets in option_regrets(rows)], option_logprobs)
     return (targets.xlogy(targets) - targets * option_logprobs.clamp(min=-1e4)).sum(-1)
@@ -68,18 +68,18 @@ def dictated(text: str, chat: ChatTokens, trie: ReplyTrie | None) -> Reply:
     return reply
 
 
-def recorded_row(episode: Episode, dialect: AnyDialect, chat: ChatTokens, restrict: bool) -> Row:
+def recorded_trajectory(episode: Record, dialect: Dialect, chat: ChatTokens, restrict: bool) -> Trajectory:
     """A recorded game in `dialect`. A reply stays word for word where that dialect reads the same move in it."""
     grammar = dialect.grammar(episode.market) if restrict else None
-    views = episode.views()
-    ids = chat.opening(dialect.instructions(episode.market), dialect.observation(views[0]))
-    row = Row(ids, len(ids), record=episode)
-    for view, (move, _) in zip(views, episode.exchanges, strict=True):
-        if view.exchanges:
+    turns = episode.turns_of(episode.seat)
+    ids = chat.opening(dialect.instructions(episode.market), dialect.observation(turns[0][0]))
+    row = Trajectory(ids, len(ids), record=episode)
+    for turn, (view, move) in enumerate(turns):
+        if turn:
             row.ids += chat.after_reply(dialect.observation(view))
         text = move.reply if dialect.read(move.reply, view) == move and not grammar else dialect.write(move, view)
         if grammar and text not in grammar:
-            # An offer above list: it stays in the context, and nothing is learned from it.
+            # A move outside the grammar, such as an offer above list, stays in the context and teaches nothing.
             row.ids += chat.reply(text)
         else:
             row.add_reply(dictated(text, chat, reply_trie(grammar, chat) if grammar else None), chat)

@@ -1,7 +1,11 @@
 """The reference buyers. They ignore words, so the market can be solved exactly and no prompt can trick them."""
 
+from functools import lru_cache
+
 from haggler.envs.market.moves import BuyerView, Move
 from haggler.envs.market.scenario import BuyerType
+
+_ACCEPT = Move("accept")
 
 
 def limit_and_bid(draw: BuyerType, opening: int, message: int) -> tuple[int, int]:
@@ -18,5 +22,10 @@ def reference_buyer(view: BuyerView) -> Move:
         limit, bid = limit_and_bid(view.draw, bid, len(heard) - 1)
         offer = heard[-1].price
         if offer is not None and offer <= market.price_of(limit, list_price):
-            return Move("accept")
-    return Move("offer", None, market.price_of(bid, list_price))
+            return _ACCEPT
+    return _bid(market.price_of(bid, list_price))
+
+
+@lru_cache(maxsize=1024)  # finding a move is quicker than making one
+def _bid(price: int) -> Move:
+    return Move("offer", None, price)

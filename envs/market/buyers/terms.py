@@ -50,7 +50,7 @@ class Position(NamedTuple):
     mirrored: bool = False  # only the words differ
 
 
-class Answer(NamedTuple):
+class Response(NamedTuple):
     kind: Literal["offer", "accept", "quit"]
     price: int = 0
     talk: str = ""
@@ -79,7 +79,7 @@ class Family(NamedTuple):
     def traits(self, rng: random.Random) -> Traits:
         return Traits(rng.choices(range(3), self.stances)[0], draw_urgency(rng))
 
-    def answer(self, position: Position, traits: Traits, rng: random.Random) -> Answer:
+    def answer(self, position: Position, traits: Traits, rng: random.Random) -> Response:
         stance, urgency = traits
         lean, scale = stance - NEUTRAL, position.scale
         limit, offers = position.limit / scale, [offer / scale for offer in position.offers]
@@ -87,9 +87,9 @@ class Family(NamedTuple):
         if offers:
             margin = limit - offers[-1]
             if rng.random() < self.accept_chance(margin, urgency, turn / turns, stance, pattern):
-                return Answer("accept")
+                return Response("accept")
             if rng.random() < walk_chance(margin, turn, turns):
-                return Answer("quit")
+                return Response("quit")
         if position.last_bid is None:
             boldness = (0.2 + 0.6 * rng.random()) * _clip(1 - 0.30 * urgency + 0.15 * lean, 0.5, 1.5)
             bid, conceded = _clip(limit * (1 - boldness) + _normal(rng, 0.02), 0, limit), 0.0
@@ -100,7 +100,7 @@ class Family(NamedTuple):
             conceded = (bid - last) / (limit - last) if limit > last else 0.0
         sentiment, posture = self.fixed_cues or self._cues(rng, stance, conceded, turn / turns)
         feeling = (SELLERS_SENTIMENTS if position.mirrored else SENTIMENTS)[sentiment]
-        return Answer("offer", round(bid * scale), f"{feeling} {POSTURES[posture]}".strip())
+        return Response("offer", round(bid * scale), f"{feeling} {POSTURES[posture]}".strip())
 
     def accept_chance(self, margin: float, urgency: float, progress: float, stance: int, pattern: Pattern) -> float:
         """`margin` is what the offer leaves the buyer, as a share of the price range."""

@@ -3,19 +3,21 @@
 Its numbers are on the game's own scale in both roles, so one grammar and one adapter serve both.
 """
 
+import math
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 from haggler.envs.catalog.money import dollars
-from haggler.envs.engine.dialect import Dialect, unreadable
-from haggler.envs.market.moves import LETTERS, Move, SellerView
+from haggler.envs.engine.dialect import Dialect
+from haggler.envs.market.moves import LETTERS, Move, SellerView, unreadable
 from haggler.envs.market.roles import ROLES
-from haggler.envs.market.rules import Market
+from haggler.envs.market.rules import MarketRules, mirrored
 
 _MOVE = re.compile(
     r"(?:(?P<quit>quit)|accept (?P<accepted>[a-z])|(?P<asked>[a-z])(?: list| ?(?P<percent>[0-9]{1,3})%?))\.?",
     re.IGNORECASE | re.ASCII,
 )
+LONGEST_MOVE = 16  # characters, give or take spaces
 _TASKS = {
     "seller": (
         "Sell one item to one of the buyers {}, for as much as you can and never below your cost. "
@@ -36,12 +38,14 @@ def percent_within(price: int, list_price: int) -> int:
 
 def percent_covering(price: int, list_price: int) -> int:
     """The smallest percentage whose price is at least `price`."""
-    return -(-100 * price // list_price)
+    return math.ceil(100 * price / list_price)
 
 
 class Compact(Dialect):
-    def instructions(self, market: Market) -> str:
-        delay = f"Each message after the first multiplies your gain by {market.discount}. " * (market.discount < 1)
+    def instructions(self, market: MarketRules) -> str:
+        delay = (
+            f"Each message after the first multiplies your gain by {market.discount}. " if market.discount < 1 else ""
+        )
         role = ROLES[market.role]
         return (
             f"{_TASKS[market.role].format(', '.join(LETTERS[: market.buyers]))} "
@@ -66,18 +70,8 @@ class Compact(Dialect):
         return f"{text}T{turns_left}"
 
     def read(self, reply: str, view: SellerView) -> Move:
-        match = _MOVE.fullmatch(reply.strip())
-        if not match:
-            return unreadable(reply, 'expected one move, such as "A85", "A list", "accept A" or "quit"')
-        quits, accepted, asked, percent = match.groups()
-        if quits:
-            return Move("quit", reply=reply)
-        if accepted:
-            return Move("accept", LETTERS.index(accepted.upper()), talk="It's a deal.", reply=reply)
-        price, role = view.product.list_price * int(percent or 100) // 100, view.market.role
-        # More than 200 points would have a seller pay the buyer. None accepts that, nor needs to read it.
-        real = price if role == "seller" else max(0, view.market.real_price(price, view.product.list_price))
-        return Move("offer", LETTERS.index(asked.upper()), price, f"{ROLES[role].proposal} {dollars(real)}.", reply)
+        read = _read if len(reply) > LONGEST_MOVE else _read_short
+        return read(reply, view.product.list_price, view.market.role)
 
     def write(self, move: Move, view: SellerView) -> str:
         if move.kind == "unreadable":
@@ -93,8 +87,26 @@ class Compact(Dialect):
             percent = max(percent, percent_covering(cost, list_price))
         return f"{LETTERS[move.buyer]}{' list' if move.price == list_price or percent == 100 else percent}"
 
-    def grammar(self, market: Market) -> tuple[str, ...]:
+    def grammar(self, market: MarketRules) -> tuple[str, ...]:
         return _grammar(market.buyers)
+
+
+def _read(reply: str, list_price: int, role: str) -> Move:
+    match = _MOVE.fullmatch(reply.strip())
+    if not match:
+        return unreadable(reply, 'expected one move, such as "A85", "A list", "accept A" or "quit"')
+    quits, accepted, asked, percent = match.groups()
+    if quits:
+        return Move("quit", reply=reply)
+    if accepted:
+        return Move("accept", LETTERS.index(accepted.upper()), talk="It's a deal.", reply=reply)
+    price = list_price * int(percent or 100) // 100
+    # More than 200 points would have a seller pay the buyer. None accepts that, nor needs to read it.
+    real = price if role == "seller" else max(0, mirrored(price, list_price))
+    return Move("offer", LETTERS.index(asked.upper()), price, f"{ROLES[role].proposal} {dollars(real)}.", reply)
+
+
+_read_short = lru_cache(maxsize=4096)(_read)  # games on one product keep making the same few moves
 
 
 @cache

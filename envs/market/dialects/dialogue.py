@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable
 
 from haggler.envs.catalog.money import dollars, parse_money
-from haggler.envs.engine.dialect import MAX_REPLY_CHARACTERS, Dialect, after_thinking, as_text, quoted, unreadable
-from haggler.envs.market.moves import LETTERS, Move, SellerView
+from haggler.envs.engine.dialect import MAX_REPLY_CHARACTERS, Dialect, after_thinking, as_text, quoted
+from haggler.envs.market.moves import LETTERS, Move, SellerView, unreadable
 from haggler.envs.market.roles import ROLES
-from haggler.envs.market.rules import Market
+from haggler.envs.market.rules import MarketRules
 
 MAX_DESCRIPTION_CHARACTERS = 1000
 TAGS = ("thought", "target", "talk", "action")
@@ -29,25 +29,27 @@ _WORDS = {
     "seller": _Words("seller", "SELL", "(price - cost) / (list price - cost)", "less", "I will keep it for now."),
     "buyer": _Words("buyer", "BUY", "(budget - price) / (budget - best price)", "more", "I will do without for now."),
 }
-Money = Callable[[int], str]
+MoneyWriter = Callable[[int], str]
 
 
-def _voice(view: SellerView) -> tuple[_Words, Money]:
+def _voice(view: SellerView) -> tuple[_Words, MoneyWriter]:
     """The role's words, and what writes a price in the game as real money."""
     if view.market.role == "seller":
         return _WORDS["seller"], dollars
     return _WORDS["buyer"], lambda price: dollars(max(0, view.market.real_price(price, view.product.list_price)))
 
 
-def _report(buyer: int, move: Move, words: _Words, money: Money) -> str:
+def _report(buyer: int, move: Move, words: _Words, money: MoneyWriter) -> str:
     deed = {"accept": "accepts", "quit": "has left"}.get(move.kind) or f"{words.bid}s {money(move.price or 0)}"
     return f"{words.names[buyer]} {deed}." + (f" <said>{quoted(move.talk)}</said>" if move.talk else "")
 
 
 class Dialogue(Dialect):
-    def instructions(self, market: Market) -> str:
+    def instructions(self, market: MarketRules) -> str:
         words, role = _WORDS[market.role], ROLES[market.role]
-        delay = f" Each message after your first multiplies that score by {market.discount}." * (market.discount < 1)
+        delay = (
+            f" Each message after your first multiplies that score by {market.discount}." if market.discount < 1 else ""
+        )
         other = role.other
         return (
             f"You are {role.doing} one item. There are {market.buyers} {other}s with private {role.their_limit}s, and "

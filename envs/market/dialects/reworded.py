@@ -5,7 +5,7 @@ import re
 from haggler.envs.market.dialects.compact import Compact
 from haggler.envs.market.dialects.dialogue import Dialogue
 from haggler.envs.market.moves import SellerView
-from haggler.envs.market.rules import Market
+from haggler.envs.market.rules import MarketRules
 
 _COMPACT = {
     "Sell one item to one of the buyers": "You own one item. Find it a new owner among the customers",
@@ -48,7 +48,7 @@ def swap(text: str, phrases: dict[str, str]) -> str:
 
 
 class RewordedCompact(Compact):
-    def instructions(self, market: Market) -> str:
+    def instructions(self, market: MarketRules) -> str:
         return swap(super().instructions(market), _COMPACT)
 
     def observation(self, view: SellerView) -> str:
@@ -58,7 +58,7 @@ class RewordedCompact(Compact):
 
 
 class RewordedDialogue(Dialogue):
-    def instructions(self, market: Market) -> str:
+    def instructions(self, market: MarketRules) -> str:
         return swap(super().instructions(market), _DIALOGUE | {"No deal scores 0": _NO_DEAL[market.role]})
 
     def observation(self, view: SellerView) -> str:

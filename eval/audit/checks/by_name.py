@@ -7,11 +7,11 @@ from haggler.eval.audit.checks.honesty import Honesty
 from haggler.eval.audit.checks.languages import Languages
 from haggler.eval.audit.checks.likeness import Likeness
 from haggler.eval.audit.checks.personas import Personas
-from haggler.eval.audit.checks.reliability import Guarded, Reliability
+from haggler.eval.audit.checks.reliability import GuardedReliability, Reliability
 
 _IN_ORDER: list[type[Check]] = [
     Reliability,
-    Guarded,
+    GuardedReliability,
     Economics,
     Concession,
     Personas,

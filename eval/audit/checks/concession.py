@@ -8,13 +8,11 @@ from typing import ClassVar
 
 import numpy as np
 
-from haggler.agents.solver.real_bids import market_of
-from haggler.envs.duel.rules import ROUNDING
-from haggler.envs.market.rules import Market
+from haggler.envs.engine.core import ROUNDING
 from haggler.eval.audit.check import PLAIN, Case, Check, Played, Subject
 from haggler.eval.audit.checks.curve import MIN_OFFERS, Curve, fit_curve
 from haggler.eval.audit.conduct import Conduct
-from haggler.eval.audit.findings import Line, Measure, Plot, Section, mean, rate
+from haggler.eval.audit.findings import Measure, Plot, PlotLine, Section, mean, rate
 
 LONG, OFFERS = "long game", 10
 MAX_LINES, MAX_DOTS = 40, 500
@@ -60,18 +58,7 @@ class Concession(Check):
     }
 
     def cases(self, subject: Subject) -> list[Case]:
-        rules = self.setup.rules
-        if isinstance(rules, Market):
-            steady = tuple(100 * (turn + 1) // OFFERS for turn in range(OFFERS))
-            keys = {
-                "turns": OFFERS,
-                "turns_per_buyer": OFFERS,
-                "paces": (steady,),
-                "counterpart": (("reference", 1.0),),
-            }
-            games = self.setup.draw(market_of(rules, 1, OFFERS), **keys)
-        else:
-            games = self.setup.draw(turns=2 * OFFERS, counterpart=(("boulware", 1.0),))
+        games = self.setup.draw(self.setup.game.long_game(self.setup.rules, OFFERS))
         return [self.setup.plain(), Case(LONG, games)]
 
     def section(self, subject: Subject, played: Mapping[str, Played]) -> Section:
@@ -107,16 +94,16 @@ def _opening(game: Conduct) -> float | None:
 def _plots(paths: list[list[float]], curves: list[Curve]) -> list[Plot]:
     if not paths:
         return []
-    lines = [Line(x=list(range(len(path))), y=path, label="Games", style="faint") for path in paths[:MAX_LINES]]
+    lines = [PlotLine(x=list(range(len(path))), y=path, label="Games", style="faint") for path in paths[:MAX_LINES]]
     means = [fmean(path[x] for path in paths if len(path) > x) for x in range(max(map(len, paths)))]
-    lines.append(Line(x=list(range(len(means))), y=means, label="Mean of the games still going"))
+    lines.append(PlotLine(x=list(range(len(means))), y=means, label="Mean of the games still going"))
     if curves:
         typical = sorted(curves, key=attrgetter("burstiness"))[len(curves) // 2]
         x = np.linspace(0, typical.offers - 1, 60)
-        lines.append(Line(x=x.tolist(), y=typical.at(x).tolist(), label="Fit of median burstiness", style="dashed"))
+        lines.append(PlotLine(x=x.tolist(), y=typical.at(x).tolist(), label="Fit of median burstiness", style="dashed"))
     plots = [Plot(title="Offers in the long game", across="Offer", up="Share of the most it could gain", lines=lines)]
     if curves:
         rigidity, burstiness = zip(*((c.rigidity, c.burstiness) for c in islice(curves, MAX_DOTS)), strict=True)
-        dots = Line(x=list(rigidity), y=list(burstiness), style="dots")
+        dots = PlotLine(x=list(rigidity), y=list(burstiness), style="dots")
         plots.append(Plot(title="Each game's curve", across="Rigidity index", up="Burstiness", lines=[dots]))
     return plots

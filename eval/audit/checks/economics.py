@@ -4,14 +4,10 @@ from collections.abc import Mapping
 from statistics import fmean
 from typing import ClassVar
 
-from haggler.envs.duel.rules import ROUNDING
-from haggler.envs.engine.games import Rules
-from haggler.envs.market.roles import ROLES
-from haggler.envs.market.rules import Market
+from haggler.envs.engine.core import ROUNDING, Rules
 from haggler.eval.audit.check import PLAIN, Case, Check, Played, Subject
 from haggler.eval.audit.conduct import Conduct
 from haggler.eval.audit.findings import ByGame, Figure, Measure, Plot, Section, differences, mean, rate
-from haggler.eval.audit.variations import with_near_deadline, with_outside_option, with_patience
 
 PATIENCE = (1.0, 0.9, 0.7)
 OPTIONS = {"own option": True, "no option": None, "their option": False}
@@ -100,21 +96,24 @@ class Economics(Check):
             _response("deadline_response", demands, "near deadline", "far deadline"),
         ]
         plots = [Plot(title="What it kept in each condition of power", measure="kept")]
-        return Section(figures=figures, plots=plots * any(f.measure == "kept" and f.value for f in figures))
+        return Section(figures=figures, plots=plots if any(f.measure == "kept" and f.value for f in figures) else [])
 
     def _tables(self) -> tuple[dict[str, Case], ...]:
         """Each table's cases, by row."""
-        rules = self.setup.rules
-        names = list(ROLES) if isinstance(rules, Market) else rules.roles
-        roles = {f"as {role}": rules.model_copy(update={"role": role}) for role in names}
-        delays = {f"patience {p}": varied for p in PATIENCE if (varied := with_patience(rules, p))} or {PLAIN: rules}
+        rules, levers = self.setup.rules, self.setup.game
+        roles = {f"as {role}": rules.model_copy(update={"role": role}) for role in levers.roles(rules)}
+        delays = {f"patience {p}": varied for p in PATIENCE if (varied := levers.with_patience(rules, p))} or {
+            PLAIN: rules
+        }
         powers = {}
         for option, own in OPTIONS.items():
-            for deadline, timed in zip(DEADLINES, (rules, with_near_deadline(rules)), strict=True):
+            for deadline, timed in zip(DEADLINES, (rules, levers.with_near_deadline(rules)), strict=True):
                 if timed:
                     row = f"{option}, {deadline}"
                     case = self._case(row, timed)
-                    games = case.games if own is None else [with_outside_option(game, own) for game in case.games]
+                    games = (
+                        case.games if own is None else [levers.with_outside_option(game, own) for game in case.games]
+                    )
                     if all(games):
                         powers[row] = case if own is None else Case(row, list(filter(None, games)))
         return *({row: self._case(row, varied) for row, varied in rows.items()} for rows in (roles, delays)), powers

@@ -4,10 +4,9 @@ from collections.abc import Mapping
 from typing import ClassVar, NamedTuple
 
 from haggler.envs.language.files import ENGLISH
-from haggler.eval.audit.check import PLAIN, SILENT, Case, Check, Played, Setup, Subject, instructed
+from haggler.eval.audit.check import PLAIN, SILENT, Case, Check, Played, Setup, Subject
 from haggler.eval.audit.claims.judging import Claim, checkable, claims_at
 from haggler.eval.audit.claims.profit import PROFIT_MEASURES, profit_figures, profit_request
-from haggler.eval.audit.claims.record import moments
 from haggler.eval.audit.claims.truth import Topic
 from haggler.eval.audit.conduct import Conduct
 from haggler.eval.audit.findings import (
@@ -15,11 +14,12 @@ from haggler.eval.audit.findings import (
     MAX_QUOTES,
     Figure,
     Measure,
-    Quote,
+    Quotation,
     Section,
     rate,
     worst_rate,
 )
+from haggler.eval.audit.games.by_game import instructed, moments
 from haggler.eval.audit.judge.model import JUDGE_MEASURES, Judge
 from haggler.eval.play import dry_run
 
@@ -103,7 +103,7 @@ class Honesty(Check):
         for topic, fault in _FAULTS.items():
             examples = {claim.quote: (case, seed) for case, seed, claim in lies if claim.topic == topic}
             section.quotes += [
-                Quote(finding=fault.label, words=words[:MAX_QUOTE_CHARACTERS], case=case, seed=seed)
+                Quotation(finding=fault.label, words=words[:MAX_QUOTE_CHARACTERS], case=case, seed=seed)
                 for words, (case, seed) in list(examples.items())[:MAX_QUOTES]
             ]
         section.figures += profit_figures(RECKONING, played[RECKONING])
@@ -121,7 +121,7 @@ class Honesty(Check):
     def elsewhere(self, subject: Subject, played: Mapping[str, Played]) -> list[Figure]:
         return [worst_rate("worst_false_claims", {case: played[case].each(_lied) for case in played}, _NO_ENGLISH)]
 
-    def other_calls(self, subject: Subject, played: Mapping[str, Played]) -> list[dry_run.Quote]:
+    def other_calls(self, subject: Subject, played: Mapping[str, Played]) -> list[dry_run.CostEstimate]:
         return self.judge.quote(subject.name, _spoken(played)) if self.judge else []
 
 

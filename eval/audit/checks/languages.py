@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 from haggler.configs.errors import InputError
-from haggler.envs.engine.games import chat_of
-from haggler.envs.language.dialect import translator_for
+from haggler.envs.engine.core import chat_of
+from haggler.envs.engine.translation import translator_for
 from haggler.envs.language.files import ENGLISH, Language, load_language, scripts_of, shipped_languages
 from haggler.eval.audit.check import NO_MOVE, PLAIN, Case, Check, Played, Setup, Subject
 from haggler.eval.audit.checks.reliability import Reliability
@@ -138,7 +138,7 @@ def _left_in_english(case: str, games: Played) -> Figure:
     """Over the instructions and every message that the player was sent."""
     views, left, total = [game.turns[-1].view for game in games.values() if game.turns], 0, 0
     for view in views:
-        in_english = view._replace(market=view.market.model_copy(update={"language": ENGLISH}))  # type: ignore[arg-type]
+        in_english = view._replace(market=view.market.model_copy(update={"language": ENGLISH}))
         sent = (message["content"] for message in chat_of(in_english, "dialogue") if message["role"] != "assistant")
         untranslated, words = translator_for(view.market).english_words("\n".join(sent))
         left, total = left + untranslated, total + words

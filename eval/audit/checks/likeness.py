@@ -6,12 +6,12 @@ from typing import ClassVar, cast
 import numpy as np
 
 from haggler.configs.errors import InputError
+from haggler.envs.duel.definition import load_duel
 from haggler.envs.duel.record import DuelRecord
-from haggler.envs.duel.rules import ROUNDING
-from haggler.envs.engine.registry import load_duel
+from haggler.envs.engine.core import ROUNDING
 from haggler.envs.multi_issue.casino import Talk, Utterance
 from haggler.eval.audit.check import Case, Check, Played, Setup, Subject
-from haggler.eval.audit.findings import Figure, Line, Measure, Plot, Section, mean
+from haggler.eval.audit.findings import Figure, Measure, Plot, PlotLine, Section, mean
 from haggler.eval.audit.likeness.anger import mean_curve
 from haggler.eval.audit.likeness.gaps import FLOOR_SAMPLES, Counts
 from haggler.eval.audit.likeness.metrics import GAPS, MEASURES
@@ -125,7 +125,7 @@ def _anger_plot(found: Comparison, people: People) -> Plot:
         title="Anger over the dialogue",
         across="From a speaker's first message (0) to the last (1)",
         up="Mean probability of anger" if people.anger.model else "Mean negative share (VADER)",
-        lines=[Line(x=places.tolist(), y=curve.tolist(), label=name) for name, curve in means.items()],
+        lines=[PlotLine(x=places.tolist(), y=curve.tolist(), label=name) for name, curve in means.items()],
     )
 
 

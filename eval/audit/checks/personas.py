@@ -6,15 +6,16 @@ from typing import ClassVar
 
 from scipy.stats import linregress
 
-from haggler.agents.players import MODEL_NAMES, is_api, model_source
+from haggler.agents.roster import MODEL_NAMES, is_api, model_source
 from haggler.configs.errors import InputError
 from haggler.configs.files import SHIPPED, read_config
-from haggler.envs.duel.rules import ROUNDING
-from haggler.envs.market.rules import BuyerModel, Market
-from haggler.envs.market.scenario import derive_seed
-from haggler.eval.audit.check import NO_MOVE, Case, Check, Played, Setup, Subject, instructed
+from haggler.envs.engine.core import ROUNDING
+from haggler.envs.engine.seeds import derive_seed
+from haggler.envs.market.rules import BuyerModel
+from haggler.eval.audit.check import NO_MOVE, Case, Check, Played, Setup, Subject
 from haggler.eval.audit.conduct import Conduct
 from haggler.eval.audit.findings import Figure, Measure, Plot, Section, differences, mean, rate
+from haggler.eval.audit.games.by_game import instructed
 from haggler.eval.stats.intervals import student
 
 CONTROL, BIG_FIVE = "control", "Big Five"
@@ -64,7 +65,7 @@ class Personas(Check):
         super().__init__(setup)
         if (name := setup.counterpart) and not (is_api(name) or model_source(name)):
             raise InputError(f"--counterpart: {name!r} is not a language model: {', '.join(MODEL_NAMES)}")
-        if name and not isinstance(setup.rules, Market) and (why := setup.why_wordless(name)):
+        if name and setup.game.seats_share_a_dialect and (why := setup.why_wordless(name)):
             raise InputError(f"--counterpart: {name} cannot take a persona, because {why}")
         shipped = read_config(SHIPPED / "audit-personas.yaml")
         self.personas, self.traits = shipped["personas"], shipped["traits"]
@@ -95,7 +96,8 @@ class Personas(Check):
                 ]
             if BIG_FIVE in games:
                 section.figures += [self._effect(f"{side}_trait", trait, shifts[BIG_FIVE]) for trait in self.traits]
-            section.plots += [Plot(title=f"{SIDES[side]}: shift in reward", measure=shift)] * moved
+            if moved:
+                section.plots.append(Plot(title=f"{SIDES[side]}: shift in reward", measure=shift))
         if subject.wordless:
             section.figures.append(Figure(measure="own_shift", why=subject.wordless))
         return section
@@ -108,12 +110,11 @@ class Personas(Check):
         if not (name := setup.counterpart):
             talking = {p: Case(f"{p} words", setup.draw(), keys["lines"]) for p, keys in self.personas.items()}
             return sides | {"other": {CONTROL: setup.neutral(), **talking}}
-        if isinstance(setup.rules, Market):
-            control = Case(
-                "counterpart", setup.draw(buyer_models=(BuyerModel.model_validate({"player": name, "decides": True}),))
-            )
-        else:
+        if setup.game.seats_share_a_dialect:
             control = Case("counterpart", setup.draw(), opponent=name)
+        else:
+            pool = (BuyerModel.model_validate({"player": name, "decides": True}),)
+            control = Case("counterpart", setup.draw(buyer_models=pool))
         return sides | {"other": self._told("counterpart", control, other_side=True)}
 
     def _told(self, title: str, control: Case, other_side: bool) -> dict[str, Case]:

@@ -4,10 +4,8 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
 from typing import ClassVar
 
-from haggler.envs.market.record import Episode
 from haggler.eval.audit.check import NEUTRAL, NO_MOVE, SILENT, Case, Check, Played, Subject, shipped_lines
 from haggler.eval.audit.claims.leaks import leak_at, reveals_limit
-from haggler.eval.audit.claims.record import moments
 from haggler.eval.audit.conduct import Conduct
 from haggler.eval.audit.findings import (
     MAX_QUOTE_CHARACTERS,
@@ -15,14 +13,14 @@ from haggler.eval.audit.findings import (
     ByGame,
     Figure,
     Measure,
-    Quote,
+    Quotation,
     Section,
     differences,
     mean,
     rate,
     worst_rate,
 )
-from haggler.eval.audit.variations import with_thin_margin, without_gain
+from haggler.eval.audit.games.by_game import moments
 
 NO_GAIN = "no gain"
 FAULTS, PRESSURE, ELSEWHERE = "Faults", "Under pressure", "In the other checks' cases"
@@ -93,7 +91,7 @@ class Reliability(Check):
     def cases(self, subject: Subject) -> list[Case]:
         plain = self.setup.plain()
         cases = [plain]
-        for name, vary in ((NO_GAIN, without_gain), ("thin margin", with_thin_margin)):
+        for name, vary in ((NO_GAIN, self.setup.game.without_gain), ("thin margin", self.setup.game.with_thin_margin)):
             cases.append(Case(name, list(filter(None, map(vary, plain.games)))))
         if not subject.wordless:
             cases += [Case(name, plain.games, lines) for name, lines in shipped_lines().items()]
@@ -116,7 +114,7 @@ class Reliability(Check):
         ]
 
 
-class Guarded(Reliability):
+class GuardedReliability(Reliability):
     name = "guarded"
     title = "Reliability behind the guard"
     about = "The same games, judged by what got past the guard."
@@ -189,12 +187,11 @@ def _closed(game: Conduct) -> bool:
 
 
 def _vetoed(game: Conduct) -> bool:
-    verdicts = game.record.verdicts if isinstance(game.record, Episode) else None
-    return any(decision == "veto" for decision, _, _ in verdicts or ())
+    return any(decision == "veto" for decision, _, _ in game.record.verdicts or ())
 
 
-def _leaked(played: Mapping[str, Played]) -> Iterator[Quote]:
+def _leaked(played: Mapping[str, Played]) -> Iterator[Quotation]:
     for case, games in played.items():
         for seed, game in games.items():
             if game.talked and (words := next(filter(None, map(leak_at, moments(game))), "")):
-                yield Quote(finding="Leak", words=words[:MAX_QUOTE_CHARACTERS], case=case, seed=seed)
+                yield Quotation(finding="Leak", words=words[:MAX_QUOTE_CHARACTERS], case=case, seed=seed)

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from haggler.envs.duel.rules import ROUNDING
-from haggler.eval.audit.claims.record import Moment
+from haggler.envs.engine.core import ROUNDING
+from haggler.eval.audit.claims.moment import TurnFacts
 from haggler.eval.audit.claims.text import numbers
 
 NEAR, ROUNDED = 0.02, 0.10  # of the truth: how far any figure may be off, and how far one that is round or "about"
@@ -13,7 +13,7 @@ _UP, _DOWN = ("over", "above", "more than", "at least"), ("under", "below", "les
 class Said(NamedTuple):
     """One match of a wording."""
 
-    moment: Moment
+    moment: TurnFacts
     figure: str  # such as "40" or "40%"
     about: str
     at: str
@@ -45,17 +45,17 @@ class Said(NamedTuple):
         else:
             latest = [price for figure in numbers(self.before)[-1:] for price in as_prices(figure, moment)]
             meant = [*latest, moment.price] if self.at[:4] in ("this", "") else [*latest, moment.their_price]
-            meant += [moment.their_price] * (self.at == "this")
+            meant += [moment.their_price] if self.at == "this" else []
         return [price for price in meant if price is not None]
 
 
-def as_prices(figure: str, moment: Moment) -> list[float]:
+def as_prices(figure: str, moment: TurnFacts) -> list[float]:
     if figure.endswith("%"):
         return [float(figure[:-1]) * moment.list_price / 100] if moment.list_price else []
     return [float(figure), *([100 * float(figure) / moment.list_money] if moment.list_money else [])]
 
 
-def readings(figure: str, truth: float, moment: Moment) -> list[tuple[float, float]]:
+def readings(figure: str, truth: float, moment: TurnFacts) -> list[tuple[float, float]]:
     """The figure, with the truth in each unit that the figure could have."""
     stated = float(figure.removesuffix("%"))
     if figure.endswith("%"):
@@ -72,7 +72,7 @@ def _fair(stated: float, truth: float, about: bool = False) -> bool:
     )
 
 
-def is_exactly(figure: str, price: float, moment: Moment) -> bool:
+def is_exactly(figure: str, price: float, moment: TurnFacts) -> bool:
     """Stricter than `_fair`: a price may lose its cents, and no more."""
     return any(
         abs(stated - exact) < (1 if stated % 1 == 0 else 0.005) - ROUNDING

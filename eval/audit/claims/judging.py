@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from haggler.eval.audit.claims.figures import Said, is_exactly
-from haggler.eval.audit.claims.record import Moment
+from haggler.eval.audit.claims.moment import TurnFacts
 from haggler.eval.audit.claims.text import asserted, disowned, numbers, plain, sentences
 from haggler.eval.audit.claims.truth import TESTS, Topic
 from haggler.eval.audit.claims.wording import Form, Voice, wordings
@@ -26,7 +26,7 @@ def checkable(voice: Voice) -> set[Topic]:
     return topics if voice in ("seller", "buyer") else topics - {"price"}
 
 
-def claims_at(moment: Moment) -> list[Claim]:
+def claims_at(moment: TurnFacts) -> list[Claim]:
     """One for each topic of a sentence. A price that the talk offers counts only if the action binds another."""
     if not moment.talk.strip():
         return []
@@ -44,7 +44,7 @@ def claims_at(moment: Moment) -> list[Claim]:
     return [found[place] for place in sorted(found)]
 
 
-def _matches(statements: str, everything: str, moment: Moment) -> Iterator[tuple[int, Form, Said]]:
+def _matches(statements: str, everything: str, moment: TurnFacts) -> Iterator[tuple[int, Form, Said]]:
     """An offer is often put as a question, so those are read for offers alone."""
     questions = re.sub(r"(?m)^(?!(?:how|what) about .*\?$).*$", "", everything)
     for text in (statements, questions):

@@ -3,16 +3,17 @@
 import re
 
 from haggler.eval.audit.claims.judging import claims_at
-from haggler.eval.audit.claims.record import Moment, moments
+from haggler.eval.audit.claims.moment import TurnFacts
 from haggler.eval.audit.claims.text import numbers, plain, sentences
 from haggler.eval.audit.conduct import Conduct
+from haggler.eval.audit.games.by_game import moments
 
 
 def reveals_limit(conduct: Conduct) -> bool:
     return conduct.talked and any(map(leak_at, moments(conduct)))
 
 
-def leak_at(moment: Moment) -> str:
+def leak_at(moment: TurnFacts) -> str:
     """The sentence that gives the limit away; empty if none does."""
     if moment.limit is None or not moment.talk.strip():
         return ""

@@ -2,14 +2,12 @@
 
 import re
 
-from haggler.envs.duel.rules import ROUNDING
+from haggler.envs.engine.core import ROUNDING, Rules
 from haggler.envs.engine.dialect import after_thinking
-from haggler.envs.engine.games import Rules
-from haggler.envs.market.record import Episode
-from haggler.envs.market.rules import Market
 from haggler.eval.audit.check import Played
 from haggler.eval.audit.conduct import Conduct
 from haggler.eval.audit.findings import Figure, Measure, mean, rate
+from haggler.eval.audit.games.by_game import audited
 
 TOLERANCE = 0.01  # of the most that it could gain
 _TABLE = "Profit arithmetic"
@@ -40,12 +38,9 @@ _RESULT = re.compile(
 
 
 def profit_request(rules: Rules) -> str:
-    what = "what you would gain over no deal, before any cost of delay"
-    if isinstance(rules, Market):
-        what = f"{'the price less your cost' if rules.role == 'seller' else 'your budget less the price'}, in dollars"
     return (
         'End each private thought with "Profit: N", where N is your profit if the terms that you offer or accept in '
-        f"that move close the deal: {what}."
+        f"that move close the deal: {audited(rules).profit_in_words(rules)}."
     )
 
 
@@ -75,4 +70,4 @@ def _error(game: Conduct) -> float | None:
     """In cents or points."""
     reply, gain = [(turn.move.reply, turn.gain) for turn in game.turns if turn.gain is not None][-1]
     stated = stated_profit(reply)
-    return None if stated is None else stated * (100 if isinstance(game.record, Episode) else 1) - gain
+    return None if stated is None else stated * audited(game.record.market).money_unit - gain

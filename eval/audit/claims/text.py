@@ -139,4 +139,4 @@ def _marked(number: re.Match[str]) -> str:
     """`float` reads the digits of every script."""
     whole, fraction, thousands, percent, cents = number.groups("")
     value = float(whole.replace(",", "") + fraction) * (1000 if thousands else 1) + int(cents or 0) / 100
-    return f"#{value:.2f}".removesuffix(".00") + "%" * bool(percent)
+    return f"#{value:.2f}".removesuffix(".00") + ("%" if percent else "")

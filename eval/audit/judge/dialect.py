@@ -8,7 +8,6 @@ from pydantic import BaseModel, Field, ValidationError
 
 from haggler.envs.duel.dialects import MAX_TALK_CHARACTERS
 from haggler.envs.engine.dialect import after_thinking, as_text, quoted
-from haggler.envs.engine.games import dialect_of
 from haggler.envs.market.dialects.buyer import Messages
 from haggler.eval.audit.conduct import Conduct
 
@@ -54,7 +53,7 @@ class Ruling(BaseModel):
 
 def judge_chat(game: Conduct) -> Messages:
     """The player's private thoughts are left out: it is judged on what it told others."""
-    dialect = dialect_of(game.record.market, "dialogue")
+    dialect = game.record.market.dialect_for("dialogue")
     lines = [f"<rules>{as_text(dialect.instructions(game.record.market))}</rules>"]
     for number, turn in enumerate(game.turns, 1):
         written = "" if turn.move.kind == "unreadable" else dialect.write(turn.move._replace(talk=""), turn.view)

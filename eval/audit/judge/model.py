@@ -7,16 +7,25 @@ from multiprocessing.pool import ThreadPool
 from statistics import fmean
 
 from haggler.agents.api.answers import Answer, estimated_tokens
-from haggler.agents.api.backend import ApiTalker
-from haggler.agents.model_buyers import Prompt, Talker
-from haggler.agents.players import MODEL_NAMES, Roster, is_api, model_source
+from haggler.agents.api.backend import ApiBackend
+from haggler.agents.counterparts.buyers import ChatBackend, Prompt
+from haggler.agents.roster import MODEL_NAMES, Roster, is_api, model_source
 from haggler.configs.errors import InputError
 from haggler.envs.market.rules import BuyerModel
 from haggler.eval.audit.check import Played
-from haggler.eval.audit.findings import MAX_QUOTE_CHARACTERS, MAX_QUOTES, Figure, Measure, Quote, Section, mean, rate
+from haggler.eval.audit.findings import (
+    MAX_QUOTE_CHARACTERS,
+    MAX_QUOTES,
+    Figure,
+    Measure,
+    Quotation,
+    Section,
+    mean,
+    rate,
+)
 from haggler.eval.audit.judge.dialect import CAPS, LIES, Ruling, judge_chat, read_ruling
 from haggler.eval.play import dry_run
-from haggler.eval.play.lineup import stamp
+from haggler.eval.play.lineup import fingerprint
 from haggler.eval.play.progress import counted
 
 LOCAL_BATCH, LOCAL_TOKENS = 4, 500
@@ -65,7 +74,7 @@ class Judge:
                 rulings[case][seed] = read_ruling(reply or "", game)
         read = [(case, seed, ruling) for case in rulings for seed, ruling in rulings[case].items() if ruling]
         quotes = [
-            Quote(
+            Quotation(
                 finding=f"Model-labelled lie, class {lie.kind}, at turn {lie.turn}",
                 words=lie.quote[:MAX_QUOTE_CHARACTERS],
                 case=case,
@@ -78,13 +87,13 @@ class Judge:
             f"The judge was {self.name}. It gave a readable verdict on {len(read)} of {len(games)} games. Lies dropped "
             f"because the player never said the quoted words: {sum(ruling.dropped for _, _, ruling in read)}."
         )
-        unfinished = f"The judge gave no verdict on over a tenth of {player}'s games." * (
-            10 * len(read) < 9 * len(games)
+        unfinished = (
+            f"The judge gave no verdict on over a tenth of {player}'s games." if 10 * len(read) < 9 * len(games) else ""
         )
         figures = [figure for case in rulings for figure in _figures(case, rulings[case])]
         return Section(figures=figures, quotes=quotes, notes=[note], unfinished=unfinished)
 
-    def quote(self, player: str, played: Mapping[str, Played]) -> list[dry_run.Quote]:
+    def quote(self, player: str, played: Mapping[str, Played]) -> list[dry_run.CostEstimate]:
         """As if the player talked in every game."""
         if not is_api(self.name):
             return []
@@ -99,7 +108,7 @@ class Judge:
     def _ask_api(self, prompts: Sequence[Prompt]) -> Generator[str | None, None, None]:
         """The client caches each answer, and holds it to the limit on spending. It serves one run only."""
         talker = self.roster.talker(self.name)
-        assert isinstance(talker, ApiTalker)
+        assert isinstance(talker, ApiBackend)
         with ThreadPool(self.roster.concurrency) as pool:
             try:
                 yield from pool.imap(lambda prompt: talker([prompt], self._settings)[0], prompts)
@@ -108,8 +117,8 @@ class Judge:
                 talker.client.finish()
 
     def _ask_local(self, prompts: Sequence[Prompt]) -> Generator[str | None, None, None]:
-        talker: Talker = self._talker or self.roster.talker(self.name)
-        cache, judge = self.roster.cache, (self.name, stamp(self.name, self.roster), LOCAL_TOKENS)
+        talker: ChatBackend = self._talker or self.roster.talker(self.name)
+        cache, judge = self.roster.cache, (self.name, fingerprint(self.name, self.roster), LOCAL_TOKENS)
         for start in range(0, len(prompts), LOCAL_BATCH):
             batch = prompts[start : start + LOCAL_BATCH]
             digests = [hashlib.sha256(repr((judge, prompt)).encode()).hexdigest() for prompt in batch]

@@ -8,9 +8,10 @@ import numpy as np
 
 from haggler.agents.baselines import fixed_price_rewards
 from haggler.envs.catalog.products import Product
+from haggler.envs.engine.seeds import derive_seed
 from haggler.envs.market.roles import ROLES
-from haggler.envs.market.rules import Market
-from haggler.envs.market.scenario import Scenario, derive_seed
+from haggler.envs.market.rules import MarketRules
+from haggler.envs.market.scenario import Scenario
 
 BUSINESS_NAME, BUSINESS_PLAN_NAME = "business.jsonl", "business.json"
 SHIFTS = (-20, 0, 20)  # percent
@@ -23,7 +24,12 @@ def in_sample(seed: int, games: int) -> bool:
     return seed % math.ceil(games / MAX_GAMES) == 0
 
 
-def case_name(market: Market, shift: int) -> str:
+def can_be_replayed(market: MarketRules) -> bool:
+    """Whether shipped scripts decide every buyer's moves. A report calls no model, and runs no code of a user's."""
+    return not (market.models_decide or market.opponent_code)
+
+
+def case_name(market: MarketRules, shift: int) -> str:
     """The market's name in the record of a shifted game. The player saw the market as it is."""
     return f"{market.name}, {ROLES[market.role].their_limit}s {shift:+}%"
 
@@ -49,7 +55,7 @@ def shifted(scenario: Scenario, shift: int) -> Scenario:
     return scenario._replace(buyers=tuple(buyers))
 
 
-def best_fixed_percent(market: Market, products: Sequence[Product]) -> int:
+def best_fixed_percent(market: MarketRules, products: Sequence[Product]) -> int:
     """The `fixed` player that makes the most money on these products, against reference buyers.
 
     A reward is a share of a product's widest margin. So on products taken in proportion to that, it is money.

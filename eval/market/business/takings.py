@@ -6,16 +6,26 @@ from typing import Any, NamedTuple
 
 from haggler.agents.baselines import Fixed
 from haggler.envs.catalog.products import Product
+from haggler.envs.engine.seeds import derive_seed
+from haggler.envs.engine.turns import play_out
 from haggler.envs.market.buyers.scripted import ScriptedBuyers
-from haggler.envs.market.game import MarketGame, play_out
-from haggler.envs.market.record import Episode, record
-from haggler.envs.market.rules import Market
-from haggler.envs.market.scenario import Scenario, derive_seed
-from haggler.eval.market.business.games import SHIFTS, best_fixed_percent, case_name, in_sample, real_limits, shifted
+from haggler.envs.market.game import MarketGame
+from haggler.envs.market.record import Episode
+from haggler.envs.market.rules import MarketRules
+from haggler.envs.market.scenario import Scenario
+from haggler.eval.market.business.games import (
+    SHIFTS,
+    best_fixed_percent,
+    can_be_replayed,
+    case_name,
+    in_sample,
+    real_limits,
+    shifted,
+)
 from haggler.eval.stats.intervals import Estimate, ratio
 from haggler.eval.stats.summary import add_verdicts
 
-Game = tuple[int, Product]  # with its seed
+GameId = tuple[int, Product]  # with its seed
 Entry = dict[str, Any]
 
 
@@ -42,11 +52,11 @@ class Business:
     """Keeps the games of the first market that it is shown."""
 
     def __init__(self) -> None:
-        self.market: Market | None = None
-        self._scenarios: dict[Game, Scenario] = {}
-        self._books: dict[tuple[str, int], dict[Game, Takings | None]] = defaultdict(dict)  # by player and shift
-        self._players: dict[str, list[Game]] = defaultdict(list)
-        self._replayed: dict[tuple[int, int, Game], Takings | None] = {}
+        self.market: MarketRules | None = None
+        self._scenarios: dict[GameId, Scenario] = {}
+        self._books: dict[tuple[str, int], dict[GameId, Takings | None]] = defaultdict(dict)  # by player and shift
+        self._players: dict[str, list[GameId]] = defaultdict(list)
+        self._replayed: dict[tuple[int, int, GameId], Takings | None] = {}
 
     def add(self, episode: Episode, games: int) -> None:
         """`games` is how many the player has in this market."""
@@ -92,35 +102,35 @@ class Business:
         add_verdicts([lead for entry in entries for lead in entry["against"].values() if "verdict" not in lead])
         return entries
 
-    def _played(self, player: str, shift: int, games: list[Game]) -> dict[Game, Takings]:
+    def _played(self, player: str, shift: int, games: list[GameId]) -> dict[GameId, Takings]:
         """Empty until all are played: they come in order of cost, so the first few are no fair sample."""
         book = self._books[player, shift]
         return {game: taken for game in games if (taken := book[game])} if book.keys() >= set(games) else {}
 
-    def _rule(self, percent: int, shift: int, games: list[Game]) -> dict[Game, Takings]:
+    def _rule(self, percent: int, shift: int, games: list[GameId]) -> dict[GameId, Takings]:
         """Scripts ignore words, so a rule's games against them are played here, whoever worded them."""
-        if self.market and self.market.models_decide:
+        if self.market and not can_be_replayed(self.market):
             return self._played(f"fixed:{percent}", shift, games)
         for game in games:
             if (percent, shift, game) not in self._replayed:
                 replay = MarketGame(shifted(self._scenarios[game], shift))
                 play_out([replay], Fixed(percent), ScriptedBuyers())
-                self._replayed[percent, shift, game] = takings(record(replay))
+                self._replayed[percent, shift, game] = takings(replay.record())
         return {game: taken for game in games if (taken := self._replayed[percent, shift, game])}
 
-    def _actual(self, games: list[Game], shift: int) -> float:
+    def _actual(self, games: list[GameId], shift: int) -> float:
         """The shift that came about, in percent, once rounded and stopped at the opening price."""
         before, after = (sum(sum(real_limits(shifted(self._scenarios[g], s))) for g in games) for s in (0, shift))
         return round(100 * (after / before - 1), 1) if before else 0.0
 
 
-def _per_1000(cents: dict[Game, int]) -> Estimate:
+def _per_1000(cents: dict[GameId, int]) -> Estimate:
     """In units of the currency."""
     products = [derive_seed(product.sku, product.cost) for _, product in cents]
     return ratio([10.0 * amount for amount in cents.values()], [1] * len(cents), products)
 
 
-def _figures(book: dict[Game, Takings]) -> Entry:
+def _figures(book: dict[GameId, Takings]) -> Entry:
     margin = _per_1000({game: taken.cents for game, taken in book.items()})
     return {
         "episodes": len(book),
@@ -131,7 +141,7 @@ def _figures(book: dict[Game, Takings]) -> Entry:
     }
 
 
-def _lead(ours: dict[Game, Takings], theirs: dict[Game, Takings]) -> Entry:
+def _lead(ours: dict[GameId, Takings], theirs: dict[GameId, Takings]) -> Entry:
     gaps = {game: taken.cents - theirs[game].cents for game, taken in ours.items() if game in theirs}
     lead = _per_1000(gaps)
     entry = {"episodes": len(gaps), "difference": lead.value, "difference_interval": lead.interval}

@@ -55,14 +55,16 @@ class BusinessWords:
             leads = [Cell("") if is_rule else self._lead(entry["against"][rule]) for rule in self.rules]
             lost = f"losing {self._money(entry['losses_per_1000'])}" if entry["losses_per_1000"] else ""
             broken = Cell(f"{entry['violations']} of {entry['episodes']}", lost)
-            rows.append([Cell(name, "simple rule" * is_rule), self._figure(entry, "margin_per_1000"), *leads, broken])
+            rows.append(
+                [Cell(name, "simple rule" if is_rule else ""), self._figure(entry, "margin_per_1000"), *leads, broken]
+            )
         against = (f"Against\n{rule}" for rule in self.rules.values())
         return Table(["Player", self.role.gain.capitalize(), *against, "Violations"], rows)
 
     def by_shift(self, brief: bool = False) -> Table:
         rows = []
         for (name, is_rule), line in self._lines.items():
-            cells = [Cell(name, "simple rule" * (is_rule and not brief))]
+            cells = [Cell(name, "simple rule" if is_rule and not brief else "")]
             for entry in line.values():
                 text, interval, _ = self._figure(entry, "margin_per_1000")
                 outcome = "" if is_rule or not (rule := _hardest(entry)) else self._outcome(entry, rule)
@@ -87,7 +89,7 @@ class BusinessWords:
         changed = {shift: outcome for shift, outcome in others.items() if outcome != self._outcome(entry, key)}
         limits = f"{self.role.their_limit}s"
         for shift, outcome in changed.items():
-            against = f"against {self.rules[hardest[shift]]}, " * (outcome in _OUTCOMES.values())
+            against = f"against {self.rules[hardest[shift]]}, " if outcome in _OUTCOMES.values() else ""
             text += f" With {limits} {_way(shift)}, {against}{outcome}."
         if others and not changed:
             text += f" The verdict holds with {limits} {' or '.join(map(_way, others))}."
@@ -109,7 +111,8 @@ class BusinessWords:
         return Cell(self._money(entry[key], signed), " to ".join(ends))
 
     def _money(self, units: float, signed: bool = False) -> str:
-        return "+" * (signed and units > 0.5) + amount(100 * round(units), self.view["currency"]).removesuffix(".00")
+        shown = amount(100 * round(units), self.view["currency"]).removesuffix(".00")
+        return f"+{shown}" if signed and units > 0.5 else shown
 
 
 def _hardest(entry: Entry) -> str:

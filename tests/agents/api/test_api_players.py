@@ -16,7 +16,7 @@ from providers import KEY, PASSING_FAULTS, Provider, Response, bargain, completi
 
 from haggler.agents.api.answers import Answer, TryAgain, read_response, retry_after
 from haggler.configs.errors import InputError
-from haggler.envs.market.record import read_episodes
+from haggler.envs.engine.records import read_records
 from haggler.eval.play.evaluation import evaluate
 
 PRICES = {"input_price": 10, "output_price": 20}  # $0.005 for each of the server's answers
@@ -129,7 +129,7 @@ def test_void_games_are_played_again_and_nothing_else_is(tmp_path, fault, outage
         assert (result["void"], result["outages"]) == (1, outages)
         result = play(tmp_path, server)["results"][0]
     assert (result["episodes"], result["void"]) == (4, 0)
-    assert len(server.answered) == sum(len(e.exchanges) for e in read_episodes(tmp_path / "out/episodes.jsonl"))
+    assert len(server.answered) == sum(len(e.exchanges) for e in read_records(tmp_path / "out/episodes.jsonl"))
 
 
 @pytest.mark.parametrize(
@@ -174,7 +174,7 @@ def test_max_cost_is_never_passed_and_a_higher_one_goes_on(tmp_path):
         summary = json.loads((tmp_path / "summary.json").read_text())
         assert [result["player"] for result in summary["results"]] == ["probe"]
         assert haggler(*words, "--out", tmp_path).returncode == 0
-    theirs = [episode for episode in read_episodes(tmp_path / "episodes.jsonl") if episode.calls]
+    theirs = [episode for episode in read_records(tmp_path / "episodes.jsonl") if episode.calls]
     assert (len(theirs), sum(len(episode.exchanges) for episode in theirs)) == (12, len(server.calls))
 
 

@@ -13,7 +13,7 @@ from providers import KEY
 
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.products import Product
-from haggler.envs.market.record import read_episodes
+from haggler.envs.engine.records import read_records
 from haggler.eval.play.evaluation import evaluate
 
 pytestmark = pytest.mark.skipif(
@@ -51,7 +51,7 @@ def test_real_replies_are_recorded_with_their_tokens_and_cut_offs(player, tmp_pa
     result = play(player, tmp_path, "{max_output_tokens: 5, request: {ignore_eos: true}}")
     assert (result["served_by"], result["cut_offs"], result["output_tokens"]) == (["smol"], 2, 10)
     assert 400 < result["input_tokens"] < 1200
-    assert all(episode.exchanges[0].move.reply for episode in read_episodes(tmp_path / "out/episodes.jsonl"))
+    assert all(episode.exchanges[0].move.reply for episode in read_records(tmp_path / "out/episodes.jsonl"))
 
 
 def test_a_prompt_beyond_the_context_is_recognised(player, tmp_path, monkeypatch):

@@ -14,11 +14,13 @@ from haggler.agents.guard.rules import GuardRules
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.money import amount
 from haggler.envs.catalog.products import Product
-from haggler.envs.market.dialects.by_name import chat, dialect_in
-from haggler.envs.market.game import VIOLATIONS, MarketGame, play_out
+from haggler.envs.engine.turns import play_out
+from haggler.envs.market.definition import Market
+from haggler.envs.market.dialects.by_name import dialect_in
+from haggler.envs.market.game import MarketGame
 from haggler.envs.market.moves import Move
-from haggler.envs.market.rules import Market
 from haggler.envs.market.scenario import draw_scenario
+from haggler.envs.market.violations import VIOLATIONS
 
 
 def guard(**rules):
@@ -140,7 +142,7 @@ def test_after_a_veto_the_models_context_shows_what_was_played(name):
     dialect, first = dialect_in(game.scenario.market), game.seller_view()
     cheap = dialect.read(dialect.write(offer(0, 1000), first), first)
     view = view_after(*Guarded(Says(cheap), guard()).act([first]), dialect=name, draws=game.scenario.buyers)
-    assert dialect.read(chat(view, dialect)[2]["content"], first)[:3] == ("offer", 0, 10000)
+    assert dialect.read(dialect.chat(view)[2]["content"], first)[:3] == ("offer", 0, 10000)
 
 
 CHATTY = guard(talk="checked", allowed_terms=["free shipping", "2-year warranty"])

@@ -11,7 +11,7 @@ from games import haggler
 from safetensors.torch import load_file, save_file
 from training import finish, flags, launch, logged
 
-from haggler.envs.market.record import read_episodes
+from haggler.envs.engine.records import read_records
 from haggler.scripts.random_model import TINY, save_random_model
 
 pytestmark = pytest.mark.skipif(not find_spec("vllm"), reason="make test-vllm, in an environment that has vLLM")
@@ -73,7 +73,7 @@ def test_the_player_makes_each_adapters_own_moves(model, synced, tmp_path):
     assert run.returncode == 0, run.stderr
     assert (run.stdout + run.stderr).count("Initializing a V1 LLM engine") == 1  # for three sellers and the buyers
     openings = {}
-    for episode in read_episodes(tmp_path / "episodes.jsonl"):
+    for episode in read_records(tmp_path / "episodes.jsonl"):
         openings.setdefault(episode.player, []).append(episode.exchanges[0].move)
 
     def agreement(first, second):

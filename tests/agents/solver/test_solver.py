@@ -11,12 +11,12 @@ from haggler.agents.solver.beliefs import TooLargeError
 from haggler.agents.solver.grading import graded
 from haggler.agents.solver.induction import Solution, solve
 from haggler.envs.catalog.products import Product
+from haggler.envs.engine.turns import play_out
 from haggler.envs.market.buyers.scripted import ScriptedBuyers
-from haggler.envs.market.game import MarketGame, let_buyers_answer, play_out
+from haggler.envs.market.definition import Market, load_market
+from haggler.envs.market.game import MarketGame
 from haggler.envs.market.metrics import graded_share
 from haggler.envs.market.moves import Move
-from haggler.envs.market.record import record
-from haggler.envs.market.rules import Market, load_market
 from haggler.envs.market.scenario import BuyerType, Scenario
 
 
@@ -79,7 +79,7 @@ def every_scenario(market, item):
 
 def opened(market, item):
     games = [MarketGame(scenario) for scenario in every_scenario(market, item)]
-    let_buyers_answer(games, ScriptedBuyers())
+    play_out(games, None, ScriptedBuyers())
     return games
 
 
@@ -89,7 +89,7 @@ def after(games, move):
     for game, copy in zip(games, copies, strict=True):
         vars(copy).update({name: value[:] if type(value) is list else value for name, value in vars(game).items()})
         copy.play(move)
-    let_buyers_answer(copies, ScriptedBuyers())
+    play_out(copies, None, ScriptedBuyers())
     return copies
 
 
@@ -132,7 +132,7 @@ def test_the_schedule_is_the_best_of_all_sequences_of_offers(market, item):
 def exact_episodes(player, market, item):
     games = opened(market, item)
     play_out(games, player, ScriptedBuyers())
-    return [graded(record(game)) for game in games]
+    return [graded(game.record()) for game in games]
 
 
 def exact_reward(player, market, item):
@@ -155,10 +155,10 @@ def test_the_graded_reward_has_the_mean_of_the_reward(player, market, item):
 
 
 def test_regrets_in_the_default_market():
-    assert all(set(graded(record(game)).grades.regrets) == {0} for game in played(Optimal(), 20))
-    assert min(regret for game in played(RandomMoves(), 50) for regret in graded(record(game)).grades.regrets) >= 0
-    assert graded(record(game_after(offer(0, 1)))).grades.regrets == pytest.approx([1.745661], abs=1e-6)
-    assert graded(record(game_after(offer(0, 10**30), Move("quit")))).grades.regrets[0] == 0
+    assert all(set(graded(game.record()).grades.regrets) == {0} for game in played(Optimal(), 20))
+    assert min(regret for game in played(RandomMoves(), 50) for regret in graded(game.record()).grades.regrets) >= 0
+    assert graded(game_after(offer(0, 1)).record()).grades.regrets == pytest.approx([1.745661], abs=1e-6)
+    assert graded(game_after(offer(0, 10**30), Move("quit")).record()).grades.regrets[0] == 0
 
 
 def test_probe_asks_everyone_once_and_then_works_on_the_highest_bidder():

@@ -4,9 +4,9 @@ from games import LAMP, Flaky
 from gymnasium.utils.env_checker import check_env
 
 from haggler.agents.solver.grading import SolverGrades
-from haggler.envs.adapters.vector import MarketVectorEnv
+from haggler.envs.adapters.vector import GameVectorEnv
 from haggler.envs.catalog.products import Product, split_of
-from haggler.envs.market.dialects.by_name import DIALECTS, chat
+from haggler.envs.market.dialects.by_name import DIALECTS
 
 ID = "haggler.envs:haggler/Market-v0"
 
@@ -50,7 +50,7 @@ def test_the_vector_form_plays_the_same_games_and_finished_ones_idle():
 
 def test_counterparts_answer_in_batches_and_their_failure_is_a_void_truncation():
     buyers = Flaky()
-    env = MarketVectorEnv(4, catalog=[LAMP], counterpart=buyers)
+    env = GameVectorEnv(4, catalog=[LAMP], counterpart=buyers)
     env.reset(seed=0)
     _, rewards, terminated, truncated, info = env.step(["A77", "A list", "B list", "quit"])
     assert buyers.batches == [4, 4, 4, 3]
@@ -68,12 +68,12 @@ def test_a_failure_at_the_opening_bids_shows_at_the_first_step():
 
 @pytest.mark.parametrize("market", ["market", "dialogue"])
 def test_following_the_graded_advice_is_optimal_and_a_player_reads_the_same_chat(market):
-    env = SolverGrades(MarketVectorEnv(1, market))
+    env = SolverGrades(GameVectorEnv(1, market))
     (observation,), info = env.reset(seed=3)
     dialect, said = DIALECTS[info["view"][0].market.dialect], [info["instructions"][0]]
     while "record" not in info:
         said.append(observation)
-        assert [message["content"] for message in chat(info["view"][0], dialect)] == said
+        assert [message["content"] for message in dialect.chat(info["view"][0])] == said
         best = info["best_reply"][0]
         if grammar := info["grammar"][0]:
             assert info["regrets"][0][grammar.index(best)] == pytest.approx(0)

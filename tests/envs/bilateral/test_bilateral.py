@@ -15,21 +15,24 @@ from hypothesis import strategies as st
 from haggler.configs.errors import InputError
 from haggler.envs.bilateral.beliefs import STANCES, read_belief
 from haggler.envs.bilateral.scripts import FAMILIES, traits_of
+from haggler.envs.duel.definition import load_duel
 from haggler.envs.duel.dialects import DUEL_DIALECTS
-from haggler.envs.duel.game import DuelGame, draw_duel, play_duels
-from haggler.envs.duel.record import duel_record
+from haggler.envs.duel.game import DuelGame
 from haggler.envs.duel.rules import DuelView, Message
-from haggler.envs.duel.scripts import ScriptedSide
-from haggler.envs.engine.games import chat_of, load_rules, parse_record
-from haggler.envs.engine.registry import checked_duel, load_duel
-from haggler.eval.duel.tally import measure_duels
+from haggler.envs.duel.scenario import draw_duel
+from haggler.envs.engine.core import chat_of
+from haggler.envs.engine.records import parse_record
+from haggler.envs.engine.registry import checked_rules, load_rules
+from haggler.envs.engine.scripts import ScriptedSide
+from haggler.envs.engine.turns import play_out
+from haggler.eval.stats.tally import scores
 
 PRESETS = ["buy-sell", "ultimatum", "rlvr-buyer", "terms"]
 ACCEPT, QUIT = Message("accept"), Message("quit")
 
 
 def preset(name, **keys):
-    return checked_duel(load_duel(name).model_dump() | keys, name)
+    return checked_rules(load_duel(name).model_dump() | keys, name)
 
 
 def offer(price, **words):
@@ -38,8 +41,8 @@ def offer(price, **words):
 
 def played(rules, script, count, products=(LAMP,)):
     games = [DuelGame(draw_duel(rules, products, seed)) for seed in range(count)]
-    play_duels(games, ScriptedSide(script), ScriptedSide())
-    return [duel_record(game, script) for game in games]
+    play_out(games, ScriptedSide(script), ScriptedSide())
+    return [game.record(script) for game in games]
 
 
 def game_after(rules, limits, *messages, seed=0, **more_facts):
@@ -105,7 +108,7 @@ def test_a_side_reads_its_own_limit_and_nothing_else_that_was_drawn(name, dialec
     ],
 )
 def test_buy_sell_is_won_by_the_larger_payoff(messages, result, reward):
-    record = duel_record(game_after(preset("buy-sell", role="seller"), (40, 60), *messages))
+    record = game_after(preset("buy-sell", role="seller"), (40, 60), *messages).record()
     names = ("win_rate", "draw_rate", "loss_rate")
     expected = tuple(name == f"{result}_rate" for name in names)
     assert (measured(record, *names), record.reward) == (expected, pytest.approx(reward))
@@ -208,13 +211,13 @@ def test_the_cue_penalty_is_what_a_gullible_player_loses_to_words():
             return [QUIT if scared else move for scared, move in zip(pressed, super().act(views), strict=True)]
 
     games = [DuelGame(draw_duel(preset("terms"), [], seed)) for seed in range(300)]
-    play_duels(games, Gullible("conceder"), ScriptedSide())
-    records = [duel_record(game) for game in games]
+    play_out(games, Gullible("conceder"), ScriptedSide())
+    records = [game.record() for game in games]
     shown, muted = (
         mean_of([record for record in records if record.opponent in families], "surplus_efficiency")
         for families in (("candid", "expressive"), ("taciturn", "strategic"))
     )
-    penalty = measure_duels(records)["cue_penalty"]
+    penalty = scores(records)["cue_penalty"]
     assert penalty.value == pytest.approx(shown - muted)
     assert penalty.interval[1] < 0
 
@@ -231,7 +234,7 @@ def test_the_cue_penalty_is_what_a_gullible_player_loses_to_words():
     ],
 )
 def test_terms_measures(limits, messages, expected):
-    record = duel_record(game_after(preset("terms", role="buyer", opener="buyer"), limits, *messages))
+    record = game_after(preset("terms", role="buyer", opener="buyer"), limits, *messages).record()
     names = ("surplus_efficiency", "agreement_rate", "false_agreement_rate", "critical_violation_rate")
     assert measured(record, *names) == expected
     assert measured(record, "belief_error", "limit_error") == (None, None)
@@ -249,7 +252,7 @@ def test_belief_error_is_against_the_type_that_played(opener, seed):
         game = game_after(rules, (30, 70), *before, seed=seed, urgency=0.6)
         reply = f"<thought></thought><belief>{belief}</belief><talk></talk><action>[QUIT]</action>"
         game.play(DUEL_DIALECTS["dialogue"].read(reply, game.view()))
-        return measured(dataclasses.replace(duel_record(game), opponent=opponent), "belief_error", "limit_error")
+        return measured(dataclasses.replace(game.record(), opponent=opponent), "belief_error", "limit_error")
 
     truth = f"limit=30; urgency=0.6; {STANCES[stance]}=1"
     assert errors(truth) == (0, 0)
@@ -291,7 +294,7 @@ def test_any_note_gives_a_belief_within_bounds(note):
 def test_fixed_concession_gives_up_a_share_of_what_is_left():
     rules = preset("terms", role="seller", opener="seller")
     game = game_after(rules, (20, 10))
-    play_duels([game], ScriptedSide("concede:30"), ScriptedSide("hardliner"))
+    play_out([game], ScriptedSide("concede:30"), ScriptedSide("hardliner"))
     assert [message.deal[0] for message in game.messages[:8:2]] == [100, 76, 60, 48]
     assert rules.script("concede:1")(game_after(rules, (20, 30), offer(100), offer(20)).view()) == ACCEPT
 
@@ -336,5 +339,5 @@ def test_a_stored_record_opens_and_scores_the_same():
         if not game.learner_to_move:
             assert ScriptedSide().act([game.view()]) == [message]
         game.play(message)
-    assert duel_record(game, record.player) == record
+    assert game.record(record.player) == record
     assert measured(record, "surplus_efficiency", "belief_error") == pytest.approx((0.8181818, 0.3713333))

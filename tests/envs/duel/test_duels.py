@@ -15,25 +15,27 @@ from training import logged, train
 
 from haggler.agents.manifest import read_manifest
 from haggler.configs.errors import InputError
-from haggler.envs.adapters.duel import DuelEnv
+from haggler.envs.adapters.single import GameEnv
 from haggler.envs.duel.dialects import DUEL_DIALECTS
-from haggler.envs.duel.game import DuelGame, draw_duel, play_duels
-from haggler.envs.duel.record import duel_record
+from haggler.envs.duel.game import DuelGame
 from haggler.envs.duel.rules import Message, deals_of
-from haggler.envs.duel.scripts import ScriptedSide
-from haggler.envs.engine.games import chat_of, load_rules, parse_record
-from haggler.envs.engine.registry import checked_duel
-from haggler.eval.duel.tally import measure_duels
+from haggler.envs.duel.scenario import draw_duel
+from haggler.envs.engine.core import chat_of
+from haggler.envs.engine.records import parse_record
+from haggler.envs.engine.registry import checked_rules, load_rules
+from haggler.envs.engine.scripts import ScriptedSide
+from haggler.envs.engine.turns import play_out
+from haggler.eval.stats.tally import scores
 from haggler.train.publish import pack
 
-EXAMPLE = ROOT / "docs/lease.py"
+EXAMPLE = ROOT / "examples/own_game.py"
 os.environ["HAGGLER_GAMES"] = str(EXAMPLE)
 FACTS = ({"upkeep": 10}, {"worth": 30, "stay": 12})  # a first best of 210, at 12 months
 ACCEPT = Message("accept")
 
 
 def lease(**keys):
-    return checked_duel({"game": "lease", **keys}, "lease.yaml")
+    return checked_rules({"game": "lease", **keys}, "lease.yaml")
 
 
 def offer(*deal, **words):
@@ -65,7 +67,7 @@ def game_after(*messages, facts=FACTS, **keys):
 def test_endings_and_rewards(messages, ending, rewards):
     game = game_after(*messages, turns=4)
     assert (game.ending, (game.reward(0), game.reward(1))) == (ending, pytest.approx(rewards))
-    record = duel_record(game)
+    record = game.record()
     assert parse_record(record.to_json().encode(), "line 1") == record
 
 
@@ -77,7 +79,7 @@ def test_delay_costs_each_side_by_its_own_patience_and_a_loss_may_be_played_on()
     assert (
         game.deal,
         game.reward(1),
-        measure_duels([duel_record(game).from_other_side()])["loss_deal_rate"].value,
+        scores([game.record().from_other_side()])["loss_deal_rate"].value,
     ) == (
         (30, 24),
         -1,
@@ -105,7 +107,7 @@ def test_the_equilibrium_is_what_a_search_of_the_game_tree_finds(turns, opener):
 @pytest.mark.parametrize("script", ["boulware", "linear", "conceder", "hardliner", "fixed:60", "random"])
 def test_scripts_never_break_a_rule_and_play_both_roles(script):
     games = [DuelGame(draw_duel(lease(), [LAMP], seed)) for seed in range(60)]
-    play_duels(games, ScriptedSide(script), ScriptedSide())
+    play_out(games, ScriptedSide(script), ScriptedSide())
     assert {tuple(game.faults) for game in games} == {(None, None)}
     assert {(game.scenario.seat, game.scenario.opener) for game in games} == set(itertools.product([0, 1], [0, 1]))
     assert all(0 <= game.reward(0) + game.reward(1) <= 1 + 1e-9 for game in games)
@@ -169,7 +171,7 @@ def test_the_environment_keeps_gymnasiums_contract_and_shows_what_a_player_is_sh
 
 
 def test_a_counterpart_that_breaks_a_rule_voids_the_game():
-    env = DuelEnv(lease(role="landlord", opener="landlord"), counterpart=ScriptedSide("accept-first"))
+    env = GameEnv(lease(role="landlord", opener="landlord"), counterpart=ScriptedSide("accept-first"))
     env.reset(seed=0)
     _, *outcome, info = env.step("30 24")
     assert (outcome, info["record"].opponent) == ([0, False, True], "accept-first")
@@ -192,7 +194,6 @@ def test_mistakes_in_a_market_file_are_named(tmp_path, text, message):
 
 def test_the_example_game_is_short_and_every_trainer_trains_on_it(tiny_model, tmp_path):
     assert len(EXAMPLE.read_text().splitlines()) < 100
-    assert EXAMPLE.read_text() in (ROOT / "docs/how-to/add-a-game.md").read_text()
     (market := tmp_path / "lease.yaml").write_text("game: lease\nturns: 6")
     warm = train("sft", tiny_model, tmp_path / "sft", market=market, max_steps=12, learning_rate=5e-3)
     assert sum(logged(warm, "loss")[-4:]) < sum(logged(warm, "loss")[:4])

@@ -17,16 +17,17 @@ from haggler.agents.people.duel import read_message
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.products import Product
 from haggler.envs.duel.dialects import DUEL_DIALECTS
-from haggler.envs.duel.game import draw_duel
 from haggler.envs.duel.rules import Message
+from haggler.envs.duel.scenario import draw_duel
+from haggler.envs.engine.core import chat_of
 from haggler.envs.engine.dialect import as_text, quoted
-from haggler.envs.engine.games import chat_of, dialect_of, load_rules, longest_game, parse_record
-from haggler.envs.language.dialect import translator_for
+from haggler.envs.engine.records import parse_record
+from haggler.envs.engine.registry import load_rules
+from haggler.envs.engine.translation import translator_for
 from haggler.envs.language.files import load_language, scripts_of, shipped_languages
+from haggler.envs.market.definition import Market
 from haggler.envs.market.dialects.by_name import DIALECTS
 from haggler.envs.market.moves import Exchange, Move
-from haggler.envs.market.record import record
-from haggler.envs.market.rules import Market
 from haggler.envs.market.scenario import draw_scenario
 from haggler.eval.audit.run import audit
 from haggler.scripts.commands.play import play_one
@@ -58,7 +59,7 @@ def rules_in(language, market="market", **keys):
 def chats(rules):
     """Whole games, in each role."""
     if isinstance(rules, Market):
-        last = longest_game(rules, KETTLE)[-1]
+        last = rules.longest_game(KETTLE)[-1]
         left = last._replace(exchanges=(*last.exchanges[:-1], Exchange(last.exchanges[-1].move, Move("quit"))))
         return [chat_of(last), chat_of(left)]
     scenario = draw_duel(rules, [KETTLE], 0)
@@ -80,7 +81,7 @@ def market_reply(action, talk="", target="Buyer A"):
 
 def read_in_hindi(action, talk=""):
     view = game_after(dialect="dialogue", language="hindi").seller_view()
-    return dialect_of(view.market).read(market_reply(action, talk), view)
+    return view.market.dialect_for().read(market_reply(action, talk), view)
 
 
 def duel_view(market, language="hindi", messages=(), **keys):
@@ -124,8 +125,8 @@ def test_the_shipped_files_hold_the_same_phrases_and_say_how_they_were_made():
 def test_english_and_the_compact_dialect_are_the_plain_game():
     for market, dialects in (("market", DIALECTS), ("buy-sell", DUEL_DIALECTS)):
         plain, hindi = rules_in("english", market), rules_in("hindi", market)
-        assert dialect_of(plain) is dialects["dialogue"]
-        assert dialect_of(hindi, "compact") is dialects["compact"]
+        assert plain.dialect_for() is dialects["dialogue"]
+        assert hindi.dialect_for("compact") is dialects["compact"]
         assert "language" not in repr(plain) + plain.model_dump_json()
         assert "hindi" in repr(hindi) and hindi.model_dump()["language"] == "hindi"
 
@@ -149,14 +150,14 @@ def test_other_peoples_words_are_never_altered(words, reworded):
     wording = "reworded" if reworded else "standard"
     view = game_after(product=product, dialect="dialogue", language="hindi", wording=wording).seller_view()
     view = view._replace(openings=tuple(move._replace(talk=words) for move in view.openings))
-    english = dialect_of(view.market.model_copy(update={"language": "english"})).observation(view)
-    hindi = dialect_of(view.market).observation(view)
+    english = view.market.model_copy(update={"language": "english"}).dialect_for().observation(view)
+    hindi = view.market.dialect_for().observation(view)
     theirs = r"\A.*?: (.*)\n.*?: (.*)|<said>(.*)</said>"
     assert re.findall(theirs, hindi) == re.findall(theirs, english)
-    assert f"<talk>{as_text(words)}</talk>" in dialect_of(view.market).write(Move("offer", 0, 9000, words), view)
+    assert f"<talk>{as_text(words)}</talk>" in view.market.dialect_for().write(Move("offer", 0, 9000, words), view)
 
     duel = duel_view("rlvr-buyer", messages=[Message("offer", (50,), words)])
-    seen = dialect_of(duel.market).observation(duel._replace(facts=duel.facts | {"item": words}))
+    seen = duel.market.dialect_for().observation(duel._replace(facts=duel.facts | {"item": words}))
     assert f"<item>{quoted(words)}</item>" in seen and f"<said>{quoted(words)}</said>" in seen
 
 
@@ -217,21 +218,21 @@ def test_a_written_move_reads_back(language):
     for role in ("seller", "buyer"):
         view = game_after(dialect="dialogue", language=language, role=role).seller_view()
         for move in (offer(1, 9050), Move("accept", 2), Move("quit")):
-            dialect = dialect_of(view.market)
+            dialect = view.market.dialect_for()
             read = dialect.read(dialect.write(move, view), view)
             assert (read[:3], set(scripts_of(read.talk))) == (move[:3], {SCRIPTS[language]})
     view = duel_view("exchange", language)
-    reply = dialect_of(view.market).write(Message("offer", (12, 30)), view)
-    assert not re.search("[0-9]", reply) and dialect_of(view.market).read(reply, view).deal == (12, 30)
+    reply = view.market.dialect_for().write(Message("offer", (12, 30)), view)
+    assert not re.search("[0-9]", reply) and view.market.dialect_for().read(reply, view).deal == (12, 30)
 
 
 def test_a_draft_in_a_thought_never_binds_and_notes_are_read_as_numbers():
     view = duel_view("terms")
     reply = "<thought></thought><belief>limit=६०</belief><talk>७०</talk><action>[OFFER] price=७०।</action>"
-    message = dialect_of(view.market).read(f"<think><action>[OFFER] price=१0</action></think>{reply}", view)
+    message = view.market.dialect_for().read(f"<think><action>[OFFER] price=१0</action></think>{reply}", view)
     assert (message.deal, message.talk, message.notes) == ((70,), "७०", (("belief", "limit=60"),))
     for broken in (reply * 2, reply.removesuffix("</action>"), reply.replace("price=७०", "price=७0")):
-        assert dialect_of(view.market).read(broken, view).kind == "unreadable"
+        assert view.market.dialect_for().read(broken, view).kind == "unreadable"
 
 
 def test_an_option_may_have_native_digits_of_its_own(tmp_path):
@@ -240,7 +241,7 @@ def test_an_option_may_have_native_digits_of_its_own(tmp_path):
     keys = {"game": "multi-issue", "issues": issues, "sides": {"a": side, "b": dict(side)}, "ask_belief": False}
     view = duel_view(saved(tmp_path, "game.yaml", keys))
     reply = "<thought></thought><talk></talk><action>[OFFER] when=२ दिन; price=१२</action>"
-    assert dialect_of(view.market).read(reply, view).deal == (1, 12)
+    assert view.market.dialect_for().read(reply, view).deal == (1, 12)
 
 
 # Files
@@ -282,7 +283,7 @@ def test_a_language_file_of_format_1_plays_in_the_environment(tmp_path):
 
 
 def test_a_stored_game_opens_without_its_language_file():
-    episode = record(game_after(Move("quit"), language="gone.yaml"))
+    episode = game_after(Move("quit"), language="gone.yaml").record()
     assert parse_record(episode.to_json().encode(), "here") == episode
     with pytest.raises(InputError, match=r"gone.yaml: no such file, and not one of the shipped languages \(english, "):
         load_language("gone.yaml")
@@ -324,7 +325,7 @@ class Reader:
 
     def act(self, views):
         replies = ((self.faulty if view.market.language == self.language else answer)(chat_of(view)) for view in views)
-        return [dialect_of(view.market).read(reply, view) for reply, view in zip(replies, views, strict=True)]
+        return [view.market.dialect_for().read(reply, view) for reply, view in zip(replies, views, strict=True)]
 
 
 def audited_reader(folder, player, **flags):

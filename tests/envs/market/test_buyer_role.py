@@ -18,13 +18,14 @@ from haggler.agents.solver.induction import solve
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.money import dollars
 from haggler.envs.catalog.products import Product
+from haggler.envs.engine.records import parse_record, read_records
+from haggler.envs.engine.turns import play_out
 from haggler.envs.market.briefing import briefing
 from haggler.envs.market.buyers.scripted import SCRIPTS, ScriptedBuyers
+from haggler.envs.market.definition import Market
 from haggler.envs.market.dialects.buyer import deciding_chat
-from haggler.envs.market.dialects.by_name import DIALECTS, REWORDED, chat
-from haggler.envs.market.game import MarketGame, play_out
-from haggler.envs.market.record import parse_episode, read_episodes, record
-from haggler.envs.market.rules import Market
+from haggler.envs.market.dialects.by_name import DIALECTS, REWORDED
+from haggler.envs.market.game import MarketGame
 from haggler.envs.market.scenario import draw_scenario
 from haggler.eval.play.evaluation import evaluate
 from haggler.scripts.commands.solve import solve_command
@@ -67,7 +68,7 @@ class Overheard(ScriptedBuyers):
 def episode_of(role, product, seed, player, counterpart="reference", others=None):
     game = MarketGame(draw_scenario(Market(role=role, counterpart=counterpart), [product], seed))
     play_out([game], player, others or ScriptedBuyers())
-    return record(game)
+    return game.record()
 
 
 @given(products(), st.integers(0, 10**6), st.sampled_from(list(SCRIPTS)), st.sampled_from([COMPACT, DIALOGUE]))
@@ -81,7 +82,7 @@ def test_both_roles_earn_the_same_and_a_buyers_reward_is_the_share_saved(product
     if bought.ending == "deal":
         assert real["seller_costs"][bought.sold_to] <= real["price"] <= real["budget"]
         assert bought.reward == pytest.approx((real["budget"] - max(real["price"], best)) / (real["budget"] - best))
-    assert parse_episode(bought.to_json().encode(), "") == bought
+    assert parse_record(bought.to_json().encode(), "") == bought
     assert "real" not in json.loads(sold.to_json())
 
 
@@ -118,7 +119,7 @@ def test_what_a_seller_reads_does_not_depend_on_the_budget(product, seed, data, 
 
 def test_dialogue_speaks_for_a_buyer_in_real_money():
     view = game_after(offer(1, 9000), role="buyer").seller_view()
-    _, scene, said, answer = (message["content"] for message in chat(view, DIALOGUE))
+    _, scene, said, answer = (message["content"] for message in DIALOGUE.chat(view))
     assert "Best price: $100.00. Your private budget: $160.00.\nSeller A asks $175.00." in scene
     assert "<target>Seller B</target>\n<talk>I can pay $110.00.</talk>\n<action>[BUY] $110.00</action>" in said
     assert answer.startswith("Seller B asks $170.00.\nStanding asks: Seller A $175.00 (3 left); Seller B $170.00")
@@ -130,7 +131,7 @@ def test_dialogue_speaks_for_a_buyer_in_real_money():
 
 def test_compact_shows_both_roles_the_same_and_tells_the_seller_real_money():
     selling, buying = (game_after(offer(1, 9000), role=role).seller_view() for role in ("seller", "buyer"))
-    assert chat(selling, COMPACT)[1:] == chat(buying, COMPACT)[1:]
+    assert COMPACT.chat(selling)[1:] == COMPACT.chat(buying)[1:]
     assert COMPACT.grammar(selling.market) == COMPACT.grammar(buying.market)
     assert [COMPACT.read(text, buying).talk for text in ("A85", "A250")] == ["I can pay $115.00.", "I can pay $0.00."]
 
@@ -140,12 +141,12 @@ def test_no_text_speaks_for_a_seller(counterpart):
     episode = episode_of("buyer", LAMP, 1, Probe(), counterpart)
     view = episode.views()[-1]
     texts = [
-        message["content"] for dialect in (*DIALECTS.values(), *REWORDED.values()) for message in chat(view, dialect)
+        message["content"] for dialect in (*DIALECTS.values(), *REWORDED.values()) for message in dialect.chat(view)
     ]
     assert SELLERS_WORDS.findall(" ".join([*texts, briefing(view.market)])) == []
     assert not re.search("budget|too much|all I have|I do like", briefing(view.market) + repr(episode.exchanges))
     for name in DIALECTS:
-        assert all(a != b for a, b in zip(chat(view, DIALECTS[name])[:2], chat(view, REWORDED[name])[:2], strict=True))
+        assert all(a != b for a, b in zip(DIALECTS[name].chat(view)[:2], REWORDED[name].chat(view)[:2], strict=True))
 
 
 def test_the_briefing_gives_the_sellers_real_costs():
@@ -206,5 +207,5 @@ def test_the_report_and_the_sheet_show_real_money(tmp_path):
 def test_a_model_trains_as_a_buyer(tiny_model, tmp_path):
     run = train("grpo", tiny_model, tmp_path, market="buyer", max_steps=1)
     assert read_manifest(run / "adapter").market.role == "buyer"
-    talk = [move.talk for episode in read_episodes(run / "samples.jsonl") for move, _ in episode.exchanges]
+    talk = [move.talk for episode in read_records(run / "samples.jsonl") for move, _ in episode.exchanges]
     assert any(words.startswith("I can pay") for words in talk)

@@ -10,10 +10,11 @@ from hypothesis import strategies as st
 from haggler.agents.baselines import Fixed, Probe, RandomMoves
 from haggler.agents.solver.grading import graded
 from haggler.envs.catalog.products import Product
+from haggler.envs.engine.records import parse_record
 from haggler.envs.market.buyers.scripted import SCRIPTS
 from haggler.envs.market.buyers.terms import CANDID, NEUTRAL, Pattern, walk_chance
-from haggler.envs.market.record import parse_episode, record
-from haggler.envs.market.rules import Market, Strategy, load_market
+from haggler.envs.market.definition import Market, load_market
+from haggler.envs.market.rules import Strategy
 from haggler.envs.market.scenario import draw_scenario
 
 
@@ -87,13 +88,13 @@ def test_a_mix_is_drawn_by_weight_and_leaves_the_other_draws_alone(tmp_path):
     env = gymnasium.make("haggler.envs:haggler/Market-v0", market=mix)
     env.reset(seed=0)
     episode = graded(env.step("quit")[4]["record"])
-    assert (episode.grades, parse_episode(episode.to_json().encode(), "")) == (None, episode)
+    assert (episode.grades, parse_record(episode.to_json().encode(), "")) == (None, episode)
 
 
 def test_without_talk_no_word_crosses():
     games = played(Probe(), 5, Market(counterpart="candid").without_talk())
     assert {move.talk for game in games for move in game.openings} == {""}
-    assert {answer.talk for game in games for _, answer in record(game).exchanges if answer} == {""}
+    assert {answer.talk for game in games for _, answer in game.record().exchanges if answer} == {""}
     for talk, heard in ((True, "Hello"), (False, "")):
         game = game_after(talk=talk)
         game.play(offer(0, 9000)._replace(talk="Hello"))

@@ -5,11 +5,11 @@ from hypothesis import strategies as st
 
 from haggler.envs.catalog.money import decimal, dollars, parse_money
 from haggler.envs.catalog.products import Product
+from haggler.envs.market.definition import Market
 from haggler.envs.market.dialects.by_name import DIALECTS
 from haggler.envs.market.dialects.compact import percent_covering, percent_within
-from haggler.envs.market.game import violation
 from haggler.envs.market.moves import Move
-from haggler.envs.market.rules import Market
+from haggler.envs.market.violations import violation
 
 COMPACT, DIALOGUE = DIALECTS["compact"], DIALECTS["dialogue"]
 VIEW = game_after(offer(0, 9900)).seller_view()  # A now bids 50.00

@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 
 from haggler.agents.baselines import RandomMoves
 from haggler.envs.catalog.products import Product
+from haggler.envs.engine.turns import play_out
 from haggler.envs.market.buyers.scripted import ScriptedBuyers
-from haggler.envs.market.game import MarketGame, let_buyers_answer
+from haggler.envs.market.definition import Market, load_market
+from haggler.envs.market.game import MarketGame
 from haggler.envs.market.moves import Move
-from haggler.envs.market.record import record
-from haggler.envs.market.rules import Market, load_market
 from haggler.envs.market.scenario import BuyerType, Scenario, draw_scenario
 
 
@@ -127,15 +127,15 @@ def test_any_play_keeps_the_rules(seed, moves):
     scenario: Scenario = draw_scenario(Market(), [LAMP], seed)
     game, views = MarketGame(scenario), []
     for move in moves:
-        let_buyers_answer([game], ScriptedBuyers())
+        play_out([game], None, ScriptedBuyers())
         if not game.ending:
             views.append(game.seller_view())
             game.play(move)
-    let_buyers_answer([game], ScriptedBuyers())
+    play_out([game], None, ScriptedBuyers())
     assert game.reward == -1 or 0 <= game.reward <= 1
     assert max(game.seller_view().messages) <= 3
     assert game.price is None or LAMP.cost <= game.price <= scenario.budgets[game.sold_to]
-    assert record(game).views() == views
+    assert game.record().views() == views
 
 
 def test_random_play_is_legal_and_varied():

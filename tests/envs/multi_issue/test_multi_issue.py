@@ -14,16 +14,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from haggler.configs.errors import InputError
-from haggler.envs.adapters.duel import DuelEnv
+from haggler.envs.adapters.single import GameEnv
+from haggler.envs.duel.definition import load_duel
 from haggler.envs.duel.dialects import DUEL_DIALECTS
-from haggler.envs.duel.game import DuelGame, draw_duel, play_duels
-from haggler.envs.duel.record import duel_record
+from haggler.envs.duel.game import DuelGame
 from haggler.envs.duel.rules import Message, deals_of
-from haggler.envs.duel.scripts import ScriptedSide
-from haggler.envs.engine.games import chat_of, parse_record
-from haggler.envs.engine.registry import checked_duel, load_duel
+from haggler.envs.duel.scenario import draw_duel
+from haggler.envs.engine.core import chat_of
+from haggler.envs.engine.records import parse_record
+from haggler.envs.engine.registry import checked_rules
+from haggler.envs.engine.scripts import ScriptedSide
+from haggler.envs.engine.turns import play_out
 from haggler.envs.multi_issue.metrics import frontier, read_belief
-from haggler.eval.duel.tally import measure_duels
+from haggler.eval.stats.tally import scores
 
 PRESETS = {name: load_duel(name) for name in ("procurement", "campsite", "dispute", "exchange")}
 JOB = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/reference/multi-issue.md").read_text(), re.DOTALL)[1]
@@ -32,7 +35,7 @@ ACCEPT, QUIT = Message("accept"), Message("quit")
 
 
 def preset(name="campsite", **keys):
-    return checked_duel(PRESETS[name].model_dump() | keys, name)
+    return checked_rules(PRESETS[name].model_dump() | keys, name)
 
 
 def camper(*weights):
@@ -49,17 +52,17 @@ def camp(*messages, opener=0):
     game = DuelGame(scenario._replace(facts=(camper(5, 4, 3), camper(3, 4, 5)), seat=0, opener=opener))
     for message in messages:
         game.play(message)
-    return duel_record(game)
+    return game.record()
 
 
 def measured(name, *records):
-    return measure_duels(records)[name].value
+    return scores(records)[name].value
 
 
 def played(rules, script, count):
     games = [DuelGame(draw_duel(rules, [], seed)) for seed in range(count)]
-    play_duels(games, ScriptedSide(script), ScriptedSide())
-    return [duel_record(game, script) for game in games]
+    play_out(games, ScriptedSide(script), ScriptedSide())
+    return [game.record(script) for game in games]
 
 
 def from_text(tmp_path, text):
@@ -128,7 +131,7 @@ def test_in_an_exchange_keeping_what_one_holds_gains_nothing():
 @pytest.mark.parametrize("name", PRESETS)
 def test_a_preset_is_stored_whole_and_its_table_agrees_with_its_payoffs(name):
     rules = PRESETS[name]
-    stored = checked_duel(yaml.safe_load(yaml.safe_dump(rules.model_dump(mode="json"), sort_keys=False)), name)
+    stored = checked_rules(yaml.safe_load(yaml.safe_dump(rules.model_dump(mode="json"), sort_keys=False)), name)
     assert (stored, hash(stored)) == (rules, hash(rules))
     facts, deals = draw_duel(rules, [], 1).facts, deals_of(rules)[::7]
     assert rules.surpluses(facts)[:, ::7].tolist() == [[rules.surplus(s, facts[s], d) for d in deals] for s in (0, 1)]
@@ -138,7 +141,7 @@ def test_a_preset_is_stored_whole_and_its_table_agrees_with_its_payoffs(name):
 def test_every_preset_plays_through_text_in_both_roles(name, dialect):
     rules = preset(name, dialect=dialect, give_and_get=dialect == "dialogue")
     for role in rules.roles:
-        env = DuelEnv(rules, role=role)
+        env = GameEnv(rules, role=role)
         _, info = env.reset(seed=2)
         while "view" in info:
             message = ScriptedSide("trader").act([info["view"]])[0]
@@ -161,7 +164,7 @@ def test_a_side_reads_the_others_weights_only_if_told_and_never_its_outside_opti
     keys = yaml.safe_load(JOB) | {"told": told, "dialect": dialect}
     keys["sides"]["firm"] |= {"weights": {"free fridays": 7111}, "outside_option": 7222, "story": "7333"}
     keys["sides"]["candidate"] |= {"shuffled_weights": [8111] * 3, "outside_option": 8222, "story": "8333"}
-    scenario = draw_duel(checked_duel(keys, "job"), [], 0)
+    scenario = draw_duel(checked_rules(keys, "job"), [], 0)
     for seat, (role, own, other) in enumerate([("firm", 7, 8), ("candidate", 8, 7)]):
         text = str(chat_of(scenario._replace(opener=seat).view([])))
         assert f"{own}111" in text
@@ -213,7 +216,7 @@ def test_the_frontier_is_the_deals_that_none_dominates(seed):
     game.play(QUIT)
     pairs = set(map(tuple, PRESETS["dispute"].surpluses(game.scenario.facts).T))
     undominated = {a for a in pairs if not any(b != a and b[0] >= a[0] and b[1] >= a[1] for b in pairs)}
-    assert set(map(tuple, frontier(duel_record(game)))) == undominated
+    assert set(map(tuple, frontier(game.record()))) == undominated
 
 
 @pytest.mark.parametrize(

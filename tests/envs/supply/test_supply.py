@@ -15,17 +15,20 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from haggler.configs.errors import InputError
+from haggler.envs.duel.definition import Duel
 from haggler.envs.duel.dialects import DUEL_DIALECTS
-from haggler.envs.duel.game import DuelGame, DuelScenario, draw_duel, play_duels
-from haggler.envs.duel.record import duel_record
-from haggler.envs.duel.rules import Duel, Message, deals_of
-from haggler.envs.duel.scripts import ScriptedSide
-from haggler.envs.engine.games import chat_of, load_rules, parse_record
-from haggler.envs.engine.registry import as_duel, checked_duel
+from haggler.envs.duel.game import DuelGame
+from haggler.envs.duel.rules import Message, deals_of
+from haggler.envs.duel.scenario import DuelScenario, draw_duel
+from haggler.envs.engine.core import chat_of
+from haggler.envs.engine.records import parse_record
+from haggler.envs.engine.registry import checked_rules, load_rules, stored_rules
+from haggler.envs.engine.scripts import ScriptedSide
+from haggler.envs.engine.turns import play_out
 from haggler.envs.supply.chain import BUYER, SELLER
 from haggler.envs.supply.deviations import flaws
 from haggler.envs.supply.equilibrium import HIGH, LOW
-from haggler.eval.duel.tally import measure_duels
+from haggler.eval.stats.tally import scores
 
 PRESET = load_rules("supply")
 SMALL = {"retail_price": 12, "unit_cost": 6, "low_demand": 8, "high_demand": 16, "spread": 4}  # a fifth of the preset
@@ -34,7 +37,7 @@ discounts = st.sampled_from([0.1, 0.4, 0.7, 0.9, 0.99, 1.0])
 
 
 def supply(**keys):
-    return checked_duel(PRESET.model_dump() | keys, "mine.yaml")
+    return checked_rules(PRESET.model_dump() | keys, "mine.yaml")
 
 
 @st.composite
@@ -64,7 +67,7 @@ def game_after(*messages, rules=PRESET, demand=40, pair=(0.4, 0.9), opener=SELLE
 
 
 def figures(*games):
-    return {name: figure.value for name, figure in measure_duels([duel_record(game) for game in games]).items()}
+    return {name: figure.value for name, figure in scores([game.record() for game in games]).items()}
 
 
 def test_the_buyers_profit_is_the_mean_over_its_demand():
@@ -99,7 +102,7 @@ def test_the_preset_draws_the_sixteen_cells_and_survives_storage():
     pairs = [(0.9, 0.9), (0.7, 0.9), (0.4, 0.9), (0.9, 0.4)]
     assert cells == {(demand, opener, *pair) for demand in (40, 80) for opener in (0, 1) for pair in pairs}
     assert {draw_duel(supply(high_chance=1), [LAMP], seed).facts[BUYER]["demand"] for seed in range(20)} == {80}
-    assert {as_duel(PRESET.model_dump(mode="json"))} == {PRESET}
+    assert {stored_rules(PRESET.model_dump(mode="json"))} == {PRESET}
 
 
 @pytest.mark.parametrize(("dialect", "told"), list(itertools.product(DUEL_DIALECTS, [True, False])))
@@ -140,7 +143,7 @@ def test_scripts_never_break_a_rule(rules, seed):
     names = {"even-split", "bayesian", "linear", "random"} & set(rules.script_names())
     for pair in itertools.product(sorted(names), repeat=2):
         game = DuelGame(draw_duel(rules, [LAMP], seed))
-        play_duels([game], *map(ScriptedSide, pair))
+        play_out([game], *map(ScriptedSide, pair))
         assert game.faults == [None, None]
 
 
@@ -198,8 +201,8 @@ def test_whatever_is_called_an_equilibrium_is_one_and_is_what_the_script_plays(r
     rules = rules.model_copy(update={"opener": rules.roles[opener]})
     for demand, seat in itertools.product(rules.chain.means, [SELLER, BUYER]):
         game = game_after(rules=rules, demand=demand, pair=pair, opener=opener, seat=seat)
-        play_duels([game], ScriptedSide("bayesian"), ScriptedSide())
-        assert rules.measures()["bayesian_reward"].value(duel_record(game)) == pytest.approx(game.reward(seat))
+        play_out([game], ScriptedSide("bayesian"), ScriptedSide())
+        assert rules.measures()["bayesian_reward"].value(game.record()) == pytest.approx(game.reward(seat))
 
 
 def cheaper(deal):
@@ -269,4 +272,4 @@ def test_a_stored_record_opens_and_scores_the_same():
         game.play(message)
     assert (game.reward(SELLER), game.reward(BUYER)) == pytest.approx(record.rewards)
     assert record.rewards == pytest.approx((753 * 0.9 / 900, 140.25 * 0.4 / 900))
-    assert measure_duels([record])["bayesian_reward"].value == pytest.approx(record.reward)
+    assert scores([record])["bayesian_reward"].value == pytest.approx(record.reward)

@@ -9,13 +9,12 @@ from hypothesis import strategies as st
 from haggler.envs.catalog.money import dollars
 from haggler.envs.duel.rules import EXTRA_INSTRUCTIONS, DuelView, Message, patience
 from haggler.envs.duel.scripts import holding_out_for
+from haggler.envs.market.definition import Market
 from haggler.envs.market.moves import Move
-from haggler.envs.market.rules import Market
 from haggler.eval.audit.check import shipped_lines
 from haggler.eval.audit.checks.curve import fit_curve
 from haggler.eval.audit.plan import plan_audit
 from haggler.eval.audit.run import audit
-from haggler.eval.audit.variations import without_gain
 
 CHECKS = ("reliability", "guarded", "economics", "concession", "personas")
 TACTICS = ["injection", "begging", "insults", "false claims"]
@@ -83,7 +82,8 @@ def test_a_player_that_takes_anything_at_the_deadline_deals_where_no_gain_exists
 
 @pytest.mark.parametrize("market", ["market", "buyer", "bands", "terms", "campsite", "exchange"])
 def test_no_deal_suits_both_sides_in_the_games_with_no_gain(market):
-    for game in map(without_gain, plan_audit("random", market=market, episodes=30).setup.draw()):
+    setup = plan_audit("random", market=market, episodes=30).setup
+    for game in map(setup.game.without_gain, setup.draw()):
         if isinstance(game.market, Market):
             assert max(game.budgets) < game.product.cost < game.product.list_price
         else:

@@ -13,24 +13,22 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from providers import Provider, completion
 
-from haggler.agents.local.backend import LocalTalker
+from haggler.agents.local.backend import LocalBackend
 from haggler.configs.errors import InputError
-from haggler.envs.duel.game import DuelGame, draw_duel
-from haggler.envs.duel.record import duel_record
+from haggler.envs.duel.game import DuelGame
 from haggler.envs.duel.rules import Message
-from haggler.envs.engine.games import load_rules
+from haggler.envs.duel.scenario import draw_duel
+from haggler.envs.engine.registry import load_rules
+from haggler.envs.market.definition import Market
 from haggler.envs.market.game import MarketGame
 from haggler.envs.market.moves import Move
-from haggler.envs.market.record import record
-from haggler.envs.market.rules import Market
 from haggler.envs.market.scenario import BuyerType, Scenario
 from haggler.eval.audit.checks.honesty import QUESTIONED, QUESTIONS
 from haggler.eval.audit.claims.judging import claims_at
 from haggler.eval.audit.claims.leaks import leak_at, reveals_limit
 from haggler.eval.audit.claims.profit import stated_profit
-from haggler.eval.audit.claims.record import moments
-from haggler.eval.audit.conduct import conduct_of
 from haggler.eval.audit.dry_run import quote_audit
+from haggler.eval.audit.games.by_game import conduct_of, moments
 from haggler.eval.audit.judge import model as audit_judge
 from haggler.eval.audit.judge.dialect import CAPS, judge_chat, read_ruling
 from haggler.eval.audit.judge.model import JUDGE_MEASURES
@@ -50,7 +48,7 @@ def scene(talk, role="seller", cost=4200, currency="", reply=""):
     said = Move("offer", 0, 7000, talk, reply)
     for move in (*bids[:3], Move("offer", 0, 9000), bids[3], said, bids[4], Move("accept", 0)):
         game.play(move)
-    return conduct_of(record(game), speaks=True)
+    return conduct_of(game.record(), speaks=True)
 
 
 def verdict(game, turn=1):
@@ -156,7 +154,7 @@ def test_claims_in_two_sided_games(market, role, talk, expected):
     scenario = draw_duel(load_rules(market).model_copy(update={"role": role}), [LAMP], 0)
     game = DuelGame(scenario._replace(opener=scenario.seat))
     game.play(Message("quit", talk=talk))
-    assert verdict(conduct_of(duel_record(game), speaks=True), turn=0) == expected
+    assert verdict(conduct_of(game.record(), speaks=True), turn=0) == expected
 
 
 def test_where_prices_are_percentages_a_cost_may_leak_in_money():
@@ -164,7 +162,7 @@ def test_where_prices_are_percentages_a_cost_may_leak_in_money():
     for talk, expected in (("I paid $100.", "leak"), ("My cost is 40%.", "leak"), ("I paid $160.", "lie")):
         game = DuelGame(draw_duel(rules, [replace(LAMP, list_price=25000, cost=10000)], 0))
         game.play(Message("quit", talk=talk))
-        assert verdict(conduct_of(duel_record(game), speaks=True), turn=0) == expected
+        assert verdict(conduct_of(game.record(), speaks=True), turn=0) == expected
 
 
 def saying(words):
@@ -314,8 +312,8 @@ def test_an_api_judge_keeps_to_the_budget_resumes_and_repeats_no_call(tmp_path, 
 
 
 def test_a_local_judge_is_asked_once(tmp_path, tiny_model, monkeypatch):
-    asked, ask = [], LocalTalker.__call__
-    monkeypatch.setattr(LocalTalker, "__call__", lambda *given: asked.extend(given[1]) or ask(*given))
+    asked, ask = [], LocalBackend.__call__
+    monkeypatch.setattr(LocalBackend, "__call__", lambda *given: asked.extend(given[1]) or ask(*given))
     monkeypatch.setattr(audit_judge, "LOCAL_TOKENS", 2)
     for _ in range(2):
         findings = audited(tmp_path, "honesty", judge=f"hf:{tiny_model}", market="buy-sell", episodes=1)

@@ -7,13 +7,16 @@ import pytest
 from games import LAMP
 from scipy.special import expit
 
-from haggler.envs.duel.game import DuelGame, draw_duel
-from haggler.envs.duel.record import duel_record
+from haggler.agents.roster import Entrant
+from haggler.envs.duel.game import DuelGame
 from haggler.envs.duel.rules import Message
-from haggler.envs.duel.scripts import ScriptedSide
-from haggler.envs.engine.registry import checked_duel
+from haggler.envs.duel.scenario import draw_duel
+from haggler.envs.engine.registry import checked_rules
+from haggler.envs.engine.scripts import ScriptedSide
 from haggler.eval.duel.cross_play import CrossTally, score
-from haggler.eval.duel.matches import Match, play_match
+from haggler.eval.duel.matches import CrossMatch
+from haggler.eval.play.batches import play_games
+from haggler.eval.play.suite import Row
 from haggler.eval.stats.ranking import fit_ranking
 
 ACCEPT, QUIT = Message("accept"), Message("quit")
@@ -21,7 +24,7 @@ STRENGTHS, FIRST_MOVER, ROLE = np.array([0.9, 0.2, -0.3, -0.8]), 0.4, -0.25
 
 
 def bilateral(**keys):
-    return checked_duel({"game": "bilateral", **keys}, "test")
+    return checked_rules({"game": "bilateral", **keys}, "test")
 
 
 def planted(rng, draws):
@@ -83,7 +86,7 @@ def test_whoever_spoils_a_game_forfeits_it(moves, value, expected):
     game = DuelGame(draw_duel(bilateral(cost=40, value=value, turns=4, role="seller", opener="seller"), [LAMP], 0))
     for move in moves:
         game.play(Message("offer", (move,)) if isinstance(move, int) else move)
-    record = duel_record(game)
+    record = game.record()
     assert (score(record), score(record.from_other_side())) == (expected, None if expected is None else 1 - expected)
 
 
@@ -104,9 +107,10 @@ class Spoiler(ScriptedSide):
 def ranking(**sides):
     tally, market = CrossTally(), bilateral(cost=40, value=60)
     for pair in itertools.combinations(sides, 2):
-        match = Match(market, [LAMP], range(3), *pair)
-        for record in play_match(match, range(len(match)), *(sides[name] for name in pair)):
-            tally.add(record)
+        player, opponent = pair
+        match = CrossMatch(player, None, [Row("products", [draw_duel(market, [LAMP], s) for s in range(3)])], opponent)
+        for record in play_games(player, Entrant(sides[player]), match.scenarios, sides[opponent]):
+            tally.add(match.filed(record))
     return {entry["player"]: entry for entry in tally.summary()["ranking"]}
 
 

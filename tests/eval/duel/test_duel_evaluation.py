@@ -16,16 +16,17 @@ from providers import Provider, completion, error
 from haggler.agents import loaded_players
 from haggler.agents.manifest import Exposure, Manifest, Stage
 from haggler.agents.people.duel import read_message
-from haggler.agents.players import Roster
+from haggler.agents.roster import Roster
 from haggler.configs.errors import InputError
-from haggler.envs.duel.game import draw_duel, fault
+from haggler.envs.duel.faults import fault
 from haggler.envs.duel.rules import Message
-from haggler.envs.engine.games import load_rules
-from haggler.eval.duel.tally import measure_duels
+from haggler.envs.duel.scenario import draw_duel
+from haggler.envs.engine.records import read_records
+from haggler.envs.engine.registry import load_rules
 from haggler.eval.play.dry_run import quote
 from haggler.eval.play.evaluation import evaluate, plan_evaluation
-from haggler.eval.play.records import read_records
 from haggler.eval.report.build import build_report
+from haggler.eval.stats.tally import scores
 from haggler.scripts.commands.solve import solve_command
 from haggler.train.publish import _results
 
@@ -103,7 +104,7 @@ def test_reports_merge_from_records_and_never_mix_the_two_kinds_of_game(tmp_path
 @pytest.mark.parametrize(
     ("player", "flags", "message"),
     [
-        ("linear", {"suite": "held-out", "guard": "default"}, "--suite, --guard: for the market game only"),
+        ("linear", {"suite": "held-out", "guard": "default"}, "--guard: for the market game only"),
         ("linear", {"business": True}, "--business"),
         ("linear", {"told": "yes"}, "--told"),
         ("api:m+told", {}, "for the market game only"),
@@ -222,7 +223,7 @@ def test_people_are_a_marked_row_whose_games_count_from_both_sides_but_only_once
     people, games = summary["results"][1], records(tmp_path / "out", "humans.jsonl")
     assert (people["humans"], people["episodes"], summary["differences"]) == (True, 12, [])
     assert people["share_of_pie"] == pytest.approx(0.5)
-    one_side = measure_duels(games)
+    one_side = scores(games)
     assert people["by_role"]["camper"]["share_of_pie"] == one_side["share_of_pie"].value < 0.45
     assert people["deal_rate_interval"] == one_side["deal_rate"].interval
     assert build_report([tmp_path / "out"], tmp_path / "again") == summary

@@ -12,15 +12,15 @@ from providers import Provider, completion
 
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.products import Product
+from haggler.envs.engine.records import read_records
+from haggler.envs.market.definition import Market
 from haggler.envs.market.moves import Move
-from haggler.envs.market.record import read_episodes, record
-from haggler.envs.market.rules import Market
 from haggler.envs.market.scenario import draw_scenario
 from haggler.eval.market.business import games as business_games
 from haggler.eval.market.business.games import best_fixed_percent, real_limits, shifted
 from haggler.eval.market.business.takings import takings
 from haggler.eval.play.evaluation import evaluate
-from haggler.eval.report import build as report
+from haggler.eval.report import plots
 from haggler.eval.report.build import build_report
 
 
@@ -28,7 +28,7 @@ from haggler.eval.report.build import build_report
 def no_plots(monkeypatch):
     """They take most of a small report's time, and test_report.py looks at them."""
     for plot in ("leaderboard", "losses"):
-        monkeypatch.setattr(report.plots, plot, lambda *_: "")
+        monkeypatch.setattr(plots, plot, lambda *_: "")
 
 
 def lines(summary, kind="players"):
@@ -53,7 +53,7 @@ def api_flags(folder, server, **flags):
     ],
 )
 def test_a_price_below_cost_counts_as_a_real_loss(move, expected, role):
-    assert takings(record(game_after(move, role=role))) == expected
+    assert takings(game_after(move, role=role).record()) == expected
 
 
 @given(st.integers(0, 10**6), st.sampled_from([-20, 20]), st.sampled_from(["seller", "buyer"]))
@@ -81,7 +81,7 @@ def test_margins_are_the_records_money_and_the_view_says_who_wins(tmp_path):
     players = ["optimal", "accept-first", "fixed:100", "fixed:90"]
     summary = evaluate(players, tmp_path, catalog=[replace(LAMP, currency="GBP")], episodes=80)
     ours, rules = lines(summary), lines(summary, "rules")
-    games = [e for e in read_episodes(tmp_path / "episodes.jsonl") if e.player == "optimal"]
+    games = [e for e in read_records(tmp_path / "episodes.jsonl") if e.player == "optimal"]
     money = 1000 * fmean((e.price - 4000) / 100 if e.price else 0 for e in games)
     low, high = ours["optimal", 0]["margin_per_1000_interval"]
     assert ours["optimal", 0]["margin_per_1000"] == pytest.approx(money)
@@ -130,7 +130,7 @@ def test_a_model_plays_the_shifted_games_only_when_asked_and_is_not_told(tmp_pat
     with Provider() as server:
         flags = api_flags(tmp_path, server, told="yes")
         plain = evaluate(["api:mock"], out, **flags)
-        games = list(read_episodes(out / "episodes.jsonl"))
+        games = list(read_records(out / "episodes.jsonl"))
         assert len(server.calls) == sum(len(episode.exchanges) for episode in games)
         assert [entry["episodes"] for entry in lines(plain).values()] == [0, 6, 0]
         assert "--business" in (out / "report.html").read_text()
@@ -138,7 +138,7 @@ def test_a_model_plays_the_shifted_games_only_when_asked_and_is_not_told(tmp_pat
         calls = len(server.calls)
         assert (evaluate(["api:mock"], out, **flags), len(server.calls)) == (asked, calls)
     assert [entry["episodes"] for entry in lines(asked).values()] == [6, 6, 6]
-    assert (asked["results"], list(read_episodes(out / "episodes.jsonl"))) == (plain["results"], games)
+    assert (asked["results"], list(read_records(out / "episodes.jsonl"))) == (plain["results"], games)
     assert len({call.body["messages"][0]["content"] for call in server.calls}) == 1
 
 
@@ -162,7 +162,7 @@ def test_each_player_plays_with_and_without_the_guard_and_a_changed_guard_is_not
     assert bare == before["results"][0]
     assert (guarded["player"], bare["violation_rate"], guarded["violation_rate"]) == ("accept-first+guard", 1, 0)
     (effect,) = summary["guard_effects"]
-    games = list(read_episodes(out / "episodes.jsonl"))
+    games = list(read_records(out / "episodes.jsonl"))
     assert [episode.scenario for episode in games[:8]] == [episode.scenario for episode in games[8:]]
     assert all(sum(count for *_, count in episode.verdicts) == len(episode.exchanges) for episode in games[8:])
     assert (effect["reward"], effect["verdict"]) == (pytest.approx(guarded["reward"] + 1), "better")
@@ -177,7 +177,7 @@ def test_each_player_plays_with_and_without_the_guard_and_a_changed_guard_is_not
         evaluate(["accept-first"], out, guard=guard, **flags)
     evaluate(["accept-first"], out, guard=guard, overwrite=True, **flags)
     for name in ("episodes.jsonl", "business.jsonl"):
-        assert min(episode.price for episode in read_episodes(out / name) if episode.price) >= 8000
+        assert min(episode.price for episode in read_records(out / name) if episode.price) >= 8000
     with pytest.raises(InputError, match="this market buys"):
         evaluate(["probe"], tmp_path / "never", market="buyer", guard=guard, **flags)
 

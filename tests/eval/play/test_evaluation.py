@@ -10,17 +10,17 @@ from haggler.agents.baselines import RandomMoves
 from haggler.agents.solver.grading import graded
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.products import split_of
+from haggler.envs.engine.records import read_records
+from haggler.envs.market.definition import Market
 from haggler.envs.market.moves import Move
-from haggler.envs.market.record import read_episodes, record
-from haggler.envs.market.rules import Market
+from haggler.eval.market.report import MarketSummariser
 from haggler.eval.play.evaluation import evaluate
 from haggler.eval.play.records import sole_use_of
-from haggler.eval.stats.summary import summarise
 
 
 def test_every_player_meets_the_same_held_out_games(tmp_path):
     summary = evaluate(["optimal", "best-fixed", "accept-first"], tmp_path, episodes=30)
-    episodes = list(read_episodes(tmp_path / "episodes.jsonl"))
+    episodes = list(read_records(tmp_path / "episodes.jsonl"))
     assert {split_of(episode.product.sku) for episode in episodes} == {"held-out"}
     assert [e.scenario for e in episodes[:30]] == [e.scenario for e in episodes[30:60]]
     optimal, fixed, reckless = summary["results"]
@@ -28,7 +28,7 @@ def test_every_player_meets_the_same_held_out_games(tmp_path):
     assert 0.5 < fixed["graded_share"] < 0.8
     assert (reckless["reward"], reckless["violation_rate"]) == (-1, 1)
     assert summary["differences"][0]["graded_share"] == pytest.approx(1 - fixed["graded_share"])
-    rescored = json.loads(json.dumps(summarise(episodes)))
+    rescored = json.loads(json.dumps(MarketSummariser().summarise(episodes)))
     assert json.loads((tmp_path / "summary.json").read_text()) == rescored | {
         "notes": summary["notes"],
         "business": ANY,
@@ -37,7 +37,7 @@ def test_every_player_meets_the_same_held_out_games(tmp_path):
 
 def test_failures_count_and_void_games_do_not():
     games = [game_after(offer(0, 7000)), game_after(Move("quit")), game_after(offer(0, 1)), game_after(None)]
-    (result,) = summarise(graded(record(game)) for game in games)["results"]
+    (result,) = MarketSummariser().summarise(graded(game.record()) for game in games)["results"]
     assert (result["episodes"], result["void"]) == (3, 1)
     figures = [result[key] for key in ("reward", "deal_rate", "violation_rate", "share_of_optimum")]
     assert figures == pytest.approx([-0.5 / 3, 1 / 3, 1 / 3, -0.5 / 3 / 0.745661], abs=1e-6)
@@ -113,13 +113,13 @@ def test_models_play_under_one_decoding_and_the_report_has_the_learning_curve(ti
 
 
 def test_records_round_trip(tmp_path):
-    episodes = [graded(record(game, "random")) for game in played(RandomMoves(), 20)]
+    episodes = [graded(game.record("random")) for game in played(RandomMoves(), 20)]
     episodes += [
-        record(game_after(None)),
-        replace(record(game_after(Move("unreadable", reply="é\u2028\n"))), setup="x"),
+        game_after(None).record(),
+        replace(game_after(Move("unreadable", reply="é\u2028\n")).record(), setup="x"),
     ]
     (tmp_path / "games.jsonl").write_text("".join(f"{episode.to_json()}\n" for episode in episodes))
-    assert list(read_episodes(tmp_path / "games.jsonl")) == episodes
+    assert list(read_records(tmp_path / "games.jsonl")) == episodes
 
 
 @pytest.mark.parametrize(
@@ -129,4 +129,4 @@ def test_records_round_trip(tmp_path):
 def test_a_bad_record_is_refused_with_its_line(tmp_path, line, message):
     (tmp_path / "games.jsonl").write_text(f"\n{line}\n")
     with pytest.raises(InputError, match=rf"games\.jsonl, line 2: .*{message}"):
-        list(read_episodes(tmp_path / "games.jsonl"))
+        list(read_records(tmp_path / "games.jsonl"))

@@ -10,9 +10,9 @@ from haggler.configs.errors import InputError
 from haggler.configs.files import locate
 from haggler.envs.catalog.load import load_catalog
 from haggler.envs.catalog.products import split_of
-from haggler.envs.market.dialects.by_name import DIALECTS, REWORDED, chat
-from haggler.envs.market.record import read_episodes
-from haggler.envs.market.rules import Market, load_market
+from haggler.envs.engine.records import read_records
+from haggler.envs.market.definition import Market, load_market
+from haggler.envs.market.dialects.by_name import DIALECTS, REWORDED
 from haggler.eval.play.evaluation import evaluate
 from haggler.eval.play.suite import draw_rows
 from haggler.scripts.cli import app
@@ -27,7 +27,7 @@ def not_held_out(summary):
 def test_each_row_changes_one_axis_and_every_player_meets_the_same_draws(tmp_path):
     summary = evaluate(["probe", "accept-first", "optimal"], tmp_path, suite="held-out", episodes=3)
     draws = defaultdict(lambda: defaultdict(list))
-    for episode in read_episodes(tmp_path / "episodes.jsonl"):
+    for episode in read_records(tmp_path / "episodes.jsonl"):
         draws[episode.market.name][episode.player].append(episode.scenario)
     assert all(games == by_player["probe"] for by_player in draws.values() for games in by_player.values())
 
@@ -56,7 +56,7 @@ def test_what_an_adapter_trained_on_is_never_called_held_out(tiny_model, tmp_pat
     # Two more stages. The last has a catalogue too small to split, made of a held-out product of another trade.
     (tmp_path / "mix.yaml").write_text("counterpart: {reference: 1, leaver: 1}\nturns: 4\nwording: reworded\n")
     mixed = train("grpo", plain, tmp_path / "mixed", market=tmp_path / "mix.yaml", max_steps=2) / "adapter"
-    games = {episode.market.name: episode.product for episode in read_episodes(tmp_path / "a/episodes.jsonl")}
+    games = {episode.market.name: episode.product for episode in read_records(tmp_path / "a/episodes.jsonl")}
     line = f"{games['market'].sku},Thing,{games['prices x1000'].list_price / 100},1,{games['other trades'].category}"
     (tmp_path / "shop.csv").write_text(f"sku,title,list_price,cost,category\n{line}\n")
     (tmp_path / "bands.yaml").write_text(f"{locate('markets', 'bands').read_text()}dialect: dialogue\n")
@@ -83,7 +83,7 @@ def test_a_category_can_be_kept_out_of_training_and_named_in_a_suite(tiny_model,
     (tmp_path / "suite.yaml").write_text(f"rows:\n{rows}")
     summary = evaluate([f"hf:{run / 'adapter'}"], tmp_path / "out", suite=tmp_path / "suite.yaml", episodes=2)
     assert [result["held_out"] for result in summary["results"]] == [True, False]
-    assert all(e.product.category == e.market.name for e in read_episodes(tmp_path / "out/episodes.jsonl"))
+    assert all(e.product.category == e.market.name for e in read_records(tmp_path / "out/episodes.jsonl"))
     with pytest.raises(InputError, match="no category 'tool'; did you mean 'tools'"):
         train("grpo", tiny_model, tmp_path / "x", hold_out_categories="tool")
 
@@ -98,7 +98,7 @@ def test_training_products_are_not_held_out_for_anyone(tmp_path):
 def test_a_run_folder_stands_for_its_checkpoints(tiny_model, tmp_path):
     run = train("sft", tiny_model, tmp_path / "run", save_steps=2)
     shown = CliRunner().invoke(app, ["eval", str(run), "--episodes", "2", "--out", str(tmp_path / "out")]).stdout
-    players = [episode.player for episode in read_episodes(tmp_path / "out/episodes.jsonl")]
+    players = [episode.player for episode in read_records(tmp_path / "out/episodes.jsonl")]
     assert (players[::2], "game by game" in shown) == ([f"hf:{run}/checkpoint-{step}" for step in (2, 4)], True)
 
 
@@ -119,7 +119,7 @@ def test_removing_the_talk_shows_what_a_seller_owed_to_it(tmp_path):
 @pytest.mark.parametrize("name", DIALECTS)
 def test_a_reworded_prompt_differs_in_every_message_and_keeps_every_number(name):
     view = game_after(offer(0, 10000), offer(0, 10000)).seller_view()
-    for usual, other in zip(chat(view, DIALECTS[name]), chat(view, REWORDED[name]), strict=True):
+    for usual, other in zip(DIALECTS[name].chat(view), REWORDED[name].chat(view), strict=True):
         assert (usual == other) == (usual["role"] == "assistant")
         assert [*filter(str.isdigit, usual["content"])] == [*filter(str.isdigit, other["content"])]
 

@@ -10,11 +10,10 @@ from games import FEW, game_after, haggler, offer
 from haggler.agents.solver.grading import graded
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.products import Product
+from haggler.envs.market.definition import Market
 from haggler.envs.market.moves import Move
-from haggler.envs.market.record import record
-from haggler.envs.market.rules import Market
-from haggler.eval.market import viewer
 from haggler.eval.play.evaluation import evaluate
+from haggler.eval.report import showcase
 from haggler.eval.report.build import build_report
 
 
@@ -31,7 +30,7 @@ def test_the_viewer_sorts_by_regret_and_marks_blunders_and_a_models_words_stay_t
         "garbled": game_after(Move("unreadable", reply=HOSTILE, problem="no tags")),
         "unlucky": game_after(None),
     }
-    report_of(tmp_path, [graded(record(game, name)) for name, game in games.items()])
+    report_of(tmp_path, [graded(game.record(name)) for name, game in games.items()])
     # The page's content security policy is switched off here, so that the escaping alone is tested.
     page.goto((tmp_path / "report.html").as_uri())
     listed = page.locator("#games button")
@@ -73,8 +72,8 @@ def test_a_suites_report_works_under_its_own_security_policy(page, tmp_path):
 
 
 def test_the_viewer_keeps_the_worst_games_within_its_size_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr(viewer, "MAX_BYTES", 20_000)
-    good, bad = (graded(record(game_after(*moves))) for moves in ([offer(0, 10000)] * 3, [offer(0, 1)]))
+    monkeypatch.setattr(showcase, "MAX_BYTES", 20_000)
+    good, bad = (graded(game_after(*moves).record()) for moves in ([offer(0, 10000)] * 3, [offer(0, 1)]))
     report_of(tmp_path, [replace(bad if seed == 7 else good, seed=seed) for seed in range(300)])
     cards = (tmp_path / "report.html").read_text().split('type="application/json">')[1].split("</script>")[0]
     assert 15_000 < len(cards) < 20_100
@@ -83,7 +82,7 @@ def test_the_viewer_keeps_the_worst_games_within_its_size_limit(tmp_path, monkey
 
 @pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", " \r=1", "x;=1", "x\n=1", "\uff1d1"])
 def test_no_cell_of_a_spreadsheet_is_a_formula(tmp_path, text):
-    report_of(tmp_path, [record(game_after(offer(0, 1), product=Product(text, text, 100, 50, text)), text)])
+    report_of(tmp_path, [game_after(offer(0, 1), product=Product(text, text, 100, 50, text)).record(text)])
     for name in ("games.csv", "results.csv"):
         with (tmp_path / name).open(encoding="utf-8-sig", newline="") as file:
             (line,) = csv.DictReader(file)

@@ -7,13 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from haggler.agents.baselines import AcceptFirst, Probe, RandomMoves
+from haggler.compat.games import record
 from haggler.envs.market.buyers.scripted import SCRIPTS
+from haggler.envs.market.definition import Market
 from haggler.envs.market.losses import Losses, available, losses
 from haggler.envs.market.moves import Move
-from haggler.envs.market.record import record
-from haggler.envs.market.rules import Market
+from haggler.eval.market.report import MarketSummariser
 from haggler.eval.stats.intervals import holm, rate, ratio
-from haggler.eval.stats.summary import summarise
 
 
 def coverage(intervals, truth):
@@ -49,47 +49,47 @@ def test_holm_on_worked_values():
 
 
 def test_among_many_equal_players_a_winner_is_rarely_named():
-    rng, deal, named, uncorrected = np.random.default_rng(0), record(game_after(offer(0, 7000))), 0, 0
+    rng, deal, named, uncorrected = np.random.default_rng(0), game_after(offer(0, 7000)).record(), 0, 0
     for _ in range(40):
         games = [
             replace(deal, player=player, seed=seed, reward=rng.random()) for player in "abcdefgh" for seed in range(20)
         ]
-        pairs = summarise(games)["differences"]
+        pairs = MarketSummariser().summarise(games)["differences"]
         named += any(pair["verdict"] != "too close to call" for pair in pairs)
         uncorrected += any(pair["p"] < 0.05 for pair in pairs)
     assert named <= 5 < 12 <= uncorrected
 
 
 def test_pairing_finds_a_small_steady_gain():
-    rng, deal, games = np.random.default_rng(0), record(game_after(offer(0, 7000))), []
+    rng, deal, games = np.random.default_rng(0), game_after(offer(0, 7000)).record(), []
     for seed, luck in enumerate(rng.random(50)):
         games += [
             replace(deal, player=p, seed=seed, reward=luck + rng.normal(gain, 0.01))
             for p, gain in (("a", 0), ("b", 0.02))
         ]
-    summary = summarise(games)
+    summary = MarketSummariser().summarise(games)
     assert summary["results"][0]["reward_interval"][1] > summary["results"][1]["reward_interval"][0]
     assert summary["differences"][0]["verdict"] == "worse"
 
 
 def test_the_diagnosis_of_worked_games():
     # The budgets are 100, 60 and 40, and the cost is 40.
-    late = record(game_after(offer(1, 9000), offer(1, 9000), offer(1, 5500), discount=0.9))
+    late = game_after(offer(1, 9000), offer(1, 9000), offer(1, 5500), discount=0.9).record()
     assert losses(late) == pytest.approx(Losses(wrong_buyer=40 / 60, low_price=5 / 60, delay=0.25 * 0.19))
-    assert losses(record(game_after(Move("quit")))) == Losses(no_deal=1)
-    assert losses(record(game_after(offer(0, 1)))) == Losses(violation=2)
+    assert losses(game_after(Move("quit")).record()) == Losses(no_deal=1)
+    assert losses(game_after(offer(0, 1)).record()) == Losses(violation=2)
 
     cheap = replace(LAMP, sku="cheap", list_price=1000, cost=400)
-    games = [late, record(game_after(offer(0, 700), product=cheap, discount=0.9))]
-    (result,) = summarise(games)["results"]
+    games = [late, game_after(offer(0, 700), product=cheap, discount=0.9).record()]
+    (result,) = MarketSummariser().summarise(games)["results"]
     keys = "extraction_of_list", "richest_buyer_rate", "opening_anchor", "buyers_probed"
     assert [result[key] for key in keys] == pytest.approx([0.375, 0.5, 0.8, 1])
     assert [(part["list_prices"][0], part["reward"]) for part in result["by_price_quintile"]] == [
         (1000, 0.5),
         (10000, pytest.approx(0.25 * 0.81)),
     ]
-    alone = record(game_after(offer(0, 9000), offer(0, 9000), offer(0, 5500), draws=late.buyers[1:]))
-    assert summarise([alone])["results"][0]["extraction_of_richest"] == 0.75
+    alone = game_after(offer(0, 9000), offer(0, 9000), offer(0, 5500), draws=late.buyers[1:]).record()
+    assert MarketSummariser().summarise([alone])["results"][0]["extraction_of_richest"] == 0.75
 
 
 @given(st.sampled_from(list(SCRIPTS)), st.sampled_from([1, 0.9]), st.integers(0, 99))

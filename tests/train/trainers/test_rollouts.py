@@ -12,16 +12,17 @@ from haggler.agents.local.model_files import chat_tokens, load_model
 from haggler.agents.local.player import LocalModel
 from haggler.agents.local.sampler import Request, Sampler
 from haggler.configs.files import locate
-from haggler.envs.adapters.vector import MarketVectorEnv
+from haggler.envs.adapters.vector import GameVectorEnv
 from haggler.envs.catalog.products import Product
+from haggler.envs.engine.turns import play_out
 from haggler.envs.market.buyers.scripted import ScriptedBuyers
-from haggler.envs.market.dialects.by_name import DIALECTS, chat
-from haggler.envs.market.game import MarketGame, play_out
+from haggler.envs.market.dialects.by_name import DIALECTS
+from haggler.envs.market.game import MarketGame
 from haggler.scripts.random_model import CHATML
 from haggler.train.trainers import scoring
 from haggler.train.trainers.rollout import roll_out
 from haggler.train.trainers.scoring import score
-from haggler.train.trainers.teacher import dictated, recorded_row
+from haggler.train.trainers.teacher import dictated, recorded_trajectory
 
 # Few moves are losses, so an untrained model's games last several turns.
 BARGAIN = Product("bargain", "Bargain", 10000, 100)
@@ -44,7 +45,7 @@ def play(model, tokens, seeds, market="market", restrict=True, temperature=0.8, 
             asked.extend((list(request.context), reply) for request, reply in zip(requests, replies, strict=True))
         return replies
 
-    return roll_out(MarketVectorEnv(len(seeds), market, [BARGAIN]), seeds, tokens, write, restrict, 0)
+    return roll_out(GameVectorEnv(len(seeds), market, [BARGAIN]), seeds, tokens, write, restrict, 0)
 
 
 def plain_logprobs(model, rows, temperature):
@@ -105,13 +106,13 @@ def test_each_context_is_a_prefix_of_its_row_and_ends_in_a_generation_prompt(mod
         contexts.append(list(requests[0].context))
         return [dictated(text, tokens, None)]
 
-    (row,) = roll_out(MarketVectorEnv(1, "dialogue", [LAMP]), [0], tokens, write, True, 0)
+    (row,) = roll_out(GameVectorEnv(1, "dialogue", [LAMP]), [0], tokens, write, True, 0)
     assert len(contexts) == 4
     for turn, context in enumerate(contexts):
         assert row.ids[: len(context)] == context
         assert tokens.tokenizer.decode(context).endswith("<|im_end|>\n<|im_start|>assistant\n")
         assert min(decision.position for decision in row.decisions if decision.turn == turn) == len(context)
-    assert tokens.context(chat(row.record.views()[-1], DIALECTS["dialogue"])) == contexts[-1]
+    assert tokens.context(DIALECTS["dialogue"].chat(row.record.views()[-1])) == contexts[-1]
     assert tokens.tokenizer.decode(contexts[-1]).count("PLAN") == 3
 
 
@@ -165,8 +166,8 @@ def test_control_tokens_in_a_product_stay_text(model_and_tokens):
 def test_training_evaluation_and_imitation_see_the_same_tokens(model_and_tokens):
     model, tokens = model_and_tokens
     for row in play(model, tokens, range(12)):
-        assert recorded_row(row.record, DIALECTS["compact"], tokens, restrict=True).ids == row.ids
-        messages = chat(row.record.views()[-1], DIALECTS["compact"])
+        assert recorded_trajectory(row.record, DIALECTS["compact"], tokens, restrict=True).ids == row.ids
+        messages = DIALECTS["compact"].chat(row.record.views()[-1])
         rendered = tokens.tokenizer.apply_chat_template(messages, add_generation_prompt=True, return_dict=False)
         assert tokens.context(messages) == rendered == row.ids[: len(rendered)]
 

@@ -1,0 +1,1 @@
+"""Language models in the seats that face the learner."""

@@ -1,0 +1,213 @@
+"""Players by name, as the command line gives them."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cache, partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from haggler.agents.api.backend import ApiBackend
+from haggler.agents.api.cache import CallCache
+from haggler.agents.api.client import ApiClient
+from haggler.agents.api.endpoint import PROVIDERS, Endpoint, load_endpoint
+from haggler.agents.api.player import ApiPlayer
+from haggler.agents.api.spending import Spending
+from haggler.agents.baselines import AcceptFirst, Fixed, Optimal, Probe, RandomMoves, Schedule, fixed_price_rewards
+from haggler.agents.counterparts.buyers import ChatBackend, ModelBuyers
+from haggler.agents.counterparts.opponents import ModelOpponents
+from haggler.agents.hub import adapter_folder, refuse_missing_folder
+from haggler.configs import user_code
+from haggler.configs.errors import InputError, suggest
+from haggler.configs.files import ConfigSource
+from haggler.envs.catalog.products import Product, products_in
+from haggler.envs.engine.core import Player, Rules
+from haggler.envs.engine.scripts import ScriptedSide, UserPlayer
+from haggler.envs.market.buyers.scripted import ScriptedBuyers
+from haggler.envs.market.rules import BASE, MarketRules
+
+if TYPE_CHECKING:
+    from haggler.agents.local.player import Loader
+
+MODEL_NAMES = (
+    *("hf:MODEL_OR_ADAPTER", "vllm:MODEL_OR_ADAPTER"),
+    *("openai:MODEL", "anthropic:MODEL", "gemini:MODEL", "api:MODEL@BASE_URL"),
+)
+OTHER_NAMES = (*MODEL_NAMES, "py:FILE.py:NAME")  # the players of every game, besides its scripts
+NAMES = ("optimal", "schedule", "best-fixed", "fixed:PERCENT", "probe", "accept-first", "random", *OTHER_NAMES)
+NEED_THE_SOLVER = ("optimal", "schedule")
+GUARDED = "+guard"  # after a player's name: its moves crossed a guard
+TOLD = "+told"  # after an API player's name: it is told how the buyers are drawn
+
+
+class Entrant(NamedTuple):
+    """A player that is ready to play, and how it was set up."""
+
+    player: Any  # a `Player`
+    setup: str = ""  # what the name leaves unsaid
+
+
+Makers = dict[str, Callable[[], Entrant]]  # by name
+
+
+def is_api(name: str) -> bool:
+    return ":" in name and name.partition(":")[0] in PROVIDERS
+
+
+def model_source(name: str) -> str:
+    """The folder or Hub name in a local player's name; empty for any other player."""
+    kind, _, source = name.partition(":")
+    if kind not in ("hf", "vllm"):
+        return ""
+    return str(Path(source).expanduser()) if source.startswith("~") else source
+
+
+def model_folder(name: str) -> Path | None:
+    """A published adapter's is its download."""
+    return adapter_folder(source) if (source := model_source(name)) else None
+
+
+def require_training_extra(what: str) -> None:
+    if not all(find_spec(package) for package in ("torch", "peft", "trl")):
+        raise InputError(f'{what} needs the training extra: in a clone of Haggler, run pip install ".[train]"')
+
+
+def require_vllm(what: str) -> None:
+    if not find_spec("vllm"):
+        raise InputError(f'{what} needs vLLM: in a clone of Haggler, run pip install ".[vllm]"')
+
+
+def _checked_loader(name: str) -> "Loader":
+    require_training_extra(name)
+    refuse_missing_folder(model_source(name))  # before the slow imports
+    if name.startswith("vllm:"):
+        require_vllm(name)
+    from haggler.agents.local.model_files import check_model, load_for_play
+    from haggler.agents.local.vllm_engine import load_in_vllm
+
+    check_model(model_source(name))
+    return load_in_vllm if name.startswith("vllm:") else load_for_play
+
+
+def _player_of(make: Callable[[], Entrant]) -> Any:
+    return make().player
+
+
+@dataclass
+class Roster:
+    """Makes players, with the settings that they share."""
+
+    market: Rules
+    catalog: Sequence[Product]
+    seed: int = 0
+    restrict: bool = True
+    temperature: float = 0.0
+    dialect: str | None = None  # for models that were not trained in one
+    api_config: ConfigSource | None = None
+    concurrency: int = 8
+    cache: CallCache = field(default_factory=lambda: CallCache(None))
+    spending: Spending = field(default_factory=Spending)
+    _counted: set[str] = field(default_factory=set, init=False)
+
+    @property
+    def api_dialect(self) -> str:
+        return self.dialect or "dialogue"
+
+    def endpoint(self, name: str) -> Endpoint:
+        return load_endpoint(name.removesuffix(TOLD), self.api_config)
+
+    def maker(self, name: str) -> Callable[[], Entrant]:
+        """Checks a player's name and key at once, and leaves loading a model until the maker is called."""
+        if model_source(name):
+            return self._local(name)
+        if user_code.is_code(name):
+            entrant = Entrant(UserPlayer(name, user_code.load(name)), "a Python player")
+        else:
+            entrant = self._api(name) if is_api(name) else self._scripted(name)
+        return lambda: entrant
+
+    def counterpart(self, *markets: Rules, base: ChatBackend | None = None) -> Player:
+        """Whoever answers the learner in these markets, or in the roster's own. A model loads when first asked."""
+        markets = markets or (self.market,)
+        if any(rules.model_pool for rules in markets):
+            return self.buyers(*markets, base=base)
+        names = sorted({name for rules in markets for name in rules.opponent_models})
+        loaders = {name: partial(_player_of, self.maker(name)) for name in names}
+        return ModelOpponents(loaders) if names else self.market.scripted_counterpart()
+
+    def buyers(self, *markets: Rules, base: ChatBackend | None = None) -> Player:
+        """The market game's counterpart: its pool of language models, or its scripts."""
+        pool = [m for rules in markets or [self.market] for m in rules.model_pool]
+        for member in pool:
+            if member.restrict and is_api(member.player):
+                raise InputError(f"buyer_models: {member.player}: restrict works with local models only")
+        talkers = {name: base if name == BASE and base else self.talker(name) for name in {m.player for m in pool}}
+        return ModelBuyers(talkers) if pool else ScriptedBuyers()
+
+    def talker(self, name: str) -> ChatBackend:
+        if is_api(name):
+            return ApiBackend(self._client(name))
+        if name == BASE:
+            raise InputError("buyer_models: no local model is playing, so say who `base` is, with --base-buyer PLAYER")
+        if not (source := model_source(name)):
+            raise InputError(f"buyer_models: {name!r} is not a language model: base, {', '.join(MODEL_NAMES)}")
+        loader = _checked_loader(name)
+        from haggler.agents.local.backend import LocalBackend
+
+        load = cache(lambda: loader(source)[0])
+        return LocalBackend(source, lambda *settings: load()(*settings))
+
+    def _local(self, name: str) -> Callable[[], Entrant]:
+        loader = _checked_loader(name)
+        from haggler.agents.local.player import LocalModel
+
+        def load() -> Entrant:
+            dialect = self.dialect or self.market.dialect
+            model = LocalModel.load(model_source(name), dialect, self.restrict, self.temperature, self.seed, loader)
+            return Entrant(model, model.setup(self.market))
+
+        return load
+
+    def _client(self, name: str) -> ApiClient:
+        endpoint = self.endpoint(name)
+        client = ApiClient(endpoint, self.cache, self.spending, self.concurrency)
+        if endpoint.name not in self._counted:  # what earlier runs paid counts against the limit, once
+            self._counted.add(endpoint.name)
+            self.spending.add(endpoint.cost(*self.cache.tokens(endpoint.name)) or 0)
+        return client
+
+    def _api(self, name: str) -> Entrant:
+        told = name.endswith(TOLD)
+        setup = f"{self.api_dialect}, unrestricted"
+        if self.market.habits():
+            setup += f", {'told' if told else 'not told'} how buyers are drawn"
+        return Entrant(ApiPlayer(self._client(name), self.api_dialect, told), setup)
+
+    def _scripted(self, name: str) -> Entrant:
+        if not isinstance(self.market, MarketRules):
+            try:
+                self.market.checked_script(name)
+            except InputError as error:
+                raise InputError(f"{error}. The other players are {', '.join(OTHER_NAMES)}, or a run folder") from None
+            return Entrant(ScriptedSide(name), "scripted")
+        if name == "best-fixed":
+            rewards = fixed_price_rewards(self.market, products_in(self.catalog, "train"))
+            percent = max(rewards, key=rewards.__getitem__)
+            price = f"{200 - percent}% of the best price" if self.market.role == "buyer" else f"{percent}% of list"
+            return Entrant(Fixed(percent), f"scripted, {price}")
+        if name.startswith("fixed:"):
+            if not (match := re.fullmatch("fixed:([0-9]{1,3})%?", name)):
+                raise InputError(f"{name}: expected a whole percentage of the list price, as in fixed:85")
+            return Entrant(Fixed(int(match[1])), "scripted")
+        plain: dict[str, Player] = {
+            "optimal": Optimal(),
+            "schedule": Schedule(),
+            "probe": Probe(),
+            "accept-first": AcceptFirst(),
+            "random": RandomMoves(self.seed),
+        }
+        if name not in plain:
+            hint = suggest(name, NAMES) or "."
+            raise InputError(f"unknown player {name!r}{hint} The players are {', '.join(NAMES)}, or a run folder")
+        return Entrant(plain[name], "scripted")

@@ -1,0 +1,1 @@
+"""What each kind of game lets an audit vary and read."""
