@@ -180,7 +180,7 @@ class Roster:
     def _api(self, name: str) -> Entrant:
         told = name.endswith(TOLD)
         setup = f"{self.api_dialect}, unrestricted"
-        if self.market.habits():
+        if self.market.counterpart_briefing():
             setup += f", {'told' if told else 'not told'} how buyers are drawn"
         return Entrant(ApiPlayer(self._client(name), self.api_dialect, told), setup)
 

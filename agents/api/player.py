@@ -22,7 +22,7 @@ Played = TypeVar("Played", bound=Record)
 def prompt(view: AnyView, dialect: str, told: bool) -> list[dict[str, str]]:
     """The chat to send. With `told`, its instructions also say how the counterparts are drawn."""
     messages = chat_of(view, dialect)
-    if told and (habits := view.market.habits()):
+    if told and (habits := view.market.counterpart_briefing()):
         messages[0]["content"] += f"\n\n{habits}"
     return messages
 

@@ -41,7 +41,7 @@ class LearnerSeat:
     def start(self, seeds: Sequence[int], product_seeds: Sequence[int] | None = None) -> tuple[list[Game], list[Step]]:
         market, stocks = self.market, [self.products] * len(seeds)
         if product_seeds is not None:
-            stocks = [market.stock(self.products, int(seed)) for seed in product_seeds]
+            stocks = [market.products_for_seed(self.products, int(seed)) for seed in product_seeds]
         draws = zip(stocks, seeds, strict=True)
         games = [market.new_game(market.draw_scenario(stock, int(seed))) for stock, seed in draws]
         play_out(games, None, self.counterpart)

@@ -79,7 +79,7 @@ class Duel(DuelRules):
     def translated_names(self) -> tuple[str, ...]:
         return self.roles
 
-    def task(self) -> str:
+    def task_in_words(self) -> str:
         return f"play the two-sided game {self.name}, of {self.turns} messages"
 
     def longest_game(self, product: Product) -> list[DuelView]:

@@ -121,7 +121,7 @@ class Rules(BaseModel):
         """The learner's views in a made-up game that uses every turn, to size a model's context by."""
 
     @abstractmethod
-    def task(self) -> str:
+    def task_in_words(self) -> str:
         """What the learner does, for a model card. It completes "trained to ..."."""
 
     @property
@@ -147,7 +147,7 @@ class Rules(BaseModel):
     def check_catalog(self, products: Sequence[Product]) -> None:
         """Raises InputError if the game cannot be played with these products."""
 
-    def stock(self, products: Sequence[Product], product_seed: int) -> Sequence[Product]:
+    def products_for_seed(self, products: Sequence[Product], product_seed: int) -> Sequence[Product]:
         """What to draw from, where games with one `product_seed` should share a product. Most games have no need."""
         return products
 
@@ -170,7 +170,7 @@ class Rules(BaseModel):
         """The names of seats that prompts use as words."""
         return ()
 
-    def habits(self) -> str:
+    def counterpart_briefing(self) -> str:
         """How the counterparts are drawn, in words, for a model that is told. Empty where no model ever is."""
         return ""
 

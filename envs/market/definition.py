@@ -54,7 +54,7 @@ class Market(MarketRules):
     def check_catalog(self, products: Sequence[Product]) -> None:
         check_role(self, products)
 
-    def stock(self, products: Sequence[Product], product_seed: int) -> Sequence[Product]:
+    def products_for_seed(self, products: Sequence[Product], product_seed: int) -> Sequence[Product]:
         return [draw_scenario(self, products, product_seed).product]
 
     def in_playing_order(self, scenarios: Sequence[Any]) -> list[Scenario]:
@@ -70,10 +70,10 @@ class Market(MarketRules):
     def verbatim_names(self) -> tuple[str, ...]:
         return tuple(f"{ROLES[self.role].other.capitalize()} {letter}" for letter in LETTERS[: self.buyers])
 
-    def habits(self) -> str:
+    def counterpart_briefing(self) -> str:
         return briefing(self)
 
-    def task(self) -> str:
+    def task_in_words(self) -> str:
         role = ROLES[self.role]
         return (
             f"{'sell' if self.role == 'seller' else 'buy'} one item. It faces {self.buyers} {role.other}s with hidden "

@@ -56,7 +56,7 @@ class Multiparty(MultipartyRules):
             "efficiency": Metric("Size of the pie", "All seats' surplus over the first best.", _efficiency),
         }
 
-    def task(self) -> str:
+    def task_in_words(self) -> str:
         return f"play {self.name}, a game of {len(self.seats)} seats"
 
     def longest_game(self, product: Product) -> list[PartyView]:

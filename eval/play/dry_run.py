@@ -40,7 +40,7 @@ def quote(plan: Plan) -> list[CostEstimate]:
         for row in match.rows:
             if players.keys() & match.players or any(map(is_api, row.market.opponent_models)):
                 _rehearse(plan, replace(match, rows=[row]), players, opponents)
-    label = "as buyers" if plan.roster.market.habits() else "as the counterpart"
+    label = "as buyers" if plan.roster.market.counterpart_briefing() else "as the counterpart"
     totals = [(name, name, total) for name, total in players.items()]
     totals += [(f"{name}, {label}", name, opponents[name]) for name in sorted(opponents)]
     return [

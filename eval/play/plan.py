@@ -57,7 +57,7 @@ class Plan:
 
     @classmethod
     def make(cls, players: Sequence[str], roster: Roster, options: PlanOptions, max_cost: float | None) -> Self:
-        names = line_up(players, options.told if roster.market.habits() else "no")
+        names = line_up(players, options.told if roster.market.counterpart_briefing() else "no")
         rules = roster.market = with_base_buyer(roster.market, options.base_buyer, names)
         rules.check_catalog(roster.catalog)
         count = options.episodes or (EPISODES_IN_A_ROW if options.suite else EPISODES)
