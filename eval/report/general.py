@@ -75,7 +75,7 @@ class Report:
             texts = dialect.observation(view), move.reply or dialect.write(move, view)
             rows.append([Cell(clipped(text, MAX_REPLY)) for text in texts])
         return TEMPLATES.get_template("report/game.html.jinja").render(
-            game=record, told=f"It ended: {record.ending}.", tables=[Table(["It was told", "It replied"], rows, 2)]
+            game=record, told=f"Ending: {record.ending}.", tables=[Table(["It was told", "It replied"], rows, 2)]
         )
 
     def sections(self, summary: dict[str, Any], name: str, results: tables.Entries) -> dict[str, Any]:

@@ -36,7 +36,7 @@ class BusinessWords:
         view, limits, notes = self.view, f"{self.role.their_limit}s", []
         if any(not entry["episodes"] for entry in (*view["players"], *view["rules"])):
             notes.append(
-                "For the figures marked n/a, run the evaluation again with --business, which calls the models."
+                "For the figures marked n/a, run the evaluation again with --business, which calls models or your code."
             )
         for shift in view["shifts"]:
             if abs(shift["actual"] - shift["shift"]) > 1:
