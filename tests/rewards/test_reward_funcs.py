@@ -18,7 +18,8 @@ MINE = """
 def quits(records, **_):
     return [float(record.ending == "quit") for record in records]
 
-def echo(completions, completion_ids, outcomes, prompts, trainer_state, **_):
+def echo(completions, completion_ids, outcomes, prompts, trainer_state, log_metric, **_):
+    log_metric("echoed", len(completions))
     assert all(text.count("\\n") + 1 == outcome.messages for text, outcome in zip(completions, outcomes))
     assert all("Cost" in prompt for prompt in prompts)
     return [None for _ in completions]
@@ -97,6 +98,7 @@ def test_logs_show_each_part_and_records_keep_the_games_own_reward(mine, tiny_mo
     keys = {"reward_funcs": json.dumps(funcs), "reward_weights": "[3, 0.5, 1]", "max_steps": 2}
     run = train("grpo", tiny_model, tmp_path / "run", **keys)
     own, quits, messages = (logged(run, f"rewards/{name}/mean")[0] for name in ("surplus", "quits", "per_message"))
+    assert logged(run, "echoed")[0] == 8
     assert messages <= -1 and own == pytest.approx(logged(run, "games/reward")[0])
     assert logged(run, "reward")[0] == pytest.approx(own + 3 * quits + 0.5 * messages)
     assert all(record.reward in (-1, 0) or record.ending == "deal" for record in api.read_records(run))

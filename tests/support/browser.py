@@ -4,7 +4,6 @@ import os
 import shutil
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 HOSTILE = '</script><script>document.title = "owned"</script><img src=x onerror="document.title = \'owned\'"><!--'
 
@@ -13,6 +12,9 @@ HOSTILE = '</script><script>document.title = "owned"</script><img src=x onerror=
 def page():
     if not (chromium := shutil.which("chromium") or os.environ.get("HAGGLER_CHROMIUM")):
         pytest.skip("install chromium, or name another build of it in HAGGLER_CHROMIUM")
+    # Imported late, since every test loads this file, and `make test-gpu` runs where there is no playwright.
+    from playwright.sync_api import sync_playwright
+
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=chromium).new_page(offline=True, bypass_csp=True)
         faults, requests = [], []
