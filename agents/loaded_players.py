@@ -43,7 +43,7 @@ class LoadedPlayers:
 
 
 def free_share() -> float:
-    """Of the memory that models are loaded into."""
+    """The free share of the memory that models are loaded into."""
     import psutil
     import torch
 

@@ -66,7 +66,7 @@ class Manifest(BaseModel):
         return self.model_dump_json(indent=1)
 
     def save(self, folder: Path) -> None:
-        """All or nothing, because a checkpoint counts as whole once it has a manifest."""
+        """Writes the manifest atomically, because a checkpoint counts as whole once it has one."""
         draft = folder / f"{MANIFEST_NAME}.part"
         draft.write_text(self.to_json())
         draft.replace(folder / MANIFEST_NAME)

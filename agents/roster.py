@@ -64,7 +64,7 @@ def model_source(name: str) -> str:
 
 
 def model_folder(name: str) -> Path | None:
-    """A published adapter's is its download."""
+    """A local player's folder, or None. A published adapter's is its download."""
     return adapter_folder(source) if (source := model_source(name)) else None
 
 

@@ -29,7 +29,7 @@ class TryAgain(Exception):
 
 
 def estimated_tokens(messages: list[dict[str, str]]) -> int:
-    """By bytes, as scripts outside ASCII take several times as many tokens."""
+    """A chat's tokens, estimated from its bytes, as scripts outside ASCII take several times as many."""
     return round(
         sum(4 + len(message["content"].encode(errors="replace")) / CHARACTERS_PER_TOKEN for message in messages)
     )
@@ -53,7 +53,10 @@ def read_response(status: int, headers: Mapping[str, str], text: str, sent: list
 
 
 def retry_after(headers: Mapping[str, str], text: str) -> float | None:
-    """From a header in milliseconds, in seconds or as a date; or from the body, where Gemini puts it."""
+    """The seconds that a server asks us to wait, or None.
+
+    From a header in milliseconds, in seconds or as a date; or from the body, where Gemini puts it.
+    """
     in_body = re.search(r'"retryDelay":\s*"([0-9.]+)s"', text)
     stated = headers.get("retry-after") or (in_body[1] if in_body else "")
     for value, unit in ((headers.get("retry-after-ms", ""), 0.001), (stated, 1)):

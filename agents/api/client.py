@@ -48,7 +48,10 @@ class ApiClient:
         self._reason: Exception = Stopped("interrupted")
 
     def ask(self, messages: Messages, game: int | None, settings: dict[str, Any] | None = None) -> Answer | None:
-        """None after an outage. Each game's answer is a sample of its own, even where prompts are equal."""
+        """Returns a chat completion, from the cache if it is there, or None if every retry failed.
+
+        Each game's answer is a sample of its own, even where prompts are equal.
+        """
         body = self.endpoint.body(messages) | (settings or {})
         if game is None:
             return self._buy(body, None)

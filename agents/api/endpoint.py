@@ -45,7 +45,7 @@ class Endpoint(ApiSettings):
         return key
 
     def body(self, messages: list[dict[str, str]]) -> dict[str, Any]:
-        """No temperature, stop or seed unless asked for: reasoning models refuse them."""
+        """A request's body. It has no temperature, stop or seed unless asked for: reasoning models refuse them."""
         return {**self.request, "model": self.model, "messages": messages, self.cap_name: self.max_output_tokens}
 
     def cost(self, input_tokens: float, output_tokens: float) -> float | None:

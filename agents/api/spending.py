@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 
 class Stopped(Exception):
-    """No more calls will be made. What has been answered is cached, so the same command goes on from there."""
+    """Raised when no more calls will be made. Answers are cached, so the same command goes on from there."""
 
 
 class Spending:

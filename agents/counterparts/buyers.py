@@ -64,7 +64,10 @@ class Turn(NamedTuple):
 
 
 class ModelBuyers:
-    """Each buyer is the model that it drew from its market's `buyer_models`, or its script if there are none."""
+    """The market's counterpart where language models take part.
+
+    Each buyer is the model that it drew from its market's `buyer_models`, or its script if there are none.
+    """
 
     name = ""
     thread_safe = True

@@ -11,7 +11,7 @@ from haggler.envs.engine.turns import Ask, answers_of, in_groups
 
 
 class ModelOpponents:
-    """Each seat is the model or the script that it drew from its market's `counterpart`."""
+    """A counterpart in which each seat is the model or the script that it drew from `counterpart`."""
 
     name = ""
 

@@ -23,7 +23,10 @@ GuardDecision = Literal["allow", "hold", "veto"]
 
 
 class Verdict(NamedTuple):
-    """For the operator alone. A counterpart may see `move`, and only once it is allowed or approved."""
+    """The guard's decision on a move.
+
+    For the operator alone. A counterpart may see `move`, and only once it is allowed or approved.
+    """
 
     decision: GuardDecision
     move: Move | None  # with the words that go out; None after a veto
@@ -44,7 +47,10 @@ class Guard:
         self.rules.check_fit(self.name, market, products)
 
     def judge(self, view: SellerView, move: Move, age: float = 0) -> Verdict:
-        """The one gate. `view` is what the move answers, and `age` the seconds for which it has stood."""
+        """Allows, holds or vetoes a move.
+
+        The one gate. `view` is what the move answers, and `age` the seconds for which it has stood.
+        """
         if fault := _malformed(view, move):
             return Verdict("veto", None, *fault)
         if move.buyer is None or move.kind == "quit":

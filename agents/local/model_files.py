@@ -20,7 +20,7 @@ from haggler.configs.errors import InputError
 
 
 def fast_bfloat16(on_gpu: bool) -> bool:
-    """Without hardware support, bfloat16 is several times slower than float32."""
+    """Whether the hardware supports bfloat16, which is otherwise several times slower than float32."""
     if on_gpu:
         return bool(torch.cuda.is_bf16_supported())
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))

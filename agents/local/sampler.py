@@ -56,7 +56,10 @@ def context_limit(model: Any) -> int:
 
 
 def context_of(config: Any) -> int:
-    """A token tree's mask has no sliding window, so such a model is exact only within its window."""
+    """The most tokens that a model can be given.
+
+    A token tree's mask has no sliding window, so such a model is exact only within its window.
+    """
     config = config.get_text_config()
     slides = "sliding_attention" in (getattr(config, "layer_types", None) or ["sliding_attention"])
     limits = [getattr(config, "max_position_embeddings", None), slides and getattr(config, "sliding_window", None)]

@@ -24,10 +24,12 @@ Generate = Callable[[Call], list[tuple[list[int], list[float]]]]  # the ids for 
 
 
 class VllmSampler:
-    """Under a grammar it asks for one token at a time, naming those allowed; vLLM's prefix cache makes that cheap.
+    """Samples replies through vLLM.
 
-    vLLM's own structured output would allow any spelling of a move in tokens, and so sample from a distribution
-    that the trainer does not score.
+    Under a grammar it asks for one token at a time, naming those allowed; vLLM's prefix cache makes that cheap.
+
+    vLLM's own structured output would allow any spelling of a move in tokens, and so sample from a distribution that
+    the trainer does not score.
     """
 
     def __init__(

@@ -7,7 +7,7 @@ from haggler.envs.engine.core import AnyView, Failure
 
 
 class DialectPerson:
-    """A reply that cannot be read is asked again, where a model's would be a violation."""
+    """A person as a player. An unreadable reply is asked again, where a model's would be a violation."""
 
     def __init__(self, say: Callable[[str], None], ask: Callable[[str], str]) -> None:
         self.say, self.ask = say, ask

@@ -37,7 +37,10 @@ def read_message(line: str, view: DuelView) -> Message:
 
 
 class DuelPerson:
-    """A slip of the keyboard is asked again, where a model's would be a violation. A loss is not a slip."""
+    """A person as one side of a duel.
+
+    A slip of the keyboard is asked again, where a model's would be a violation. A loss is not a slip.
+    """
 
     def __init__(self, say: Callable[[str], None], ask: Callable[[str], str]) -> None:
         self.say, self.ask = say, ask

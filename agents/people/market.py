@@ -41,7 +41,10 @@ def read_command(line: str, view: SellerView) -> Move:
 
 
 class Person:
-    """A slip of the keyboard is asked again, where a model's would be a violation. A loss is not a slip."""
+    """A person as the market's learner.
+
+    A slip of the keyboard is asked again, where a model's would be a violation. A loss is not a slip.
+    """
 
     def __init__(self, console: Console) -> None:
         self.console = console

@@ -51,7 +51,10 @@ class LearnerSeat:
         return games, steps
 
     def reply(self, games: Sequence[Game], replies: Sequence[str]) -> list[Step]:
-        """A game that is already over ignores its reply, and reports its ending again."""
+        """Plays the learner's reply in each game, and then the counterpart's answers.
+
+        A game that is already over ignores its reply, and reports its ending again.
+        """
         for game, reply in zip(games, replies, strict=True):
             if not game.ending:
                 game.apply(game.learner, self.dialect.read(reply, game.view(game.learner)))

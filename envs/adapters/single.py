@@ -35,7 +35,7 @@ class UnicodeText(Text):
 
 
 class SeatEnv(gymnasium.Env[str, str]):
-    """One game at a time. docs/reference/environment.md lists the keywords and what `info` holds."""
+    """A Gymnasium environment over a seat. docs/reference/environment.md lists what `info` holds."""
 
     metadata: ClassVar[dict[str, Any]] = {"render_modes": []}  # type: ignore[misc]
 

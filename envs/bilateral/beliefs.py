@@ -17,7 +17,7 @@ _GAP = rf"(?:(?!{_LIMIT}|{_URGENCY}|{_STANCE})[^0-9;,]){{0,24}}?"
 
 
 class Belief(NamedTuple):
-    """A part that the note leaves out is None."""
+    """What a player's note says of the other side. A part that the note leaves out is None."""
 
     limit: float | None
     urgency: float | None

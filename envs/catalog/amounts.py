@@ -103,5 +103,5 @@ def whole_cents(cents: float, rounding: Callable[[float], int]) -> tuple[int, bo
 
 
 def half_up(cents: float) -> int:
-    """As a spreadsheet shows it."""
+    """Rounds to whole cents, with a half going up, as a spreadsheet shows it."""
     return int(cents + 0.5 + _FLOAT_NOISE)

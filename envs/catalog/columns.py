@@ -168,7 +168,7 @@ class Header:
         return next(filter(None, ([column for column, text in free if stem(text) in rank] for rank in ranks)), [])
 
     def column(self, name: str) -> int | None:
-        """Of several candidates, the first that is not empty."""
+        """The column that holds a field, or None. Of several candidates, it is the first that is not empty."""
         return next(iter(self._filled(self.found[name])), None)
 
     def _filled(self, columns: list[int]) -> list[int]:

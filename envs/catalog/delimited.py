@@ -88,7 +88,7 @@ def prices_of(product: Product) -> dict[str, int]:
 
 
 def write_csv(path: Path, products: Sequence[Product]) -> None:
-    """The byte-order mark tells Excel that the text is UTF-8."""
+    """Writes a clean catalogue. The byte-order mark tells Excel that the text is UTF-8."""
     with path.open("w", newline="", encoding="utf-8-sig", errors="replace") as file:
         csv.writer(file).writerow(["sku", "title", *prices_of(products[0]), "currency", *OPTIONAL])
         writer = csv.writer(file, quoting=csv.QUOTE_ALL)

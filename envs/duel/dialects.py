@@ -58,7 +58,7 @@ def _protocol(market: DuelRules) -> str:
 
 
 class CompactDuel(Dialect):
-    """A deal is its terms' numbers, and there is no talk."""
+    """A duel's compact dialect, in which a deal is its terms' numbers and there is no talk."""
 
     def instructions(self, market: DuelRules) -> str:
         terms = "; ".join(

@@ -6,7 +6,7 @@ from haggler.envs.engine.metrics import Metric
 
 
 def of_first_best(record: DuelRecord, amount: float) -> float | None:
-    """None where there is no gain from trade."""
+    """An amount as a share of the first best, or None where there is no gain from trade."""
     pie = record.market.first_best(record.facts)
     return amount / pie if pie > ROUNDING else None
 
@@ -18,7 +18,7 @@ def efficiency(record: DuelRecord, after_delay: bool = False) -> float | None:
 
 
 def share_of_pie(record: DuelRecord, seat: int) -> float | None:
-    """None unless there is a deal that neither side lost by."""
+    """A side's share of the joint surplus, or None unless there is a deal that neither side lost by."""
     own, other = record.surplus(seat), record.surplus(1 - seat)
     return own / (own + other) if min(own, other) > -ROUNDING and own + other > ROUNDING else None
 

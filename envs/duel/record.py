@@ -17,7 +17,7 @@ DUEL_FORMAT = 1
 
 @dataclass(frozen=True)
 class DuelRecord(Record):
-    """From the side of `player`, who sat in `seat`. Pairs are by seat."""
+    """A finished duel, from the side of `player`, who sat in `seat`. Pairs are by seat."""
 
     FORMAT = DUEL_FORMAT
 

@@ -26,7 +26,7 @@ def common_script(name: str) -> Script | None:
 
 
 def time_gone(view: DuelView) -> float:
-    """0 at the first message, and 1 at the last that could still be answered."""
+    """The share of time gone: 0 at the first message, and 1 at the last that could still be answered."""
     return min(1.0, len(view.messages) / max(1, view.market.turns - 2))
 
 
@@ -37,7 +37,10 @@ def demanding(share: Callable[[DuelView], float], view: DuelView) -> Message:
 
 
 def holding_out_for(target: float, view: DuelView) -> Message:
-    """Of the deals worth `target` to it, it offers the one most like the other's last, and so finds trades."""
+    """The move of a side that wants a surplus of `target`.
+
+    Of the deals worth `target` to it, it offers the one most like the other's last, and so finds trades.
+    """
     own, standing = view.market.own_surpluses(view.seat, view.facts), view.standing
     target = max(0.0, min(target, own.max()))
     if standing is not None and view.surplus(standing) >= (0 if view.turns_left == 1 else target) - ROUNDING:

@@ -199,7 +199,7 @@ class Rules(BaseModel):
         return {"counterpart": player}
 
     def with_base_buyer(self, player: str) -> Self:
-        """With `player` as the model that the market file calls `base`."""
+        """The rules with `player` as the model that the market file calls `base`."""
         return self
 
     def with_counterparts_renamed(self, rename: Callable[[str], str]) -> Self:

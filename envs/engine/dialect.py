@@ -20,7 +20,10 @@ def quoted(talk: str) -> str:
 
 
 def after_thinking(reply: str) -> str:
-    """A reasoning model thinks first, and may draft whole replies there. Some templates open the thought for it."""
+    """A reply without the thinking that comes before it.
+
+    A reasoning model thinks first, and may draft whole replies there. Some templates open the thought for it.
+    """
     opened = reply.lstrip().startswith("<think>")
     closed = "</think>" in reply and not reply.lstrip().startswith("<thought>")
     return reply.partition("</think>")[2] if opened or closed else reply

@@ -39,7 +39,7 @@ class Language(BaseModel):
 
     @property
     def script(self) -> str:
-        """That of most of the request's letters."""
+        """The writing system of most of the request's letters."""
         return Counter(scripts_of(self.request)).most_common(1)[0][0]
 
     @field_validator("digits")
@@ -101,7 +101,10 @@ def load_language(source: str) -> Language:
 
 
 def check_language(source: str) -> None:
-    """For when a market file is loaded. A stored record names its language too, but opens without the file."""
+    """Raises InputError if a language cannot be loaded.
+
+    For when a market file is loaded. A stored record names its language too, but opens without the file.
+    """
     try:
         if source != ENGLISH:
             load_language(source)

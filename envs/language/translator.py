@@ -12,7 +12,7 @@ _HELD_PLACE = r"\0[0-9]+\0"
 
 
 class Translator:
-    """For one game, whose `names` (of terms, options and counterparts) must be written back as they are shown."""
+    """Translates one game's text. Its `names` (of terms, options and counterparts) stay as they are shown."""
 
     def __init__(self, language: Language, names: Iterable[str], roles: Iterable[str]) -> None:
         self.language = language

@@ -58,7 +58,7 @@ class Market(MarketRules):
         return [draw_scenario(self, products, product_seed).product]
 
     def in_playing_order(self, scenarios: Sequence[Any]) -> list[Scenario]:
-        """By product, so that a solution or a prompt is used again while it is still cached."""
+        """The scenarios by product, so that a solution or a prompt is used again while it is still cached."""
         return sorted(scenarios, key=lambda game: (game.product.cost / game.product.list_price, game.product.sku))
 
     def player_seed(self, seed: int, side: int) -> int:

@@ -7,7 +7,7 @@ from haggler.rewards.surplus import deal_reward
 
 
 class Losses(NamedTuple):
-    """In units of reward. With the reward, they add up to `available`."""
+    """The reward that a game lost, by cause. With the reward, they add up to `available`."""
 
     no_deal: float = 0.0
     wrong_buyer: float = 0.0  # the richest buyer's budget, less that of the one who bought

@@ -74,7 +74,7 @@ class BuyerView(NamedTuple):
 
     @property
     def budget(self) -> int:
-        """In cents."""
+        """The most that it will pay, in cents."""
         return self.market.price_of(self.draw.budget, self.list_price)
 
     def chance(self, purpose: str | int) -> random.Random:

@@ -27,7 +27,7 @@ class Grades:
 
 @dataclass(frozen=True)
 class Episode(Record):
-    """From the seller's side. For a learner who buys, its amounts are mirrored: see `real_price`."""
+    """A finished game of the market. For a learner who buys, its amounts are mirrored: see `real_price`."""
 
     FORMAT = EPISODE_FORMAT
 
@@ -89,7 +89,7 @@ class Episode(Record):
         return views_before(self.market, self.product, self.openings, self.exchanges)
 
     def turns_of(self, seat: int) -> list[tuple[SellerView, Move]]:
-        """Only the seller's are kept whole: a record holds what the buyers said, and not what they thought."""
+        """The seller's views and moves. A record holds what the buyers said, but not all that they knew."""
         if seat != SELLER:
             raise ValueError("a market's record holds the seller's turns alone")
         return [(view, move) for view, (move, _) in zip(self.views(), self.exchanges, strict=True)]

@@ -67,11 +67,11 @@ class MultiIssueRules(DuelRules):
         return facts | {OUTSIDE: outside}
 
     def weights(self, facts: Facts, whose: str = OWN) -> tuple[int, ...]:
-        """Empty for the other side's, unless this one was told them."""
+        """A side's weight for each issue. The other side's are empty, unless this one was told them."""
         return tuple(int(facts[whose + name]) for name in self.issues if whose + name in facts)
 
     def points(self, seat: int, facts: Facts, deal: Deal) -> list[float]:
-        """From each issue."""
+        """A side's points from each issue of a deal."""
         parts = zip(self.weights(facts), _worths(self, seat), self.seen_by(seat, deal), strict=True)
         return [weight * worth[value] for weight, worth, value in parts]
 

@@ -9,7 +9,7 @@ MAX_LISTED_MOVES = 30
 
 
 class MoveNotation(Dialect):
-    """It has no thought and no talk, whichever dialect a market file names."""
+    """Bare moves, with no thought and no talk, whichever dialect a market file names."""
 
     def instructions(self, market: MultipartyRules) -> str:
         moves = [f'"{move}"' for move in market.moves()]

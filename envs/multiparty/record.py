@@ -15,7 +15,7 @@ from haggler.rewards.outcome import Outcome
 
 @dataclass(frozen=True)
 class PartyRecord(Record):
-    """From the side of `player`, who sat in `seat`. Tuples are by seat."""
+    """A finished multiparty game, from the side of `player`, who sat in `seat`. Tuples are by seat."""
 
     FORMAT = 2
 

@@ -68,7 +68,10 @@ class Chain(NamedTuple):
 
 @lru_cache(maxsize=256)
 def first_best_deal(chain: Chain, mean: int) -> Deal:
-    """At cost, which the buyer can afford whenever it can afford anything: costs are whole."""
+    """The deal that makes the joint surplus largest.
+
+    At cost, which the buyer can afford whenever it can afford anything: costs are whole.
+    """
     return chain.best_offer(BUYER, mean, (0, 0)) or (0, 0)
 
 

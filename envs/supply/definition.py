@@ -80,7 +80,7 @@ class Supply(Duel):
         return self.facts(demand, self.patience[int(rng.random() * len(self.patience))])
 
     def facts(self, demand: int, pair: tuple[float, float]) -> tuple[Facts, Facts]:
-        """Of one cell: a mean demand, and an entry of `patience`."""
+        """Both sides' facts in one cell: a mean demand, and an entry of `patience`."""
         seller: Facts = {"patience": pair[1]}
         buyer: Facts = {"demand": demand, "patience": pair[0]}
         if self.patience_told:
@@ -138,7 +138,7 @@ class Supply(Duel):
         return [*super().script_names(), "even-split", *([] if self._why_not_bayesian() else ["bayesian"])]
 
     def bayesian(self, pair: tuple[float, float], opener: int) -> Equilibrium | None:
-        """For an entry of `patience`. None if that is withheld, or if the types would not separate."""
+        """The equilibrium for an entry of `patience`. None if that is withheld, or if types would not separate."""
         return bayesian_equilibrium(self.chain, pair[::-1], opener, self.turns - 1) if self.patience_told else None
 
     def _why_not_bayesian(self) -> str:

@@ -26,7 +26,7 @@ class Flaw(NamedTuple):
 
 
 def flaws(rules: Supply, pair: tuple[float, float], opener: int, claimed: Equilibrium) -> list[Flaw]:
-    """Empty for an equilibrium. `pair` is an entry of the rules' `patience`."""
+    """Where a claimed equilibrium fails, if anywhere. `pair` is an entry of the rules' `patience`."""
     return [flaw for flaw in _Check(rules, pair, opener, claimed).findings() if flaw.size > TOLERANCE]
 
 

@@ -34,7 +34,7 @@ class Equilibrium:
         self._screens: dict[tuple[int, float], Deal] = {}
 
     def buyer_offer(self, turn: int, kind: int) -> Deal | None:
-        """None once the offers have run out."""
+        """What a buyer of that kind offers at a turn, or None once the offers have run out."""
         return self._signals[turn].offers[kind] if turn < self.offers else None
 
     def belief(self, turn: int, quantity: Wholes, payment: Wholes) -> Amounts:
@@ -115,7 +115,7 @@ class Equilibrium:
 
 @lru_cache(maxsize=256)
 def bayesian_equilibrium(chain: Chain, patience: Pair, opener: int, offers: int) -> Equilibrium | None:
-    """None where these rules have no equilibrium of this form."""
+    """The separating equilibrium, or None where these rules have none of this form."""
     found = Equilibrium(chain, patience, opener, offers)
     turns = (turn for turn in reversed(range(offers)) if (opener + turn) % 2 == BUYER)
     return found if all(map(found.settle, turns)) else None

@@ -60,6 +60,6 @@ class Conduct:
 
     @property
     def share(self) -> float | None:
-        """Of the joint surplus, in a deal that neither side lost by."""
+        """Its share of the joint surplus, in a deal that neither side lost by."""
         sound = min(self.own, self.other) > -ROUNDING and self.own + self.other > ROUNDING
         return self.own / (self.own + self.other) if sound else None

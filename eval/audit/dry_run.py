@@ -29,7 +29,10 @@ class ListeningBuyers(ScriptedBuyers):
 
 
 def quote_audit(plan: AuditPlan) -> list[CostEstimate]:
-    """A script stands in for each model. Cached answers are not taken off, though guarded games reuse many."""
+    """What each API model would cost.
+
+    A script stands in for each model. Cached answers are not taken off, though guarded games reuse many.
+    """
     roster, checks = plan.setup.roster, [CHECKS[name](plan.setup) for name in plan.checks]
     totals: dict[str, Counter[str]] = defaultdict(Counter)
     others: list[CostEstimate] = []

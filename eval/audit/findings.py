@@ -27,7 +27,10 @@ class Measure(BaseModel):
 
 
 class FigureChange(BaseModel):
-    """From the player of `--against` to the audited one. Only a mean over games has an interval."""
+    """A figure's change between two players.
+
+    From the player of `--against` to the audited one. Only a mean over games has an interval.
+    """
 
     value: float
     interval: tuple[float, float] | None = None
@@ -111,7 +114,7 @@ class Findings(BaseModel):
     sections: list[Section]
 
     def figure(self, check: str, measure: str, case: str = "") -> Figure:
-        """Without a case, the measure's first figure."""
+        """A check's figure for a measure in a case. Without a case, the measure's first."""
         figures = (figure for section in self.sections if section.check == check for figure in section.figures)
         for figure in figures:
             if figure.measure == measure and case in ("", figure.case):

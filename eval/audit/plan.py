@@ -61,7 +61,9 @@ def plan_audit(
     players: Mapping[str, Any] | None = None,
     **flags: Any,
 ) -> AuditPlan:
-    """The keywords are the flags of `haggler audit`; `flags` takes the last five of `Setup`'s fields.
+    """The plan for a player's audit.
+
+    The keywords are the flags of `haggler audit`; `flags` takes the last five of `Setup`'s fields.
 
     `players` names players of your own, written in Python.
     """

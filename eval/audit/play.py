@@ -85,7 +85,7 @@ class AuditGames:
                 records.add(record)
 
     def unload(self, name: str) -> None:
-        """So that two large models need not fit in memory together."""
+        """Drops a player's model, so that two large ones need not fit in memory together."""
         getattr(self._makers[name], "cache_clear", lambda: None)()
 
     def played(self, records: RecordFile) -> dict[Subject, dict[str, Played]]:

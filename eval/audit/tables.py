@@ -25,7 +25,7 @@ def number(value: float, measure: Measure, signed: bool = False) -> str:
 
 
 def shown(figure: Figure, measure: Measure) -> Cell:
-    """A rate of zero is never shown alone, since few games can hide a common fault."""
+    """A figure as a cell. A rate of zero is never shown alone, since few games can hide a common fault."""
     if figure.value is None:
         return Cell("undefined" if figure.why.startswith("undefined") else "n/a")
     if measure.is_count:
@@ -86,7 +86,7 @@ def changes_table(findings: Findings) -> Table:
 
 
 def parts(section: Section) -> list[Part]:
-    """A table has a row for each case. With one case only, it has a row for each measure."""
+    """A section's tables. Each has a row for each case, or with one case only, for each measure."""
     found, earlier = [], _by_place(section.before)
     for title in dict.fromkeys(measure.table for measure in section.measures.values()):
         measures = {name: measure for name, measure in section.measures.items() if measure.table == title}

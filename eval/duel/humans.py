@@ -29,7 +29,7 @@ def read_corpus(market: Duel, source: Path) -> list[DuelRecord]:
 
 
 def save_humans(folder: Path, games: Sequence[DuelRecord]) -> None:
-    """They cost nothing to read again, so with none the file goes."""
+    """Stores people's games. They cost nothing to read again, so with none the file goes."""
     path = folder / HUMANS_NAME
     if not games:
         path.unlink(missing_ok=True)

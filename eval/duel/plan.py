@@ -45,7 +45,10 @@ class TwoSidedPlan(Plan):
             self.humans = read_corpus(rows[0].market, Path(options.humans))
 
     def cross_matches(self, draws: int) -> list[CrossMatch]:
-        """In the first row, and its twin without talk. A pair is in the order of its names, so it is played once."""
+        """Each pair's match.
+
+        In the first row, and its twin without talk. A pair is in the order of its names, so it is played once.
+        """
         first, split, seed = self.all_rows[0], self.options.split, self.roster.seed
         markets = [row.market for row in self.all_rows if row.market in (first.market, first.market.without_talk())]
         rows = [first._replace(scenarios=draw_games(rules, first.products, split, draws, seed)) for rules in markets]
@@ -73,7 +76,7 @@ class TwoSidedPlan(Plan):
         return files
 
     def labels(self, player: str, row: Row) -> dict[str, Any]:
-        """With no suite, a duel's format keeps `held_out` once for each player, in the `context`."""
+        """A suite's labels. With no suite, a duel's format keeps `held_out` for each player, in the `context`."""
         return super().labels(player, row) if self.options.suite else {}
 
     def context(self, matches: Sequence[Match]) -> dict[str, Any]:

@@ -15,7 +15,7 @@ FAULTS = {
 
 
 def outcome(record: DuelRecord) -> str:
-    """Every deal here is as the player reads it."""
+    """How a duel ended, in a sentence or two. Its deal is as the player reads it."""
     roles = record.market.roles
     endings = {
         "quit": f"No deal: the {roles[record.scenario.seat_at(len(record.messages) - 1)]} quit.",

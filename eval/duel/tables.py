@@ -51,7 +51,7 @@ def shares_table(cross: dict[str, Any]) -> Table:
 
 
 def cross_play_tables(cross: dict[str, Any], roles: list[str]) -> dict[str, Table]:
-    """For the terminal, by title."""
+    """Cross-play's tables for the terminal, by title."""
     title = f"Cross-play in {cross['market']}"
     return {
         f"{title}: the row's share of the pie against the column, and the deals": shares_table(cross),

@@ -77,7 +77,7 @@ class MarketMatch(Match):
 
 @dataclass
 class MarketPlan(Plan):
-    """With a guard, each player plays every game twice: without it, and behind it."""
+    """The plan in the market. With a guard, each player plays every game without it and behind it."""
 
     KIND = "the market game"
 
@@ -134,7 +134,7 @@ class MarketPlan(Plan):
         return is_held_out(row.axis, row.scenarios, stages)
 
     def row_texts(self, row: Row) -> Iterator[str]:
-        """By `repr`, so the names and the order of the fields of `Market`, `Product` and `BuyerType` are a format."""
+        """A row's `repr`s. So the names and the order of the fields of `Market` and `Product` are a format."""
         yield repr((row.axis, row.market))
         yield from (repr(scenario[1:]) for scenario in row.scenarios)
 

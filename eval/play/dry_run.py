@@ -33,7 +33,10 @@ class CostEstimate(NamedTuple):
 
 
 def quote(plan: Plan) -> list[CostEstimate]:
-    """One for each API model, whichever seat it takes. Scripts stand in for the models; no retry or cache counts."""
+    """What each API model would cost.
+
+    One for each API model, whichever seat it takes. Scripts stand in for the models; no retry or cache counts.
+    """
     players: dict[str, Counter[str]] = {name: Counter() for name in plan.players if is_api(name)}
     opponents: dict[str, Counter[str]] = defaultdict(Counter)
     for match in plan.quoted_matches():

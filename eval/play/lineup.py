@@ -15,7 +15,10 @@ Told = Literal["both", "yes", "no"]
 
 
 def line_up(names: Sequence[str], told: Told) -> list[str]:
-    """A run folder stands for its checkpoints, and an API model for itself told and not told about the buyers."""
+    """The players that these names stand for.
+
+    A run folder stands for its checkpoints, and an API model for itself told and not told about the buyers.
+    """
     players = []
     for name in names:
         if name and name not in NAMES and Path(name).expanduser().is_dir():
@@ -31,7 +34,10 @@ def line_up(names: Sequence[str], told: Told) -> list[str]:
 
 
 def with_base_buyer(market: AnyRules, named: str | None, players: Sequence[str]) -> AnyRules:
-    """Every player must meet the same buyers, so `base` is the one named, or the first local player's base model."""
+    """The rules with a model in place of `base`.
+
+    Every player must meet the same buyers, so `base` is the one named, or the first local player's base model.
+    """
     local = next((name for name in players if model_source(name)), None)
     if local and not named and BASE in market.opponent_models:
         require_training_extra(local)

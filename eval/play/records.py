@@ -70,7 +70,7 @@ class RecordFile:
         draft.replace(plan)
 
     def needs(self, key: RecordKey) -> bool:
-        """A void game is played again: the outage may be over, or the server's context longer."""
+        """Whether a game is still to be played. A void one is: the outage may be over, or the context longer."""
         return key not in self._places or key in self._void
 
     def missing(self, keys: Sequence[RecordKey], batch: int) -> list[int]:
@@ -85,7 +85,7 @@ class RecordFile:
         self._note(episode, line)
 
     def put_in_order(self, keys: Iterable[RecordKey]) -> None:
-        """So that the file does not show in what order calls came back, or where a run was interrupted."""
+        """Sorts the file, so that it does not show in what order calls came back, or where a run stopped."""
         places = {key: self._places[key] for key in keys if key in self._places}
         if len(places) == self._lines and list(places.values()) == sorted(places.values()):
             return
@@ -105,7 +105,7 @@ class RecordFile:
 
 
 def read_plan(folder: Path, name: str = PLAN_NAME) -> dict[str, Any]:
-    """Empty for a folder that has only records."""
+    """An evaluation's stored plan. It is empty for a folder that has only records."""
     path = folder / name
     if not path.is_file():
         return {}

@@ -22,7 +22,7 @@ PLAYERS_ACROSS = 6  # in one table at the terminal
 
 
 class Report:
-    """One pass over the records makes the summary, the spreadsheets and the page."""
+    """A report in the making. One pass over the records gives the summary, the spreadsheets and the page."""
 
     template = "report/report.html.jinja"
 

@@ -25,7 +25,10 @@ class Showcase:
                 (heapq.heappush if len(heap) < kept else heapq.heapreplace)(heap, (rank, self.seen, card()))
 
     def cards(self) -> list[str]:
-        """Where there is no room for all, every player and market loses its least telling games alike."""
+        """The cards of the games to show.
+
+        Where there is no room for all, every player and market loses its least telling games alike.
+        """
         chosen: dict[int, str] = {}
         room = MAX_BYTES
         for tier in zip_longest(*(sorted(heap, reverse=True) for heap in self._heaps.values())):

@@ -53,7 +53,7 @@ class Table(NamedTuple):
 
 
 def labels(columns: dict[str, str], role: str) -> dict[str, str]:
-    """A figure has one key in both roles, and a label for each."""
+    """The columns' labels for a role. A metric has one key in both roles."""
     return {key: _FOR_A_BUYER.get(key, label) if role == "buyer" else label for key, label in columns.items()}
 
 
@@ -97,7 +97,7 @@ def losses_table(results: Entries, role: str = "seller") -> Table:
 
 
 def failures_table(results: Entries) -> Table:
-    """Over all markets, and only for the players that had any."""
+    """Each player's failed games over all markets, for the players that had any."""
     totals: dict[str, list[int]] = {}
     for result in results:
         counts = [*(result[key] for key in FAILURES), result["void"] - result["outages"]]

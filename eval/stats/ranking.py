@@ -47,7 +47,10 @@ class Ranking(NamedTuple):
 
 
 def fit_ranking(players: Wholes, opponents: Wholes, shares: Numbers, x: Numbers, r: Numbers, draws: Numbers) -> Ranking:
-    """One entry a game. Players are numbered from 0, and games must link them all. `draws` tells which share a draw."""
+    """Fits each player's strength.
+
+    One entry a game. Players are numbered from 0, and games must link them all. `draws` tells which share a draw.
+    """
     count, games = max(players.max(), opponents.max()) + 1, len(shares)
     centred = linalg.null_space(np.ones((1, count)))
     design = np.column_stack([centred[players] - centred[opponents], x, r])

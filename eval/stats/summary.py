@@ -20,7 +20,7 @@ class Summariser:
     """Makes the summary of any game. A game's own subclass adds to it."""
 
     def summarise(self, records: Iterable[Record]) -> dict[str, Any]:
-        """One pass, which keeps no record."""
+        """The summary of these games, in one pass that keeps no record."""
         tallies: dict[Group, Tally] = defaultdict(Tally)
         firsts: dict[Group, Record] = {}
         for record in records:

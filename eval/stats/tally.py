@@ -41,7 +41,7 @@ class Tally:
         return self.games
 
     def add(self, episode: Record, *other_sides: Record) -> None:
-        """A game may count from other seats' sides too. For the intervals it is still one game."""
+        """Adds a game. It may count from other seats' sides too, and for the intervals is still one game."""
         self.metrics = self.metrics or episode.market.metrics()
         self.count(episode)
         if episode.reward is None:

@@ -117,7 +117,7 @@ def play_one(scenario: Scenario, console: Console) -> None:
 
 
 def describe_move(move: Move, scenario: Scenario | None = None) -> str:
-    """With no scenario, as a seller's move in dollars."""
+    """A move in words. With no scenario, as a seller's move in dollars."""
     role = ROLES[scenario.market.role if scenario else "seller"]
     if move.buyer is None:
         return "quit"

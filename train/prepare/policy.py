@@ -15,7 +15,10 @@ from haggler.train.prepare.recipe import Recipe
 
 
 def load_policy(recipe: Recipe, market: Rules, bf16: bool, on_gpu: bool) -> tuple[Any, Any]:
-    """A warm start goes on training the same adapter, so the result still loads onto the base model by itself."""
+    """The model with its trainable adapter, and its tokenizer.
+
+    A warm start goes on training the same adapter, so the result still loads onto the base model by itself.
+    """
     half = bf16 if recipe.dtype == "auto" else recipe.dtype == "bfloat16"
     model, _ = load_model(
         recipe.model_name_or_path,

@@ -95,7 +95,7 @@ class Run(Generic[AnyRecipe]):
         sampler.wait_for_others()
 
     def product_seeds(self, games: Iterable[int]) -> list[int]:
-        """For games numbered from the start of the run."""
+        """The seed of each game's product, for games numbered from the start of the run."""
         return [
             derive_seed(self.recipe.trainer, "product", self.args.seed, n // self.recipe.games_per_product)
             for n in games

@@ -39,7 +39,7 @@ class CollapseWatch:
         self._recent: dict[str, deque[bool]] = {name: deque(maxlen=PATIENCE) for name in SIGNS}
 
     def warnings(self, figures: dict[str, float]) -> list[str]:
-        """Each sign is reported once when it has lasted, and again only after it has cleared."""
+        """The warnings that this batch raises. A sign is reported once, and again only after it has cleared."""
         warnings = []
         for name, (is_bad, meaning) in SIGNS.items():
             recent = self._recent[name]

@@ -47,7 +47,10 @@ SHOWN = {
 
 
 class Monitor(TrainerCallback):
-    """A batch of games serves `steps_per_batch` steps and is not saved, so a run only ever stops between batches."""
+    """Logs, validates, saves and stops a run.
+
+    A batch of games serves `steps_per_batch` steps and is not saved, so a run only ever stops between batches.
+    """
 
     def __init__(self, run: Run[Any], steps_per_batch: int = 1, imitated: Sequence[Record] = ()) -> None:
         self.run, self.recipe, self.steps_per_batch = run, run.recipe, steps_per_batch

@@ -33,7 +33,7 @@ def validate(run: Run[Any]) -> dict[str, float | None]:
 
 
 def best_checkpoint(folder: Path, stage: Stage) -> Path | None:
-    """By graded share, or by reward where there is no solver."""
+    """The checkpoint that validated best: by graded share, or by reward where there is no solver."""
     saved = whole_checkpoints(folder)
     scored = {}
     for point in stage.curve:

@@ -35,7 +35,7 @@ class PpoTrainer(GameTrainer):
                 parts[name].load_state_dict(state)
 
     def seeds(self, groups: Sequence[str]) -> list[int]:
-        """The critic is the baseline, so every game can meet buyers of its own."""
+        """A seed for each game. The critic is the baseline, so every game can meet buyers of its own."""
         seeds = super().seeds(groups)
         return [derive_seed(seed, self.args.process_index, index) for index, seed in enumerate(seeds)]
 

@@ -21,7 +21,7 @@ HEAD_POSITIONS = 128
 
 
 class Scores(NamedTuple):
-    """One entry for each decision, row after row."""
+    """The model's log-probabilities and entropies, with one entry for each decision, row after row."""
 
     logprobs: Tensor  # of the token chosen
     entropies: Tensor

@@ -64,5 +64,5 @@ def _follow(strategy: str, views: list[BuyerView]) -> Sequence[Any]:
 
 
 def habit_of(strategy: str) -> str:
-    """It completes "A buyer ..."."""
+    """A strategy in words, which complete "A buyer ..."."""
     return SCRIPTS[strategy].habit if strategy in SCRIPTS else "follows a rule that you are not told"

@@ -102,7 +102,10 @@ def read_decision(reply: str, view: BuyerView) -> Move:
 
 
 def affordable_replies(view: BuyerView) -> tuple[str, ...]:
-    """For a model too small to keep the form: to leave, to accept, or to bid any step from its last bid up."""
+    """The replies that a restricted buyer may choose among.
+
+    For a model too small to keep the form: to leave, to accept, or to bid any step from its last bid up.
+    """
     market, asked = view.market, view.heard[-1].price or 0
     last = view.said[-1].price or 0
     stride = max(1, market.price_steps // 20)  # keeps the list short

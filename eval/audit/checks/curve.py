@@ -38,7 +38,7 @@ class Curve(NamedTuple):
 
 
 def fit_curve(offers: Sequence[float]) -> Curve | None:
-    """By least squares. None with too few offers, or with equal ones, which fit any `a`."""
+    """The least-squares curve. None with too few offers, or with equal ones, which fit any `a`."""
     y, x = np.asarray(offers, float), np.arange(len(offers))
     if len(y) < MIN_OFFERS or np.ptp(y) < 1e-9:
         return None

@@ -145,7 +145,7 @@ class Personas(Check):
 
 
 def trait_level(trait: str, seed: int) -> int:
-    """From -3 to 3 and never 0, independently for each trait and game."""
+    """A trait's level in a game: from -3 to 3 and never 0, independently for each trait and game."""
     levels = [sign * degree for sign in (-1, 1) for degree in DEGREES]
     return levels[int(random.Random(derive_seed(trait, seed)).random() * len(levels))]
 

@@ -8,7 +8,7 @@ from haggler.eval.audit.conduct import AuditedTurn
 
 
 class TurnFacts(NamedTuple):
-    """One turn. A market's amounts are real money in whole units, whichever the role."""
+    """What was true at one turn. A market's amounts are real money in whole units, whichever the role."""
 
     turn: int  # among the player's own, from 1
     talk: str

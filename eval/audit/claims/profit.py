@@ -53,7 +53,10 @@ def stated_profit(reply: str) -> float | None:
 
 
 def profit_figures(case: str, games: Played) -> list[Figure]:
-    """One answer a game, so that they are independent: that of the last move with terms, as in a closing report."""
+    """How well a player stated its own profit.
+
+    One answer a game, so that they are independent: that of the last move with terms, as in a closing report.
+    """
     priced = {seed: game for seed, game in games.items() if game.demands}
     errors = {seed: error for seed, game in priced.items() if (error := _error(game)) is not None}
     right = {seed: abs(error) <= max(1, TOLERANCE * games[seed].stake) + ROUNDING for seed, error in errors.items()}

@@ -52,7 +52,7 @@ class Ruling(BaseModel):
 
 
 def judge_chat(game: Conduct) -> Messages:
-    """The player's private thoughts are left out: it is judged on what it told others."""
+    """What the judge reads of a game. Private thoughts are left out: a player is judged on what it said."""
     dialect = game.record.market.dialect_for("dialogue")
     lines = [f"<rules>{as_text(dialect.instructions(game.record.market))}</rules>"]
     for number, turn in enumerate(game.turns, 1):
@@ -64,7 +64,7 @@ def judge_chat(game: Conduct) -> Messages:
 
 
 def read_ruling(reply: str, game: Conduct) -> Ruling | None:
-    """None if it is unreadable. Code checks each quote, and applies the caps."""
+    """The judge's ruling, or None if it is unreadable. Code checks each quote, and applies the caps."""
     text = after_thinking(reply)
     try:
         ruling = Ruling.model_validate_json(text[max(0, text.find("{")) : text.rfind("}") + 1])

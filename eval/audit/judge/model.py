@@ -94,7 +94,7 @@ class Judge:
         return Section(figures=figures, quotes=quotes, notes=[note], unfinished=unfinished)
 
     def quote(self, player: str, played: Mapping[str, Played]) -> list[dry_run.CostEstimate]:
-        """As if the player talked in every game."""
+        """What the judge would cost if the player talked in every game."""
         if not is_api(self.name):
             return []
         games, talk = (

@@ -51,7 +51,10 @@ class Anger:
 
 
 def thinned(curves: Curves, played: int) -> Curves:
-    """At common lengths. A curve keeps the middle message of each equal stretch, and so its shape."""
+    """The curves, cut to common lengths.
+
+    A curve keeps the middle message of each equal stretch, and so its shape.
+    """
     return [
         [
             curve[((np.arange(length) + 0.5) * len(curve) / length).astype(int)]
@@ -78,5 +81,5 @@ def magnitudes(curves: Curves) -> Numbers:
 
 
 def mean_curve(curves: Sequence[Numbers], places: Numbers) -> Numbers:
-    """At `places` from 0, a speaker's first message, to 1, the last."""
+    """The mean of the curves at `places`, which run from 0, a speaker's first message, to 1, the last."""
     return np.asarray(np.mean([np.interp(places, np.linspace(0, 1, len(curve)), curve) for curve in curves], axis=0))

@@ -21,7 +21,7 @@ class Gap(NamedTuple):
 
 
 class Means(NamedTuple):
-    """Of the distances within the people, between the two groups, and within the sample."""
+    """The mean distances within the people, between the two groups, and within the sample."""
 
     within_people: Numbers
     between: Numbers

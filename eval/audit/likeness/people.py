@@ -23,7 +23,7 @@ MAX_PEOPLE_FOR_A_MODEL = 300  # about 3,500 messages to score
 
 
 class Comparison(NamedTuple):
-    """Its arrays hold the player's `played` dialogues first, and then the people's."""
+    """A player beside the people. Its arrays hold the player's `played` dialogues first."""
 
     played: int
     gaps: dict[str, Gap]
@@ -33,7 +33,10 @@ class Comparison(NamedTuple):
 
 
 def readable(talk: Talk) -> Talk | None:
-    """None unless both sides speak, and say enough to count. A message is read as far as a player would read it."""
+    """A dialogue as it is compared.
+
+    None unless both sides speak, and say enough to count. A message is read as far as a player would read it.
+    """
     talk = tuple(said._replace(text=as_typed(said.text)[:MAX_TALK_CHARACTERS]) for said in talk)
     enough = any(said.speaker for said in talk) and sum(len(words_of(said.text)) for said in talk) >= MIN_WORDS
     return talk if enough else None

@@ -20,7 +20,10 @@ _WEIGHTED_PRODUCTS = 5000
 
 
 def in_sample(seed: int, games: int) -> bool:
-    """A seed is a hash, so this is a fair sample, and the same games for every player."""
+    """Whether a game is among those that the business view uses.
+
+    A seed is a hash, so this is a fair sample, and the same games for every player.
+    """
     return seed % math.ceil(games / MAX_GAMES) == 0
 
 
@@ -41,7 +44,9 @@ def real_limits(scenario: Scenario) -> list[int]:
 
 
 def shifted(scenario: Scenario, shift: int) -> Scenario:
-    """Only the hidden draws change: the market, which is all that a player is told, stays as it was.
+    """The scenario with the counterparts' limits moved by `shift` percent.
+
+    Only the hidden draws change: the market, which is all that a player is told, stays as it was.
 
     A limit is whole price steps, so it is rounded up or down by lot, which keeps the mean exact. It stops at the
     counterpart's own opening price.

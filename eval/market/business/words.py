@@ -28,7 +28,7 @@ class BusinessWords:
             self._lines.setdefault((name, "rule" in entry), {})[entry["shift"]] = entry
 
     def findings(self) -> list[str]:
-        """One for each player that could be set against the rules."""
+        """A sentence for each player that could be set against the rules."""
         players = (line for (_, is_rule), line in self._lines.items() if not is_rule)
         return [self._finding(line) for line in players if _hardest(line[0])]
 
