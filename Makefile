@@ -7,9 +7,10 @@ MODEL ?= HuggingFaceTB/SmolLM2-135M-Instruct
 CATALOG ?= demo
 SEED ?= 0
 RUN ?= runs/demo
+EPISODES ?= 100
 TRAIN := --catalog "$(CATALOG)" --seed $(SEED) --resume_from_checkpoint
 
-.PHONY: setup demo test lint pytest test-vllm test-gpu bench bench-gpu
+.PHONY: setup demo demo-solver test lint pytest test-vllm test-gpu bench bench-gpu
 
 setup: .venv/installed
 
@@ -20,6 +21,13 @@ setup: .venv/installed
 
 # Each stage picks up where it stopped, so after Ctrl-C run this again.
 demo: setup
+	$(LAUNCH) train/grpo.py $(TRAIN) --config varied --model_name_or_path "$(MODEL)" --output_dir "$(RUN)"
+	$(BIN)/haggler eval "hf:$(RUN)/adapter" "qnet:$(RUN)/critic" hindsight-fixed probe --suite generalisation \
+		--catalog "$(CATALOG)" --episodes $(EPISODES) --out "$(RUN)/eval" --overwrite
+
+# A seller for the default market alone, which the solver teaches.
+demo-solver: RUN = runs/demo-solver
+demo-solver: setup
 	$(LAUNCH) train/sft.py $(TRAIN) --config demo-warm-start --model_name_or_path "$(MODEL)" --output_dir "$(RUN)/warm-start"
 	$(LAUNCH) train/grpo.py $(TRAIN) --config demo --model_name_or_path "$(RUN)/warm-start/adapter" --output_dir "$(RUN)"
 	$(BIN)/haggler eval "hf:$(RUN)/adapter" "hf:$(MODEL)" fixed:100 best-fixed schedule optimal \

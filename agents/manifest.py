@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field, ValidationError
 from haggler.configs.errors import InputError, describe
 from haggler.envs.catalog.products import Product, split_of
 from haggler.envs.engine.core import Rules
+from haggler.envs.engine.mix import Part
 from haggler.envs.engine.registry import ADAPTER_MARK, StoredRules
 from haggler.rewards.weighting import GAME_REWARD
 
@@ -18,27 +19,53 @@ MANIFEST_NAME = ADAPTER_MARK
 OWN_REWARD_ALONE = {GAME_REWARD: 1.0}
 
 
-class Exposure(BaseModel):
-    """What training showed an adapter in one market, so that an evaluation knows what it may call held out."""
+class Exposure(Part):
+    """What training showed a player in one part of its mix, so that an evaluation knows what it may call held out."""
 
-    market: StoredRules
     categories: list[str]
     list_prices: tuple[int, int]  # the lowest and the highest, in cents
     held_out_skus: list[str]  # digests of any that were trained on all the same, as in a catalogue too small to split
+    # Who played the other seats, where that was not the market's counterpart.
+    against: str = Field(default="", exclude_if=lambda against: not against)
 
     @classmethod
-    def to(cls, market: Rules, products: Sequence[Product]) -> "Exposure":
+    def to(cls, market: Rules | Part, products: Sequence[Product], against: str = "") -> "Exposure":
         prices = [product.list_price for product in products]
         return cls(
-            market=market,
+            **dict(market if isinstance(market, Part) else Part(market=market)),
+            against=against,
             categories=sorted({product.category for product in products}),
             list_prices=(min(prices), max(prices)),
             held_out_skus=sorted({sku_digest(p.sku) for p in products if split_of(p.sku) == "held-out"}),
         )
 
+    @property
+    def counterparts(self) -> list[str]:
+        return [self.against] if self.against else [name for name, _ in self.market.counterpart]
+
 
 def sku_digest(sku: str) -> str:
     return hashlib.sha256(sku.encode()).hexdigest()[:16]
+
+
+class Lesson(BaseModel):
+    """One term of a run's loss."""
+
+    source: str  # outcomes, a learned critic, the solver, a script or recorded games
+    loss: str
+    weight: float = 1.0
+
+
+class Teaching(BaseModel):
+    """What taught a player in one stage."""
+
+    lessons: list[Lesson]
+    optimizer: str
+    learning_rate: float
+
+    def __str__(self) -> str:
+        lessons = "; ".join(f"{lesson.source} ({lesson.loss}, weight {lesson.weight:g})" for lesson in self.lessons)
+        return f"{lessons}; with {self.optimizer} at a rate of {self.learning_rate:g}"
 
 
 class Stage(BaseModel):
@@ -53,6 +80,13 @@ class Stage(BaseModel):
     curve: list[dict[str, float | None]]  # the validation scores, each with its step and minutes
     # The weight of each reward function. Left out of dumps at its default, which are then as they were without it.
     rewards: dict[str, float] = Field(default=OWN_REWARD_ALONE, exclude_if=lambda weights: weights == OWN_REWARD_ALONE)
+    teaching: Teaching | None = Field(
+        default=None, exclude_if=lambda teaching: teaching is None
+    )  # the first release's lack it
+
+    @property
+    def taught_by(self) -> str:
+        return str(self.teaching or "not recorded")
 
 
 class Manifest(BaseModel):

@@ -1,7 +1,7 @@
 """Players by name, as the command line gives them."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 from importlib.util import find_spec
@@ -17,7 +17,10 @@ from haggler.agents.api.spending import Spending
 from haggler.agents.baselines import AcceptFirst, Fixed, Optimal, Probe, RandomMoves, Schedule, fixed_price_rewards
 from haggler.agents.counterparts.buyers import ChatBackend, ModelBuyers
 from haggler.agents.counterparts.opponents import ModelOpponents
+from haggler.agents.hindsight import FixedInHindsight
 from haggler.agents.hub import adapter_folder, refuse_missing_folder
+from haggler.agents.qnet.files import network_folder
+from haggler.agents.qnet.player import ValueNetwork
 from haggler.configs import user_code
 from haggler.configs.errors import InputError, suggest
 from haggler.configs.files import ConfigSource
@@ -34,8 +37,18 @@ MODEL_NAMES = (
     *("hf:MODEL_OR_ADAPTER", "vllm:MODEL_OR_ADAPTER"),
     *("openai:MODEL", "anthropic:MODEL", "gemini:MODEL", "api:MODEL@BASE_URL"),
 )
-OTHER_NAMES = (*MODEL_NAMES, "py:FILE.py:NAME")  # the players of every game, besides its scripts
-NAMES = ("optimal", "schedule", "best-fixed", "fixed:PERCENT", "probe", "accept-first", "random", *OTHER_NAMES)
+OTHER_NAMES = (*MODEL_NAMES, "qnet:DIR", "py:FILE.py:NAME")  # the players of every game, besides its scripts
+NAMES = (
+    "optimal",
+    "schedule",
+    "best-fixed",
+    "hindsight-fixed",
+    "fixed:PERCENT",
+    "probe",
+    "accept-first",
+    "random",
+    *OTHER_NAMES,
+)
 NEED_THE_SOLVER = ("optimal", "schedule")
 GUARDED = "+guard"  # after a player's name: its moves crossed a guard
 TOLD = "+told"  # after an API player's name: it is told how the buyers are drawn
@@ -108,6 +121,7 @@ class Roster:
     concurrency: int = 8
     cache: CallCache = field(default_factory=lambda: CallCache(None))
     spending: Spending = field(default_factory=Spending)
+    rows: Mapping[str, Sequence[Any]] = field(default_factory=dict)  # an evaluation's scenarios, by market
     _counted: set[str] = field(default_factory=set, init=False)
 
     @property
@@ -123,6 +137,9 @@ class Roster:
             return self._local(name)
         if user_code.is_code(name):
             entrant = Entrant(UserPlayer(name, user_code.load(name)), "a Python player")
+        elif folder := network_folder(name):
+            entrant = Entrant(ValueNetwork.load(folder), "a value network")
+            entrant.player.check_fit(self.market)
         else:
             entrant = self._api(name) if is_api(name) else self._scripted(name)
         return lambda: entrant
@@ -196,6 +213,8 @@ class Roster:
             percent = max(rewards, key=rewards.__getitem__)
             price = f"{200 - percent}% of the best price" if self.market.role == "buyer" else f"{percent}% of list"
             return Entrant(Fixed(percent), f"scripted, {price}")
+        if name == "hindsight-fixed":
+            return Entrant(FixedInHindsight(self.rows), "scripted, with the best price for these games")
         if name.startswith("fixed:"):
             if not (match := re.fullmatch("fixed:([0-9]{1,3})%?", name)):
                 raise InputError(f"{name}: expected a whole percentage of the list price, as in fixed:85")

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from haggler.agents.manifest import Manifest, read_manifest
+from haggler.agents.qnet.files import MANIFEST_NAME as NETWORK_MANIFEST
 from haggler.agents.roster import require_training_extra
 from haggler.api.arguments import MarketArgument, PlayerArgument, as_name, as_source
 from haggler.configs import user_code
@@ -20,7 +21,7 @@ from haggler.envs.catalog.products import Product
 from haggler.envs.engine.core import Rules
 from haggler.rewards.shaping import RewardFunction
 
-TRAINERS = ("grpo", "ppo", "sft")
+TRAINERS = ("grpo", "ppo", "sft", "qnet")
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class TrainResult:
 
     folder: Path
     metrics: list[dict[str, Any]] = field(repr=False)  # the lines of its `metrics.jsonl`
-    manifest: Manifest | None = field(repr=False)  # None on every process but the first
+    manifest: Manifest | None = field(repr=False)  # None for a value network, and on every process but the first
 
     @property
     def adapter(self) -> Path:
@@ -37,15 +38,15 @@ class TrainResult:
 
     @property
     def player(self) -> str:
-        """Its adapter's name as a player."""
-        return f"hf:{self.adapter}"
+        """The name of its adapter, or its value network, as a player."""
+        return f"qnet:{self.folder}" if (self.folder / NETWORK_MANIFEST).exists() else f"hf:{self.adapter}"
 
 
 def train(
     trainer: str = "grpo",
     *,
     config: ConfigSource | None = None,
-    market: MarketArgument | None = None,
+    market: MarketArgument | Sequence[MarketArgument] | None = None,
     counterpart: PlayerArgument | None = None,
     catalog: CatalogSource | None = None,
     reward_funcs: Sequence[str | RewardFunction] | None = None,
@@ -71,12 +72,8 @@ def _as_stored(keys: Mapping[str, Any], output_dir: str | Path | None) -> dict[s
     """The keys as a run's `config.yaml` can hold them."""
     stored = {key: str(value) if isinstance(value, Path) else value for key, value in keys.items()}
     if "market" in stored:
-        market = as_source(stored["market"])
-        if isinstance(market, Rules):
-            for name in market.opponent_code:
-                user_code.loaded(name)  # these may be a record's rules, whose code a dict would run
-            market = market.model_dump(mode="json")
-        stored["market"] = market
+        market = stored["market"]
+        stored["market"] = list(map(_market_key, market)) if isinstance(market, list | tuple) else _market_key(market)
     if stored.get("counterpart") is not None:
         stored["counterpart"] = as_name(stored["counterpart"])
     if (functions := stored.get("reward_funcs")) is not None:
@@ -84,6 +81,15 @@ def _as_stored(keys: Mapping[str, Any], output_dir: str | Path | None) -> dict[s
     if not isinstance(stored.get("catalog", ""), str):
         stored["catalog"] = _saved(load_catalog(stored["catalog"]), output_dir)
     return stored
+
+
+def _market_key(given: MarketArgument) -> Any:
+    market = as_source(str(given) if isinstance(given, Path) else given)
+    if not isinstance(market, Rules):
+        return market
+    for name in market.opponent_code:
+        user_code.loaded(name)  # these may be a record's rules, whose code a dict would run
+    return market.model_dump(mode="json")
 
 
 def _saved(products: Sequence[Product], output_dir: str | Path | None) -> str:

@@ -30,6 +30,7 @@ class Trainer(StrEnum):
     grpo = "grpo"
     ppo = "ppo"
     sft = "sft"
+    qnet = "qnet"
 
 
 app.command("audit")(audit_command)
@@ -46,7 +47,7 @@ app.command("play")(play_command)
     "train", context_settings={"allow_extra_args": True, "ignore_unknown_options": True}, add_help_option=False
 )
 def train_command(context: typer.Context, trainer: Trainer) -> None:
-    """Train an adapter with grpo, ppo or sft. `haggler train grpo --help` lists the keys."""
+    """Train an adapter (grpo, ppo, sft) or a value network (qnet). `haggler train grpo --help` lists the keys."""
     require_training_extra("Training")
     import_module(f"haggler.train.{trainer}").main(context.args)
 

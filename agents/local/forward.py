@@ -25,7 +25,9 @@ def _cache_keyword() -> str:
     return "cache" if "cache" in inspect.signature(LlamaModel.forward).parameters else "past_key_values"
 
 
-def hidden_states(model: Any, tokens: Any, depths: Any, visible: NDArray[np.bool_], cache: Any = None) -> Tensor:
+def hidden_states(
+    model: Any, tokens: Any, depths: Any, visible: NDArray[np.bool_], cache: Any = None, **more: Any
+) -> Tensor:
     """[tree, node, width] for a batch of token trees."""
     embeddings = bare(model).get_input_embeddings().weight
     device, dtype = embeddings.device, embeddings.dtype
@@ -40,6 +42,7 @@ def hidden_states(model: Any, tokens: Any, depths: Any, visible: NDArray[np.bool
         output_hidden_states=True,
         logits_to_keep=torch.zeros(0, dtype=torch.long, device=device),
         **{_cache_keyword(): cache},
+        **more,
     )
     states: Tensor = output.hidden_states[-1]
     return states

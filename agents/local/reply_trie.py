@@ -22,6 +22,9 @@ class ReplyTrie:
         self.replies = np.array(list(endings))
         self.children = {token: ReplyTrie(rest) for token, rest in by_token.items()}
         self.options = tuple(self.children)
+        self.shares = np.array(
+            [len(child.replies) / len(endings) for child in self.children.values()]
+        )  # of the replies
 
     def option_regrets(self, reply_regrets: Floats) -> Floats:
         """What each next token gives up: the regret of the best reply through it, less that of the best from here."""
@@ -29,6 +32,6 @@ class ReplyTrie:
         return np.asarray(regrets - regrets.min())
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=32)
 def reply_trie(grammar: tuple[str, ...], chat: ChatTokens) -> ReplyTrie:
     return ReplyTrie({index: chat.reply(reply) for index, reply in enumerate(grammar)})

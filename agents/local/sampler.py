@@ -10,7 +10,8 @@ from torch import Tensor
 from transformers import DynamicCache
 
 from haggler.agents.local.chat_tokens import ChatTokens
-from haggler.agents.local.forward import entropy_of, hidden_states, next_token_logprobs
+from haggler.agents.local.forward import bare, entropy_of, hidden_states, next_token_logprobs
+from haggler.agents.local.path_attention import Paths, attending_by_paths, gains_by_paths
 from haggler.agents.local.reply_trie import ReplyTrie
 from haggler.agents.local.token_tree import TokenPath, TokenTree
 
@@ -147,7 +148,12 @@ class Sampler:
         for start in range(len(self._states), len(tree), PREFILL_TOKENS):
             end = min(start + PREFILL_TOKENS, len(tree))
             visible = tree.visibility(paths, start, end)[None]
-            states = hidden_states(self.model, [tree.tokens[start:end]], [tree.depths[start:end]], visible, self._cache)
+            inputs = self.model, [tree.tokens[start:end]], [tree.depths[start:end]], visible, self._cache
+            if gains_by_paths(bare(self.model), end):
+                with attending_by_paths(bare(self.model)):
+                    states = hidden_states(*inputs, paths=Paths.of(paths, tree.depths, start, end))
+            else:
+                states = hidden_states(*inputs)
             self._states = torch.cat([self._states, states[0]]) if start else states[0]
 
 

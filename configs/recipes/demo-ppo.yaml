@@ -1,4 +1,4 @@
-# The second stage of the demo, for train/ppo.py instead.
+# The second stage of `make demo-solver`, for train/ppo.py instead.
 model_name_or_path: runs/demo/warm-start/adapter
 output_dir: runs/demo-ppo
 max_steps: 72

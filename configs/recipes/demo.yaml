@@ -1,4 +1,4 @@
-# The second stage of `make demo`, for train/grpo.py: the model's own games, with the solver's grades.
+# The second stage of `make demo-solver`, for train/grpo.py: the model's own games, with the solver's grades.
 model_name_or_path: runs/demo/warm-start/adapter
 output_dir: runs/demo
 max_steps: 72

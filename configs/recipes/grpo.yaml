@@ -1,4 +1,4 @@
-# GRPO on outcomes alone, sized for a 135M model on two cores. For a good seller, see demo.yaml.
+# Plain GRPO, which every other GRPO recipe changes. For a good seller, see critic.yaml or outcomes.yaml.
 output_dir: runs/grpo
 max_steps: 200
 per_device_train_batch_size: 8  # games in a step

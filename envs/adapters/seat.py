@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.load import CatalogSource, load_catalog
 from haggler.envs.catalog.products import Split, products_in
-from haggler.envs.engine.core import Failure, Game, Player
-from haggler.envs.engine.registry import RulesSource, load_rules
+from haggler.envs.engine.core import Failure, Game, Player, Rules
+from haggler.envs.engine.dialect import Dialect
+from haggler.envs.engine.mix import MixSource, load_mix
 from haggler.envs.engine.turns import play_out, take_turns
 
 
@@ -21,34 +22,41 @@ class Step(NamedTuple):
     info: dict[str, Any]
 
 
+class Speech(NamedTuple):
+    """How the learner is spoken to under one set of rules."""
+
+    dialect: Dialect
+    instructions: str
+    grammar: tuple[str, ...] | None
+
+    @classmethod
+    def under(cls, market: Rules) -> "Speech":
+        dialect = market.dialect_for()
+        return cls(dialect, dialect.instructions(market), dialect.grammar(market))
+
+
 class LearnerSeat:
     """Runs any number of games. The counterpart answers at once, so each waits on the learner or is over."""
 
-    def __init__(self, market: RulesSource, catalog: CatalogSource, split: Split, counterpart: Player | None) -> None:
-        self.market = load_rules(market)
+    def __init__(self, market: MixSource, catalog: CatalogSource, split: Split, counterpart: Player | None) -> None:
+        self.mix = load_mix(market)
+        self.market = self.mix.markets[0]
         self.products = products_in(load_catalog(catalog), split)
-        self.market.check_catalog(self.products)
-        self.dialect = self.market.dialect_for()
-        if self.market.opponent_models and counterpart is None:
-            raise InputError(
-                f"{self.market.name} has buyer_models or other model opponents; "
-                "pass counterpart=, or let haggler.api.make_env load them"
-            )
+        for rules in self.mix.markets:
+            rules.check_catalog(self.products)
+            if rules.opponent_models and counterpart is None:
+                raise InputError(
+                    f"{rules.name} has buyer_models or other model opponents; "
+                    "pass counterpart=, or let haggler.api.make_env load them"
+                )
         self.counterpart = counterpart or self.market.scripted_counterpart()
-        self._instructions = self.dialect.instructions(self.market)
-        self._grammar = self.dialect.grammar(self.market)
+        self._speech = Speech.under(self.market)
+        self.dialect = self._speech.dialect
 
     def start(self, seeds: Sequence[int], product_seeds: Sequence[int] | None = None) -> tuple[list[Game], list[Step]]:
-        market, stocks = self.market, [self.products] * len(seeds)
-        if product_seeds is not None:
-            stocks = [market.products_for_seed(self.products, int(seed)) for seed in product_seeds]
-        draws = zip(stocks, seeds, strict=True)
-        games = [market.new_game(market.draw_scenario(stock, int(seed))) for stock, seed in draws]
+        games = self.new_games(seeds, product_seeds)
         play_out(games, None, self.counterpart)
-        steps = [self._step(game) for game in games]
-        for step in steps:
-            step.info["instructions"] = self._instructions
-        return games, steps
+        return games, [self.briefed(self._step(game), game) for game in games]
 
     def reply(self, games: Sequence[Game], replies: Sequence[str]) -> list[Step]:
         """Plays the learner's reply in each game, and then the counterpart's answers.
@@ -57,26 +65,44 @@ class LearnerSeat:
         """
         for game, reply in zip(games, replies, strict=True):
             if not game.ending:
-                game.apply(game.learner, self.dialect.read(reply, game.view(game.learner)))
+                game.apply(game.learner, self.speech(game).dialect.read(reply, game.view(game.learner)))
         take_turns(games, self.counterpart, as_learner=False)
         return [self._step(game) for game in games]
 
     def reply_alone(self, game: Game, reply: str) -> Step:
         """`reply` for one game, without the cost of batching."""
         if not game.ending:
-            game.apply(game.learner, self.dialect.read(reply, game.view(game.learner)))
+            game.apply(game.learner, self.speech(game).dialect.read(reply, game.view(game.learner)))
         take_turns((game,), self.counterpart, as_learner=False)
         return self._step(game)
 
+    def new_games(self, seeds: Sequence[int], product_seeds: Sequence[int] | None) -> list[Game]:
+        """Games with one product seed also share their draw from the mix."""
+        games = []
+        for place, seed in enumerate(map(int, seeds)):
+            shared = seed if product_seeds is None else int(product_seeds[place])
+            market, stock = self.mix.draw(self.products, shared)
+            stock = stock if product_seeds is None else market.products_for_seed(stock, shared)
+            games.append(market.new_game(market.draw_scenario(stock, seed)))
+        return games
+
+    def speech(self, game: Game) -> Speech:
+        return self._speech if game.scenario.market is self.market else Speech.under(game.scenario.market)
+
+    def briefed(self, step: Step, game: Game) -> Step:
+        return Step(*step[:4], step.info | {"instructions": self.speech(game).instructions})
+
+    def turn_of(self, game: Game, seat: int) -> Step:
+        view, (dialect, _, grammar) = game.view(seat), self.speech(game)
+        return Step(dialect.observation(view), 0.0, False, False, {"view": view, "grammar": grammar})
+
     def _step(self, game: Game) -> Step:
-        seat = game.learner
         if game.counterpart_broke_a_rule():  # which says nothing about the learner
             game.void(Failure.BROKEN_RULE)
         if not game.ending:
-            view = game.view(seat)
-            return Step(self.dialect.observation(view), 0.0, False, False, {"view": view, "grammar": self._grammar})
+            return self.turn_of(game, game.learner)
         record, void = game.record(), game.ending == "void"
         words = f"Game over: {self.market.ending_name(game.ending).replace('_', ' ')}."
         # Running out of turns is part of the game, so only a void game counts as truncated.
-        info = {"void": void, "record": record, "outcome": game.outcome(seat)}
+        info = {"void": void, "record": record, "outcome": game.outcome(game.learner)}
         return Step(words, record.reward or 0.0, not void, void, info)

@@ -11,7 +11,8 @@ from haggler.envs.catalog.load import CatalogSource
 from haggler.envs.catalog.products import Split
 from haggler.envs.engine.core import Game, Player
 from haggler.envs.engine.dialect import MAX_REPLY_CHARACTERS
-from haggler.envs.engine.registry import RulesSource, load_rules, with_role
+from haggler.envs.engine.mix import MixSource, load_mix
+from haggler.envs.engine.registry import with_role
 
 SEED_RANGE = 2**48
 
@@ -64,10 +65,11 @@ class GameEnv(SeatEnv):
 
     def __init__(
         self,
-        market: RulesSource = "market",
+        market: MixSource = "market",
         catalog: CatalogSource = "demo",
         split: Split = "train",
         counterpart: Player | None = None,
         role: str | None = None,
     ) -> None:
-        super().__init__(LearnerSeat(with_role(load_rules(market), role), catalog, split, counterpart))
+        mix = load_mix(market).with_each(lambda rules: with_role(rules, role))
+        super().__init__(LearnerSeat(mix, catalog, split, counterpart))

@@ -14,7 +14,8 @@ from haggler.envs.adapters.single import SEED_RANGE, UnicodeText
 from haggler.envs.catalog.load import CatalogSource
 from haggler.envs.catalog.products import Split
 from haggler.envs.engine.core import Game, Player
-from haggler.envs.engine.registry import RulesSource, load_rules, with_role
+from haggler.envs.engine.mix import MixSource, load_mix
+from haggler.envs.engine.registry import with_role
 
 Texts = tuple[str, ...]
 _IDLE = Step("", 0.0, False, False, {})
@@ -87,10 +88,11 @@ class GameVectorEnv(SeatVectorEnv):
     def __init__(
         self,
         num_envs: int = 1,
-        market: RulesSource = "market",
+        market: MixSource = "market",
         catalog: CatalogSource = "demo",
         split: Split = "train",
         counterpart: Player | None = None,
         role: str | None = None,
     ) -> None:
-        super().__init__(num_envs, LearnerSeat(with_role(load_rules(market), role), catalog, split, counterpart))
+        mix = load_mix(market).with_each(lambda rules: with_role(rules, role))
+        super().__init__(num_envs, LearnerSeat(mix, catalog, split, counterpart))

@@ -198,6 +198,10 @@ class Rules(BaseModel):
         """The keys of a market file that give every other seat to that player."""
         return {"counterpart": player}
 
+    def pool_keys(self, models: Sequence[str]) -> dict[str, Any]:
+        """The same for several language models, of which each seat draws one."""
+        return {"counterpart": list(models)}
+
     def with_base_buyer(self, player: str) -> Self:
         """The rules with `player` as the model that the market file calls `base`."""
         return self

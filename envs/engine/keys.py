@@ -39,6 +39,12 @@ def as_mix(value: object) -> object:
     return tuple(weights.items()) if isinstance(weights, dict) else value
 
 
+def in_order(ends: tuple[float, float]) -> tuple[float, float]:
+    if ends[0] > ends[1]:
+        raise ValueError("give the lower end first")
+    return ends
+
+
 def is_model(name: str) -> bool:
     """Whether a player's name stands for a language model."""
     return name.startswith(tuple(f"{kind}:" for kind in MODEL_KINDS))

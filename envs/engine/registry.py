@@ -22,6 +22,7 @@ from haggler.envs.language.files import check_language
 
 RulesSource = ConfigSource | Rules
 AnyRules = TypeVar("AnyRules", bound=Rules)
+MIX_KEY = "mix"  # a market file with this key is a distribution of markets
 ADAPTER_MARK = "haggler.json"  # a folder with this file is an adapter's, and may have been downloaded
 
 
@@ -35,6 +36,8 @@ def load_rules(source: RulesSource = "market") -> Rules:
     if isinstance(source, str) and (user_code.is_code(source) or source.endswith(".py")):
         source = {"game": source}
     keys, place = load_config("markets", source)
+    if MIX_KEY in keys:
+        raise InputError(f"{source if isinstance(source, str) else place}: a mix is for training; name one market here")
     in_a_file = not isinstance(source, Mapping)
     trusted = not (in_a_file and (place.parent / ADAPTER_MARK).exists())
     code = game if isinstance(game := keys.get("game"), str) and (":" in game or game.endswith(".py")) else ""

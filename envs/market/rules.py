@@ -1,7 +1,7 @@
 """A market's public rules, as a market file states them."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from functools import cache
 from typing import Annotated, Any, Literal, Self, get_args
@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     field_serializer,
@@ -20,7 +21,7 @@ from haggler.configs import user_code
 from haggler.configs.errors import suggest
 from haggler.configs.files import SHIPPED, read_config
 from haggler.envs.engine.core import Rules
-from haggler.envs.engine.keys import DialectName, LanguageName, Real, Weight, Whole, as_mix, is_model
+from haggler.envs.engine.keys import DialectName, LanguageName, Real, Weight, Whole, as_mix, in_order, is_model
 from haggler.envs.language.files import ENGLISH
 
 Share = Annotated[Real, Field(ge=0, le=10)]
@@ -37,6 +38,7 @@ Strategy = Literal[
     "strategic",
     "stochastic",
     "adversarial",
+    "population",
 ]
 STRATEGIES = get_args(Strategy)
 
@@ -69,6 +71,29 @@ class Budgets(BaseModel):
     @property
     def ranges(self) -> tuple[tuple[float, float], ...]:
         return (self.uniform,) if self.uniform else self.bands or ()
+
+
+_Fraction = Annotated[Real, Field(ge=0, le=1)]
+Trait = Annotated[
+    tuple[_Fraction, _Fraction],
+    BeforeValidator(lambda value: value if isinstance(value, list | tuple) else (value, value)),
+    AfterValidator(in_order),
+]
+
+
+class Population(BaseModel):
+    """The range from which each buyer draws each trait. docs/reference/market.md explains them."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    # In the order in which they are drawn.
+    opening: Trait | None = None
+    pace: Trait = (0.1, 0.6)
+    shade: Trait = (0.4, 0.8)
+    leaving: Trait = (0.0, 0.0)
+    hesitating: Trait = (0.0, 0.0)
+    bluffing: Trait = (0.0, 0.0)
+    reciprocity: Trait = (0.0, 0.0)
 
 
 class BuyerModel(BaseModel):
@@ -116,12 +141,18 @@ class MarketRules(Rules):
     personas: tuple[tuple[str, Annotated[str, Field(max_length=4000)]], ...] = Field((), max_length=100)
     extra_instructions: str = Field("", max_length=4000)
     language: LanguageName = ENGLISH
+    population: Population | None = Field(None, exclude_if=lambda population: population is None)
 
     def __repr_args__(self) -> Iterator[tuple[str | None, Any]]:
         """A stored evaluation knows its games by this text, so keys after `shades` show only when they are used."""
         keys, fields = list(MarketRules.model_fields), MarketRules.model_fields
         unused = {key for key in keys[keys.index("shades") + 1 :] if getattr(self, key) == fields[key].default}
         return ((key, value) for key, value in super().__repr_args__() if key not in unused)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _population_plays(cls, keys: object) -> object:
+        return {"counterpart": "population"} | keys if isinstance(keys, dict) and keys.get("population") else keys
 
     @field_validator("buyer_models", mode="before")
     @classmethod
@@ -164,6 +195,8 @@ class MarketRules(Rules):
                 raise ValueError(f"paces: {list(pace)} falls, but a buyer never takes back a concession")
         if self.opponent_code and self.buyer_models:
             raise ValueError("counterpart: your own buyers write their own words, so leave out buyer_models")
+        if self.population and self.only_reference_buyers:
+            raise ValueError("population: no buyer is drawn from it; set counterpart: population")
         if self.personas and not self.buyer_models:
             raise ValueError("personas: only language models take one; name some in buyer_models")
         return self
@@ -211,7 +244,11 @@ class MarketRules(Rules):
     def counterpart_keys(self, player: str) -> dict[str, Any]:
         if is_model(player) or player == BASE:
             return {"buyer_models": [{"player": player, "decides": True}]}
-        return {"counterpart": player, "buyer_models": (), "personas": ()}
+        population = self.population if player == "population" else None
+        return {"counterpart": player, "buyer_models": (), "personas": (), "population": population}
+
+    def pool_keys(self, models: Sequence[str]) -> dict[str, Any]:
+        return {"buyer_models": [{"player": model, "decides": True} for model in models]}
 
     def with_counterparts_renamed(self, rename: Callable[[str], str]) -> Self:
         pool = tuple(member.model_copy(update={"player": rename(member.player)}) for member in self.buyer_models)

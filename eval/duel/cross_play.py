@@ -14,9 +14,9 @@ from haggler.envs.duel.metrics import share_of_pie
 from haggler.envs.duel.record import DuelRecord
 from haggler.envs.engine.core import ROUNDING
 from haggler.eval.play.records import read_plan
-from haggler.eval.stats.intervals import Estimate, ratio
+from haggler.eval.stats.intervals import Estimate, flat, ratio
 from haggler.eval.stats.ranking import Ranking, fit_ranking
-from haggler.eval.stats.summary import add_verdicts, flat
+from haggler.eval.stats.summary import add_verdicts
 
 CROSS_NAME, CROSS_PLAN_NAME = "cross-play.jsonl", "cross-play.json"
 MAX_DRAWS = 100_000

@@ -38,12 +38,16 @@ def _covers(seen: Exposure, axis: Axis, scenarios: Sequence[Scenario], compact: 
             return bool({name.casefold() for name in seen.categories} & {p.category.casefold() for p in products})
         case "strategies":
             alike = _SAME_BUT_FOR_TALK if compact else {}
-            met, meets = ({alike.get(name, name) for name, _ in market.counterpart} for market in (then, now))
+            met, meets = (
+                {alike.get(name, name) for name in names} for names in (seen.counterparts, dict(now.counterpart))
+            )
             return bool(met & meets)
         case "budgets":
+            if "budgets" in seen.ranges:
+                return seen.could_draw(now, ["budgets"])
             return sorted(then.budgets.ranges) == sorted(now.budgets.ranges)
         case "size":
-            return (then.buyers, then.turns, then.turns_per_buyer) == (now.buyers, now.turns, now.turns_per_buyer)
+            return seen.could_draw(now, ["buyers", "turns", "turns_per_buyer"])
         case "prices":
             return any(seen.list_prices[0] <= product.list_price <= seen.list_prices[1] for product in products)
         case "wording":

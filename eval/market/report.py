@@ -22,7 +22,8 @@ from haggler.eval.report import plots, tables
 from haggler.eval.report.general import Report, differences_in
 from haggler.eval.report.merging import Merged
 from haggler.eval.report.tables import Table
-from haggler.eval.stats.summary import SCORES, Summariser, flat
+from haggler.eval.stats.intervals import flat
+from haggler.eval.stats.summary import SCORES, Summariser
 from haggler.eval.stats.tally import Tally
 
 

@@ -73,7 +73,7 @@ def run_evaluation(plan: Plan, out: Path, overwrite: bool = False) -> dict[str, 
             if spent := roster.spending.spent:
                 prices = "the given" if isinstance(roster.api_config, Mapping) else f"{roster.api_config}'s"
                 status_console().print(f"API calls have cost ${spent:.2f}, at {prices} prices.")
-            return build_report([out], out) | ({"stopped": stopped} if stopped else {})
+            return build_report([out], out, plan.options.grader) | ({"stopped": stopped} if stopped else {})
 
 
 def play_plan(plan: Plan, players: LoadedPlayers, counterpart: Player, out: Path, overwrite: bool) -> str:

@@ -33,14 +33,14 @@ def are_draws_held_out(
 
 def is_change_held_out(axis: Axis, market: Rules, stages: Sequence[Stage]) -> bool | None:
     """Whether training never met what a suite's row changes; None where there is no record to tell by."""
-    met = [seen.market for seen in exposures_to(market, stages) if seen.market.game == market.game]
+    met = [seen for seen in exposures_to(market, stages) if seen.market.game == market.game]
     if not stages:
         return None
     if axis == "strategies":
-        return all(dict(market.counterpart).keys().isdisjoint(dict(then.counterpart)) for then in met)
+        return all(dict(market.counterpart).keys().isdisjoint(seen.counterparts) for seen in met)
     if axis == "talk":
-        return market.dialect != "compact" and all(then.talk != market.talk for then in met)
-    return all(then.model_dump(exclude={"name"}) != market.model_dump(exclude={"name"}) for then in met)
+        return market.dialect != "compact" and all(seen.market.talk != market.talk for seen in met)
+    return not any(seen.could_draw(market) for seen in met)
 
 
 def exposures_to(market: Rules, stages: Sequence[Stage]) -> list[Exposure]:

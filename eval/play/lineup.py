@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from haggler.agents.manifest import MANIFEST_NAME, Stage, read_manifest, whole_checkpoints
+from haggler.agents.qnet.files import network_folder, read_network_manifest
 from haggler.agents.roster import NAMES, TOLD, Roster, is_api, model_folder, model_source, require_training_extra
 from haggler.configs import user_code
 from haggler.envs.engine.registry import AnyRules
@@ -48,6 +49,8 @@ def with_base_buyer(market: AnyRules, named: str | None, players: Sequence[str])
 
 
 def training_record(player: str) -> list[Stage]:
+    if network := network_folder(player):
+        return [read_network_manifest(network).stage]
     folder = model_folder(player)
     manifest = read_manifest(folder) if folder else None
     return manifest.stages if manifest else []
@@ -60,6 +63,8 @@ def fingerprint(player: str, roster: Roster) -> str:
         return hashlib.sha256(repr((endpoint.base_url, endpoint.body([]), roster.api_dialect)).encode()).hexdigest()
     if user_code.is_code(player):
         return user_code.source_digest(player)
+    if network := network_folder(player):
+        return hashlib.sha256(read_network_manifest(network).model_dump_json().encode()).hexdigest()
     if not model_source(player):
         return "scripted"
     folder = model_folder(player)

@@ -22,6 +22,7 @@ from haggler.eval.play.lineup import Told, fingerprint, line_up, training_record
 from haggler.eval.play.matches import Match, Work
 from haggler.eval.play.records import RecordFile
 from haggler.eval.play.suite import Row, draw_rows
+from haggler.eval.stats.estimated_regret import EstimatedRegret
 
 EPISODES, EPISODES_IN_A_ROW = 500, 100
 
@@ -41,6 +42,7 @@ class PlanOptions:
     cross_play: bool = True
     cross_episodes: int | None = None
     humans: str | Path | None = None
+    grader: str | None = None
 
 
 @dataclass
@@ -63,6 +65,9 @@ class Plan:
         count = options.episodes or (EPISODES_IN_A_ROW if options.suite else EPISODES)
         draws = options.split, count, roster.seed, options.without_talk
         rows, notes = draw_rows(options.suite, rules, roster.catalog, *draws)
+        roster.rows = {row.market.name: row.scenarios for row in rows}
+        if options.grader:  # a wrong one is found before any game is played
+            EstimatedRegret(options.grader).network.check_fit(rules)
         plan = cls(roster, {}, notes, max_cost, options=options)
         plan.admit(names, rows)
         return plan

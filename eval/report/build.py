@@ -10,10 +10,11 @@ from haggler.eval.audit.page import audits_html
 from haggler.eval.by_game import parts_for
 from haggler.eval.report.merging import Merged
 from haggler.eval.report.pages import TEMPLATES
-from haggler.eval.report.tables import Table
+from haggler.eval.report.tables import Table, estimates_tables, suite_tables
+from haggler.eval.stats.estimated_regret import EstimatedRegret
 
 
-def build_report(folders: Sequence[Path], out: Path) -> dict[str, Any]:
+def build_report(folders: Sequence[Path], out: Path, grader: str | None = None) -> dict[str, Any]:
     """Writes the files to `out`, and returns the summary. That is empty where the folders hold only audits."""
     merged = Merged(folders)
     out.mkdir(parents=True, exist_ok=True)
@@ -21,7 +22,7 @@ def build_report(folders: Sequence[Path], out: Path) -> dict[str, Any]:
     if merged.audits and not merged.renamed:
         page = TEMPLATES.get_template("report/page.html.jinja").render(title="audit", audits=audits_html(merged.audits))
     else:
-        summary, page = parts_for(merged.kind).report(merged).write(out)
+        summary, page = parts_for(merged.kind).report(merged).write(out, EstimatedRegret(grader) if grader else None)
         (out / "summary.json").write_text(json.dumps(summary, indent=1))
     (out / "report.html").write_text(page, encoding="utf-8", errors="replace")
     return summary
@@ -30,4 +31,5 @@ def build_report(folders: Sequence[Path], out: Path) -> dict[str, Any]:
 def terminal_tables(summary: dict[str, Any]) -> dict[str, Table]:
     """The tables of scores that a summary's game shows at the terminal, by title."""
     first: dict[str, Any] = next(iter(summary["markets"].values()), {})
-    return parts_for(game_class(first.get("game", "market"))).report.terminal_tables(summary)
+    own = parts_for(game_class(first.get("game", "market"))).report.terminal_tables(summary)
+    return estimates_tables(summary) | own | suite_tables(summary)

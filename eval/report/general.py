@@ -15,6 +15,7 @@ from haggler.eval.report.pages import MAX_COMPARISONS, TEMPLATES
 from haggler.eval.report.showcase import MAX_REPLY, Showcase, clipped
 from haggler.eval.report.spreadsheets import sheet, write_results
 from haggler.eval.report.tables import Cell, Table
+from haggler.eval.stats.estimated_regret import EstimatedRegret
 from haggler.eval.stats.summary import Summariser
 
 KEPT = 5  # of each player's worst games, and as many drawn by lot
@@ -29,10 +30,12 @@ class Report:
     def __init__(self, merged: Merged) -> None:
         self.merged, self.showcase = merged, Showcase()
 
-    def write(self, out: Path) -> tuple[dict[str, Any], str]:
+    def write(self, out: Path, grader: EstimatedRegret | None = None) -> tuple[dict[str, Any], str]:
         """Writes the spreadsheets, and returns the summary and the page."""
         with sheet(out / "games.csv", self.game_columns()) as self.add_line:
-            summary = self.summarise(self._noted())
+            summary = self.summarise(self._noted(grader))
+        if grader:
+            summary["estimates"] = grader.summary()
         summary["notes"] = self.merged.notes
         write_results(out / "results.csv", list(_result_lines(summary["results"])))
         results = summary["results"]
@@ -43,6 +46,8 @@ class Report:
             failures=tables.failures_table(results),
             talk=tables.differences_table(summary["talk_effects"], against="Against itself in"),
             curves=plots.learning_curves(self.merged.training),
+            teaching=tables.teaching_table(self.merged.training),
+            overall=tables.suite_tables(summary) | tables.estimates_tables(summary),
             audits=audits_html(self.merged.audits),
             **self.page_parts(summary),
         )
@@ -122,9 +127,11 @@ class Report:
     def further_tables(cls, summary: dict[str, Any], name: str) -> dict[str, Table]:
         return {}
 
-    def _noted(self) -> Iterator[Record]:
+    def _noted(self, grader: EstimatedRegret | None) -> Iterator[Record]:
         for record in counted(self.merged, "report", self.merged.count):
             self.note(record)
+            if grader:
+                grader.add(record)
             yield record
 
 

@@ -77,7 +77,10 @@ def share_map(players: Sequence[str], pairs: Sequence[Sequence[dict[str, Any] | 
 
 
 def learning_curves(training: dict[str, list[Stage]]) -> dict[str, str]:
-    return {name: learning_curve(stages) for name, stages in training.items() if any(s.curve for s in stages)}
+    validated = {
+        name: stages for name, stages in training.items() if any(s.curve and s.trainer in TRAINERS for s in stages)
+    }
+    return {name: learning_curve(stages) for name, stages in validated.items()}
 
 
 def learning_curve(stages: Sequence[Stage]) -> str:

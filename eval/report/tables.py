@@ -1,8 +1,9 @@
 """A summary's figures as rows of text, for the terminal and the report alike."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from haggler.agents.manifest import Stage
 from haggler.agents.roster import GUARDED
 from haggler.envs.catalog.money import amount
 
@@ -140,6 +141,48 @@ def suite_table(results: Entries) -> Table:
         rows.append(cells)
     setups = {result["player"]: _setup(result) for result in results}
     return Table(["Row", "Score", *(f"{player}\n{setups[player]}" for player in players)], rows, 2)
+
+
+def suite_tables(summary: dict[str, Any]) -> dict[str, Table]:
+    """The means over a suite's rows and the differences between them, by title. None for a single market."""
+    if not (suite := summary.get("suite")):
+        return {}
+    rows = [
+        [
+            Cell(mean["player"]),
+            Cell(f"{mean['episodes']:,}"),
+            figure(mean, "reward"),
+            figure(mean, "violation_rate", ".2%"),
+        ]
+        for mean in sorted(suite["means"], key=lambda mean: -mean["reward"])
+    ]
+    first = [pair for pair in suite["differences"] if pair["player"] == suite["means"][0]["player"]]
+    return {
+        f"Mean over the {suite['means'][0]['rows']} rows": Table(["Player", "Games", "Reward", "Violations"], rows),
+        "The first player's mean against the others', game by game": differences_table(first),
+    }
+
+
+def estimates_tables(summary: dict[str, Any]) -> dict[str, Table]:
+    """What a value network thinks that each player's moves gave up, by title. None without a grader."""
+    if not (estimates := summary.get("estimates")):
+        return {}
+    players = list(dict.fromkeys(entry["player"] for entry in estimates))
+    cells = {(entry["market"], entry["player"]): figure(entry, "estimated_regret") for entry in estimates}
+    rows = [
+        [Cell(market), *(cells.get((market, name), Cell("")) for name in players)] for market in by_market(estimates)
+    ]
+    title = f"Reward given up in a game, as {estimates[0]['grader']} estimates it (not the optimum)"
+    return {title: Table(["Market", *players], rows)}
+
+
+def teaching_table(training: Mapping[str, Sequence[Stage]]) -> Table:
+    rows = [
+        [Cell(player), Cell(stage.trainer), Cell(stage.taught_by), Cell(str(stage.steps)), Cell(f"{stage.minutes:.1f}")]
+        for player, stages in training.items()
+        for stage in stages
+    ]
+    return Table(["Player", "Stage", "Taught by", "Steps", "Minutes"], rows, 3)
 
 
 def differences_table(differences: Entries, against: str = "Against") -> Table:

@@ -1,7 +1,7 @@
 """95% confidence intervals, clustered by product, and the correction for many comparisons."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,6 +17,13 @@ class Estimate(NamedTuple):
     value: float | None = None
     interval: tuple[float, float] | None = None
     p: float | None = None  # two-sided, against a true value of 0
+
+
+def flat(estimates: dict[str, Estimate]) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for name, estimate in estimates.items():
+        fields[name], fields[f"{name}_interval"] = estimate.value, estimate.interval
+    return fields
 
 
 def ratio(numerators: ArrayLike, denominators: ArrayLike, clusters: ArrayLike | None = None) -> Estimate:

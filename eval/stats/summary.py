@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 
 from haggler.agents.roster import GUARDED
 from haggler.envs.engine.core import Record, Rules
-from haggler.eval.stats.intervals import CONFIDENCE, Estimate, holm
+from haggler.eval.stats.intervals import CONFIDENCE, Estimate, flat, holm
+from haggler.eval.stats.suite_means import suite_means
 from haggler.eval.stats.tally import Tally
 
 SUMMARY_FORMAT = 1
@@ -37,6 +38,10 @@ class Summariser:
             if firsts[guarded].verdicts is not None and (bare := _unguarded(guarded, tallies))
         ]
         add_verdicts([*differences, *talk_effects, *guard_effects])
+        suite = suite_means(
+            {group: tally for group, tally in tallies.items() if firsts[group].axis not in ("", "talk")}
+        )
+        add_verdicts(suite["differences"])
         return {
             "format": SUMMARY_FORMAT,
             "results": [self.result(firsts[group], tally) for group, tally in tallies.items()],
@@ -45,6 +50,7 @@ class Summariser:
             "guard_effects": guard_effects,
             "business": None,
             "markets": {name: self.about_market(first) for (_, name), first in firsts.items()},
+            **({"suite": suite} if suite["means"] else {}),
         }
 
     def result(self, first: Record, tally: Tally) -> dict[str, Any]:
@@ -125,10 +131,3 @@ def add_verdicts(comparisons: list[dict[str, Any]]) -> None:
         pair["p_adjusted"], pair["verdict"] = p, "too close to call" if pair["episodes"] else "no games in common"
         if p < 1 - CONFIDENCE:
             pair["verdict"] = "better" if pair[pair["tested"]] > 0 else "worse"
-
-
-def flat(estimates: dict[str, Estimate]) -> dict[str, Any]:
-    fields: dict[str, Any] = {}
-    for name, estimate in estimates.items():
-        fields[name], fields[f"{name}_interval"] = estimate.value, estimate.interval
-    return fields

@@ -18,7 +18,7 @@ from haggler.eval.stats.intervals import Estimate, rate, ratio, slope
 COUNTS = ("void", "outages", "cut_offs", "refusals", "bad_format", "input_tokens", "output_tokens")
 Numbers = NDArray[np.float64]
 # A row's columns. After them each metric has two: a numerator and a denominator, or an x and a y.
-_GAME, _DRAW, _CLUSTER, _SEAT, _LIST_PRICE, _FIRST_METRIC = range(6)
+_GAME, _DRAW, _CLUSTER, _ORIGIN, _SEAT, _LIST_PRICE, _FIRST_METRIC = range(7)
 _LEFT_OUT = (0.0, 0.0)
 
 
@@ -90,20 +90,32 @@ class Tally:
 
     def minus(self, other: "Tally", names: Iterable[str]) -> tuple[int, dict[str, Estimate]]:
         """How many games both played, and the difference over those, so that the luck of the draw drops out."""
-        ours, theirs = self._table(), other._table()
-        _, here, there = np.intersect1d(ours[:, _DRAW], theirs[:, _DRAW], return_indices=True)
-        ours, theirs = ours[here], theirs[there]
+        ours, theirs = self._shared_with(other)
         differences = {}
         for name in names:
             own, others = self._column(name), other._column(name)
             differences[name] = ratio(ours[:, own] - theirs[:, others], ours[:, own + 1], ours[:, _CLUSTER])
-        return len(here), differences
+        return len(ours), differences
+
+    def by_game(self, name: str, minus: "Tally | None" = None) -> Numbers:
+        """Two lines: each game's value, or its difference from the other's, and the product or seed that it is of."""
+        column = self._column(name)
+        if minus is None:
+            return self._table()[:, [column, _ORIGIN]].T
+        ours, theirs = self._shared_with(minus)
+        return np.array([ours[:, column] - theirs[:, minus._column(name)], ours[:, _ORIGIN]])
+
+    def _shared_with(self, other: "Tally") -> tuple[Numbers, Numbers]:
+        ours, theirs = self._table(), other._table()
+        _, here, there = np.intersect1d(ours[:, _DRAW], theirs[:, _DRAW], return_indices=True)
+        return ours[here], theirs[there]
 
     def _add_row(self, record: Record) -> None:
         row, products = len(self._rows) // self._width(), record.products
         draw = derive_seed(record.seed, repr(record.drawn), record.seat)
         cluster = derive_seed(products[0].sku, products[0].cost) if products else self.games
-        self._rows.extend([self.games, draw, cluster, record.seat, products[0].list_price if products else 0])
+        origin = derive_seed(products[0].sku) if products else record.seed  # the same in every row of a suite
+        self._rows.extend([self.games, draw, cluster, origin, record.seat, products[0].list_price if products else 0])
         for name, metric in self.metrics.items():
             value = metric.value(record)
             if isinstance(value, tuple):

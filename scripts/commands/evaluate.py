@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from haggler.eval.play.dry_run import CostEstimate
 
 STOPPED_STATUS = 3
+GraderOption = Annotated[str | None, Option(help="qnet:DIR: estimate what each game's moves gave up, with no solver.")]
 
 
 def eval_command(
@@ -31,7 +32,8 @@ def eval_command(
     market: options.MarketOption = "market",
     catalog: options.CatalogOption = "demo",
     suite: Annotated[
-        str | None, Option(help="held-out, two-sided, or a YAML file: vary the market one axis at a time.")
+        str | None,
+        Option(help="held-out, generalisation, two-sided, or a YAML file: vary the market one axis at a time."),
     ] = None,
     episodes: Annotated[
         int | None, Option(min=1, max=1_000_000, help="Games for each player: 500, or 100 in each row of a suite.")
@@ -68,6 +70,7 @@ def eval_command(
         str | None,
         Option(help="Who plays the other seats, in place of the market's: a script, a model or py:FILE.py:NAME."),
     ] = None,
+    grader: GraderOption = None,
 ) -> None:
     """Play the same held-out games with each player. Run it again to resume."""
     from haggler.eval.play.dry_run import quote
@@ -98,6 +101,7 @@ def eval_command(
         cross_play=cross_play,
         cross_episodes=cross_episodes,
         humans=humans,
+        grader=grader,
     )
     if dry_run or not out:
         print_quotes(quote(plan), "evaluation", plan.dry_run_note())
@@ -112,6 +116,7 @@ def eval_command(
 def report_command(
     folders: Annotated[list[Path], Argument(help="Folders of evaluations or audits, or files of episode records.")],
     out: Annotated[Path | None, Option(help="Where to write. By default, the one folder given.")] = None,
+    grader: GraderOption = None,
 ) -> None:
     """Rebuild the summary and the report from records, with no model call. Several folders become one report."""
     from haggler.eval.play.records import RECORDS_NAME
@@ -121,7 +126,7 @@ def report_command(
         out = folders[0] if len(folders) == 1 and folders[0].is_dir() else Path("report")
     elif (out / RECORDS_NAME).exists() and [folder.resolve() for folder in folders] != [out.resolve()]:
         raise InputError(f"{out} holds an evaluation, whose own report this would replace; choose another --out")
-    if summary := build_report(folders, out):
+    if summary := build_report(folders, out, grader):
         _print_summary(summary, out)
     else:
         print(f"Report: {out / 'report.html'}")

@@ -138,5 +138,6 @@ if __name__ == "__main__":
     _save(HERE / "interfaces.json", {"flags": flags(), "routes": routes()})
     (HERE / "markets").mkdir(exist_ok=True)
     for path in sorted((import_module("haggler.configs.files").SHIPPED / "markets").iterdir()):
-        _save(HERE / "markets" / f"{path.stem}.json", played(path.stem))
+        if "\nmix:" not in path.read_text():
+            _save(HERE / "markets" / f"{path.stem}.json", played(path.stem))
         print(path.stem, file=sys.stderr)

@@ -18,7 +18,8 @@ SMALL = {
 }
 BATCHES = {
     "sft": {"per_device_train_batch_size": 4},
-    "grpo": {"per_device_train_batch_size": 4, "generation_batch_size": 8, "num_generations": 4},
+    # A command that names no method would first train a critic.
+    "grpo": {"per_device_train_batch_size": 4, "generation_batch_size": 8, "num_generations": 4, "advantages": "game"},
     "ppo": {"per_device_train_batch_size": 4, "generation_batch_size": 8},
 }
 

@@ -29,12 +29,13 @@ def free_port():
         return str(listener.getsockname()[1])
 
 
-@pytest.mark.parametrize("recipe", sorted(path.stem for path in (ROOT / "configs/recipes").iterdir()))
+@pytest.mark.parametrize("recipe", sorted({path.stem for path in (ROOT / "configs/recipes").iterdir()} - {"qnet"}))
 def test_every_recipe_takes_a_step(recipe, tmp_path):
     trainer, shape = TRAINERS.get(recipe, "grpo"), MIXTURE if recipe == "paper" else {"model_type": "qwen3"}
     model = save_random_model(tmp_path / "model", TINY | {"head_dim": 16, "max_position_embeddings": 16384} | shape)
     keys = {"config": recipe, "max_steps": 1, "min_gpu_memory": "null", "gradient_accumulation_steps": 1}
     keys |= {"max_completion_length": 8} | ({} if trainer == "sft" else {"use_vllm": False})
+    keys |= {"critic_config": "{max_steps: 1}"}
     with Provider(lambda *_: completion("Hello.")) as buyers:
         run = train(trainer, model, tmp_path / "run", base_buyer=f"api:m@{buyers.url}", **keys)
     assert read_manifest(run / "adapter").stages[0].steps == 1

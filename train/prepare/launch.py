@@ -1,4 +1,4 @@
-"""The command line that the three trainers share."""
+"""The command line that the trainers share."""
 
 import os
 import signal
@@ -12,12 +12,12 @@ import psutil
 from haggler.agents.api.spending import Stopped
 from haggler.configs.errors import InputError, plain_errors
 from haggler.configs.files import locate
-from haggler.train.prepare.recipe import Recipe
+from haggler.train.prepare.recipe import GameRecipe
 
 RELAY_SECONDS = 3
 
 
-def launch(train: Callable[[Sequence[str]], object], recipe_class: type[Recipe], argv: Sequence[str]) -> None:
+def launch(train: Callable[[Sequence[str]], object], recipe_class: type[GameRecipe], argv: Sequence[str]) -> None:
     if {"-h", "--help"} & set(argv):
         print(_usage(recipe_class))
         return
@@ -51,15 +51,17 @@ def _stop_launcher() -> None:
         parent.send_signal(signal.SIGTERM)
 
 
-def _usage(recipe_class: type[Recipe]) -> str:
+def _usage(recipe_class: type[GameRecipe]) -> str:
     name = recipe_class.trainer
-    theirs = "transformers' TrainingArguments" if name == "sft" else "TRL's GRPOConfig"
+    theirs = {"sft": "one of transformers' TrainingArguments, or ", "qnet": ""}.get(
+        name, "one of TRL's GRPOConfig, or "
+    )
     keys = [f"  --{key:24}{field.description} [{field.default}]" for key, field in recipe_class.model_fields.items()]
     return "\n".join(
         [
             f"usage: accelerate launch train/{name}.py [--config FILE] [--KEY VALUE ...]",
             f"       haggler train {name} [--config FILE] [--KEY VALUE ...]",
-            f"\nA key is one of {theirs}, or one of these:\n",
+            f"\nA key is {theirs}one of these:\n",
             *keys,
             "\nA --config file, and then flags, change the default recipe:\n",
             locate("recipes", name).read_text(),

@@ -5,31 +5,57 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from haggler.agents.qnet.files import MAX_WIDTH
+from haggler.envs.adapters.self_play import SELF
 from haggler.rewards.shaping import SHIPPED_REWARDS
 from haggler.rewards.weighting import GAME_REWARD
 
 Names = Annotated[list[str], BeforeValidator(lambda value: value.split() if isinstance(value, str) else value)]
 OneOrMore = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 
-
 Keys = Sequence[str] | Mapping[str, Any]  # a command line, or the same keys as a dict
 
 
-class Recipe(BaseModel):
-    """What all trainers share. A key that is not here goes to TRL's or transformers' own config class."""
+class GameRecipe(BaseModel):
+    """What a run plays."""
 
     model_config = ConfigDict(extra="forbid", protected_namespaces=(), allow_inf_nan=False)
     trainer: ClassVar[str]
 
-    market: str | dict[str, Any] = Field("market", description="a shipped market's name, a YAML file, or its keys")
-    counterpart: str | None = Field(None, description="plays the other seats: a script, a model or py:FILE.py:NAME")
+    market: str | dict[str, Any] | list[str | dict[str, Any]] = Field(
+        "market", description="a shipped market or mix, a YAML file, or its keys; repeat it to mix markets"
+    )
+    counterpart: str | None = Field(
+        None, description=f"plays the other seats: a script, a model, py:FILE.py:NAME, or {SELF}"
+    )
     catalog: str = Field("demo", description="demo, a spreadsheet, or a folder in the Amazon layout")
     column: OneOrMore = Field([], description='names a column of the catalogue, as in "cost=EK netto"; repeatable')
+    hold_out_categories: OneOrMore = Field([], description="categories of the catalogue to keep out of training")
+    max_minutes: float | None = Field(None, gt=0, description="wind down early if max_steps would take longer")
+
+    def holds_out(self, category: str) -> bool:
+        return category in self.hold_out_categories
+
+
+class QnetRecipe(GameRecipe):
+    trainer: ClassVar[str] = "qnet"
+
+    output_dir: str = Field("runs/qnet", min_length=1, description="the network's folder")
+    max_steps: int = Field(3400, ge=1, description="batches of games")
+    games: int = Field(96, ge=1, le=100_000, description="in a batch")
+    width: int = Field(96, ge=1, le=MAX_WIDTH, description="of the hidden layers")
+    learning_rate: float = Field(1e-2, gt=0, description="SOAP's, which falls to 0 by the end")
+    seed: int = Field(0, ge=0, description="of the first weights and the games")
+    resume_from_checkpoint: bool = Field(False, description="go on from the folder's last save")
+
+
+class Recipe(GameRecipe):
+    """What the trainers of a language model share. A key that is not here goes to TRL's or transformers' config."""
+
     base_buyer: str | None = Field(None, description="who plays `base` in buyer_models; by default, the frozen model")
     api_config: str | dict[str, Any] | None = Field(None, description="request settings for buyers behind an API")
     api_concurrency: int = Field(64, ge=1, le=512, description="each process's calls in flight to such buyers")
     min_gpu_memory: float | None = Field(None, gt=0, description="refuse to start without a GPU of so many GB")
-    hold_out_categories: OneOrMore = Field([], description="categories of the catalogue to keep out of training")
     model_name_or_path: str = Field(
         "HuggingFaceTB/SmolLM2-135M-Instruct", min_length=1, description="a model, or an adapter to train further"
     )
@@ -52,7 +78,13 @@ class Recipe(BaseModel):
     lora_top_layers: int | None = Field(None, ge=1, description="adapt only this many of the last layers")
     games_per_product: int = Field(1, ge=1, description="games in a row on one product, which share tokens and a solve")
     teacher_temperature: float = Field(0.01, gt=0, description="regret that makes a move e times less likely")
-    max_minutes: float | None = Field(None, gt=0, description="wind down early if max_steps would take longer")
+    critic: str = Field(
+        "solver",
+        pattern="^(solver|qnet|qnet:.+)$",
+        description="grades moves: solver (or else the game's script), qnet (learned in this run) or qnet:DIR",
+    )
+    critic_config: str | dict[str, Any] = Field({}, description="keys of `haggler train qnet`, for --critic qnet")
+    optimizer: Literal["soap", "muon"] | None = Field(None, description="in place of transformers' `optim`")
     eval_strategy: Literal["steps", "no"] = Field("steps", description="whether to validate")
     eval_steps: int = Field(100, ge=1, description="steps between validations")
     eval_episodes: int = Field(96, ge=0, description="games in a validation")
@@ -67,9 +99,6 @@ class Recipe(BaseModel):
     def hub_options(self) -> dict[str, Any]:
         return {"revision": self.model_revision, "trust_remote_code": self.trust_remote_code}
 
-    def holds_out(self, category: str) -> bool:
-        return category in self.hold_out_categories
-
 
 class GrpoRecipe(Recipe):
     trainer: ClassVar[str] = "grpo"
@@ -77,12 +106,23 @@ class GrpoRecipe(Recipe):
     reward_funcs: OneOrMore = Field(
         [GAME_REWARD], description=f"{', '.join(SHIPPED_REWARDS)} or FILE.py:NAME, weighed by reward_weights"
     )
-    grade_weight: float = Field(0.0, ge=0, description="weight of the solver's grades in the loss; 0 is outcomes only")
-    imitation_weight: float = Field(0.0, ge=0, description="weight of the warm start's loss, on the seller's own games")
+    grade_weight: float = Field(0.0, ge=0, description="weight of the critic's expected regret in the loss")
+    imitation_weight: float = Field(0.0, ge=0, description="weight of the critic's soft targets in the loss")
+    exploration_weight: float = Field(0.0, ge=0, description="weight of a log barrier, which keeps every move in play")
+    advantages: Literal["game", "state"] = Field(
+        "game", description="GRPO's baseline: a game's whole group, or those of it that reached the same state"
+    )
+    branch_turns: int = Field(0, ge=0, description="a group plays alike until each game branches off, before this turn")
+    refill: int = 0
 
     @property
     def uses_grades(self) -> bool:
         return bool(self.grade_weight or self.imitation_weight)
+
+    @property
+    def weighs_options(self) -> bool:
+        """Whether the loss reads the chances of moves that were not played."""
+        return self.uses_grades or bool(self.exploration_weight)
 
 
 class PpoRecipe(GrpoRecipe):
@@ -97,5 +137,5 @@ class PpoRecipe(GrpoRecipe):
 class SftRecipe(Recipe):
     trainer: ClassVar[str] = "sft"
 
-    teacher: str = Field("solver", description="solver, or an episodes.jsonl file to imitate")
+    teacher: str = Field("solver", description="solver, which means the `critic`, or an episodes.jsonl to imitate")
     teacher_player: str | None = Field(None, description="which player to imitate, in a file with several")

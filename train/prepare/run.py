@@ -14,7 +14,6 @@ from gymnasium.vector import VectorEnv
 from transformers import set_seed
 from transformers.integrations import get_reporting_integration_callbacks
 
-from haggler.agents.advice import ScriptAdvice
 from haggler.agents.hub import manifest_of
 from haggler.agents.local.backend import LocalBackend
 from haggler.agents.local.chat_tokens import ChatTokens
@@ -22,25 +21,26 @@ from haggler.agents.local.model_files import chat_tokens, check_model, fast_bflo
 from haggler.agents.local.player import MAX_REPLY_TOKENS
 from haggler.agents.local.sampler import ReplyWriter, Sampler
 from haggler.agents.manifest import Exposure, Stage, read_manifest
+from haggler.agents.qnet.files import network_folder, read_network_manifest
 from haggler.agents.roster import Roster
-from haggler.agents.solver.grading import SolverGrades
-from haggler.agents.solver.induction import solve
 from haggler.configs import user_code
-from haggler.configs.errors import InputError, suggest
+from haggler.configs.errors import InputError
 from haggler.configs.files import read_config
-from haggler.envs.adapters.vector import GameVectorEnv
-from haggler.envs.catalog.load import load_catalog
+from haggler.envs.adapters.self_play import SELF, BothSeats
+from haggler.envs.adapters.vector import GameVectorEnv, SeatVectorEnv
 from haggler.envs.catalog.products import Product, can_split, products_in
 from haggler.envs.engine.core import Player, Record, Rules
-from haggler.envs.engine.registry import load_rules, with_counterpart
+from haggler.envs.engine.mix import Mix, Part, load_mix
 from haggler.envs.engine.seeds import derive_seed
 from haggler.envs.engine.turns import counterpart_name
 from haggler.envs.market.rules import BASE, MarketRules
 from haggler.rewards.weighting import GAME_REWARD, RewardPart, reward_parts
+from haggler.train.prepare.critic import with_advice
+from haggler.train.prepare.games import catalog_of, mix_of
 from haggler.train.prepare.policy import frozen, load_policy, lora_shape, policy_tokenizer
 from haggler.train.prepare.preflight import check_context, check_machine, game_length
 from haggler.train.prepare.recipe import Keys, Recipe
-from haggler.train.prepare.settings import AnyRecipe, Settings, parse_flags
+from haggler.train.prepare.settings import AnyRecipe, Settings, layered_settings, parse_flags
 from haggler.train.tracking.checkpoints import resume_point
 from haggler.train.trainers.vllm_rollouts import VLLM_DEFAULTS, VllmRollouts
 
@@ -48,7 +48,13 @@ from haggler.train.trainers.vllm_rollouts import VLLM_DEFAULTS, VllmRollouts
 FIXED_KEYS = (
     *("model_name_or_path", "chat_template_path", "market", "counterpart", "catalog"),
     *("reward_funcs", "reward_weights", "seed", "lora_r", "lora_alpha"),
+    "optimizer",
 )
+# A command with any of these has chosen how GRPO learns.
+METHOD_KEYS = {
+    *("config", "grade_weight", "imitation_weight", "exploration_weight", "advantages", "branch_turns"),
+    *("reward_funcs", "reward_weights", "restrict_moves", "optim", "optimizer", "use_vllm"),
+}
 
 
 @dataclass
@@ -67,6 +73,15 @@ class Run(Generic[AnyRecipe]):
     buyers: Player | None = None  # the counterpart; None for the market's scripts
     vllm: VllmRollouts | None = None  # set by a trainer that has started it
     rewards: Sequence[RewardPart] = field(default_factory=lambda: reward_parts([]))
+    parts: Sequence[Part] = ()  # of its mix, of which `market` is the first; none for `market` alone
+
+    @property
+    def mix(self) -> Mix:
+        return Mix(tuple(self.parts)) if self.parts else load_mix(self.market)
+
+    @property
+    def self_play(self) -> bool:
+        return self.recipe.counterpart == SELF
 
     @property
     def folder(self) -> Path:
@@ -75,10 +90,7 @@ class Run(Generic[AnyRecipe]):
     @property
     def market_played(self) -> Rules:
         """The rules, naming the counterpart truly where a program has put its own in `buyers`."""
-        name = counterpart_name(self.buyers) if self.buyers else ""
-        return (
-            self.market.model_copy(update={"counterpart": ((name, 1.0),)}) if user_code.is_code(name) else self.market
-        )
+        return self._as_played(self.market)
 
     @property
     def max_reply_tokens(self) -> int:
@@ -103,19 +115,31 @@ class Run(Generic[AnyRecipe]):
 
     def exposures(self, imitated: Sequence[Record]) -> list[Exposure]:
         products = list(products_in(self.catalog, "train"))
-        stock = {self.market_played: products.copy()}
+        played = [part.model_copy(update={"market": self._as_played(part.market)}) for part in self.mix.parts]
+        stock = {} if self.mix.varies else {self.market_played: products.copy()}
         for record in imitated:
             stock.setdefault(record.market, [] if record.products else products).extend(record.products)
-        return [Exposure.to(market, theirs) for market, theirs in stock.items()]
+        against = SELF if self.self_play else ""
+        own = [Exposure.to(part, products, against) for part in played if self.mix.varies]
+        own += [Exposure.to(market, theirs, against) for market, theirs in stock.items()]
+        # What a critic has met, it passes on.
+        critic = network_folder(self.recipe.critic)
+        return own + [
+            seen for seen in (read_network_manifest(critic).stage.trained_on if critic else ()) if seen not in own
+        ]
 
     def environment(self, games: int, graded: bool) -> VectorEnv[Any, Any, Any]:
-        env = GameVectorEnv(games, self.market, self.catalog, "train", self.buyers)
-        if not graded:
-            return env
-        if not isinstance(self.market, MarketRules):
-            return ScriptAdvice(env)
-        solve(self.market, self.catalog[0])  # a market with no solver fails here, before training
-        return SolverGrades(env)
+        if not self.self_play:
+            env: SeatVectorEnv = GameVectorEnv(games, self.mix, self.catalog, "train", self.buyers)
+        elif games % 2:
+            raise InputError(f"self-play needs an even number of games at once on each process, not {games}")
+        else:
+            env = SeatVectorEnv(games, BothSeats(self.mix, self.catalog, "train"))
+        return with_advice(env, self.recipe, self.args, self.mix, self.catalog) if graded else env
+
+    def _as_played(self, market: Rules) -> Rules:
+        name = counterpart_name(self.buyers) if self.buyers else ""
+        return market.model_copy(update={"counterpart": ((name, 1.0),)}) if user_code.is_code(name) else market
 
 
 def prepare_run(recipe_class: type[AnyRecipe], config_class: type, argv: Keys) -> Run[AnyRecipe]:
@@ -128,25 +152,27 @@ def prepare_run(recipe_class: type[AnyRecipe], config_class: type, argv: Keys) -
     resume_from = resume_point(folder, recipe.resume_from_checkpoint)
     if resume_from:
         # Its rules may be of a user's game, which must be loaded before its manifest can be read.
-        load_rules(_settings(recipe_class.trainer, flags, resume_from).values.get("market", "market"))
+        load_mix(_settings(recipe_class.trainer, flags, resume_from).values.get("market", "market"))
         _check_same_trainer(resume_from, recipe_class.trainer)
         recipe, arguments = _settings(recipe_class.trainer, flags, resume_from).split(recipe_class, config_class)
         _check_same_run(resume_from, recipe.model_dump() | arguments)
-    arguments["output_dir"] = str(folder)
 
     check_machine(recipe, arguments)
-    market = with_counterpart(load_rules(recipe.market), recipe.counterpart).with_base_buyer(recipe.base_buyer or BASE)
-    catalog = _without_held_out_categories(recipe)
-    market.check_catalog(catalog)
+    mix = mix_of(recipe).with_each(lambda market: market.with_base_buyer(recipe.base_buyer or BASE))
+    market, catalog = mix.markets[0], catalog_of(recipe, mix)
+    if not resume_from and _takes_a_critic(flags, recipe, mix):
+        print("Training with a learned critic, by the recipe `critic`. For outcomes alone, add --config outcomes.")
+        recipe, arguments = layered_settings(["grpo", "critic"], flags).split(recipe_class, config_class)
+    arguments["output_dir"] = str(folder)
     rewards = reward_parts(getattr(recipe, "reward_funcs", []), arguments.get("reward_weights"))
     if not can_split(catalog):
         print(f"The catalogue is too small to split: all {len(catalog)} products serve for training and validation.")
     base = check_model(recipe.model_name_or_path, **recipe.hub_options) or recipe.model_name_or_path
-    context = _checked_context(recipe, market, catalog, base, arguments)
+    context = _checked_context(recipe, mix, catalog, base, arguments)
     with_vllm = VLLM_DEFAULTS | arguments | {"vllm_max_model_length": context}
     args = _trainer_config(config_class, with_vllm if arguments.get("use_vllm") else arguments)
     # The lambda waits for the model below, so that a wrong buyer is refused before any weights are read.
-    buyers = _counterpart(recipe, market, catalog, base, lambda: model)
+    buyers = _counterpart(recipe, mix, catalog, base, lambda: model)
     folder.mkdir(parents=True, exist_ok=True)
     _use_cores(recipe.cpu_threads)
     set_seed(args.seed)
@@ -156,17 +182,19 @@ def prepare_run(recipe_class: type[AnyRecipe], config_class: type, argv: Keys) -
     warm_start = manifest_of(recipe.model_name_or_path)
     earlier = warm_start.stages if warm_start else []
     tokens = chat_tokens(model, tokenizer)
-    return Run(recipe, args, resolved, market, catalog, resume_from, earlier, model, tokens, buyers, rewards=rewards)
+    parts = mix.parts if mix.varies else ()
+    return Run(
+        recipe, args, resolved, market, catalog, resume_from, earlier, model, tokens, buyers, None, rewards, parts
+    )
 
 
 def _max_reply_tokens(recipe: Recipe, market: Rules) -> int:
     return recipe.max_completion_length or MAX_REPLY_TOKENS[market.dialect]
 
 
-def _checked_context(
-    recipe: Recipe, market: Rules, catalog: Sequence[Product], base: str, arguments: dict[str, Any]
-) -> int:
+def _checked_context(recipe: Recipe, mix: Mix, catalog: Sequence[Product], base: str, arguments: dict[str, Any]) -> int:
     """The context to ask vLLM for. It would otherwise set aside memory for all that the model declares."""
+    market = max(mix.samples(catalog[0]), key=lambda rules: len(rules.longest_game(catalog[0])) * len(rules.seats))
     tokens = ChatTokens(policy_tokenizer(recipe, market))
     length = game_length(market, catalog, tokens, _max_reply_tokens(recipe, market))
     limit = model_context(base, **recipe.hub_options)
@@ -179,11 +207,12 @@ def _checked_context(
 
 
 def _counterpart(
-    recipe: Recipe, market: Rules, catalog: Sequence[Product], base: str, model: Callable[[], Any]
+    recipe: Recipe, mix: Mix, catalog: Sequence[Product], base: str, model: Callable[[], Any]
 ) -> Player | None:
-    if not market.opponent_models:
+    market, models = mix.markets[0], [name for rules in mix.markets for name in rules.opponent_models]
+    if not models:
         return None
-    for name in market.opponent_models:
+    for name in models:
         if name.startswith("vllm:"):
             raise InputError(
                 f"{market.name}: {name} would take the GPU from the trainer; start it with `vllm serve`, "
@@ -191,28 +220,22 @@ def _counterpart(
             )
     roster = Roster(market, catalog, api_config=recipe.api_config, concurrency=recipe.api_concurrency)
     return roster.counterpart(
-        base=LocalBackend(base, lambda *settings: Sampler(model(), *settings), lambda: frozen(model()))
+        *mix.markets, base=LocalBackend(base, lambda *settings: Sampler(model(), *settings), lambda: frozen(model()))
     )
 
 
-def _without_held_out_categories(recipe: Recipe) -> Sequence[Product]:
-    catalog = load_catalog(recipe.catalog, recipe.column or None)
-    categories = {product.category for product in catalog}
-    if unknown := [name for name in recipe.hold_out_categories if name not in categories]:
-        hint = suggest(unknown[0], categories)
-        raise InputError(f"hold_out_categories: {recipe.catalog} has no category {unknown[0]!r}{hint}")
-    return load_catalog([product for product in catalog if not recipe.holds_out(product.category)])
-
-
 def _settings(trainer: str, flags: dict[str, Any], checkpoint: Path | None) -> Settings:
-    settings = Settings()
-    settings.add_recipe(trainer)
-    if checkpoint:
-        settings.add_recipe(checkpoint / "config.yaml")
-    if "config" in flags:
-        settings.add_recipe(flags["config"] if isinstance(flags["config"], Mapping) else str(flags["config"]))
-    settings.add({key: value for key, value in flags.items() if key != "config"}, "command line")
-    return settings
+    return layered_settings([trainer, checkpoint / "config.yaml"] if checkpoint else [trainer], flags)
+
+
+def _takes_a_critic(flags: dict[str, Any], recipe: Recipe, mix: Mix) -> bool:
+    """Whether a command leaves GRPO's method open, in a market where a learned critic can teach a new adapter."""
+    simulated = all(
+        isinstance(market, MarketRules) and market.dialect == "compact" and market.counterpart_kind == "scripts"
+        for market in mix.markets
+    )
+    open_method = recipe.trainer == "grpo" and not METHOD_KEYS & flags.keys() and flags.get("critic") != "solver"
+    return open_method and simulated and not check_model(recipe.model_name_or_path, **recipe.hub_options)
 
 
 def _check_same_trainer(checkpoint: Path, trainer: str) -> None:

@@ -1,7 +1,7 @@
 """Gathers a run's keys from recipes and flags, and checks each before any work starts."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -9,11 +9,11 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from haggler.configs.errors import InputError, suggest
 from haggler.configs.files import ConfigSource, load_config, parse_yaml
-from haggler.train.prepare.recipe import Recipe
+from haggler.train.prepare.recipe import GameRecipe
 
-AnyRecipe = TypeVar("AnyRecipe", bound=Recipe)
+AnyRecipe = TypeVar("AnyRecipe", bound=GameRecipe)
 
-REPEATABLE = ("column", "reward_funcs", "reward_weights")
+REPEATABLE = ("market", "column", "reward_funcs", "reward_weights")
 _BIASED = "the trainer could not score the distribution that was sampled"
 _OWN_ROLLOUTS = "games are played by Haggler's own sampler"
 # Keys that TRL takes but that would bias the gradient or do nothing here: the one value allowed, and why.
@@ -53,9 +53,12 @@ class Settings:
     def add_recipe(self, name: ConfigSource) -> None:
         self.add(*load_config("recipes", name))
 
-    def split(self, recipe_class: type[AnyRecipe], config_class: type) -> tuple[AnyRecipe, dict[str, Any]]:
+    def split(
+        self, recipe_class: type[AnyRecipe], config_class: type | None = None
+    ) -> tuple[AnyRecipe, dict[str, Any]]:
         """Haggler's keys, and the keyword arguments for `config_class`, each converted to its declared type."""
-        types: dict[str, Any] = {field.name: field.type for field in dataclasses.fields(config_class) if field.init}
+        theirs = dataclasses.fields(config_class) if config_class else ()
+        types: dict[str, Any] = {field.name: field.type for field in theirs if field.init}
         types |= {key: field.rebuild_annotation() for key, field in recipe_class.model_fields.items()}
         own: dict[str, Any] = {}
         arguments: dict[str, Any] = {}
@@ -83,6 +86,17 @@ class Settings:
         except ValidationError as error:
             cause = error.errors()[0]["msg"]
             raise InputError(f"{self._sources[key]}: {key}: {cause} (got {repr(value)[:60]})") from None
+
+
+def layered_settings(defaults: Sequence[ConfigSource], flags: Mapping[str, Any]) -> Settings:
+    """These recipes in turn, then the one that `config` names, and then the other flags."""
+    settings = Settings()
+    for recipe in defaults:
+        settings.add_recipe(recipe)
+    if "config" in flags:
+        settings.add_recipe(flags["config"] if isinstance(flags["config"], Mapping) else str(flags["config"]))
+    settings.add({key: value for key, value in flags.items() if key != "config"}, "command line")
+    return settings
 
 
 def _out_of_range(key: str, value: Any) -> str | None:
@@ -133,7 +147,7 @@ def parse_flags(words: Sequence[str]) -> dict[str, Any]:
 
 def _flag_value(key: str, words: list[str]) -> Any:
     if len(words) != 1:
-        return words or True
+        return [_flag_value(key, [word]) if key == "market" else word for word in words] or True
     (word,) = words
     # Anything else stays text until the key's type is known, so that --eval_strategy no is not read as false.
     return parse_yaml(word, f"--{key}") if word.startswith(("{", "[")) or word in ("null", "true", "false") else word

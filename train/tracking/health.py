@@ -28,7 +28,7 @@ def game_metrics(rows: Sequence[Trajectory]) -> dict[str, float]:
     metrics["entropy"] = fmean([decision.entropy for row in rows for decision in row.decisions] or [0.0])
     groups = defaultdict(list)
     for record in records:
-        groups[record.seed].append(record.reward)
+        groups[record.seed, record.seat].append(record.reward)
     if ties := [len(set(rewards)) == 1 for rewards in groups.values() if len(rewards) > 1]:
         metrics["zero_variance_groups"] = fmean(ties)
     return metrics

@@ -27,7 +27,9 @@ from haggler.train.prepare.run import Run
 from haggler.train.tracking.checkpoints import prune
 from haggler.train.tracking.health import CollapseWatch, game_metrics
 from haggler.train.tracking.run_folder import append_metrics, append_samples, export_adapter, start_folder, write_config
+from haggler.train.tracking.teaching import teaching
 from haggler.train.tracking.validation import best_checkpoint, validate
+from haggler.train.trainers.optimizers import optimizer_class
 from haggler.train.trainers.rollout import Trajectory
 
 SAMPLES_PER_BATCH = 2
@@ -39,7 +41,7 @@ SHOWN = {
     "games/entropy": "entropy",
     "games/void_rate": "void",
     "sampling/sampling_logp_difference/mean": "vLLM gap",
-    "eval_graded_share": "validation: graded share",
+    "eval_graded_share": "graded share",
     "eval_reward": "reward",
     "eval_deal_rate": "deals",
     "eval_violation_rate": "violations",
@@ -64,6 +66,7 @@ class Monitor(TrainerCallback):
             minutes=0,
             curve=[],
             rewards={part.name: part.weight for part in run.rewards} or OWN_REWARD_ALONE,
+            teaching=teaching(run),
         )
         self.stage = resumed.stages[-1] if resumed else fresh
         self.stage.trained_on += [seen for seen in fresh.trained_on if seen not in self.stage.trained_on]
@@ -77,6 +80,9 @@ class Monitor(TrainerCallback):
         self.trainer = trainer
         trainer.remove_callback(PrinterCallback)
         trainer.add_callback(self)
+        if self.recipe.optimizer:
+            optimizer, settings = optimizer_class(self.recipe.optimizer)
+            trainer.optimizer_cls_and_kwargs = optimizer, settings | {"lr": self.run.args.learning_rate}
         if not self._finished():
             # Only the main thread may handle signals.
             signals = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
@@ -119,6 +125,7 @@ class Monitor(TrainerCallback):
     def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         if args.should_save:
             start_folder(self.run.folder, self.run.resolved, state.log_history, state.global_step)
+        self._say(f"Taught by: {self.stage.taught_by}")
         self._say(
             f"Training from step {state.global_step} to {args.max_steps} on {args.device}, into {self.run.folder}"
         )
@@ -155,7 +162,8 @@ class Monitor(TrainerCallback):
         if args.should_save:
             append_metrics(self.run.folder, state.log_history[-1:])
         if shown := [f"{label} {logs[key]:z.3f}" for key, label in SHOWN.items() if logs.get(key) is not None]:
-            self._say(f"step {state.global_step}/{args.max_steps}  {self.stage.minutes:.1f} min  {'  '.join(shown)}")
+            figures = ("validation: " if "eval_reward" in logs else "") + "  ".join(shown)
+            self._say(f"step {state.global_step}/{args.max_steps}  {self.stage.minutes:.1f} min  {figures}")
 
     def on_save(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         self.trainer.accelerator.wait_for_everyone()
@@ -172,6 +180,9 @@ class Monitor(TrainerCallback):
         scores = validate(self.run)
         self.stage.curve.append({"step": self.stage.steps, "minutes": self.stage.minutes, **scores})
         self.trainer.log({f"eval_{name}": score for name, score in scores.items() if score is not None})
+        by_part = {name.removesuffix("/reward"): score for name, score in scores.items() if name.endswith("/reward")}
+        if shown := [f"{part} {reward:z.3f}" for part, reward in by_part.items() if reward is not None]:
+            self._say(f"  reward by part: {', '.join(shown)}")
         return True
 
     def _export(self) -> None:

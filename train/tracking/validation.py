@@ -1,5 +1,7 @@
 """Greedy play on products that are neither trained on nor held out."""
 
+import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,10 +10,15 @@ from accelerate.utils import gather_object
 from haggler.agents.local.player import LocalModel
 from haggler.agents.manifest import Stage, checkpoint_folder, whole_checkpoints
 from haggler.agents.roster import Entrant
-from haggler.envs.catalog.products import products_in
+from haggler.envs.catalog.products import Product, products_in
+from haggler.envs.engine.core import AnyScenario
+from haggler.envs.engine.mix import Mix
+from haggler.envs.engine.seeds import derive_seed
 from haggler.eval.play.batches import draw_games, play_games
 from haggler.eval.stats.tally import scores
 from haggler.train.prepare.run import Run
+
+BY_PART = ("reward", "deal_rate", "violation_rate")
 
 
 def validate(run: Run[Any]) -> dict[str, float | None]:
@@ -23,13 +30,24 @@ def validate(run: Run[Any]) -> dict[str, float | None]:
     with run.sampler(temperature=0.0) as sampler:
         restrict = run.recipe.restrict_moves
         model = LocalModel(None, run.tokens, run.market.dialect, restrict=restrict, make_sampler=lambda *_: sampler)
-        games = draw_games(run.market, products, "validation", run.recipe.eval_episodes, seed=0)
-        episodes = list(
-            play_games("validation", Entrant(model), games[args.process_index :: args.world_size], run.buyers)
-        )
+        games = _games(run.mix, products, run.recipe.eval_episodes)[args.process_index :: args.world_size]
+        # A solve for each drawn market would take longer than the games.
+        episodes = list(play_games("validation", Entrant(model), games, run.buyers, grade=not run.mix.varies))
     run.model.train()
     episodes = gather_object(episodes)
-    return {name: estimate.value for name, estimate in scores(episodes).items()}
+    found = {name: estimate.value for name, estimate in scores(episodes).items()}
+    for market in run.mix.markets if len(run.mix.parts) > 1 else ():
+        theirs = scores(episode for episode in episodes if episode.market.name == market.name)
+        found |= {f"{market.name}/{name}": theirs[name].value for name in BY_PART if name in theirs}
+    return found
+
+
+def _games(mix: Mix, products: Sequence[Product], count: int) -> Sequence[AnyScenario]:
+    """Every part of a mix gets an equal number, whatever its weight."""
+    if not mix.varies:
+        return draw_games(mix.markets[0], products, "validation", count, seed=0)
+    seeds = [derive_seed("validation", 0, index) for index in range(math.ceil(count / len(mix.parts)))]
+    return [Mix((part,)).draw_scenario(products, seed) for part in mix.parts for seed in seeds]
 
 
 def best_checkpoint(folder: Path, stage: Stage) -> Path | None:

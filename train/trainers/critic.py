@@ -19,6 +19,14 @@ def gae(rewards: Sequence[float], values: Sequence[float], gamma: float, lam: fl
     return advantages[::-1]
 
 
+def gae_until_violation(rewards: Sequence[float], values: Sequence[float], gamma: float, lam: float) -> list[float]:
+    """The last turn bears the whole penalty, and the turns before it are paid the value of the state that they reached."""
+    if len(rewards) == 1:
+        return [rewards[0] - values[0]]
+    reached = [*rewards[:-2], rewards[-2] + gamma * values[-1]]
+    return [*gae(reached, values[:-1], gamma, lam), rewards[-1] - values[-1]]
+
+
 class Critic(nn.Module):
     """The value of a state, from the hidden state that the policy had there while sampling.
 

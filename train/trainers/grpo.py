@@ -23,7 +23,8 @@ from haggler.configs.errors import InputError
 from haggler.envs.engine.seeds import derive_seed
 from haggler.train.prepare.run import Run
 from haggler.train.tracking.monitor import Monitor
-from haggler.train.trainers.rewards import reward_values
+from haggler.train.trainers.advantages import state_advantages
+from haggler.train.trainers.rewards import reward_values, shaped_turn_rewards
 from haggler.train.trainers.rollout import GenerationBackend, Trajectory, roll_out
 from haggler.train.trainers.scoring import option_regrets, padded, score
 from haggler.train.trainers.teacher import imitation_losses
@@ -54,8 +55,18 @@ def rollout_output(rows: Sequence[Trajectory], filler: int) -> dict[str, Any]:
 class GameTrainer(GRPOTrainer):
     def __init__(self, run: Run[Any]) -> None:
         args, self.run = run.args, run
-        if run.recipe.uses_grades and not (run.recipe.restrict_moves and run.market.dialect_for().grammar(run.market)):
-            raise InputError("the solver's grades need the compact dialect, with restrict_moves on")
+        if run.recipe.weighs_options and not (
+            run.recipe.restrict_moves and run.market.dialect_for().grammar(run.market)
+        ):
+            needs = "a critic's or the solver's grades need" if run.recipe.uses_grades else "exploration_weight needs"
+            raise InputError(f"{needs} the compact dialect, with restrict_moves on")
+        if run.recipe.critic != "solver" and not run.recipe.uses_grades:
+            raise InputError("critic: it teaches nothing without grade_weight or imitation_weight; try --config critic")
+        self.by_state = run.recipe.trainer == "grpo" and (run.recipe.advantages == "state" or run.self_play)
+        if self.by_state and args.generation_batch_size // args.world_size % args.num_generations:
+            raise InputError("advantages by state need whole groups on each process; raise generation_batch_size")
+        if self.by_state and run.self_play and (args.num_generations % 2 or args.num_generations < 4):
+            raise InputError("num_generations: in self-play it counts both sides of each game, so give 4, 6, 8 or so")
         steps_per_batch, remainder = divmod(
             args.steps_per_generation * args.num_iterations, args.gradient_accumulation_steps
         )
@@ -91,6 +102,10 @@ class GameTrainer(GRPOTrainer):
 
     def decision_advantages(self, rows: Sequence[Trajectory], group_advantages: list[float]) -> list[list[float]]:
         """An advantage for each decision of each row."""
+        if self.by_state:
+            return state_advantages(
+                rows, [sum(turns) for turns in shaped_turn_rewards(self.run.rewards, self.rewards, rows)]
+            )
         return [[advantage] * len(row.decisions) for row, advantage in zip(rows, group_advantages, strict=True)]
 
     def play(self, groups: Sequence[str], write: GenerationBackend) -> list[Trajectory]:
@@ -99,8 +114,33 @@ class GameTrainer(GRPOTrainer):
         sampling_seed = derive_seed("sampling", args.seed, self.state.global_step, args.process_index)
         run.model.eval()
         rows = roll_out(
-            self.env, self.seeds(groups), run.tokens, write, run.recipe.restrict_moves, sampling_seed, products
+            self.env,
+            self.seeds(groups),
+            run.tokens,
+            write,
+            run.recipe.restrict_moves,
+            sampling_seed,
+            products,
+            run.recipe.branch_turns,
         )
+        n = args.num_generations
+        for attempt in range(run.recipe.refill):
+            tied = [g for g in range(0, len(rows), n) if len({r.reward for r in rows[g : g + n]}) == 1]
+            if not tied:
+                break
+            seeds = [derive_seed(sampling_seed, attempt, g) for g in tied for _ in range(n)]
+            more = roll_out(
+                run.environment(len(seeds), False),
+                seeds,
+                run.tokens,
+                write,
+                True,
+                sampling_seed + attempt + 1,
+                [products[g] for g in tied for _ in range(n)],
+                run.recipe.branch_turns,
+            )
+            for k, g in enumerate(tied):
+                rows[g : g + n] = more[k * n : k * n + n]
         run.model.train()
         return rows
 
@@ -146,7 +186,7 @@ class GameTrainer(GRPOTrainer):
         advantages = inputs["advantages"][:, : inputs["completion_ids"].size(1)]
         uses_entropy = self.args.entropy_coef or self.args.use_adaptive_entropy
         # Under vLLM a skipped game would show as a gap between the sampler and the trainer.
-        scores_all = self.run.recipe.uses_grades or self.beta or uses_entropy or self.use_vllm
+        scores_all = self.run.recipe.weighs_options or self.beta or uses_entropy or self.use_vllm
         signal = [True] * len(advantages) if scores_all else advantages.any(1).tolist()
         rows = [self.rows[index] for index in inputs["row"].tolist()]
         self._scoring = [row if useful else None for row, useful in zip(rows, signal, strict=True)]
@@ -172,21 +212,28 @@ class GameTrainer(GRPOTrainer):
         # Old and reference log-probabilities are asked for a whole batch of games, which would not fit at once.
         size = self.args.per_device_train_batch_size
         parts = [score(model, rows[start : start + size], self.args.temperature) for start in range(0, len(rows), size)]
-        if self.run.recipe.uses_grades and parts[0].option_logprobs is not None and torch.is_grad_enabled():
-            self._grade_loss = self._loss_from_grades(rows, parts[0].option_logprobs)
+        if self.run.recipe.weighs_options and parts[0].option_logprobs is not None and torch.is_grad_enabled():
+            self._grade_loss = self._loss_over_options(rows, parts[0].option_logprobs)
         logprobs, entropies = torch.cat([p.logprobs for p in parts]), torch.cat([p.entropies for p in parts])
         return _spread(logprobs, wanted, logits_to_keep), _spread(entropies, wanted, logits_to_keep), None
 
-    def _loss_from_grades(self, rows: Sequence[Trajectory], option_logprobs: Tensor) -> Tensor:
+    def _loss_over_options(self, rows: Sequence[Trajectory], option_logprobs: Tensor) -> Tensor:
         recipe = self.run.recipe
-        # The solver grades every option, so this policy gradient is exact where a sampled one would be noisy.
+        # At this barrier's optimum a move's chance falls only as 1 / its regret, where an entropy bonus lets it vanish.
+        # It weighs whole replies alike. Weighing tokens alike would favour `quit`, and a new seller would settle there.
+        shares = padded([d.shares for row in rows for d in row.decisions if d.shares is not None], option_logprobs)
+        barrier = -(shares * option_logprobs.clamp(min=-1e4)).sum()
+        if not recipe.uses_grades:
+            return torch.as_tensor(recipe.exploration_weight * barrier)
+        # The critic grades every option, so this policy gradient is exact where a sampled one would be noisy.
         regret = (option_logprobs.exp() * padded(option_regrets(rows), option_logprobs)).sum()
         self._metrics["train"]["expected_regret"].append(regret.item() / len(rows))
         imitation = imitation_losses(rows, option_logprobs, recipe.teacher_temperature).sum()
-        return torch.as_tensor(recipe.grade_weight * regret + recipe.imitation_weight * imitation)
+        graded = recipe.grade_weight * regret + recipe.imitation_weight * imitation
+        return torch.as_tensor(graded + recipe.exploration_weight * barrier)
 
     def log(self, logs: dict[str, Any], start_time: float | None = None) -> None:
-        if self.model.training:
+        if self.model.training and "eval_reward" not in logs:
             logs |= self.monitor.take_metrics()
             # TRL's own entropy would count the rows that were skipped as zeros.
             self._metrics["train"].pop("entropy", None)

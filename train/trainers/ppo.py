@@ -13,7 +13,8 @@ from haggler.agents.manifest import checkpoint_folder
 from haggler.envs.engine.seeds import derive_seed
 from haggler.train.prepare.recipe import PpoRecipe
 from haggler.train.prepare.run import Run
-from haggler.train.trainers.critic import Critic, gae
+from haggler.train.trainers.advantages import ended_in_violation
+from haggler.train.trainers.critic import Critic, gae, gae_until_violation
 from haggler.train.trainers.grpo import GameTrainer
 from haggler.train.trainers.rewards import shaped_turn_rewards
 from haggler.train.trainers.rollout import Trajectory
@@ -53,13 +54,15 @@ class PpoTrainer(GameTrainer):
             values = self.critic(states)
         remaining = iter(values.tolist())
         shaped = zip(rows, shaped_turn_rewards(self.run.rewards, self.rewards, rows), strict=True)
-        by_game = [
-            gae(rewards, list(islice(remaining, len(rewards))), recipe.gamma, recipe.lam)
-            for row, rewards in shaped
-            if not row.void
-        ]
+        by_game, sound = [], []
+        for row, rewards in shaped:
+            if not row.void:
+                estimates = list(islice(remaining, len(rewards)))
+                cut = ended_in_violation(row)
+                by_game.append((gae_until_violation if cut else gae)(rewards, estimates, recipe.gamma, recipe.lam))
+                sound += [True] * (len(rewards) - 1) + [not cut]
         advantages = values.new_tensor([advantage for game in by_game for advantage in game])
-        self._fit_critic(states, advantages + values)
+        self._fit_critic(states[sound], (advantages + values)[sound])
 
         remaining = iter(self._whitened(advantages).tolist())
         by_turn = [

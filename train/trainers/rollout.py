@@ -27,9 +27,10 @@ class Decision(NamedTuple):
     position: int  # in the row's ids
     turn: int
     options: Options | None  # None for a free choice over the vocabulary
-    regrets: Floats | None  # of each option, where the solver grades the game
+    regrets: Floats | None  # of each option, where a critic grades the game
     logprob: float
     entropy: float
+    shares: Floats | None = None  # of the well-formed replies that go through each option
 
 
 @dataclass
@@ -59,8 +60,8 @@ class Trajectory:
         turn = self.decisions[-1].turn + 1 if self.decisions else 0
         for offset, trie, logprob, entropy in reply.choices:
             regrets = trie.option_regrets(reply_regrets) if trie and reply_regrets is not None else None
-            options = trie.options if trie else None
-            self.decisions.append(Decision(len(self.ids) + offset, turn, options, regrets, logprob, entropy))
+            options, shares = (trie.options, trie.shares) if trie else (None, None)
+            self.decisions.append(Decision(len(self.ids) + offset, turn, options, regrets, logprob, entropy, shares))
         self.ids += chat.closed(reply.ids)
         self.replies.append(reply.ids)
         if reply.state is not None:
@@ -75,41 +76,56 @@ def roll_out(
     restrict: bool,
     sampling_seed: int,
     product_seeds: Sequence[int] | None = None,
+    branch_turns: int = 0,
 ) -> list[Trajectory]:
-    """One row for each seed, in order. With `restrict`, replies keep to the grammar that the environment gives."""
+    """One row for each seed, in order. With `restrict`, replies keep to the grammar that the environment gives.
+
+    With `branch_turns`, games of one seed share their luck, and so their moves, until each branches off at a turn
+    below that number.
+    """
     observations, info = env.reset(seed=list(seeds), options={"product_seeds": product_seeds})  # type: ignore[arg-type]
-    openings = [chat.opening(*texts) for texts in zip(info["instructions"], observations, strict=True)]
+    instructions = info["instructions"]
+    openings = [chat.opening(*texts) for texts in zip(instructions, observations, strict=True)]
     rows = [Trajectory(ids, len(ids)) for ids in openings]
     rngs = [random.Random(derive_seed(sampling_seed, index)) for index in range(len(rows))]
+    branches = [rng.randrange(branch_turns) if branch_turns else 0 for rng in rngs]
     for row, episode in zip(rows, info.get("record", ()), strict=False):
         row.void, row.record = episode is not None, episode  # it ended before the learner's first move
-    running = [index for index, row in enumerate(rows) if not row.void]
-    while running:
-        infos = [_info_of(info, index) for index in running]
-        grammars = [game.get("grammar") if restrict else None for game in infos]
+
+    def luck(index: int) -> random.Random:
+        turn = len(rows[index].replies)
+        return random.Random(derive_seed(sampling_seed, seeds[index], turn)) if turn < branches[index] else rngs[index]
+
+    while running := [index for index, row in enumerate(rows) if not (row.void or row.record)]:
+        # In self-play a side is told nothing while the other moves.
+        due = {index: _info_of(info, index) for index in running if observations[index]}
+        grammars = [game.get("grammar") if restrict else None for game in due.values()]
         requests = [
-            Request(rows[index].ids, reply_trie(grammar, chat) if grammar else None, rngs[index])
-            for index, grammar in zip(running, grammars, strict=True)
+            Request(rows[index].ids, reply_trie(grammar, chat) if grammar else None, luck(index))
+            for index, grammar in zip(due, grammars, strict=True)
         ]
         actions = [""] * len(rows)
-        for index, game, reply in zip(running, infos, write(requests, infos), strict=True):
+        for (index, game), reply in zip(due.items(), write(requests, list(due.values())), strict=True):
             if reply is None:
                 rows[index].void = True
             else:
                 rows[index].add_reply(reply, chat, game.get("regrets"))
+                rows[index].rewards.append(0.0)
                 actions[index] = chat.text_of(reply.ids)
 
         observations, rewards, terminated, truncated, info = env.step(actions)
-        running = [index for index in running if not rows[index].void]
-        for index in running:
+        for index in (index for index in running if not rows[index].void):
             row = rows[index]
-            row.rewards.append(float(rewards[index]))
+            if row.rewards:
+                row.rewards[-1] += float(rewards[index])
             if terminated[index] or truncated[index]:
-                row.void, row.record = bool(truncated[index]), info["record"][index]
+                row.void, row.record = bool(truncated[index]) or not row.rewards, info["record"][index]
                 row.outcome = info["outcome"][index] if "outcome" in info else None
-            else:
+            elif observations[index] and row.replies:
                 row.ids += chat.after_reply(observations[index])
-        running = [index for index in running if rows[index].record is None]
+            elif observations[index]:
+                row.ids = chat.opening(instructions[index], observations[index])
+                row.prompt_length = len(row.ids)
     return rows
 
 

@@ -7,6 +7,7 @@ from haggler.envs.engine.scripts import user_player
 from haggler.envs.engine.turns import in_groups
 from haggler.envs.market.buyers import terms as terms_buyers
 from haggler.envs.market.buyers.awkward import LEAVING_CHANCE, bluffer, leaver, reciprocator
+from haggler.envs.market.buyers.population import population_buyer
 from haggler.envs.market.buyers.reference import reference_buyer
 from haggler.envs.market.moves import BuyerView, Move
 
@@ -41,6 +42,9 @@ SCRIPTS: dict[str, BuyerScript] = {
     "strategic": BuyerScript(terms_buyers.STRATEGIC.move, _BY_CHANCE),
     "stochastic": BuyerScript(terms_buyers.STOCHASTIC.move, _BY_CHANCE),
     "adversarial": BuyerScript(terms_buyers.ADVERSARIAL.move, _BY_CHANCE),
+    "population": BuyerScript(
+        population_buyer, "has drawn traits of its own: how it opens and concedes, and whether it hesitates or leaves"
+    ),
 }
 
 

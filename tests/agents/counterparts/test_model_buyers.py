@@ -208,7 +208,8 @@ def test_a_player_reads_back_the_ids_that_it_sampled_as_in_training(tiny_model, 
     assert tokens.context(DIALECTS["dialogue"].chat(row.record.views()[-1])) != contexts[-1]
 
 
-def test_the_base_buyer_is_the_model_without_its_adapter(tiny_model, tmp_path):
+def test_the_base_buyer_is_the_model_without_its_adapter(tiny_model, tmp_path, monkeypatch):
+    monkeypatch.setattr("haggler.agents.local.model_files.fast_bfloat16", lambda on_gpu: False)  # as the run is
     run = prepare_run(GrpoRecipe, GRPOConfig, flags("grpo", tiny_model, tmp_path, market="worded"))
     trainable = [weight for weight in run.model.train().parameters() if weight.requires_grad]
     for weight in trainable:

@@ -61,8 +61,9 @@ def plain_logprobs(model, rows, temperature):
 
 
 @pytest.mark.parametrize("template", [CHATML, locate("templates", "terse").read_text()], ids=["chatml", "terse"])
-@pytest.mark.parametrize("restrict", [True, False])
-def test_sampler_trainer_and_plain_forward_agree(model_and_tokens, restrict, template, monkeypatch):
+@pytest.mark.parametrize(("restrict", "small_tree"), [(True, 0), (True, 10**6), (False, 384)])
+def test_sampler_trainer_and_plain_forward_agree(model_and_tokens, restrict, small_tree, template, monkeypatch):
+    monkeypatch.setattr("haggler.agents.local.path_attention.SMALL_TREE", small_tree)
     model, tokens = model_and_tokens
     tokens.tokenizer.chat_template = template
     monkeypatch.setattr(scoring, "TREE_TOKENS", 30)

@@ -111,6 +111,21 @@ def test_grades_teach_even_where_outcomes_say_nothing(make, weight):
     assert 0 < after < before
 
 
+def test_the_barrier_pulls_towards_every_reply_alike(make):
+    trainer = make(exploration_weight=1)
+    batch = first_batch(trainer)
+    batch["advantages"] *= 0
+
+    def chance_of_quitting():
+        first = trainer.rows[0].decisions[0]
+        return score(trainer.model, trainer.rows[:1]).option_logprobs[0, first.shares.argmin()].exp().item()
+
+    optimizer, before = torch.optim.SGD(trainer.model.parameters(), lr=0.1), chance_of_quitting()
+    trainer.compute_loss(trainer.model, batch).backward()
+    optimizer.step()
+    assert chance_of_quitting() < before  # an untrained model gives it about a fifth, and it is one reply of 307
+
+
 @pytest.mark.parametrize("algorithm", ["grpo", "ppo"])
 def test_void_games_leave_the_loss_unchanged(make, algorithm):
     class Outages(Flaky):

@@ -1,0 +1,82 @@
+"""Attention along each game's own path through a token tree.
+
+Masked attention over the whole tree costs each token the length of every game in the batch, which on a CPU is more
+than the rest of the model costs. This gathers each game's keys instead, and gives the same result.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from transformers import AttentionInterface
+
+from haggler.agents.local.token_tree import TokenPath
+
+NAME = "haggler_paths"
+SMALL_TREE = 384  # tokens, up to which gathering costs more than it saves
+
+
+class Paths(NamedTuple):
+    """New nodes, each listed under the first path that it lies on. Both tables are padded with node 0."""
+
+    queries: Tensor  # [path, place]: new nodes, counted from the first of them
+    keys: Tensor  # [path, depth]: nodes of the tree
+    visible: Tensor  # [path, 1, place, depth]
+    places: Tensor  # [new node]: where it is in `queries`, flattened
+
+    @classmethod
+    def of(cls, paths: Sequence[TokenPath], depths: Sequence[int], start: int, end: int) -> "Paths":
+        unclaimed, owners = set(range(start, end)), []
+        for path in paths:
+            if own := [node for node in path if node in unclaimed]:
+                unclaimed.difference_update(own)
+                owners.append((own, path[: depths[own[-1]] + 1]))
+        queries = np.zeros((len(owners), max(len(own) for own, _ in owners)), np.int64)
+        keys = np.zeros((len(owners), max(len(path) for _, path in owners)), np.int64)
+        places = np.zeros(end - start, np.int64)
+        for number, (own, path) in enumerate(owners):
+            queries[number, : len(own)], keys[number, : len(path)] = np.subtract(own, start), path
+            places[np.subtract(own, start)] = number * queries.shape[1] + np.arange(len(own))
+        visible = np.arange(keys.shape[1]) <= np.array(depths[start:end])[queries][:, None, :, None]
+        return cls(*map(torch.from_numpy, (queries, keys, visible, places)))
+
+
+def gains_by_paths(model: Any, nodes: int) -> bool:
+    """A GPU has attention to spare. sdpa cannot cap logits or add sinks, so such models keep their own."""
+    plain = model._supports_sdpa and not getattr(model.config.get_text_config(), "attn_logit_softcapping", None)
+    return bool(nodes > SMALL_TREE and model.device.type == "cpu" and model.is_backend_compatible() and plain)
+
+
+@contextmanager
+def attending_by_paths(model: Any) -> Iterator[None]:
+    """Within this, the model's forward pass takes `paths`."""
+    config = model.config.get_text_config()
+    before, config._attn_implementation = config._attn_implementation, NAME
+    try:
+        yield
+    finally:
+        config._attn_implementation = before
+
+
+def _attend(
+    module: Any,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    *_: Any,
+    paths: Paths,
+    scaling: float | None = None,
+    **__: Any,
+) -> tuple[Tensor, None]:
+    def gathered(states: Tensor, nodes: Tensor) -> Tensor:
+        return states[0].index_select(1, nodes.flatten()).unflatten(1, nodes.shape).transpose(0, 1)
+
+    parts = gathered(query, paths.queries), gathered(key, paths.keys), gathered(value, paths.keys)
+    output = torch.nn.functional.scaled_dot_product_attention(*parts, paths.visible, scale=scaling, enable_gqa=True)
+    return output.transpose(1, 2).flatten(0, 1)[paths.places][None], None
+
+
+AttentionInterface.register(NAME, _attend)

@@ -1,0 +1,103 @@
+"""The ways to learn: a critic, a mix of markets, outcomes by state, other optimisers, and self-play."""
+
+import json
+
+import pytest
+from training import finish, launch, logged, train, weights
+
+from haggler import api
+from haggler.agents.manifest import read_manifest
+from haggler.agents.qnet.files import read_network_manifest
+from haggler.configs.errors import InputError
+from haggler.envs.adapters.self_play import BothSeats
+from haggler.envs.adapters.vector import SeatVectorEnv
+from haggler.envs.engine.records import read_records
+
+LORA = {"lora_r": 2, "lora_target_modules": "q_proj"}
+SHORT_DUEL = json.dumps({"game": "bilateral", "cost": 40, "value": 60, "turns": 4, "counterpart": "linear"})
+
+
+def stage_of(run):
+    return read_manifest(run / "adapter").stages[-1]
+
+
+def test_the_bare_command_learns_a_critic_and_mixes_repeated_markets(tiny_model, tmp_path):
+    markets = "--market", "{name: one, buyers: 1}", "--market", "{name: two, buyers: 2, counterpart: leaver}"
+    words = "--model_name_or_path", tiny_model, "--output_dir", tmp_path, "--max_steps", 2, "--eval_episodes", 4
+    status, output = finish(launch("grpo", *words, *markets, "--cpu_threads", 1))
+    assert status == 0, output
+    stage = stage_of(tmp_path)
+    assert [(seen.market.name, seen.weight) for seen in stage.trained_on] == [("one", 1), ("two", 1)]
+    assert "a learned critic (expected regret, weight 25)" in stage.taught_by and "solver" not in stage.taught_by
+    assert read_network_manifest(tmp_path / "critic").stage.steps == 40
+    assert len(logged(tmp_path, "eval_one/reward")) == len(logged(tmp_path, "eval_two/reward")) == 2
+    assert "reward by part: one" in output
+
+
+@pytest.mark.parametrize("trainer", ["grpo", "ppo", "sft"])
+def test_a_given_critic_teaches_and_what_it_met_is_not_held_out(trainer, tiny_model, tmp_path):
+    critic = api.train("qnet", counterpart="leaver", output_dir=tmp_path / "q", max_steps=2, games=8, width=8).player
+    keys = {} if trainer == "sft" else {"grade_weight": 25}
+    run = train(trainer, tiny_model, tmp_path / "run", critic=critic, market="{buyers: 5}", max_steps=2, **keys)
+    assert "a learned critic" in stage_of(run).taught_by
+    assert trainer == "sft" or logged(run, "expected_regret")[0] > 0.5
+    rows = [{"axis": "strategies", "name": name, "market": {"counterpart": name}} for name in ("leaver", "bluffer")]
+    results = api.evaluate(f"hf:{run}/adapter", tmp_path / "eval", suite={"rows": rows}, episodes=1).results
+    assert [result["held_out"] for result in results] == [False, True]
+
+
+def test_the_solver_is_named_as_a_teacher(tiny_model, tmp_path):
+    run = train("grpo", tiny_model, tmp_path, grade_weight=100, max_steps=2, learning_rate=2e-4)
+    assert "the solver (expected regret, weight 100)" in stage_of(run).taught_by
+    assert stage_of(run).taught_by.endswith("at a rate of 0.0002")
+
+
+@pytest.mark.parametrize("optimizer", ["soap", "muon"])
+def test_another_optimiser_resumes_exactly(optimizer, tiny_model, tmp_path):
+    keys = {"optimizer": optimizer, "advantages": "state", "exploration_weight": 0.1, "save_steps": 2, **LORA}
+    whole = train("grpo", tiny_model, tmp_path / "whole", **keys)
+    resumed = train("grpo", tiny_model, tmp_path / "resumed", resume_from_checkpoint=whole / "checkpoint-2", **keys)
+    assert weights(resumed) == weights(whole)
+    assert weights(whole) != weights(train("grpo", tiny_model, tmp_path / "adam", **keys | {"optimizer": "null"}))
+
+
+def test_in_self_play_the_side_that_breaks_a_rule_pays_for_it():
+    env = SeatVectorEnv(4, BothSeats("buy-sell", "demo", "train"))
+    observations, _ = env.reset(seed=[1, 1, 2, 2])
+    assert [bool(text) for text in observations] == [True, False] * 2
+    observations, *_ = env.step(["55", "", "55", ""])
+    assert [bool(text) for text in observations] == [False, True] * 2
+    _, rewards, terminated, truncated, info = env.step(["", "accept", "", "61"])
+    assert rewards[[0, 1, 3]].tolist() == [0.75, 0.25, -1]
+    assert truncated.tolist() == [False, False, True, False] and terminated.sum() == 3
+    assert [record.seat for record in info["record"]] == [0, 1, 0, 1]
+
+
+@pytest.mark.parametrize("trainer", ["grpo", "ppo"])
+def test_self_play_learns_from_both_seats_and_meets_no_script(trainer, tiny_model, tmp_path):
+    run = train(trainer, tiny_model, tmp_path, market=SHORT_DUEL, counterpart="self", eval_episodes=2)
+    assert {(record.seat, record.opponent) for record in read_records(run / "samples.jsonl")} >= {(0, "self")}
+    assert stage_of(run).trained_on[0].counterparts == ["self"]
+    assert any(logged(run, "grad_norm"))
+
+
+def test_a_run_folder_as_the_counterpart_is_a_pool_of_its_checkpoints(tiny_model, tmp_path):
+    past = train("sft", tiny_model, tmp_path / "past", market=SHORT_DUEL, max_steps=2, save_steps=1)
+    run = train("grpo", tiny_model, tmp_path / "run", market=SHORT_DUEL, counterpart=f"hf:{past}", max_steps=2)
+    assert stage_of(run).trained_on[0].counterparts == [f"hf:{past}/checkpoint-{step}" for step in (1, 2)]
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"counterpart": "self"}, "self is for two-sided games"),
+        ({"counterpart": "self", "market": "buy-sell", "num_generations": 2}, "counts both sides"),
+        ({"critic": "oracle"}, "critic"),
+        ({"critic": "qnet"}, "grade_weight or imitation_weight"),
+        ({"critic": "qnet", "grade_weight": 1, "critic_config": "{gmes: 3}"}, "did you mean 'games'"),
+        ({"exploration_weight": 0.1, "market": "dialogue"}, "exploration_weight needs the compact dialect"),
+    ],
+)
+def test_a_method_that_cannot_work_is_refused(keys, message, tiny_model, tmp_path):
+    with pytest.raises(InputError, match=message):
+        train("grpo", tiny_model, tmp_path, **keys)

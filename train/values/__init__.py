@@ -1,0 +1,1 @@
+"""Trains the value network, on games simulated against scripted counterparts."""

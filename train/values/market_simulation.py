@@ -1,0 +1,99 @@
+"""The market in arrays, for reference buyers and populations. A test holds it to the engine, move by move.
+
+It is many times faster than the engine, and can ask every buyer about every price at once.
+"""
+
+from collections.abc import Sequence
+from typing import cast
+
+import numpy as np
+
+from haggler.agents.qnet.encoding import Array, Positions
+from haggler.agents.qnet.market import CHANNEL, MarketEncoder, offer_prices
+from haggler.envs.catalog.products import Product
+from haggler.envs.engine.core import Rules
+from haggler.envs.engine.mix import Mix
+from haggler.envs.market.buyers.population import Temper, tempers
+from haggler.envs.market.buyers.reference import limit_and_bid
+from haggler.envs.market.rules import MarketRules
+from haggler.envs.market.scenario import BuyerType, Scenario
+from haggler.train.values.simulation import Results
+
+# Drawing a market takes longer than playing in it, so each serves this many games, with other buyers.
+GAMES_PER_MARKET = 4
+
+
+def can_simulate(market: Rules) -> bool:
+    return isinstance(market, MarketRules) and set(dict(market.counterpart)) <= {"reference", "population"}
+
+
+class MarketSimulation:
+    def __init__(self, mix: Mix, products: Sequence[Product], encoder: MarketEncoder) -> None:
+        self.mix, self.products, self.encoder = mix, products, encoder
+
+    def start(self, seeds: Sequence[int]) -> None:
+        settings = [self.mix.draw(self.products, seed) for seed in seeds[::GAMES_PER_MARKET]]
+        drawn = ((settings[place // GAMES_PER_MARKET], seed) for place, seed in enumerate(seeds))
+        self.start_from([cast(Scenario, rules.draw_scenario(stock, seed)) for (rules, stock), seed in drawn])
+
+    def start_from(self, scenarios: Sequence[Scenario]) -> None:
+        facts = [
+            (product.list_price, product.cost, m.turns, m.discount, m.buyers, m.turns_per_buyer, m.price_steps)
+            for m, product, _, _ in scenarios
+        ]
+        list_price, cost, turns, discount, buyers, may_hear, self.price_steps = np.array(facts, float).T[..., None]
+        present = np.arange(buyers.max()) < buyers
+        listed = [temper for m, _, draws, _ in scenarios for draw in draws for temper in _tempers(m, draw)]
+        self.tempers = np.array(listed, float)
+        counts = (may_hear * present).astype(int)
+        self.first_temper = (counts.cumsum().reshape(counts.shape) - counts) * present
+
+        channels = self.channels = np.zeros(present.shape, CHANNEL)
+        channels["list_price"], channels["cost"], channels["turns_left"] = list_price, cost, turns
+        channels["patience"], channels["kept"] = discount, 1
+        channels["present"], channels["still_in"], channels["may_hear"] = present, present, counts
+        opening = Temper(*np.moveaxis(self.tempers[self.first_temper], -1, 0)).opening
+        channels["opening"] = channels["bid"] = np.floor(list_price * opening / self.price_steps) * present
+
+    def positions(self) -> Positions | None:
+        return self.encoder.positions(self.channels, self.encoder.levels) if len(self.channels) else None
+
+    def play(self, positions: Positions, channels: Array, columns: Array) -> Results:
+        known, levels = self.channels[..., None], self.encoder.levels
+        places = self.first_temper + (self.channels["heard"] * self.channels["still_in"]).astype(int)
+        temper = Temper(*np.moveaxis(self.tempers[places], -1, 0)[..., None])
+        offers = offer_prices(known["list_price"][:, :1], levels)
+        first_offers = np.where(known["heard"] > 0, known["first_ask"], offers)
+        accepts, bids = temper.answer(
+            offers, first_offers, known["bid"], known["list_price"], self.price_steps[..., None]
+        )
+        closes = np.full(positions.gains.shape, np.nan, np.float32)
+        closes[..., : levels + 1] = np.where(known["still_in"] > 0, accepts, np.nan)
+
+        buyer, level = (np.arange(len(channels)), channels), columns.clip(max=levels)
+        gains = positions.gains[*buyer, columns]
+        closed = (columns > levels) | (gains < 0) | accepts[*buyer, level]
+        addressed, stays = self.channels[buyer], temper.leaves[*buyer, 0] == 0
+        addressed["ask_before"], addressed["first_ask"] = addressed["ask"], first_offers[*buyer, level]
+        addressed["ask"] = offers[buyer[0], 0, level]
+        addressed["bid_before"] = np.where(stays, addressed["bid"], addressed["bid_before"])
+        addressed["bid"] = np.where(stays, bids[*buyer, level], addressed["bid"])
+        addressed["heard"] += 1
+        addressed["may_hear"] -= 1
+        addressed["still_in"] = stays & (addressed["may_hear"] > 0)
+        self.channels[buyer] = addressed
+        self.channels["turns_left"] -= 1
+        self.channels["kept"] *= self.channels["patience"]
+
+        running = ~closed & (self.channels["turns_left"][:, 0] > 0) & self.channels["still_in"].any(1)
+        self.channels, self.first_temper = self.channels[running], self.first_temper[running]
+        self.price_steps = self.price_steps[running]
+        return Results(~running, np.where(closed, gains, 0), closes)
+
+
+def _tempers(market: MarketRules, draw: BuyerType) -> list[Temper]:
+    if draw.strategy == "population":
+        return tempers(market, draw)
+    opening = market.opening_step
+    limits = (limit_and_bid(draw, opening, message)[0] for message in range(market.turns_per_buyer))
+    return [Temper(draw.budget, opening, draw.shade / 100, 0, limit, False, False) for limit in limits]
