@@ -8,6 +8,6 @@ num_generations: 2    # the grades need no group, and more distinct games teach 
 optimizer: soap
 learning_rate: 3.0e-3
 max_steps: 360
-max_minutes: 20
+max_minutes: 19
 logging_steps: 20
 eval_steps: 180

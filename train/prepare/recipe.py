@@ -113,7 +113,6 @@ class GrpoRecipe(Recipe):
         "game", description="GRPO's baseline: a game's whole group, or those of it that reached the same state"
     )
     branch_turns: int = Field(0, ge=0, description="a group plays alike until each game branches off, before this turn")
-    refill: int = 0
 
     @property
     def uses_grades(self) -> bool:

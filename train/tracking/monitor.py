@@ -12,7 +12,7 @@ from statistics import fmean
 from typing import Any
 
 import torch
-from transformers import PrinterCallback, TrainerCallback
+from transformers import PrinterCallback, Trainer, TrainerCallback
 
 from haggler.agents.manifest import (
     OWN_REWARD_ALONE,
@@ -179,7 +179,8 @@ class Monitor(TrainerCallback):
             return False
         scores = validate(self.run)
         self.stage.curve.append({"step": self.stage.steps, "minutes": self.stage.minutes, **scores})
-        self.trainer.log({f"eval_{name}": score for name, score in scores.items() if score is not None})
+        # A trainer's own `log` would add the training figures that it has gathered to this line.
+        Trainer.log(self.trainer, {f"eval_{name}": score for name, score in scores.items() if score is not None})
         by_part = {name.removesuffix("/reward"): score for name, score in scores.items() if name.endswith("/reward")}
         if shown := [f"{part} {reward:z.3f}" for part, reward in by_part.items() if reward is not None]:
             self._say(f"  reward by part: {', '.join(shown)}")

@@ -123,24 +123,6 @@ class GameTrainer(GRPOTrainer):
             products,
             run.recipe.branch_turns,
         )
-        n = args.num_generations
-        for attempt in range(run.recipe.refill):
-            tied = [g for g in range(0, len(rows), n) if len({r.reward for r in rows[g : g + n]}) == 1]
-            if not tied:
-                break
-            seeds = [derive_seed(sampling_seed, attempt, g) for g in tied for _ in range(n)]
-            more = roll_out(
-                run.environment(len(seeds), False),
-                seeds,
-                run.tokens,
-                write,
-                True,
-                sampling_seed + attempt + 1,
-                [products[g] for g in tied for _ in range(n)],
-                run.recipe.branch_turns,
-            )
-            for k, g in enumerate(tied):
-                rows[g : g + n] = more[k * n : k * n + n]
         run.model.train()
         return rows
 
@@ -233,7 +215,7 @@ class GameTrainer(GRPOTrainer):
         return torch.as_tensor(graded + recipe.exploration_weight * barrier)
 
     def log(self, logs: dict[str, Any], start_time: float | None = None) -> None:
-        if self.model.training and "eval_reward" not in logs:
+        if self.model.training:
             logs |= self.monitor.take_metrics()
             # TRL's own entropy would count the rows that were skipped as zeros.
             self._metrics["train"].pop("entropy", None)
