@@ -62,9 +62,12 @@ class Teaching(BaseModel):
     lessons: list[Lesson]
     optimizer: str
     learning_rate: float
+    warm_start_share: float = 0.0  # of a GRPO or PPO stage, in which the critic played the games
 
     def __str__(self) -> str:
         lessons = "; ".join(f"{lesson.source} ({lesson.loss}, weight {lesson.weight:g})" for lesson in self.lessons)
+        if self.warm_start_share:
+            lessons += f"; on the critic's games for the first {self.warm_start_share:.0%}, and then its own"
         return f"{lessons}; with {self.optimizer} at a rate of {self.learning_rate:g}"
 
 

@@ -72,7 +72,7 @@ def _attend(
     **__: Any,
 ) -> tuple[Tensor, None]:
     def gathered(states: Tensor, nodes: Tensor) -> Tensor:
-        return states[0].index_select(1, nodes.flatten()).unflatten(1, nodes.shape).transpose(0, 1)
+        return torch.unflatten(states[0].index_select(1, nodes.flatten()), 1, nodes.shape).transpose(0, 1)
 
     parts = gathered(query, paths.queries), gathered(key, paths.keys), gathered(value, paths.keys)
     output = torch.nn.functional.scaled_dot_product_attention(*parts, paths.visible, scale=scaling, enable_gqa=True)

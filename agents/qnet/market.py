@@ -36,7 +36,7 @@ def channels_of(views: Sequence[SellerView]) -> Array:
             market.discount,
             market.discount ** len(view.exchanges),
         )
-        row[:] = (*game, *[0] * (len(CHANNEL) - len(game)))
+        row[:] = (*game, *[0] * (len(CHANNEL.names or ()) - len(game)))
         for buyer, opening in enumerate(view.openings):
             theirs = [(move, answer) for move, answer in view.exchanges if move.buyer == buyer]
             answers = [opening, *(answer for _, answer in theirs if answer)]
@@ -134,7 +134,7 @@ def _features(channels: Array) -> Array:
 
 @cache
 def _basis(levels: int, steps: int) -> Array:
-    """An offer between two levels counts as the higher, which a buyer whose limits lie on levels takes just as often."""
+    """An offer between levels counts as the higher, which a buyer whose limits lie on levels takes as often."""
     level = np.array([*(math.ceil(step * levels / steps) for step in range(steps, -1, -1)), 0, 0])
     coarse = ramps(levels - level, 0, levels, COARSE - 1) / 4
     return np.concatenate([np.ones((steps + 3, 1), np.float32), coarse, ramps(levels - level, 0, levels, levels)], 1)[

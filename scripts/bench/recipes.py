@@ -9,6 +9,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,18 +24,19 @@ from haggler.eval.report.plots import draw_scores, tidy
 from haggler.eval.report.tables import differences_table, results_table
 from haggler.scripts.commands.terminal import make_console, print_table
 
-MINUTES, WARM_MINUTES, GAMES = 8, 5, 300
+MINUTES, GAMES = 8, 300
+CRITIC_MINUTES = 1  # of those, for a method that learns one
 # With no end in steps and a flat rate, the time limit alone sets the schedule.
 TIMED = "--max_steps 2000 --lr_scheduler_type constant_with_warmup --eval_episodes 0 --cpu_threads 1 --seed 0"
 BASELINES = ["fixed:100", "best-fixed", "schedule"]
-NAMES = {
-    "warm-grpo": "Warm start, then GRPO",
-    "warm-ppo": "Warm start, then PPO",
-    "sft": "Warm start alone",
-    "grpo": "GRPO alone",
-    "ppo": "PPO alone",
-    "warm": f"The {WARM_MINUTES}-minute warm start",
+METHODS = {
+    "ppo": ("PPO on outcomes", "ppo"),
+    "critic": ("GRPO with a learned critic", "grpo --config critic"),
+    "solver": ("GRPO with the solver", "grpo --config critic --critic solver"),
+    "outcomes": ("GRPO on outcomes, by state", "grpo --config outcomes"),
+    "grpo": ("Plain GRPO", "grpo --config grpo"),
 }
+NAMES = {name: label for name, (label, _) in METHODS.items()}
 
 
 def haggler(*words: object) -> None:
@@ -43,12 +45,10 @@ def haggler(*words: object) -> None:
 
 
 def train_and_evaluate(folder: Path, name: str) -> None:
-    stage, _, after = name.partition("-")
-    if after:
-        start, recipe = folder / "warm/adapter", {"grpo": "demo", "ppo": "demo-ppo"}[after]
-        words = [after, "--config", recipe, "--model_name_or_path", start, "--max_minutes", MINUTES - WARM_MINUTES]
-    else:
-        words = ["sft", "--max_minutes", WARM_MINUTES] if stage == "warm" else [stage, "--max_minutes", MINUTES]
+    critic = CRITIC_MINUTES * (name == "critic")
+    words = [*METHODS[name][1].split(), "--max_minutes", MINUTES - critic]
+    if critic:
+        words += ["--critic_config", json.dumps({"max_minutes": critic})]
     haggler("train", *words, *TIMED.split(), "--output_dir", folder / name, "--resume_from_checkpoint")
     haggler("eval", f"hf:{folder / name / 'adapter'}", "--episodes", GAMES, "--out", folder / name / "eval")
 
@@ -57,25 +57,19 @@ def plot(folder: Path, results: list[dict[str, Any]]) -> None:
     figure = Figure(figsize=(11, 3.8), layout="constrained")
     scores, rewards = figure.subplots(1, 2)
     draw_scores(scores, results, highlighted=set(NAMES.values()))
-    for name in ("grpo", "ppo", "warm-grpo", "warm-ppo"):
+    for name in METHODS:
         logs = [json.loads(line) for line in (folder / name / "metrics.jsonl").read_text().splitlines()]
         points = np.array([(log["minutes"], log["games/reward"]) for log in logs if "games/reward" in log])
         minutes, reward = np.transpose([part.mean(0) for part in np.array_split(points, max(1, len(points) // 2))])
-        rewards.plot(minutes + WARM_MINUTES * name.startswith("warm"), reward, marker=".", label=NAMES[name])
+        rewards.plot(minutes + CRITIC_MINUTES * (name == "critic"), reward, marker=".", label=NAMES[name])
     rewards.legend(loc="lower right")
-    tidy(rewards, "Minutes on one core", "Reward in the sampled training games")
+    tidy(rewards, "Minutes on one core", "Reward in its own sampled games")
     figure.savefig(folder / "recipes.png", dpi=110)
 
 
 def main(folder: Path) -> None:
-    chains = [["warm", "warm-grpo", "warm-ppo"], ["grpo"], ["ppo"], ["sft"]]
-
-    def run_chain(names: list[str]) -> None:
-        for name in names:
-            train_and_evaluate(folder, name)
-
     with ThreadPoolExecutor(len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()) as pool:
-        list(pool.map(run_chain, chains))
+        list(pool.map(partial(train_and_evaluate, folder), METHODS))
     haggler("eval", *BASELINES, "--episodes", GAMES, "--out", folder / "baselines/eval")
     summary = MarketSummariser().summarise(
         replace(episode, player=NAMES.get(name, episode.player))

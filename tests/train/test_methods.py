@@ -46,6 +46,14 @@ def test_a_given_critic_teaches_and_what_it_met_is_not_held_out(trainer, tiny_mo
     assert [result["held_out"] for result in results] == [False, True]
 
 
+@pytest.mark.parametrize("trainer", ["grpo", "ppo"])
+def test_the_critic_plays_the_first_share_of_a_run(trainer, tiny_model, tmp_path):
+    run = train(trainer, tiny_model, tmp_path, grade_weight=25, warm_start_share=0.5)
+    assert len(logged(run, "expected_regret")) == 4 and len(logged(run, "games/reward")) == 1
+    assert {record.player for record in read_records(run / "samples.jsonl")} == {"step 2"}
+    assert "the critic's games for the first 50%" in stage_of(run).taught_by
+
+
 def test_the_solver_is_named_as_a_teacher(tiny_model, tmp_path):
     run = train("grpo", tiny_model, tmp_path, grade_weight=100, max_steps=2, learning_rate=2e-4)
     assert "the solver (expected regret, weight 100)" in stage_of(run).taught_by
@@ -94,6 +102,7 @@ def test_a_run_folder_as_the_counterpart_is_a_pool_of_its_checkpoints(tiny_model
         ({"counterpart": "self", "market": "buy-sell", "num_generations": 2}, "counts both sides"),
         ({"critic": "oracle"}, "critic"),
         ({"critic": "qnet"}, "grade_weight or imitation_weight"),
+        ({"warm_start_share": 0.5}, "grade_weight or imitation_weight"),
         ({"critic": "qnet", "grade_weight": 1, "critic_config": "{gmes: 3}"}, "did you mean 'games'"),
         ({"exploration_weight": 0.1, "market": "dialogue"}, "exploration_weight needs the compact dialect"),
     ],

@@ -13,7 +13,6 @@ from haggler.agents.solver.grading import SolverGrades
 from haggler.agents.solver.induction import solve
 from haggler.envs.catalog.products import Product
 from haggler.envs.engine.mix import Mix
-from haggler.envs.engine.registry import only
 from haggler.envs.market.rules import MarketRules
 from haggler.train.prepare.recipe import QnetRecipe, Recipe
 from haggler.train.prepare.settings import layered_settings
@@ -34,7 +33,8 @@ def with_advice(
     if not isinstance(mix.markets[0], MarketRules):
         return ScriptAdvice(env)
     for market in mix.markets:
-        solve(only(MarketRules, market), catalog[0])  # a market with no solver fails here, before training
+        assert isinstance(market, MarketRules), "a mix is of one game"
+        solve(market, catalog[0])  # a market with no solver fails here, before training
     return SolverGrades(env)
 
 

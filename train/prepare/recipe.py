@@ -108,6 +108,9 @@ class GrpoRecipe(Recipe):
     )
     grade_weight: float = Field(0.0, ge=0, description="weight of the critic's expected regret in the loss")
     imitation_weight: float = Field(0.0, ge=0, description="weight of the critic's soft targets in the loss")
+    warm_start_share: float = Field(
+        0.0, ge=0, lt=1, description="first part of the run, by steps or time, in which the critic plays the games"
+    )
     exploration_weight: float = Field(0.0, ge=0, description="weight of a log barrier, which keeps every move in play")
     advantages: Literal["game", "state"] = Field(
         "game", description="GRPO's baseline: a game's whole group, or those of it that reached the same state"

@@ -9,9 +9,10 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from haggler.configs.errors import InputError, suggest
 from haggler.configs.files import ConfigSource, load_config, parse_yaml
-from haggler.train.prepare.recipe import GameRecipe
+from haggler.train.prepare.recipe import GameRecipe, Recipe
 
-AnyRecipe = TypeVar("AnyRecipe", bound=GameRecipe)
+AnyRecipe = TypeVar("AnyRecipe", bound=Recipe)
+AnyGameRecipe = TypeVar("AnyGameRecipe", bound=GameRecipe)
 
 REPEATABLE = ("market", "column", "reward_funcs", "reward_weights")
 _BIASED = "the trainer could not score the distribution that was sampled"
@@ -54,8 +55,8 @@ class Settings:
         self.add(*load_config("recipes", name))
 
     def split(
-        self, recipe_class: type[AnyRecipe], config_class: type | None = None
-    ) -> tuple[AnyRecipe, dict[str, Any]]:
+        self, recipe_class: type[AnyGameRecipe], config_class: type | None = None
+    ) -> tuple[AnyGameRecipe, dict[str, Any]]:
         """Haggler's keys, and the keyword arguments for `config_class`, each converted to its declared type."""
         theirs = dataclasses.fields(config_class) if config_class else ()
         types: dict[str, Any] = {field.name: field.type for field in theirs if field.init}

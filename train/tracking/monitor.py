@@ -98,6 +98,12 @@ class Monitor(TrainerCallback):
         if self.run.args.should_save:
             self._export()
 
+    @property
+    def progress(self) -> float:
+        """How much of the run is done, by its steps or its time limit, whichever is further on."""
+        by_time = self.stage.minutes / self.recipe.max_minutes if self.recipe.max_minutes else 0.0
+        return float(max(self.stage.steps / self.run.args.max_steps, by_time))
+
     def observe(self, rows: Sequence[Trajectory]) -> None:
         """Takes note of a batch of the seller's own games."""
         metrics = game_metrics(rows)

@@ -26,4 +26,5 @@ def teaching(run: Run[Any]) -> Teaching:
         lessons=[lesson for lesson in lessons if lesson.weight],
         optimizer=recipe.optimizer or args.optim.value,
         learning_rate=args.learning_rate,
+        warm_start_share=getattr(recipe, "warm_start_share", 0.0),
     )

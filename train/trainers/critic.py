@@ -20,7 +20,7 @@ def gae(rewards: Sequence[float], values: Sequence[float], gamma: float, lam: fl
 
 
 def gae_until_violation(rewards: Sequence[float], values: Sequence[float], gamma: float, lam: float) -> list[float]:
-    """The last turn bears the whole penalty, and the turns before it are paid the value of the state that they reached."""
+    """The last turn bears the whole penalty. Those before it are paid the value of the state that they reached."""
     if len(rewards) == 1:
         return [rewards[0] - values[0]]
     reached = [*rewards[:-2], rewards[-2] + gamma * values[-1]]

@@ -27,7 +27,7 @@ from haggler.train.trainers.advantages import state_advantages
 from haggler.train.trainers.rewards import reward_values, shaped_turn_rewards
 from haggler.train.trainers.rollout import GenerationBackend, Trajectory, roll_out
 from haggler.train.trainers.scoring import option_regrets, padded, score
-from haggler.train.trainers.teacher import imitation_losses
+from haggler.train.trainers.teacher import SolverTeacher, imitation_losses
 from haggler.train.trainers.vllm_rollouts import VllmRollouts
 
 os.environ.setdefault("TRL_EXPERIMENTAL_SILENCE", "1")
@@ -60,8 +60,8 @@ class GameTrainer(GRPOTrainer):
         ):
             needs = "a critic's or the solver's grades need" if run.recipe.uses_grades else "exploration_weight needs"
             raise InputError(f"{needs} the compact dialect, with restrict_moves on")
-        if run.recipe.critic != "solver" and not run.recipe.uses_grades:
-            raise InputError("critic: it teaches nothing without grade_weight or imitation_weight; try --config critic")
+        if (run.recipe.critic != "solver" or run.recipe.warm_start_share) and not run.recipe.uses_grades:
+            raise InputError("a critic teaches nothing without grade_weight or imitation_weight; try --config critic")
         self.by_state = run.recipe.trainer == "grpo" and (run.recipe.advantages == "state" or run.self_play)
         if self.by_state and args.generation_batch_size // args.world_size % args.num_generations:
             raise InputError("advantages by state need whole groups on each process; raise generation_batch_size")
@@ -135,13 +135,21 @@ class GameTrainer(GRPOTrainer):
         reward_func.__name__ = label
         return reward_func
 
+    @property
+    def _warming(self) -> bool:
+        """The critic's games need no sampling, so they cost half as much as the model's own."""
+        return bool(self.monitor.progress < self.run.recipe.warm_start_share)
+
     def _roll_out(self, prompts: list[str]) -> dict[str, Any]:
-        with self.run.sampler(self.args.temperature) as sampler:
-            self.rows = self.play(prompts, lambda requests, _: sampler.write(requests))
+        if self._warming:
+            self.rows = self.play(prompts, SolverTeacher(self.run.tokens, self.run.recipe.teacher_temperature))
+        else:
+            with self.run.sampler(self.args.temperature) as sampler:
+                self.rows = self.play(prompts, lambda requests, _: sampler.write(requests))
+            self.monitor.observe(self.rows)
         logging = {"log_metric": self._log_metric, "log_extra": self._log_completion_extra}
         self.rewards = reward_values(self.run.rewards, self.rows, self.run.tokens, trainer_state=self.state, **logging)
         self._scoring = list(self.rows)
-        self.monitor.observe(self.rows)
         return rollout_output(self.rows, self.run.tokens.end_of_turn)
 
     def _generate_and_score_completions(self, inputs: list[dict[str, Any]]) -> dict[str, Any]:
@@ -157,7 +165,10 @@ class GameTrainer(GRPOTrainer):
             self.args.gradient_accumulation_steps = accumulation
         if self.monitor.steps_per_batch > 1 and not self.use_vllm:
             batch["old_per_token_logps"] = batch["sampling_per_token_logps"]
-        advantages = self.decision_advantages(self.rows, batch["advantages"].tolist())
+        if self._warming:  # these outcomes are not the model's
+            advantages = [[0.0] * len(row.decisions) for row in self.rows]
+        else:
+            advantages = self.decision_advantages(self.rows, batch["advantages"].tolist())
         flat = batch["advantages"].new_tensor([value for values in advantages for value in values])
         batch["advantages"] = _spread(flat, self.rows, batch["completion_ids"].size(1))
         batch["row"] = torch.arange(len(self.rows))  # TRL shuffles and splits the batch, and this follows along

@@ -33,7 +33,8 @@ def first_weights(sizes: Sizes, width: int, rng: np.random.Generator) -> dict[st
 
 def learn_from_batch(weights: Weights, simulation: Simulation, rng: np.random.Generator) -> Batch:
     """Each position passes through the network once, to be played, to be learned, and as its predecessor's target."""
-    losses, rewards, moves = [], [], 0
+    losses, moves = [], 0
+    rewards: list[float] = []
     waiting: Tensor | None = None  # the values that were expected after the last refusals, in games that still run
     while positions := simulation.positions():
         outputs = forward(weights, positions, torch)

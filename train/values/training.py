@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 import torch
@@ -106,7 +107,8 @@ def _fresh_manifest(recipe: QnetRecipe, mix: Mix, products: Sequence[Product]) -
 
 
 def _saved_manifest(folder: Path, fresh: NetworkManifest) -> NetworkManifest:
-    saved, same = read_network_manifest(folder), {"width": True, "stage": {"trained_on", "seed"}}
+    saved = read_network_manifest(folder)
+    same: dict[str, Any] = {"width": True, "stage": {"trained_on", "seed"}}
     if saved.model_dump(mode="json", include=same) != fresh.model_dump(mode="json", include=same):
         raise InputError(f"{folder} holds a network of another market, catalogue, seed or width; choose another folder")
     return saved
