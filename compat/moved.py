@@ -175,7 +175,7 @@ MOVED = {
     "scripts.bench_supply": "scripts.bench.supply",
     "scripts.bench_training": "scripts.bench.training",
     "scripts.catalog_command": "scripts.commands.catalog",
-    "scripts.compare_recipes": "scripts.bench.recipes",
+    "scripts.compare_recipes": "scripts.bench.recipes compat.training",
     "scripts.compare_terms": "scripts.bench.terms",
     "scripts.eval_command": "scripts.commands.evaluate",
     "scripts.options": "scripts.commands.options",

@@ -14,10 +14,11 @@ from haggler.scripts.cli import app
 
 
 def shrunk(words, model):
-    """The same command, with the tiny model, two steps and a few games."""
+    """The same command, with the tiny model, and a few steps and games."""
     keys = {"episodes": 4} if words[0] == "eval" else {}
     if words[0] == "train":
-        keys = SMALL | BATCHES[words[1]] | {"max_steps": 2, "lora_top_layers": 1}
+        # The guide needs a seller that makes an offer, which imitation teaches soonest.
+        keys = SMALL | BATCHES[words[1]] | {"max_steps": 12, "lora_top_layers": 1, "grade_weight": 0}
         keys |= {} if "--model_name_or_path" in words else {"model_name_or_path": model}
     return [*words, *(word for key, value in keys.items() for word in (f"--{key}", str(value)))]
 

@@ -152,7 +152,10 @@ def test_ppo_gives_each_turn_one_advantage_whatever_lies_between_turns(make):
     batch = first_batch(trainer)
     assert len({row.record.seed for row in trainer.rows}) == 16
     # The new critic says 0, so before whitening a turn earns the reward, halved for each later turn.
-    raw = torch.tensor([row.reward * 0.5**later for row in trainer.rows for later in reversed(range(len(row.rewards)))])
+    # A violation falls on its own turn alone.
+    turns = [(row, later) for row in trainer.rows for later in reversed(range(len(row.rewards)))]
+    raw = torch.tensor([row.reward * (0.0 if row.record.violated else 0.5) ** later for row, later in turns])
+    assert {row.record.violated for row, later in turns if later} == {True, False}
     by_turn = iter(((raw - raw.mean()) / (raw.std(correction=0) + 1e-4)).tolist())
     expected = torch.zeros_like(batch["advantages"])
     for index, row in enumerate(trainer.rows):
