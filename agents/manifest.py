@@ -63,12 +63,14 @@ class Teaching(BaseModel):
     optimizer: str
     learning_rate: float
     warm_start_share: float = 0.0  # of a GRPO or PPO stage, in which the critic played the games
+    keep_layers: int | None = None  # where the adapter runs only the first layers of its model
 
     def __str__(self) -> str:
         lessons = "; ".join(f"{lesson.source} ({lesson.loss}, weight {lesson.weight:g})" for lesson in self.lessons)
         if self.warm_start_share:
             lessons += f"; on the critic's games for the first {self.warm_start_share:.0%}, and then its own"
-        return f"{lessons}; with {self.optimizer} at a rate of {self.learning_rate:g}"
+        depth = f", on the model's first {self.keep_layers} layers alone" if self.keep_layers else ""
+        return f"{lessons}; with {self.optimizer} at a rate of {self.learning_rate:g}{depth}"
 
 
 class Stage(BaseModel):

@@ -27,10 +27,12 @@ _adapter_numbers = itertools.count(1)
 
 
 def load_in_vllm(name: str) -> tuple[SamplerMaker, ChatTokens]:
+    base, adapter = check_model(name), None
+    if base and PeftConfig.from_pretrained(name).layer_replication:
+        raise InputError(f"{name} keeps only some of its model's layers, and vLLM would run them all; play it as hf:")
     from vllm import SamplingParams
     from vllm.lora.request import LoRARequest
 
-    base, adapter = check_model(name), None
     weights = Path(base or name)
     settings = {
         "model": str(weights.resolve()) if weights.exists() else base or name,

@@ -3,9 +3,13 @@
 import json
 
 import pytest
+import torch
+from peft import AutoPeftModelForCausalLM
 from training import finish, launch, logged, train, weights
+from transformers import AutoConfig
 
 from haggler import api
+from haggler.agents.local.vllm_engine import load_in_vllm
 from haggler.agents.manifest import read_manifest
 from haggler.agents.qnet.files import read_network_manifest
 from haggler.configs.errors import InputError
@@ -28,7 +32,7 @@ def test_the_bare_command_learns_a_critic_and_mixes_repeated_markets(tiny_model,
     assert status == 0, output
     stage = stage_of(tmp_path)
     assert [(seen.market.name, seen.weight) for seen in stage.trained_on] == [("one", 1), ("two", 1)]
-    assert "a learned critic (expected regret, weight 25)" in stage.taught_by and "solver" not in stage.taught_by
+    assert "a learned critic (expected regret, weight 5)" in stage.taught_by and "solver" not in stage.taught_by
     assert read_network_manifest(tmp_path / "critic").stage.steps == 40
     assert len(logged(tmp_path, "eval_one/reward")) == len(logged(tmp_path, "eval_two/reward")) == 2
     assert "reward by part: one" in output
@@ -69,6 +73,18 @@ def test_another_optimiser_resumes_exactly(optimizer, tiny_model, tmp_path):
     assert weights(whole) != weights(train("grpo", tiny_model, tmp_path / "adam", **keys | {"optimizer": "null"}))
 
 
+def test_an_adapter_of_the_first_layers_loads_with_them_alone(tiny_model, tmp_path):
+    first = train("grpo", tiny_model, tmp_path / "first", keep_layers=1, beta=0.1, max_steps=2)
+    run = train("sft", first / "adapter", tmp_path / "second", max_steps=1)
+    assert stage_of(run).taught_by.endswith("on the model's first 1 layers alone")
+    model = AutoPeftModelForCausalLM.from_pretrained(run / "adapter")
+    assert len(model.get_decoder().layers) == 1 < AutoConfig.from_pretrained(tiny_model).num_hidden_layers
+    assert model.generate(input_ids=torch.tensor([[1, 2]]), min_new_tokens=2, max_new_tokens=2).shape == (1, 4)
+    assert api.evaluate(f"hf:{run}/adapter", tmp_path / "eval", episodes=2).results[0]["episodes"] == 2
+    with pytest.raises(InputError, match="vLLM would run them all"):
+        load_in_vllm(str(run / "adapter"))
+
+
 def test_in_self_play_the_side_that_breaks_a_rule_pays_for_it():
     env = SeatVectorEnv(4, BothSeats("buy-sell", "demo", "train"))
     observations, _ = env.reset(seed=[1, 1, 2, 2])
@@ -100,6 +116,7 @@ def test_a_run_folder_as_the_counterpart_is_a_pool_of_its_checkpoints(tiny_model
     [
         ({"counterpart": "self"}, "self is for two-sided games"),
         ({"counterpart": "self", "market": "buy-sell", "num_generations": 2}, "counts both sides"),
+        ({"keep_layers": 1, "market": "worded-short"}, "the `base` buyer need the whole model"),
         ({"critic": "oracle"}, "critic"),
         ({"critic": "qnet"}, "grade_weight or imitation_weight"),
         ({"warm_start_share": 0.5}, "grade_weight or imitation_weight"),

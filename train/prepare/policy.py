@@ -75,6 +75,7 @@ def lora_shape(model: Any) -> dict[str, Any]:
         "lora_alpha": config.lora_alpha,
         "lora_target_modules": [targets] if isinstance(targets, str) else sorted(targets),
         "lora_top_layers": len(config.layers_to_transform or ()) or None,
+        "keep_layers": model.config.get_text_config().num_hidden_layers if config.layer_replication else None,
     }
 
 
@@ -86,7 +87,8 @@ def _with_lora(model: Any, recipe: Recipe) -> Any:
         targets = sorted({name.rpartition(".")[2] for name in linear}) or targets
     if {"lm_head", "embed_tokens"} & set(targets):
         raise InputError("lora_target_modules: the embeddings and lm_head cannot be adapted")
-    layers = list(range(model.config.get_text_config().num_hidden_layers))
+    depth = model.config.get_text_config().num_hidden_layers
+    layers = list(range(depth))[: recipe.keep_layers]
     by_name = targets != ["all-linear"]
     config = LoraConfig(
         task_type="CAUSAL_LM",
@@ -94,6 +96,8 @@ def _with_lora(model: Any, recipe: Recipe) -> Any:
         lora_alpha=recipe.lora_alpha,
         target_modules=targets if by_name else "all-linear",
         layers_to_transform=layers[-recipe.lora_top_layers :] if by_name and recipe.lora_top_layers else None,
+        # peft rebuilds the stack from these ranges whenever it loads the adapter.
+        layer_replication=[(0, len(layers))] if len(layers) < depth else None,
         revision=recipe.model_revision,
     )
     try:

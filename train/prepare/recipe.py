@@ -76,6 +76,7 @@ class Recipe(GameRecipe):
     lora_dropout: float = Field(0.0, ge=0, le=0, description="must be 0, so that the trainer scores what was sampled")
     lora_target_modules: Names = Field(["all-linear"], min_length=1, description="modules that get LoRA")
     lora_top_layers: int | None = Field(None, ge=1, description="adapt only this many of the last layers")
+    keep_layers: int | None = Field(None, ge=1, description="run only this many of the model's first layers")
     games_per_product: int = Field(1, ge=1, description="games in a row on one product, which share tokens and a solve")
     teacher_temperature: float = Field(0.01, gt=0, description="regret that makes a move e times less likely")
     critic: str = Field(

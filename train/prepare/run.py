@@ -162,7 +162,8 @@ def prepare_run(recipe_class: type[AnyRecipe], config_class: type, argv: Keys) -
     market, catalog = mix.markets[0], catalog_of(recipe, mix)
     if not resume_from and _takes_a_critic(flags, recipe, mix):
         print("Training with a learned critic, by the recipe `critic`. For outcomes alone, add --config outcomes.")
-        recipe, arguments = layered_settings(["grpo", "critic"], flags).split(recipe_class, config_class)
+        whole = {"keep_layers": None} if "model_name_or_path" in flags else {}  # no one asked to cut that model short
+        recipe, arguments = layered_settings(["grpo", "critic"], whole | flags).split(recipe_class, config_class)
     arguments["output_dir"] = str(folder)
     rewards = reward_parts(getattr(recipe, "reward_funcs", []), arguments.get("reward_weights"))
     if not can_split(catalog):
@@ -178,6 +179,12 @@ def prepare_run(recipe_class: type[AnyRecipe], config_class: type, argv: Keys) -
     set_seed(args.seed)
     model, tokenizer = load_policy(recipe, market, args.bf16, on_gpu=not args.use_cpu)
     resolved = recipe.model_dump(exclude={"resume_from_checkpoint"}) | lora_shape(model) | arguments
+    needs_whole = arguments.get("use_vllm") or any(BASE in rules.opponent_models for rules in mix.markets)
+    if resolved["keep_layers"] and needs_whole:
+        raise InputError(
+            f"keep_layers: vLLM and the `{BASE}` buyer need the whole model, not its first {resolved['keep_layers']} "
+            "layers; train a new adapter with --keep_layers null"
+        )
     resolved |= {"seed": args.seed, "bf16": args.bf16}
     warm_start = manifest_of(recipe.model_name_or_path)
     earlier = warm_start.stages if warm_start else []

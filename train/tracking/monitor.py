@@ -81,8 +81,9 @@ class Monitor(TrainerCallback):
         trainer.remove_callback(PrinterCallback)
         trainer.add_callback(self)
         if self.recipe.optimizer:
-            optimizer, settings = optimizer_class(self.recipe.optimizer)
-            trainer.optimizer_cls_and_kwargs = optimizer, settings | {"lr": self.run.args.learning_rate}
+            args = self.run.args
+            optimizer, settings = optimizer_class(self.recipe.optimizer, (args.adam_beta1, args.adam_beta2))
+            trainer.optimizer_cls_and_kwargs = optimizer, settings | {"lr": args.learning_rate}
         if not self._finished():
             # Only the main thread may handle signals.
             signals = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()

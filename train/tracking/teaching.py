@@ -27,4 +27,5 @@ def teaching(run: Run[Any]) -> Teaching:
         optimizer=recipe.optimizer or args.optim.value,
         learning_rate=args.learning_rate,
         warm_start_share=getattr(recipe, "warm_start_share", 0.0),
+        keep_layers=run.resolved.get("keep_layers"),
     )

@@ -222,7 +222,9 @@ class GameTrainer(GRPOTrainer):
         regret = (option_logprobs.exp() * padded(option_regrets(rows), option_logprobs)).sum()
         self._metrics["train"]["expected_regret"].append(regret.item() / len(rows))
         imitation = imitation_losses(rows, option_logprobs, recipe.teacher_temperature).sum()
-        graded = recipe.grade_weight * regret + recipe.imitation_weight * imitation
+        # The regret would commit a new seller to the moves that are safe everywhere, before it can read a state.
+        grade_weight = 0.0 if self._warming and recipe.imitation_weight else recipe.grade_weight
+        graded = grade_weight * regret + recipe.imitation_weight * imitation
         return torch.as_tensor(graded + recipe.exploration_weight * barrier)
 
     def log(self, logs: dict[str, Any], start_time: float | None = None) -> None:

@@ -5,11 +5,11 @@ from typing import Any
 import torch
 
 
-def optimizer_class(name: str) -> tuple[type[Any], dict[str, Any]]:
+def optimizer_class(name: str, betas: tuple[float, float]) -> tuple[type[Any], dict[str, Any]]:
     """The class, and its settings besides the rate and the weight decay."""
     if name == "muon":
         return torch.optim.Muon, {"adjust_lr_fn": "match_rms_adamw"}  # so that AdamW's rates carry over
     from pytorch_optimizer import SOAP
 
     # A 135M model's hidden size fits this. Preconditioning its wider layers too would double a step's time.
-    return SOAP, {"betas": (0.9, 0.99), "precondition_frequency": 20, "max_precondition_dim": 1024}
+    return SOAP, {"betas": betas, "max_precondition_dim": 1024}

@@ -71,12 +71,12 @@ class PpoTrainer(GameTrainer):
         return [[turns[decision.turn] for decision in row.decisions] for row, turns in zip(rows, by_turn, strict=True)]
 
     def _whitened(self, advantages: Tensor) -> Tensor:
-        """To mean 0 and deviation 1, over the turns of all processes."""
+        """To mean 0 and, unless `scale_rewards` is none, deviation 1, over the turns of all processes."""
         sums = torch.stack([torch.ones_like(advantages).sum(), advantages.sum(), advantages.square().sum()])
         count, total, squares = self.accelerator.reduce(sums, "sum")
         mean = total / count.clamp(min=1)
         deviation = (squares / count.clamp(min=1) - mean**2).clamp(min=0).sqrt()
-        return torch.as_tensor((advantages - mean) / (deviation + 1e-4))
+        return torch.as_tensor((advantages - mean) / (1 if self.args.scale_rewards == "none" else deviation + 1e-4))
 
     def _fit_critic(self, states: Tensor, returns: Tensor) -> None:
         for step in range(self.run.recipe.critic_steps):

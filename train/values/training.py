@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from pytorch_optimizer import SOAP
 
 from haggler.agents.manifest import Exposure, Lesson, Stage, Teaching
 from haggler.agents.qnet.encoding import Encoder
@@ -23,7 +24,6 @@ from haggler.envs.catalog.products import Product, products_in
 from haggler.envs.engine.mix import Mix
 from haggler.envs.engine.seeds import derive_seed
 from haggler.train.prepare.recipe import QnetRecipe
-from haggler.train.trainers.optimizers import optimizer_class
 from haggler.train.values.fitting import first_weights, learn_from_batch
 from haggler.train.values.market_simulation import MarketSimulation, can_simulate
 from haggler.train.values.simulation import EngineSimulation, Simulation
@@ -48,8 +48,7 @@ def train_network(recipe: QnetRecipe, mix: Mix, catalog: Sequence[Product]) -> N
         return
     # The tensors share their memory with the arrays, which are what is saved.
     weights = {name: torch.from_numpy(array).requires_grad_() for name, array in arrays.items()}
-    soap, settings = optimizer_class("soap")
-    optimizer = soap(weights.values(), lr=recipe.learning_rate, weight_decay=0.0, **settings)
+    optimizer = SOAP(weights.values(), recipe.learning_rate, (0.9, 0.99), weight_decay=0.0, precondition_frequency=20)
     if resumes:
         optimizer.load_state_dict(torch.load(folder / OPTIMIZER_NAME))
     folder.mkdir(parents=True, exist_ok=True)
