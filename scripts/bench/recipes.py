@@ -30,11 +30,11 @@ CRITIC_MINUTES = 1  # of those, for a method that learns one
 TIMED = "--max_steps 2000 --lr_scheduler_type constant_with_warmup --eval_episodes 0 --cpu_threads 1 --seed 0"
 BASELINES = ["fixed:100", "best-fixed", "schedule"]
 METHODS = {
-    "ppo": ("PPO on outcomes", "ppo"),
+    "ppo": ("PPO on outcomes", "ppo --config outcomes --per_device_train_batch_size 8"),
     "critic": ("GRPO with a learned critic", "grpo --config critic"),
     "solver": ("GRPO with the solver", "grpo --config critic --critic solver"),
     "outcomes": ("GRPO on outcomes, by state", "grpo --config outcomes"),
-    "grpo": ("Plain GRPO", "grpo --config grpo"),
+    "grpo": ("Plain GRPO, with all layers", "grpo --config grpo"),
 }
 NAMES = {name: label for name, (label, _) in METHODS.items()}
 
