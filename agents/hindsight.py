@@ -1,6 +1,6 @@
 """The best fixed price for each row of an evaluation, chosen on the very games that it then plays."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
@@ -23,16 +23,16 @@ class FixedInHindsight(Scripted):
 
     def move(self, view: SellerView) -> Move:
         if (name := view.market.name) not in self.players:
-            self.players[name] = Fixed(_best_percent(self.rows[name][:MAX_GAMES]))
+            self.players[name] = Fixed(best_percent(self.rows[name][:MAX_GAMES], Fixed))
         return self.players[name].move(view)
 
 
-def _best_percent(scenarios: Sequence[Any]) -> int:
+def best_percent(scenarios: Sequence[Any], rule: Callable[[int], Scripted]) -> int:
     """The best multiple of 5, and then the best whole percentage near it."""
 
     def reward(percent: int) -> float:
         games = [scenario.market.new_game(scenario) for scenario in scenarios]
-        play_out(games, Fixed(percent), scenarios[0].market.scripted_counterpart())
+        play_out(games, rule(percent), scenarios[0].market.scripted_counterpart())
         return fmean(game.record().reward or 0 for game in games)
 
     coarse = max(range(100, 0, -5), key=reward)

@@ -21,6 +21,7 @@ from haggler.agents.hindsight import FixedInHindsight
 from haggler.agents.hub import adapter_folder, refuse_missing_folder
 from haggler.agents.qnet.files import network_folder
 from haggler.agents.qnet.player import ValueNetwork
+from haggler.agents.threshold import BestThreshold, Threshold
 from haggler.configs import user_code
 from haggler.configs.errors import InputError, suggest
 from haggler.configs.files import ConfigSource
@@ -28,7 +29,7 @@ from haggler.envs.catalog.products import Product, products_in
 from haggler.envs.engine.core import Player, Rules
 from haggler.envs.engine.scripts import ScriptedSide, UserPlayer
 from haggler.envs.market.buyers.scripted import ScriptedBuyers
-from haggler.envs.market.rules import BASE, MarketRules
+from haggler.envs.market.rules import BASE, RECORDED, MarketRules
 
 if TYPE_CHECKING:
     from haggler.agents.local.player import Loader
@@ -44,6 +45,8 @@ NAMES = (
     "best-fixed",
     "hindsight-fixed",
     "fixed:PERCENT",
+    "best-threshold",
+    "threshold:PERCENT",
     "probe",
     "accept-first",
     "random",
@@ -215,10 +218,17 @@ class Roster:
             return Entrant(Fixed(percent), f"scripted, {price}")
         if name == "hindsight-fixed":
             return Entrant(FixedInHindsight(self.rows), "scripted, with the best price for these games")
-        if name.startswith("fixed:"):
-            if not (match := re.fullmatch("fixed:([0-9]{1,3})%?", name)):
-                raise InputError(f"{name}: expected a whole percentage of the list price, as in fixed:85")
-            return Entrant(Fixed(int(match[1])), "scripted")
+        if name == "best-threshold":
+            recorded = [
+                game for games in self.rows.values() if games[0].buyers[0].strategy == RECORDED for game in games
+            ]
+            rule = BestThreshold(self.market, products_in(self.catalog, "train"), recorded)
+            return Entrant(rule, "scripted, tuned on other buyers")
+        if name.startswith(("fixed:", "threshold:")):
+            kind, _, given = name.partition(":")
+            if not (match := re.fullmatch("([0-9]{1,3})%?", given)):
+                raise InputError(f"{name}: expected a whole percentage of the list price, as in {kind}:85")
+            return Entrant((Fixed if kind == "fixed" else Threshold)(int(match[1])), "scripted")
         plain: dict[str, Player] = {
             "optimal": Optimal(),
             "schedule": Schedule(),

@@ -12,6 +12,7 @@ from haggler.configs.errors import plain_errors
 from haggler.scripts.commands.audit import audit_command
 from haggler.scripts.commands.catalog import catalog_command
 from haggler.scripts.commands.evaluate import eval_command, report_command
+from haggler.scripts.commands.fit import fit_command
 from haggler.scripts.commands.play import play_command
 from haggler.scripts.commands.publish import publish_command
 from haggler.scripts.commands.serve import serve_command
@@ -36,6 +37,7 @@ class Trainer(StrEnum):
 app.command("audit")(audit_command)
 app.command("catalog")(catalog_command)
 app.command("eval")(eval_command)
+app.command("fit")(fit_command)
 app.command("publish")(publish_command)
 app.command("report")(report_command)
 app.command("serve")(serve_command)

@@ -19,6 +19,7 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from haggler.configs.errors import InputError
 from haggler.serve import channel_routes, operator_routes
 from haggler.serve.desk import Desk
+from haggler.serve.pages import routes as pages
 from haggler.serve.sitting import Refusal
 from haggler.serve.store import digest
 
@@ -52,6 +53,7 @@ def create_app(desk: Desk, token: str) -> FastAPI:
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY_BYTES)
     app.include_router(operator_routes.router)
     app.include_router(channel_routes.router)
+    app.include_router(pages.router)
 
     @app.get("/", include_in_schema=False)
     async def home() -> RedirectResponse:

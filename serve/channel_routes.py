@@ -3,8 +3,9 @@
 from fastapi import APIRouter
 
 from haggler.serve.access import REFUSALS, Key, LineOf
-from haggler.serve.messages import AcceptanceBody, BidBody, ChannelState
+from haggler.serve.messages import AcceptanceBody, BidBody, ChannelState, MessageBody
 from haggler.serve.negotiation import Channel
+from haggler.serve.prose.talk import hear_bid, hear_message
 from haggler.serve.sitting import Sitting
 
 router = APIRouter(prefix="/channels/{channel}", tags=["Counterpart"], responses=REFUSALS)
@@ -18,11 +19,24 @@ async def get_the_next_move(line: LineOf) -> ChannelState:
 
 @router.post("/bids")
 async def bid(line: LineOf, body: BidBody, key: Key = None) -> ChannelState:
-    """A bid binds: it may be accepted at once. One that meets the open offer accepts that offer."""
+    """A bid binds: it may be accepted at once. One that meets the open offer accepts that offer.
+
+    If its message sets a condition, it binds only once it is confirmed without.
+    """
 
     def act(sitting: Sitting, channel: Channel) -> None:
         scope, request = f"bid {channel.id}", body.model_dump_json()
-        line.desk.once(scope, key, request, lambda: sitting.bid(channel, body.price, body.message))
+        line.desk.once(scope, key, request, lambda: hear_bid(sitting, channel, body.price, body.message))
+
+    return await line.attend(act)
+
+
+@router.post("/messages")
+async def send_a_message(line: LineOf, body: MessageBody, key: Key = None) -> ChannelState:
+    """Words alone. A price in them comes back as `to_confirm`, and a message of "yes" then bids it."""
+
+    def act(sitting: Sitting, channel: Channel) -> None:
+        line.desk.once(f"message {channel.id}", key, body.message, lambda: hear_message(sitting, channel, body.message))
 
     return await line.attend(act)
 

@@ -3,7 +3,7 @@
 import asyncio
 import secrets
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from weakref import WeakValueDictionary
 
 from haggler.agents.guard.gate import Guard
@@ -15,7 +15,7 @@ from haggler.envs.market.rules import MarketRules
 from haggler.serve.batcher import Batcher
 from haggler.serve.commits import Commits
 from haggler.serve.negotiation import Channel, Negotiation, new_id
-from haggler.serve.sitting import CLOSED, Refusal, Sitting
+from haggler.serve.sitting import CLOSED, Proposal, Refusal, Sitting
 from haggler.serve.store import Store, digest
 
 MAX_CHANNELS = 100
@@ -38,21 +38,31 @@ class Desk:
         batcher: Batcher,
         player: str,
         clock: Callable[[], float] = time.time,
+        other_arms: Mapping[str, Batcher] | None = None,
+        read_catalog: Callable[[], Sequence[Product]] | None = None,
     ) -> None:
-        """`player` is the name that the log gives to the batcher's."""
-        check_setup(market, catalog, guard)
+        """`player` is the name of the batcher's. With `other_arms`, each negotiation draws one of them all by lot."""
         self.store, self.market, self.guard = store, market, guard
         self.batcher, self.player, self.clock = batcher, player, clock
-        self.products = {product.sku: product for product in catalog}
+        self.arms = {player: batcher, **(other_arms or {})}
+        self.read_catalog = read_catalog or (lambda: catalog)
+        with store.transaction():
+            self.sell_from(catalog)
         self.expiry = float(guard.rules.offer_expiry) if guard.rules.offer_expiry else None
         self._commits = Commits(store)
         self.transact = self._commits.transact
         self._thinking: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     def close(self) -> None:
-        self.batcher.close()
+        for batcher in self.arms.values():
+            batcher.close()
         self._commits.close()
         self.store.close()
+
+    def sell_from(self, catalog: Sequence[Product]) -> None:
+        check_setup(self.market, catalog, self.guard)
+        self.store.count_stock({product.sku: product.stock for product in catalog if product.stock is not None})
+        self.products = {product.sku: product for product in catalog}
 
     async def attend(self, find: Callable[[], str], act: Callable[[Sitting], object] = lambda _: None) -> Sitting:
         """Acts on the negotiation that `find` names, makes the moves then due, and returns how it stands."""
@@ -68,15 +78,18 @@ class Desk:
                 sitting, turns = await self.transact(lambda: self.sit(name, lambda _: None))
             for _ in range(MAX_ROUNDS):
                 if turns:
-                    sitting, turns = await self._move(name, turns)
+                    sitting, turns = await self._move(name, sitting.negotiation.arm or self.player, turns)
         return sitting
 
-    async def _move(self, name: str, turns: Turns) -> tuple[Sitting, Turns]:
-        proposals = await asyncio.gather(*(self.batcher.propose(view) for _, view in turns))
+    async def _move(self, name: str, arm: str, turns: Turns) -> tuple[Sitting, Turns]:
+        if batcher := self.arms.get(arm):
+            proposals = await asyncio.gather(*(batcher.propose(view) for _, view in turns))
+        else:
+            proposals = [Proposal(None, "this player is no longer served")] * len(turns)
 
         def act(sitting: Sitting) -> None:
             for (first, view), proposal in zip(turns, proposals, strict=True):
-                sitting.propose(first, view, proposal, self.player)
+                sitting.propose(first, view, proposal, arm)
 
         return await self.transact(lambda: self.sit(name, act))
 
@@ -86,19 +99,25 @@ class Desk:
             raise Refusal(404, "No such negotiation.")
         before, sitting = negotiation.model_dump_json(), self._sitting(negotiation)
         try:
+            sitting.follow_list_price()
             act(sitting)
             return sitting, sitting.turns_due()
         finally:  # a refused acceptance has withdrawn its offer
             if negotiation.model_dump_json() != before:
                 self.store.save(negotiation)
 
-    def open(self, sku: str, item: str, counterparts: int, patience: float) -> str:
+    def open(self, sku: str, item: str | None, counterparts: int, patience: float) -> str:
+        """With no `item`, a product that has a count of stock sells any unit, and any other its item "1"."""
         if not (product := self.products.get(sku)):
             raise Refusal(404, f"The catalogue has no SKU {sku!r}.")
+        if self._is_sold_out(product):
+            raise Refusal(409, f"{sku!r} is out of stock.")
+        name = new_id("ng")
+        item = item or ("1" if product.stock is None else name)
         if self.store.is_sold(sku, item):
             raise Refusal(409, f"Item {item!r} of {sku!r} already has a deal. For another unit, give another `item`.")
         negotiation = Negotiation(
-            id=new_id("ng"),
+            id=name,
             sku=sku,
             item=item,
             role=self.market.role,
@@ -106,9 +125,10 @@ class Desk:
             list_price=product.list_price,
             currency=product.currency,
             patience=patience,
+            arm=secrets.choice(list(self.arms)),
         )
         sitting = self._sitting(negotiation)
-        sitting.log("opened", sku=sku, item=item, role=self.market.role, player=self.player, guard=self.guard.name)
+        sitting.log("opened", sku=sku, item=item, role=self.market.role, player=negotiation.arm, guard=self.guard.name)
         for _ in range(counterparts):
             self.invite(sitting)
         self.store.save(negotiation)
@@ -141,6 +161,9 @@ class Desk:
         self.store.add_request(f"{scope} {key}", digest(body), result)
         return result
 
+    def _is_sold_out(self, product: Product) -> bool:
+        return product.stock is not None and self.store.stock_left(product.sku) <= 0
+
     def _sitting(self, negotiation: Negotiation) -> Sitting:
         product = self.products.get(negotiation.sku)
         currencies = (product.currency if product else "", negotiation.currency)
@@ -148,4 +171,5 @@ class Desk:
             product = None
         if product and not negotiation.closed:
             negotiation.title, negotiation.list_price = product.title, product.list_price
+            product = None if self._is_sold_out(product) else product
         return Sitting(negotiation, self.market, self.expiry, self.clock(), self.store, self.guard, product)

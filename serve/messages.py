@@ -36,7 +36,11 @@ class Body(BaseModel):
 
 class OpenBody(Body):
     sku: Name = Field(description="As in the catalogue.", examples=["HH-100"])
-    item: Name = Field("1", description="Which unit of the SKU, such as a serial number. Each has at most one deal.")
+    item: Name = Field(
+        "1",
+        description="Which unit of the SKU, such as a serial number. Each has at most one deal. "
+        "Leave it out for any unit of a product that has a count of stock.",
+    )
     counterparts: int = Field(1, ge=1, le=MAX_CHANNELS, description="How many channels to open.")
     patience: float = Field(
         60, ge=0, le=10**7, description="Seconds for which the others wait on a counterpart who is silent."
@@ -48,12 +52,28 @@ class BidBody(Body):
     message: str = Field("", max_length=2000, description="Binds nobody.", examples=["Would you take 60?"])
 
 
+class MessageBody(Body):
+    message: str = Field(min_length=1, max_length=2000, examples=["Would you do 120 if I pick it up today?"])
+
+
+class ReplyBody(MessageBody):
+    channel: Name
+    name: str = Field("", max_length=200, description="Who answers, for the log.")
+
+
+class CancellationBody(Body):
+    name: str = Field("", max_length=200, description="Who cancels, for the log.")
+    reason: str = Field("", max_length=2000, examples=["Not paid"])
+
+
 class AcceptanceBody(Body):
     offer: Name = Field(description="The id of the offer.", examples=["of_0123456789abcdef"])
 
 
 class DecisionBody(Body):
     approve: bool
+    approver: str = Field("", max_length=200, description="Who decides, for the log.")
+    price: Cents | None = Field(None, description="A counter-price, to offer in place of the held move.")
 
 
 class Problem(BaseModel):
@@ -81,19 +101,25 @@ class ChannelState(BaseModel):
     status: Status
     bid: Money | None = Field(description="The counterpart's bid, until it is answered.")
     offer: OfferState | None = Field(description="The offer that can be accepted now.")
-    message: str = Field(description="The words that go with the offer, or that ended the negotiation.")
+    message: str = Field(description="Our answer to its words, and those of the offer or of the ending.")
     deal: DealState | None
+    to_confirm: Money | None = Field(None, description='A price that binds once the counterpart answers "yes".')
+    question: str | None = Field(None, description="The counterpart's words that wait for a person's answer.")
 
     @classmethod
     def of(cls, moment: Moment, channel: Channel) -> Self:
         negotiation, offer = moment.negotiation, moment.open_offer(channel)
         expires_at = datetime.fromtimestamp(offer.at + moment.expiry, UTC) if offer and moment.expiry else None
+        said = offer.text if offer else channel.last_words
         state = {
             "id": channel.id,
             "status": moment.status(channel),
             "bid": channel.bid and channel.bid.price,
             "offer": offer and {"id": offer.id, "price": offer.price, "expires_at": expires_at},
-            "message": offer.text if offer else channel.last_words,
+            # Beside our offer, a "yes" could mean either price.
+            "message": channel.note if channel.to_confirm is not None else f"{channel.note} {said}".strip(),
+            "to_confirm": channel.to_confirm,
+            "question": channel.question,
             "deal": vars(negotiation.deal) if negotiation.deal and channel.ended == "deal" else None,
         }
         return cls.model_validate(vars(negotiation) | state)
@@ -105,6 +131,9 @@ class DealRecord(DealState):
     sku: str
     item: str
     currency: str
+    arm: str = Field("", description="The player that made it.")
+    cost: Money | None = Field(None, description="The cost at the time, or a buyer's budget.")
+    cancelled: bool = False
 
 
 class ListedDeal(DealRecord):
@@ -120,6 +149,7 @@ class NegotiationState(BaseModel):
     channels: list[ChannelState]
     approvals: list[str] = Field(description="Those that it waits for.")
     deal: DealRecord | None
+    arm: str = Field("", description="The player that it keeps for life.")
 
     @classmethod
     def of(cls, moment: Moment) -> Self:
@@ -131,6 +161,15 @@ class NegotiationState(BaseModel):
             "deal": negotiation.deal and vars(negotiation.deal),
         }
         return cls.model_validate(vars(negotiation) | state)
+
+
+class ListedNegotiation(NegotiationState):
+    seq: int
+
+
+class Reloaded(BaseModel):
+    products: int
+    warnings: list[str]
 
 
 class Invitation(BaseModel):
@@ -157,6 +196,8 @@ class ApprovalState(BaseModel):
     rule: str
     reason: str
     at: datetime
+    approver: str = ""
+    counter_price: Money | None = None
 
 
 class ListedApproval(ApprovalState):

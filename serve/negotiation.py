@@ -48,6 +48,9 @@ class Deal(BaseModel):
     currency: str
     offer: str | None  # None where we accepted their bid
     at: float
+    arm: str = ""  # format 1 stored neither this nor the cost
+    cost: int | None = None  # or a buyer's budget
+    cancelled: bool = False  # kept in a table of its own, as a deal is never changed
 
 
 class Channel(BaseModel):
@@ -60,6 +63,9 @@ class Channel(BaseModel):
     held: str | None = None  # the approval that our next move here waits for
     ended: Literal["deal", "closed"] | None = None
     last_words: str = ""
+    note: str = ""  # our answer to the words of its latest message
+    to_confirm: int | None = None  # a price that does not bind yet
+    question: str | None = None  # its words that wait for a person
 
     @property
     def bid(self) -> Bid | None:
@@ -80,6 +86,7 @@ class Negotiation(BaseModel):
     games: list[list[str]] = []  # the channels in each, by seat
     closed: bool = False
     deal: Deal | None = None
+    arm: str = ""  # the player that it keeps for life; format 1 stored none
 
     def channel(self, name: str) -> Channel:
         return next(channel for channel in self.channels if channel.id == name)
@@ -134,6 +141,12 @@ class Moment:
             if any(self._standing_bid(channel, seats) for channel in seats)
             and not any(channel.held or self._awaited(channel) for channel in seats)
         ]
+
+    def with_last_bids(self, view: SellerView, seats: list[Channel]) -> SellerView:
+        """Also the bids of those who can hear no more offers. A player never sees them, yet they bind."""
+        live = (channel.bid if not channel.ended else None for channel in seats)
+        bids = (self.mirror(bid.price, view.product) if bid and not self.expired(bid) else None for bid in live)
+        return view._replace(bids=tuple(bids))
 
     def view(self, seats: list[Channel], product: Product) -> SellerView:
         """What a seller in training would see. One who has not answered our offer is out until it does."""

@@ -1,21 +1,30 @@
 """The routes that only the operator's token opens."""
 
-from typing import Annotated
+import asyncio
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 
+from haggler.configs.errors import InputError
+from haggler.eval.market.arms import compare_arms
 from haggler.serve.access import REFUSALS, DeskOf, Key
 from haggler.serve.messages import (
     ApprovalState,
+    CancellationBody,
     DecisionBody,
     Invitation,
     ListedApproval,
     ListedDeal,
+    ListedNegotiation,
     LogEntry,
     NegotiationState,
     OpenBody,
     Opened,
+    Reloaded,
+    ReplyBody,
 )
+from haggler.serve.negotiation import Moment
+from haggler.serve.prose.talk import answer_in_person
 from haggler.serve.sitting import Refusal, Sitting
 from haggler.serve.store import Approval, ApprovalStatus
 
@@ -29,11 +38,22 @@ async def open_a_negotiation(desk: DeskOf, body: OpenBody, key: Key = None) -> O
     """Opens a sealed channel for each counterpart. Hand each its channel's id and token."""
 
     def work() -> Opened:
-        name = desk.once("open", key, body.model_dump_json(), lambda: desk.open(**vars(body)))
+        keys = vars(body) | {"item": body.item if "item" in body.model_fields_set else None}
+        name = desk.once("open", key, body.model_dump_json(), lambda: desk.open(**keys))
         channels = desk.sit(name, lambda _: None)[0].negotiation.channels[: body.counterparts]
         return Opened(id=name, channels=[Invitation(id=c.id, token=desk.issue_token(name, c.id)) for c in channels])
 
     return await desk.transact(work)
+
+
+@router.get("/negotiations")
+async def list_negotiations(
+    desk: DeskOf, with_questions: bool = False, before: After = 2**63 - 1, limit: Limit = 100
+) -> list[ListedNegotiation]:
+    """Newest first, as they are stored. `with_questions` keeps those in which a counterpart waits for a person."""
+    rows = await desk.transact(lambda: desk.store.negotiations(with_questions, before, limit))
+    states = ((seq, NegotiationState.of(Moment(one, desk.market, desk.expiry, desk.clock()))) for seq, one in rows)
+    return [ListedNegotiation(seq=seq, **vars(state)) for seq, state in states]
 
 
 @router.get("/negotiations/{negotiation}")
@@ -61,6 +81,24 @@ async def close_a_negotiation(desk: DeskOf, negotiation: str) -> NegotiationStat
     return NegotiationState.of(sitting)
 
 
+@router.post("/negotiations/{negotiation}/cancellation")
+async def cancel_a_deal(desk: DeskOf, negotiation: str, body: CancellationBody) -> NegotiationState:
+    """For a deal that was not paid. It stays among the deals, marked, and its item can be sold again. Safe to retry."""
+    return NegotiationState.of(await desk.attend(lambda: negotiation, lambda it: it.cancel(body.name, body.reason)))
+
+
+@router.post("/negotiations/{negotiation}/replies")
+async def answer_a_question(desk: DeskOf, negotiation: str, body: ReplyBody) -> NegotiationState:
+    """A person's words to one counterpart. They do not cross the guard, and change no price."""
+
+    def reply(sitting: Sitting) -> None:
+        if not (channel := next((it for it in sitting.negotiation.channels if it.id == body.channel), None)):
+            raise Refusal(404, "No such channel in this negotiation.")
+        answer_in_person(sitting, channel, body.message, body.name)
+
+    return NegotiationState.of(await desk.attend(lambda: negotiation, reply))
+
+
 @router.get("/approvals")
 async def list_approvals(
     desk: DeskOf, status: ApprovalStatus = "pending", after: After = 0, limit: Limit = 100
@@ -82,11 +120,11 @@ async def decide_an_approval(desk: DeskOf, approval: str, body: DecisionBody) ->
     def decide(sitting: Sitting) -> None:
         sitting.end_stale_holds()
         if (held := stored()).status == "pending":
-            sitting.decide(held, body.approve)
+            sitting.decide(held, body.approve, body.approver, body.price)
 
     await desk.attend(lambda: stored().negotiation, decide)
     decided = await desk.transact(stored)
-    if decided.status != ("approved" if body.approve else "rejected"):
+    if decided.status != ("approved" if body.approve else "rejected") or decided.counter_price != body.price:
         raise Refusal(409, f"This approval is {decided.status}. The log tells why.")
     return ApprovalState(**vars(decided))
 
@@ -96,6 +134,25 @@ async def list_deals(desk: DeskOf, after: After = 0, limit: Limit = 100) -> list
     """Oldest first."""
     rows = await desk.transact(lambda: desk.store.deals(after, limit))
     return [ListedDeal(seq=seq, **vars(deal)) for seq, deal in rows]
+
+
+@router.get("/results")
+async def compare_the_arms(desk: DeskOf) -> dict[str, Any]:
+    """Each player's margins, with 95% intervals, as `haggler report DATABASE` gives them."""
+    return await asyncio.to_thread(compare_arms, desk.store.path)
+
+
+@router.post("/catalog/reload")
+async def reload_the_catalogue(desk: DeskOf) -> Reloaded:
+    """Reads the file again. If it has a fault, the answer names it and the products stay as they were."""
+    try:
+        catalog = await asyncio.to_thread(desk.read_catalog)
+        await desk.transact(lambda: desk.sell_from(catalog))
+    except (InputError, OSError) as error:
+        raise Refusal(409, str(error)) from None
+    return Reloaded(
+        products=len(catalog), warnings=await asyncio.to_thread(desk.guard.unsellable, desk.market, catalog)
+    )
 
 
 @router.get("/log")

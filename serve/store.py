@@ -4,7 +4,7 @@ import hashlib
 import json
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal
@@ -12,14 +12,30 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from haggler.configs.errors import InputError
+from haggler.envs.market.offers.database import APPLICATION_ID, format_of
+from haggler.envs.market.offers.database import DATABASE_FORMAT as DATABASE_FORMAT
 from haggler.serve.negotiation import Deal, Negotiation
 
-DATABASE_FORMAT = 1
-APPLICATION_ID = 0x48414747  # "HAGG"
 BUSY_SECONDS = 10
 ApprovalStatus = Literal["pending", "approved", "rejected", "void"]
 
-_SCHEMA = [
+
+def _append_only(table: str, same_row: str) -> list[str]:
+    # INSERT OR REPLACE deletes a row without firing the trigger on deletes.
+    replaces = f"WHEN EXISTS (SELECT 1 FROM {table} WHERE seq = NEW.seq OR {same_row})"
+    return [
+        f"CREATE TRIGGER {table}_no_{name} BEFORE {action} ON {table} {condition} "
+        f"BEGIN SELECT RAISE(ABORT, '{table} is append-only'); END"
+        for name, action, condition in [
+            ("update", "UPDATE", ""),
+            ("delete", "DELETE", ""),
+            ("replace", "INSERT", replaces),
+        ]
+    ]
+
+
+# A new database is made as format 1 and then migrated, so that every start of one tests the migration.
+_FORMAT_1 = [
     "CREATE TABLE negotiations (id TEXT PRIMARY KEY, sku TEXT, item TEXT, closed INT, state TEXT)",
     "CREATE INDEX open_negotiations ON negotiations (sku, item) WHERE NOT closed",
     "CREATE TABLE channels (id TEXT PRIMARY KEY, negotiation TEXT) WITHOUT ROWID",
@@ -30,22 +46,22 @@ _SCHEMA = [
     "CREATE TABLE deals (seq INTEGER PRIMARY KEY, sku TEXT, item TEXT, state TEXT, UNIQUE (sku, item))",
     "CREATE TABLE log (seq INTEGER PRIMARY KEY, at REAL, negotiation TEXT, channel TEXT, event TEXT, details TEXT)",
     "CREATE INDEX log_by_negotiation ON log (negotiation)",
-    *(
-        f"CREATE TRIGGER {table}_no_{name} BEFORE {action} ON {table} {condition} "
-        f"BEGIN SELECT RAISE(ABORT, '{table} is append-only'); END"
-        for table, same in {
-            "log": "seq = NEW.seq",
-            "deals": "seq = NEW.seq OR sku = NEW.sku AND item = NEW.item",
-        }.items()
-        # INSERT OR REPLACE deletes a row without firing the trigger on deletes.
-        for name, action, condition in [
-            ("update", "UPDATE", ""),
-            ("delete", "DELETE", ""),
-            ("replace", "INSERT", f"WHEN EXISTS (SELECT 1 FROM {table} WHERE {same})"),
-        ]
-    ),
+    *_append_only("log", "FALSE"),
     f"PRAGMA application_id = {APPLICATION_ID}",
-    f"PRAGMA user_version = {DATABASE_FORMAT}",
+    "PRAGMA user_version = 1",
+]
+_TO_FORMAT_2 = [
+    # `sale` counts an item's cancelled deals, so the table itself still refuses a second deal that stands.
+    "CREATE TABLE sales (seq INTEGER PRIMARY KEY, sku TEXT, item TEXT, state TEXT, sale INT, UNIQUE (sku, item, sale))",
+    "INSERT INTO sales SELECT seq, sku, item, state, 0 FROM deals",
+    "DROP TABLE deals",
+    "ALTER TABLE sales RENAME TO deals",
+    *_append_only("deals", "sku = NEW.sku AND item = NEW.item AND sale = NEW.sale"),
+    "CREATE TABLE cancellations (seq INTEGER PRIMARY KEY)",  # that of the deal
+    *_append_only("cancellations", "FALSE"),
+    "CREATE VIEW standing_deals AS SELECT * FROM deals WHERE seq NOT IN cancellations",
+    "CREATE TABLE stock (sku TEXT PRIMARY KEY, count INT, since INT) WITHOUT ROWID",
+    "PRAGMA user_version = 2",
 ]
 
 
@@ -66,6 +82,8 @@ class Approval(BaseModel):
     reason: str
     at: float
     status: ApprovalStatus = "pending"
+    approver: str = ""
+    counter_price: int | None = None  # that the approver offered in its place
 
 
 def digest(text: str) -> str:
@@ -76,6 +94,7 @@ class Store:
     """For one thread at a time, inside `transaction`."""
 
     def __init__(self, path: Path) -> None:
+        self.path = path
         if not path.exists():
             path.touch(0o600)  # the log tells the costs
         try:
@@ -88,12 +107,11 @@ class Store:
 
     def _check_or_create(self, path: Path) -> None:
         if not self._one("SELECT count(*) FROM sqlite_master"):
-            for statement in _SCHEMA:
+            for statement in _FORMAT_1:
                 self._database.execute(statement)
-        if self._one("PRAGMA application_id") != APPLICATION_ID:
-            raise InputError(f"{path}: a database of something else than Haggler's service; choose another --database")
-        if (version := self._one("PRAGMA user_version")) != DATABASE_FORMAT:
-            raise InputError(f"{path}: format {version} is unknown; this release reads format {DATABASE_FORMAT}")
+        if format_of(self._database, path) == 1:
+            for statement in _TO_FORMAT_2:
+                self._database.execute(statement)
 
     def _use_write_ahead_log(self) -> None:
         """Two servers may start on a new file at once, and for this one lock SQLite does not wait by itself."""
@@ -122,9 +140,22 @@ class Store:
     def negotiation_of(self, channel: str) -> str | None:
         return self._text("SELECT negotiation FROM channels WHERE id = ?", channel)
 
-    def open_negotiations(self, sku: str, item: str) -> list[Negotiation]:
-        rows = self._all("SELECT state FROM negotiations WHERE sku = ? AND item = ? AND NOT closed", sku, item)
+    def open_negotiations(self, sku: str, item: str | None) -> list[Negotiation]:
+        """Of one item, or with None of all the SKU's."""
+        which = "? IS NULL" if item is None else "item = ?"
+        rows = self._all(f"SELECT state FROM negotiations WHERE sku = ? AND {which} AND NOT closed", sku, item)
         return [Negotiation.model_validate_json(state) for (state,) in rows]
+
+    def negotiations(self, with_questions: bool, before: int, limit: int) -> list[tuple[int, Negotiation]]:
+        """Newest first."""
+        # Within a JSON string these quotation marks would be escaped, so no message can pass for the key.
+        which = """AND instr(state, '"question":"')""" if with_questions else ""
+        query = f"SELECT rowid, state FROM negotiations WHERE rowid < ? {which} ORDER BY rowid DESC LIMIT ?"
+        return [(seq, Negotiation.model_validate_json(state)) for seq, state in self._all(query, before, limit)]
+
+    def open_by_arm(self) -> dict[str, int]:
+        query = "SELECT json_extract(state, '$.arm') AS arm, count(*) FROM negotiations WHERE NOT closed GROUP BY arm"
+        return {arm: count for arm, count in self._all(query) if arm}
 
     def save(self, negotiation: Negotiation) -> None:
         row = (negotiation.id, negotiation.sku, negotiation.item, negotiation.closed, negotiation.model_dump_json())
@@ -159,14 +190,37 @@ class Store:
         self._all(f"INSERT INTO approvals VALUES (NULL, ?, ?, ?) {update}", *row)
 
     def is_sold(self, sku: str, item: str) -> bool:
-        return bool(self._one("SELECT count(*) FROM deals WHERE sku = ? AND item = ?", sku, item))
+        return bool(self._one("SELECT count(*) FROM standing_deals WHERE sku = ? AND item = ?", sku, item))
 
     def add_deal(self, deal: Deal) -> None:
-        self._all("INSERT INTO deals VALUES (NULL, ?, ?, ?)", deal.sku, deal.item, deal.model_dump_json())
+        sale = self._one(
+            "SELECT count(*) FROM deals WHERE sku = ? AND item = ? AND seq IN cancellations", deal.sku, deal.item
+        )
+        self._all("INSERT INTO deals VALUES (NULL, ?, ?, ?, ?)", deal.sku, deal.item, deal.model_dump_json(), sale)
+
+    def cancel_deal(self, deal: Deal) -> None:
+        self._all(
+            "INSERT INTO cancellations SELECT seq FROM standing_deals WHERE sku = ? AND item = ?", deal.sku, deal.item
+        )
+
+    def count_stock(self, counts: Mapping[str, int]) -> None:
+        """A count that has changed is taken as true now. One that has not goes on being used up."""
+        since = self._one("SELECT coalesce(max(seq), 0) FROM deals")
+        update = (
+            "ON CONFLICT DO UPDATE SET count = excluded.count, since = excluded.since WHERE count != excluded.count"
+        )
+        self._database.executemany(f"INSERT INTO stock VALUES (?, ?, {since}) {update}", counts.items())
+
+    def stock_left(self, sku: str) -> int:
+        sold = "SELECT count(*) FROM standing_deals WHERE sku = stock.sku AND seq > stock.since"
+        return int(self._one(f"SELECT count - ({sold}) FROM stock WHERE sku = ?", sku) or 0)
 
     def deals(self, after: int, limit: int) -> list[tuple[int, Deal]]:
-        rows = self._all("SELECT seq, state FROM deals WHERE seq > ? ORDER BY seq LIMIT ?", after, limit)
-        return [(seq, Deal.model_validate_json(state)) for seq, state in rows]
+        query = "SELECT seq, state, seq IN cancellations FROM deals WHERE seq > ? ORDER BY seq LIMIT ?"
+        return [
+            (seq, Deal.model_validate_json(state).model_copy(update={"cancelled": bool(cancelled)}))
+            for seq, state, cancelled in self._all(query, after, limit)
+        ]
 
     def append(self, at: float, negotiation: str, channel: str | None, event: str, details: dict[str, Any]) -> None:
         self._all("INSERT INTO log VALUES (NULL, ?, ?, ?, ?, ?)", at, negotiation, channel, event, json.dumps(details))

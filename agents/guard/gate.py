@@ -34,7 +34,8 @@ class Verdict(NamedTuple):
     reason: str = ""
 
 
-_TAKE_THE_BID = Verdict("veto", None, "standing_bid", "a bid that stands is at least as good")
+STANDING_BID = "standing_bid"
+_TAKE_THE_BID = Verdict("veto", None, STANDING_BID, "a bid that stands is at least as good")
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,17 @@ class Guard:
     def check_fit(self, market: MarketRules, products: Iterable[Product]) -> None:
         """Raises InputError if the rules are for the other role or in another currency."""
         self.rules.check_fit(self.name, market, products)
+
+    def unsellable(self, market: MarketRules, products: Iterable[Product]) -> list[str]:
+        """A warning for each product on which no price passes."""
+        warnings = []
+        for product in products:
+            best, ceiling = product.list_price, self.rules.max_price
+            if ceiling and market.role == "seller":
+                best = min(best, int(ceiling.of(best)))
+            if fault := self._broken_limit(SellerView(market, product, (), (), (), ()), 0, best):
+                warnings.append(f"The guard allows no deal on {product.sku!r}: at best, {fault[1]}.")
+        return warnings
 
     def judge(self, view: SellerView, move: Move, age: float = 0) -> Verdict:
         """Allows, holds or vetoes a move.
@@ -82,8 +94,9 @@ class Guard:
     def fallback(self, view: SellerView, failed: Move | None = None, rule: str = "") -> Verdict:
         """The scripted move that replaces one which failed by `rule`. It has crossed the gate, and is never a veto.
 
-        It holds firm: it takes a bid that meets the price last asked, and otherwise repeats that price. So it
-        names no price that was not already public, where anything nearer the floor would show where the floor is.
+        It holds firm: it takes a bid that meets the price last asked, or the one that the player meant to ask, and
+        otherwise repeats the price last asked. So it names no price that was not already public, where anything
+        nearer the floor would show where the floor is.
         """
         verdicts = (self.judge(view, move) for move in self._firm_moves(view, failed, rule))
         return next(verdict for verdict in verdicts if verdict.move)
@@ -91,8 +104,9 @@ class Guard:
     def _firm_moves(self, view: SellerView, failed: Move | None, rule: str) -> Iterator[Move]:
         bids, list_price = view.standing_bids, view.product.list_price
         by_bid = sorted(bids, key=lambda buyer: -bids[buyer])
+        meant_price = failed.price if isinstance(failed, Move) and type(failed.price) is int else list_price
         for buyer in by_bid:
-            if rule == _TAKE_THE_BID.rule or bids[buyer] >= min(last_asked(view, buyer), list_price):
+            if rule == _TAKE_THE_BID.rule or bids[buyer] >= min(last_asked(view, buyer), meant_price, list_price):
                 yield Move("accept", buyer)
         meant = [buyer for buyer in bids if isinstance(failed, Move) and buyer == failed.buyer]
         for buyer in (*meant, *sorted(by_bid, key=view.messages.__getitem__)):
@@ -115,6 +129,8 @@ class Guard:
         if price < product.cost:
             rule, side = ("below_cost", "below the cost") if selling else ("above_budget", "above the budget")
             return rule, f"{shown} is {side}, {amount(limit, product.currency)}"
+        if selling and product.floor and price < product.floor:
+            return "floor", f"{shown} is below the product's floor, {amount(product.floor, product.currency)}"
         gain, discount = price - product.cost, product.list_price - price
         if selling and rules.min_margin and gain < rules.min_margin.of(real):
             return "min_margin", f"{shown} leaves a margin of less than {rules.min_margin.written}"
@@ -129,6 +145,11 @@ class Guard:
         concession = min(last_asked(view, buyer), product.list_price, int(ceiling) if selling else MAX_PRICE) - price
         if rules.max_concession and concession > rules.max_concession.of(product.list_price):
             return "max_concession", f"{shown} concedes more than {rules.max_concession.written} at once"
+        # Otherwise a counterpart would learn to go backwards.
+        refused = min(_best_refused_bid(view, buyer), product.list_price, int(ceiling) if selling else MAX_PRICE)
+        if price < refused:
+            earlier = amount(view.market.real_price(refused, product.list_price), product.currency)
+            return "refused_bid", f"{shown} is worse than {earlier}, which this counterpart offered and was refused"
         return None
 
     def _needs_approval(self, view: SellerView, real: int) -> tuple[str, str] | None:
@@ -145,6 +166,13 @@ def last_asked(view: SellerView, buyer: int) -> int:
     """The latest offer to a buyer, in the game's frame. Before the first, the list price stands."""
     offers = (move.price for move, _ in reversed(view.exchanges) if move.buyer == buyer and move.price is not None)
     return next(offers, view.product.list_price)
+
+
+def _best_refused_bid(view: SellerView, buyer: int) -> int:
+    """The highest of a buyer's bids that we answered with an offer, or 0."""
+    answers = [answer for move, answer in view.exchanges if move.buyer == buyer]
+    bids = [*view.openings[buyer : buyer + 1], *answers][: len(answers)]
+    return max((bid.price for bid in bids if bid and bid.price), default=0)
 
 
 def _malformed(view: SellerView, move: object) -> tuple[str, str] | None:

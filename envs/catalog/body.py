@@ -87,10 +87,16 @@ def _is_total(code: SheetCell, name: SheetCell, cells: list[SheetCell], last: bo
 
 
 def _with_variants_named(header: Header, lines: list[SheetLine], title: int) -> Iterator[SheetLine]:
-    """Shopify names a product on its first row only. Each variant's row has the same handle, and its own options."""
+    """Shopify names a product on its first row only. Each variant's row has the same handle, and its own options.
+
+    Square repeats the product's name, beside the variation's.
+    """
     keys = [key_of(name) for name in header.names]
     handle = next((column for column, key in enumerate(keys) if key in ("handle", "urlhandle")), None)
     options = [column for column, key in enumerate(keys) if re.fullmatch("option[1-3]value", key)]
+    only_variant = "Default Title"
+    if "variationname" in keys and keys[title] != "variationname":
+        handle, options, only_variant = title, [keys.index("variationname")], "Regular"
     if handle is None or not options:
         yield from lines
         return
@@ -102,7 +108,7 @@ def _with_variants_named(header: Header, lines: list[SheetLine], title: int) -> 
         first, cells = first_rows.setdefault(original[handle], original), list(original)
         for column in shared if cells[handle] else ():
             cells[column] = cells[column] or first[column]
-        values = [text_of(cells[column]) for column in options if cells[column] not in ("", "Default Title")]
+        values = [text_of(cells[column]) for column in options if cells[column] not in ("", only_variant)]
         if values and cells[title]:
             cells[title] = f"{text_of(cells[title])} ({', '.join(values)})"
         yield number, cells

@@ -43,7 +43,7 @@ SPELLINGS = {
         "unit cost, cost price, cost per item, item cost, product cost, variant cost, our cost, cogs, cost of goods, "
         "cost of goods sold, meta wc cog cost, purchase price, purchase cost, buy price, buying price, landed cost, "
         "wholesale cost, standard cost, average cost, avg cost, kosten, einkaufspreis, ek, ek preis, cout, "
-        "prix d achat, coste, costo, custo, inkoopprijs, kostprijs"
+        "default unit cost, prix d achat, coste, costo, custo, inkoopprijs, kostprijs"
     ],
     "best_price": ["best case, best case price, target, target price, ideal price, goal price, zielpreis"],
     "budget": [
@@ -52,6 +52,8 @@ SPELLINGS = {
     ],
     "category": ["product category, item category, categories, kategorie, categorie, categoria, warengruppe"],
     "description": ["product description, item description, long description, body html, beschreibung, details"],
+    "floor": ["floor price, price floor, min price, minimum price"],
+    "stock": [],  # a shop's own column of quantities may be stale, so it counts only when it is named
 }
 _RANKS = {
     name: [{spelling.replace(" ", "") for spelling in names.split(",")} for names in lists]
@@ -72,13 +74,30 @@ class Choices:
     sheets: list[str] = field(default_factory=list)
     decimal: str = ""
     currency: str = ""
+    skip_bad_rows: bool = False
+    zero_cost_is_real: bool = False
+
+
+SKIP_BAD_ROWS, ZERO_COST_IS_REAL = "bad_rows=skip", "zero_cost=real"
+
+
+def with_skipping(flags: Sequence[str] | None, skip_bad_rows: bool) -> list[str]:
+    """The `--column` flags, with the one that `--skip-bad-rows` stands for."""
+    return [*(flags or ()), SKIP_BAD_ROWS] if skip_bad_rows else list(flags or ())
+
+
+def split_flag(flag: str) -> tuple[str, str]:
+    """The field and the header in `FIELD=HEADER`."""
+    key, _, value = flag.partition("=")
+    return "_".join(_words(key)), value.strip().strip("\"'“”")
 
 
 def parse_choices(flags: Sequence[str] | None) -> Choices:
     choices, keys = Choices(), [*SPELLINGS, "currency", "sheet", "decimal"]
-    for flag in [flags] if isinstance(flags, str) else flags or ():
-        key, _, value = flag.partition("=")
-        key, value = "_".join(_words(key)), value.strip().strip("\"'“”")
+    flags = [flags] if isinstance(flags, str) else flags or ()
+    choices.skip_bad_rows, choices.zero_cost_is_real = SKIP_BAD_ROWS in flags, ZERO_COST_IS_REAL in flags
+    for flag in (flag for flag in flags if flag not in (SKIP_BAD_ROWS, ZERO_COST_IS_REAL)):
+        key, value = split_flag(flag)
         if key not in keys or not value:
             hint = suggest(key, keys) if value else ""
             raise InputError(f"--column {flag!r}: expected FIELD=HEADER, with one of {', '.join(keys)}{hint}")
@@ -164,7 +183,7 @@ class Header:
         ranks = [{key_of(name)}, *_RANKS[name]]
         # "Cost (EUR)" is no surer than "Unit cost (EUR)".
         ranks = [ranks[0] | ranks[1]] if name == "cost" else ranks
-        stem = _stem if name in SELLING + BUYING else key_of
+        stem = _stem if name in (*SELLING, *BUYING, "floor") else key_of
         return next(filter(None, ([column for column, text in free if stem(text) in rank] for rank in ranks)), [])
 
     def column(self, name: str) -> int | None:

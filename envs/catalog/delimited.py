@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from haggler.envs.catalog.columns import MAX_ROWS_ABOVE_HEADER, SELLING, Choices
 from haggler.envs.catalog.money import decimal
 from haggler.envs.catalog.products import Product
 from haggler.envs.catalog.rows import MAX_CATALOG_BYTES, MAX_ROWS, Sheet, SheetCell, SheetLine, check_size
-from haggler.envs.catalog.table import read_sheets
+from haggler.envs.catalog.table import FREE, read_sheets
 
 REQUIRED = ("sku", "title", *SELLING)
 OPTIONAL = ("category", "description")
@@ -30,16 +30,20 @@ def read_csv(path: Path, columns: Sequence[str] | None = None) -> list[Product]:
 
 
 def csv_sheet(path: Path, text: str, choices: Choices) -> Sheet:
-    """Splits at whichever separator gives the best header."""
+    """Splits at whichever separator gives the best header of a catalogue."""
+    return split_text(path, text, lambda top: fitness(find_header(top, choices)))
+
+
+def split_text(path: Path, text: str, fit: Callable[[Sheet], tuple[int, int]]) -> Sheet:
+    """Splits at the separator under which the top rows `fit` best."""
     declared = re.match(r'"?sep=([^\w\s"])', text, re.IGNORECASE)
     tops = [
         Sheet(list(islice(_lines(path, text[:100_000], mark, False), MAX_ROWS_ABOVE_HEADER + 1)), separator=mark)
         for mark in (declared[1] if declared else "") + SEPARATORS
     ]
-    headers = [find_header(top, choices) for top in tops if top.lines]
-    if not headers:
+    if not (tops := [top for top in tops if top.lines]):
         return Sheet([])
-    separator = max(headers, key=fitness).sheet.separator
+    separator = max(tops, key=fit).separator
     if '"' not in text and text.count("\n") > MAX_ROWS:  # each line is then a row, and counting beats parsing
         check_size(path, len(re.findall(r"\n\w", text)) - MAX_ROWS_ABOVE_HEADER)
     # Strict, because an unclosed quotation mark would otherwise swallow the rows below it.
@@ -90,9 +94,17 @@ def prices_of(product: Product) -> dict[str, int]:
 def write_csv(path: Path, products: Sequence[Product]) -> None:
     """Writes a clean catalogue. The byte-order mark tells Excel that the text is UTF-8."""
     with path.open("w", newline="", encoding="utf-8-sig", errors="replace") as file:
-        csv.writer(file).writerow(["sku", "title", *prices_of(products[0]), "currency", *OPTIONAL])
+        limits = [name for name in ("floor", "stock") if any(getattr(p, name) is not None for p in products)]
+        csv.writer(file).writerow(["sku", "title", *prices_of(products[0]), "currency", *OPTIONAL, *limits])
         writer = csv.writer(file, quoting=csv.QUOTE_ALL)
         for p in products:
             texts = (p.sku, p.title, p.currency, p.category, p.description)
-            sku, title, *rest = (f"'{text}" if _NOT_TEXT.fullmatch(text) else text for text in texts)
-            writer.writerow([sku, title, *map(decimal, prices_of(p).values()), *rest])
+            sku, title, *rest = map(as_text, texts)
+            prices = (decimal(cents) if cents else FREE for cents in prices_of(p).values())
+            own = {"floor": None if p.floor is None else decimal(p.floor), "stock": p.stock}
+            writer.writerow([sku, title, *prices, *rest, *(own[name] for name in limits)])
+
+
+def as_text(text: str) -> str:
+    """The cell that a spreadsheet, and our own reader, take for this text."""
+    return f"'{text}" if _NOT_TEXT.fullmatch(text) else text

@@ -5,13 +5,14 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
 from haggler.configs.errors import InputError
 from haggler.configs.files import decode, read_bytes
 from haggler.envs.catalog.amazon import read_amazon
-from haggler.envs.catalog.columns import parse_choices
+from haggler.envs.catalog.columns import SKIP_BAD_ROWS, parse_choices
 from haggler.envs.catalog.delimited import csv_sheet
 from haggler.envs.catalog.demo import demo_catalog
 from haggler.envs.catalog.json_rows import json_sheets
@@ -39,9 +40,10 @@ def read_catalog(source: CatalogSource = "demo", columns: Sequence[str] | None =
         if all(isinstance(product, Product) for product in source):
             return Reading(cast(Sequence[Product], source))
         place = Path("catalog")
-        return read_sheets(place, json_sheets(place, json.dumps(source, default=str)), parse_choices(columns))
+        choices = replace(parse_choices(columns), zero_cost_is_real=True)  # a program's 0 is meant
+        return read_sheets(place, json_sheets(place, json.dumps(source, default=str)), choices)
     path = Path(source).expanduser()
-    if columns and (source == "demo" or path.is_dir()):
+    if columns and columns != [SKIP_BAD_ROWS] and (source == "demo" or path.is_dir()):
         raise InputError(f"--column is for a catalogue in one file, which {source} is not")
     if source == "demo":
         return Reading(demo_catalog())
@@ -75,6 +77,6 @@ def _read_file(path: Path, columns: Sequence[str] | None) -> Reading:
     if path.suffix.lower() not in (".json", ".jsonl", ".ndjson") and not re.match(r'\s*(\[\s*)?\{\s*"', text):
         return read_sheets(path, [csv_sheet(path, text, choices)], choices)
     sheets = json_sheets(path, text)
-    if not columns and text.lstrip().startswith("[") and {"link", "lowest_price"} <= set(sheets[0].lines[0][1]):
+    if not choices.columns and text.lstrip().startswith("[") and {"link", "lowest_price"} <= set(sheets[0].lines[0][1]):
         return Reading(read_amazon(path))
     return read_sheets(path, sheets, choices)

@@ -21,9 +21,11 @@ class Product:
     cost: int  # cents
     category: str = ""
     description: str = ""
-    # Neither is in the repr, by which stored evaluations identify their games.
+    # None of these is in the repr, by which stored evaluations identify their games.
     currency: str = field(default="", repr=False, compare=False)  # an ISO code or a sign, as the catalogue has it
     to_buy: bool = field(default=False, repr=False)  # from a procurement sheet: the cost is the mirrored budget
+    floor: int | None = field(default=None, repr=False, compare=False)  # cents; the guard sells for no less
+    stock: int | None = field(default=None, repr=False, compare=False)  # units that the service may sell
 
     def __post_init__(self) -> None:
         if self.cost < 0:

@@ -1,5 +1,6 @@
 """The rows of a catalogue in any format, their limits, and the one message that reports every bad row."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -13,6 +14,7 @@ MAX_CATALOG_BYTES = 256 * 2**20
 MAX_ROWS = 1_000_000
 MAX_CELLS = 50_000_000
 MAX_PROBLEMS_SHOWN = 50  # for each column, so that one bad column cannot hide the others
+_PARTICULARS = re.compile(r"""'[^']*'|"[^"]*"|[0-9][0-9.,]*""")
 
 SheetRow = TypeVar("SheetRow")
 
@@ -79,7 +81,13 @@ def check_size(path: Path, rows: int, columns: int = 1) -> None:
         )
 
 
-def report(path: Path, problems: Sequence[RowProblem]) -> None:
+def check_padding(path: Path, sheet: Sheet, width: int) -> None:
+    """Short rows are filled out to the header's width, which stray separators can make enormous."""
+    if sum(max(0, width - len(cells)) for _, cells in sheet.lines) > MAX_CELLS:
+        check_size(path, len(sheet.lines), width)
+
+
+def report(path: Path, problems: Sequence[RowProblem], advice: str = "") -> None:
     if len(problems) == 1:
         raise InputError(f"{path}, {problems[0]}")
     if not problems:
@@ -94,7 +102,17 @@ def report(path: Path, problems: Sequence[RowProblem]) -> None:
     for column, count in counts.items():
         if count > MAX_PROBLEMS_SHOWN:
             lines.append(f"... and {count - MAX_PROBLEMS_SHOWN:,} more" + (f" [{column}]" if column else ""))
-    raise InputError("\n  ".join(lines))
+    raise InputError("\n  ".join([*lines, advice] if advice else lines))
+
+
+def skipped(problems: Sequence[RowProblem]) -> list[str]:
+    """Notes that count the bad rows by cause. A row counts once, for its first fault."""
+    first = {problem.place: problem for problem in reversed(problems)}
+    causes: dict[str, list[RowProblem]] = {}
+    for problem in reversed(first.values()):
+        causes.setdefault(_PARTICULARS.sub("", problem.cause), []).append(problem)
+    counts = [f"  {len(alike):,} like {alike[0]}" for alike in sorted(causes.values(), key=len, reverse=True)]
+    return [f"Skipped {len(first):,} bad {'row' if len(first) == 1 else 'rows'}:", *counts] if first else []
 
 
 def collect_products(

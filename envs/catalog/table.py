@@ -7,23 +7,50 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import takewhile
 from pathlib import Path
 
+from markupsafe import Markup
+
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.amounts import Amount, Typed, amount_in, decimal_mark, half_up, whole_cents
 from haggler.envs.catalog.body import body_of
-from haggler.envs.catalog.columns import BUYING, Choices, Header, currency_in, find_header, fitness, in_cents
+from haggler.envs.catalog.columns import (
+    BUYING,
+    ZERO_COST_IS_REAL,
+    Choices,
+    Header,
+    currency_in,
+    find_header,
+    fitness,
+    in_cents,
+)
 from haggler.envs.catalog.currencies import currency_named, is_vague, same_currency
 from haggler.envs.catalog.money import decimal
 from haggler.envs.catalog.products import Product
-from haggler.envs.catalog.rows import Reading, RowProblem, Sheet, SheetCell, Unreadable, check_size, report, text_of
+from haggler.envs.catalog.rows import (
+    Reading,
+    RowProblem,
+    Sheet,
+    SheetCell,
+    Unreadable,
+    check_padding,
+    check_size,
+    report,
+    skipped,
+    text_of,
+)
 
 # A fraction of a cent never loosens the limit that a deal must respect.
 ROUNDING_RULES: dict[str, tuple[Callable[[float], int], str]] = {
     "cost": (math.ceil, "up"),
+    "floor": (math.ceil, "up"),
     "budget": (math.floor, "down"),
 }
 _NEAREST = (half_up, "to the nearest cent")
 _STATED_CURRENCY = re.compile(r"\b(?:in|[Cc]urrency:?) +([A-Z]{3}\b|[$€£¥₹])")  # a title such as "Prices in EUR"
 _SHORTENED = re.compile(r"[0-9](\.|,)[0-9]+[Ee]\+[0-9]+")
+_HTML = re.compile(r"</[a-z][a-z0-9]*>|<(br|p|div|img)\b[^<>]*>", re.IGNORECASE)
+_UNSEEN = re.compile(r"<(script|style)\b.*?(</\1>|$)", re.IGNORECASE | re.DOTALL)
+_BLOCK = re.compile(r"(?=</?(br|p|div|li|t[dh]|h[1-6])\b)", re.IGNORECASE)
+FREE = "free"  # as a cost: it really is nothing
 
 
 def read_sheets(path: Path, sheets: Sequence[Sheet], choices: Choices) -> Reading:
@@ -39,13 +66,17 @@ def read_sheets(path: Path, sheets: Sequence[Sheet], choices: Choices) -> Readin
     report(path, [problem for header in used for problem in header.problems()])
     if len({header.prices for header in used}) > 1:
         raise InputError(f"{path}: some sheets are for selling and some for buying; choose with --column sheet=NAME")
+    for header in used:
+        check_padding(path, header.sheet, len(header.names))
     tables = [_Table(header) for header in used]
     check_size(path, sum(len(table.lines) for table in tables))
     currency = _main_currency(tables, choices)
     first_seen: dict[str, tuple[Sheet, int]] = {}
     products = [product for table in tables for product in table.products(currency, first_seen)]
-    report(path, [problem for table in tables for _, problem in sorted(table.problems, key=lambda found: found[0])])
-    notes = [note for table in tables for note in table.notes]
+    problems = [problem for table in tables for _, problem in sorted(table.problems, key=lambda found: found[0])]
+    if not (choices.skip_bad_rows and products):
+        report(path, problems, "To load the other rows, add --skip-bad-rows." if products else "")
+    notes = [note for table in tables for note in table.notes] + skipped(problems)
     notes += [f"Left out {h.sheet.name!r}, which lacks the columns." for h in headers if h not in used and h.sheet.name]
     return Reading(products, notes)
 
@@ -62,21 +93,45 @@ class _Table:
 
     def __init__(self, header: Header) -> None:
         self.header, self.sheet = header, header.sheet
-        self.lines, skipped, self.units = body_of(header)
+        self.lines, passed_over, self.units = body_of(header)
         self.problems: list[tuple[int, RowProblem]] = []
         self.currencies: list[tuple[int, int, str]] = []  # line, column, currency
         fields = ("sku", "title", *header.prices, "category", "description")
         self.columns = {name: column for name in fields if (column := header.column(name)) is not None}
+        self.columns |= {name: column for name in ("floor", "stock") if (column := self._numbers(name)) is not None}
         read = ", ".join(f"{name} from {header.names[column]!r}" for name, column in self.columns.items())
         self.notes = [f"Read {read}{f' in {self.sheet.name!r}' if self.sheet.name else ''}."]
-        self._note("Skipped as headings, totals or notes", skipped)
+        self._note("Skipped as headings, totals or notes", passed_over)
         self.usual_width = min((len(cells) for _, cells in self.lines), default=0)
         self.lines = [(number, cells) for number, cells in self.lines if self._fits(number, cells)]
         self.texts = [self._texts(name) for name in ("sku", "title", "category", "description")]
-        typed = {name: [amount_in(cells[self.columns[name]]) for _, cells in self.lines] for name in header.prices}
+        amounts = [name for name in (*header.prices, "floor") if name in self.columns]
+        typed = {name: [amount_in(cells[self.columns[name]]) for _, cells in self.lines] for name in amounts}
         self._find_currencies(typed)
         marks = {name: decimal_mark(amounts) for name, amounts in typed.items()}
-        self.cents = [self._cents(name, typed[name], marks[name] or max(marks.values())) for name in header.prices]
+        self.cents = [self._cents(name, typed[name], marks[name] or max(marks.values())) for name in amounts]
+        if "floor" not in amounts:
+            self.cents.append([None] * len(self.lines))
+        self.stocks = self._stocks()
+
+    def _numbers(self, name: str) -> int | None:
+        """An optional column of numbers. "Floor" and "Stock" may also head "oak" and "yes", and are then not it."""
+        column = self.header.column(name)
+        if column is None or self.header.prices == BUYING:
+            return None
+        named = name in self.header.choices.columns
+        return column if named or any(amount_in(cells[column]) for _, cells in self.lines) else None
+
+    def _stocks(self) -> list[int | None]:
+        if (column := self.columns.get("stock")) is None:
+            return [None] * len(self.lines)
+        stocks: list[int | None] = []
+        for number, cells in self.lines:
+            count = re.fullmatch(r"(-?[0-9]{1,9})([.,]00?)?", text := text_of(cells[column]))
+            if text and not count:
+                self._blame(number, column, f"stock is {text[:40]!r}, not a whole number such as 1200")
+            stocks.append(max(0, int(count[1])) if count else None)  # shops count back orders as negative
+        return stocks
 
     def _note(self, what: str, numbers: list[int]) -> None:
         if numbers:
@@ -113,7 +168,7 @@ class _Table:
                 self._blame_empty(number, name, cells[column])
             elif name == "sku" and _SHORTENED.fullmatch(text):
                 self._blame(number, column, f"the SKU {text!r} has lost digits; format the column as text")
-        return texts
+        return list(map(_words_of, texts)) if name == "description" else texts
 
     def _find_currencies(self, typed: dict[str, list[Amount | None]]) -> None:
         for name, amounts in typed.items():
@@ -145,6 +200,9 @@ class _Table:
         rounded, assumed = [], []
         for (number, cells), amount in zip(self.lines, amounts, strict=True):
             cell, cents = cells[column], None
+            if amount is None and ((name == "floor" and cell == "") or (name, text_of(cell).lower()) == ("cost", FREE)):
+                results.append(0 if name == "cost" else None)
+                continue
             try:
                 if amount is None:
                     raise ValueError("not an amount of money such as 1234.50")
@@ -158,6 +216,9 @@ class _Table:
                 cents, lost = whole_cents(value * scale, rounding)
                 if lost:
                     rounded.append(number)
+                if name == "cost" and not cents and not self.header.choices.zero_cost_is_real:
+                    # Shops export an unset cost as 0, and the guard would then sell at any price.
+                    self._blame(number, column, f"cost is 0, so unset; fill it in, or add --column {ZERO_COST_IS_REAL}")
             except ValueError as error:
                 if text := text_of(cell):
                     self._blame(number, column, f"{name} is {text[:40]!r}, {error}")
@@ -174,21 +235,32 @@ class _Table:
             if other in foreign:
                 self._blame(number, column, f"mixed currencies: {other} here and {currency} elsewhere; convert it")
         to_buy, limit_column = self.header.prices == BUYING, self.columns[self.header.prices[1]]
-        for (number, _), sku, title, category, about, price, limit in zip(
-            self.lines, *self.texts, *self.cents, strict=True
+        bad = {number for number, _ in self.problems}
+        for (number, _), sku, title, category, about, price, limit, floor, stock in zip(
+            self.lines, *self.texts, *self.cents, self.stocks, strict=True
         ):
             sheet, first = first_seen.setdefault(sku, (self.sheet, number))
             if sku and (first != number or sheet is not self.sheet):
                 fix = "give each product its own" if sheet is self.sheet else "choose with --column sheet=NAME"
                 cause = f"the SKU {sku[:60]!r} is already used at {sheet.place(first)}; {fix}"
                 self._blame(number, self.columns["sku"], cause)
+                bad.add(number)
             if price is None or limit is None:
                 continue
             try:
                 cost = _mirrored(price, limit) if to_buy else limit
-                yield Product(sku, title, price, cost, category, about, currency, to_buy)
+                product = Product(sku, title, price, cost, category, about, currency, to_buy, floor, stock)
+                if number not in bad:
+                    yield product
             except InputError as error:
                 self._blame(number, limit_column, f"{error}; correct one of them, or delete the row")
+
+
+def _words_of(description: str) -> str:
+    """Shops keep descriptions as HTML."""
+    if "<" not in description or not _HTML.search(description):
+        return description
+    return " ".join(Markup(_BLOCK.sub(" ", _UNSEEN.sub(" ", description))).striptags().split())
 
 
 def _mirrored(best_price: int, budget: int) -> int:

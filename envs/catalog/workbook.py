@@ -25,6 +25,8 @@ _BARE_FORMULA = re.compile(
     rb' r="([A-Z]+)([0-9]+)"(?![^<>]*t="str")[^<>/]*><f(?: [^<>]*)?(?:/>|>[^<]*</f>)(<v ?/>|<v></v>)?</c>'
 )
 _ERROR = re.compile(rb' r="([A-Z]+)([0-9]+)"[^<>]* t="e"[^<>/]*>(?:<f[^<]*(?:</f>)?)?<v>([^<]*)')
+_ODS_ELEMENT = re.compile(rb"<table:(?:covered-)?table(-row|-cell|)(?=[\s/>])([^<>]*)>")
+_ODS_REPEATS = re.compile(rb"""-repeated=["']([0-9]{1,12})""")
 _STYLED = rb' r="([A-Z]+)([0-9]+)"[^<>]* s="(%s)"[^<>/]*>'
 
 
@@ -36,6 +38,8 @@ def workbook_sheets(path: Path, data: bytes) -> list[Sheet]:
         if archive and sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
             raise InputError(f"{path}: unpacks to more than the limit of {MAX_UNPACKED_BYTES // 2**20} MiB")
         parts, formats = (_sheet_parts(archive), _formats(archive)) if archive else ({}, {})
+        if archive and "content.xml" in archive.namelist():
+            _check_ods_extent(path, archive.read("content.xml"))
         book, sheets = CalamineWorkbook.from_filelike(io.BytesIO(data)), []
         for about in book.sheets_metadata:
             if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible:
@@ -87,6 +91,22 @@ def _check_extent(path: Path, xml: bytes) -> None:
     rows = max((int(row) for _, row in cells), default=0)
     # Excel's last row is a little past the limit, and products are counted later.
     check_size(path, rows if rows > 2**20 else min(rows, MAX_ROWS), columns)
+
+
+def _check_ods_extent(path: Path, xml: bytes) -> None:
+    """The same for ods, which gives no positions, but says how often a row or a cell repeats."""
+    row = column = rows = columns = 0
+    for kind, attributes in _ODS_ELEMENT.findall(xml):
+        count = int(repeated[1]) if (repeated := _ODS_REPEATS.search(attributes)) else 1
+        if not kind:
+            row = rows = columns = 0
+        elif kind == b"-row":
+            row, column = row + count, 0
+        else:
+            column += count
+            if b"value-type=" in attributes and (row > rows or column > columns):
+                rows, columns = row, max(columns, column)
+                check_size(path, rows if rows > 2**20 else min(rows, MAX_ROWS), columns)
 
 
 @cache

@@ -99,6 +99,7 @@ class Episode(Record):
         for rare in ("verdicts", "failure"):
             if fields[rare] is None:
                 del fields[rare]
+        del fields["product"]["floor"], fields["product"]["stock"]  # they are the guard's and the service's
         if self.market.role == "buyer":  # for other readers; it follows from the rest, so it is never read back
             mirrored = (self.product.cost, *self.scenario.budgets)
             budget, *costs = (self.market.real_price(price, self.product.list_price) for price in mirrored)

@@ -41,10 +41,11 @@ Strategy = Literal[
     "population",
 ]
 STRATEGIES = get_args(Strategy)
+RECORDED = "recorded"  # the strategy of a buyer who is replayed from an offer log, and cannot be drawn
 
 
 def _known_strategy(name: str) -> str:
-    if name not in STRATEGIES and not user_code.is_code(name):
+    if name not in (*STRATEGIES, RECORDED) and not user_code.is_code(name):
         raise ValueError(f"expected {', '.join(map(repr, STRATEGIES))} or py:FILE.py:NAME{suggest(name, STRATEGIES)}")
     return name
 
@@ -210,6 +211,8 @@ class MarketRules(Rules):
         """Who plays the buyers. Scores against different kinds cannot be compared, so each result names its own."""
         if self.opponent_code:
             return f"code ({', '.join(self.opponent_code)})"
+        if RECORDED in dict(self.counterpart):
+            return "recorded people"
         if not self.buyer_models:
             return "scripts"
         players = ", ".join(self.opponent_models)

@@ -4,8 +4,9 @@ import random
 from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
+from haggler.configs.errors import InputError
 from haggler.envs.catalog.products import Product
-from haggler.envs.market.rules import MarketRules, StrategyName
+from haggler.envs.market.rules import RECORDED, MarketRules, StrategyName
 
 SELLER = 0  # its seat; buyer n sits in seat n + 1
 Item = TypeVar("Item")
@@ -55,6 +56,8 @@ def draw_scenario(market: MarketRules, products: Sequence[Product], seed: int) -
     if market.buyer_models or not market.only_reference_buyers:
         # Drawn last, so that a seed gives the same product and budgets whatever the strategies.
         strategies, weights = zip(*market.counterpart, strict=True)
+        if RECORDED in strategies:
+            raise InputError(f"counterpart: {RECORDED} buyers come from an offer log; use haggler eval --replay LOG")
         buyers = tuple(
             buyer._replace(strategy=rng.choices(strategies, weights)[0], luck=int(rng.random() * 2**48))
             for buyer in buyers

@@ -9,7 +9,7 @@ from typing import Any, cast
 from haggler.agents.counterparts.buyers import Turn
 from haggler.agents.guard.gate import Guard, load_guard
 from haggler.agents.manifest import Stage
-from haggler.agents.roster import NEED_THE_SOLVER, TOLD
+from haggler.agents.roster import NEED_THE_SOLVER, TOLD, Roster, is_api
 from haggler.agents.solver.beliefs import UnsolvableError
 from haggler.agents.solver.induction import solve
 from haggler.configs import user_code
@@ -17,11 +17,13 @@ from haggler.configs.errors import InputError
 from haggler.envs.catalog.products import Product, Split, can_split, products_in
 from haggler.envs.engine.core import Record
 from haggler.envs.engine.keys import is_model
-from haggler.envs.market.rules import MarketRules
+from haggler.envs.engine.seeds import derive_seed
+from haggler.envs.market.rules import RECORDED, MarketRules
 from haggler.eval.market.business.games import (
     BUSINESS_NAME,
     BUSINESS_PLAN_NAME,
     SHIFTS,
+    across_catalogue,
     best_fixed_percent,
     can_be_replayed,
     case_name,
@@ -29,11 +31,14 @@ from haggler.eval.market.business.games import (
     shifted,
 )
 from haggler.eval.market.held_out import is_held_out
+from haggler.eval.market.replay import BIAS, SHOPS_RULE, replay_market, replayed
 from haggler.eval.play.batches import Draws
 from haggler.eval.play.matches import Match, Work
 from haggler.eval.play.plan import Plan, PlanOptions
 from haggler.eval.play.records import RecordFile
 from haggler.eval.play.suite import Row
+
+MAX_UNASKED_GAMES = 1000  # that a local model plays for the business view
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,7 @@ class MarketMatch(Match):
     """One player in all of its rows, or in the business view's games."""
 
     shift: int | None = None  # in a game for the business view: of the counterparts' limits, in percent
+    whole_catalogue: bool = False
 
     @property
     def title(self) -> str:
@@ -48,7 +54,11 @@ class MarketMatch(Match):
 
     @property
     def is_scored(self) -> bool:
-        return self.shift is None  # the solver's grades are for the budgets that it assumes
+        return self.shift is None and not self.is_replay  # the solver's grades are for the buyers that it assumes
+
+    @property
+    def is_replay(self) -> bool:
+        return bool(self.rows[0].scenarios[0].buyers[0].strategy == RECORDED)
 
     @property
     def free(self) -> bool:
@@ -57,6 +67,16 @@ class MarketMatch(Match):
         return not (
             is_model(self.player) or user_code.is_code(self.player) or market.buyer_models or market.opponent_code
         )
+
+    @property
+    def played_unasked(self) -> bool:
+        """Whether the business view plays it without `--business`: it costs no money, and little time."""
+        local = not (is_api(self.player) or self.rows[0].market.buyer_models) and self.shift == 0
+        return self.free or (self.whole_catalogue and local and len(self.rows[0].scenarios) <= MAX_UNASKED_GAMES)
+
+    def fingerprint(self, roster: Roster) -> str:
+        floors = [(product.sku, product.floor) for product in roster.catalog if self.guard and product.floor]
+        return super().fingerprint(roster) + (f", floors {derive_seed(repr(floors))}" if floors else "")
 
     @cached_property
     def scenarios(self) -> Sequence[Any]:
@@ -69,10 +89,13 @@ class MarketMatch(Match):
     def filed(self, record: Any) -> Record:
         if self.shift is not None:
             record = replace(record, market=record.market.model_copy(update={"name": self._name_of(record.market)}))
+        elif self.is_replay:
+            played = {"counterpart": ((RECORDED, 1.0),), "population": None}
+            record = replace(record, market=record.market.model_copy(update=played), held_out=None)
         return cast(Record, record)
 
     def _name_of(self, market: MarketRules) -> str:
-        return market.name if self.shift is None else case_name(market, self.shift)
+        return market.name if self.shift is None else case_name(market, self.shift, self.whole_catalogue)
 
 
 @dataclass
@@ -87,7 +110,18 @@ class MarketPlan(Plan):
     @staticmethod
     def own_flags(players: Sequence[str], options: PlanOptions) -> dict[str, object]:
         flags = {"--guard": options.guard, "--business": options.business, "--base-buyer": options.base_buyer}
+        flags["--replay"] = options.replay is not None
         return {**flags, "--told": options.told == "yes", **{name: name.endswith(TOLD) for name in players}}
+
+    @staticmethod
+    def draw(roster: Roster, options: PlanOptions) -> tuple[list[Row], list[str]]:
+        if options.replay is None:
+            return Plan.draw(roster, options)
+        if options.suite or options.without_talk or options.business:
+            raise InputError("--replay plays the log's own buyers, so leave out --suite, --without-talk and --business")
+        market = replay_market(cast(MarketRules, roster.market))
+        games = replayed(market, options.replay.threads[: options.episodes], roster.catalog)
+        return [Row("strategies", games, roster.catalog)], list(options.replay.notes)
 
     @property
     def market(self) -> MarketRules:
@@ -99,9 +133,14 @@ class MarketPlan(Plan):
             self.guard = load_guard(self.options.guard)
             for row in rows:
                 self.guard.check_fit(row.market, products)
-        self.notes.insert(0, _source_note(products, self.options.split))
-        if self.market.buyer_models or self.market.opponent_code:
-            self.notes.append(f"The other side is played by {self.market.buyer_kind}.")
+            self.notes += self.guard.unsellable(self.market, products)
+        if self.options.replay is not None:
+            names = [*(name for name in names if name != SHOPS_RULE), SHOPS_RULE]
+            self.notes[:0] = [f"Each player meets {len(rows[0].scenarios):,} logged buyers, one at a time.", BIAS]
+        else:
+            self.notes.insert(0, _source_note(products, self.options.split))
+            if self.market.buyer_models or self.market.opponent_code:
+                self.notes.append(f"The other side is played by {self.market.buyer_kind}.")
         faults = {row.market.name: fault for row in rows if (fault := _solver_fault(row))}
         if faults:
             several = f"no solver applies in {len(faults)} rows, which show rewards"
@@ -122,13 +161,24 @@ class MarketPlan(Plan):
         return scored_matches(self.rows, None)
 
     def open_files(self, out: Path, overwrite: bool) -> list[Work]:
-        files, matches = (
-            super().open_files(out, overwrite),
-            business_matches(self.rows, self.guard, self._fixed_percent),
-        )
+        files, matches = super().open_files(out, overwrite), self._business_matches()
         # These follow from the others, so what no longer applies here has just been dropped there too.
         further = RecordFile(out, self.identity(matches), {}, True, (BUSINESS_NAME, BUSINESS_PLAN_NAME))
-        return [*files, Work(further, matches, [match for match in matches if self.business or match.free])]
+        return [*files, Work(further, matches, [match for match in matches if self.business or match.played_unasked])]
+
+    def _business_matches(self) -> list[MarketMatch]:
+        """Over the whole of a user's catalogue, if every player is to play that, and else over the scored games."""
+        if self.options.replay is not None:
+            return []
+        first = next(iter(self.rows.values()))[0]
+        if games := across_catalogue(first.market, self.roster.catalog, len(first.scenarios), self.roster.seed):
+            matches = business_matches(self.rows, self.guard, self._fixed_percent, first._replace(scenarios=games))
+            if self.business or all(match.played_unasked for match in matches if match.shift == 0):
+                return matches
+            self.notes.append(
+                "For a business view of the whole catalogue, add --business, which calls the models again."
+            )
+        return business_matches(self.rows, self.guard, self._fixed_percent)
 
     def is_held_out(self, row: Row, stages: Sequence[Stage]) -> bool | None:
         return is_held_out(row.axis, row.scenarios, stages)
@@ -163,16 +213,19 @@ def scored_matches(rows: dict[str, list[Row]], guard: Guard | None) -> list[Mark
     return [MarketMatch(player, gate, theirs) for player, theirs in rows.items() for gate in gates]
 
 
-def business_matches(rows: dict[str, list[Row]], guard: Guard | None, fixed_percent: int) -> list[MarketMatch]:
-    """The business view's, in the first row alone. The report replays the simple rules itself, where it can."""
+def business_matches(
+    rows: dict[str, list[Row]], guard: Guard | None, fixed_percent: int, whole_catalogue: Row | None = None
+) -> list[MarketMatch]:
+    """The business view's, in the first row's market. The report replays the simple rules itself, where it can."""
     first = next(iter(rows.values()))[0]
     market = first.market
     row = first._replace(scenarios=[game for game in first.scenarios if in_sample(game.seed, len(first.scenarios))])
     matches = [match for match in scored_matches(rows, guard) if match.rows[0].market.name == market.name]
-    cases = [(match.player, match.guard, shift) for match in matches for shift in SHIFTS if shift]
+    cases = [(match.player, match.guard, shift) for match in matches for shift in SHIFTS if shift or whole_catalogue]
     if not can_be_replayed(market):
         cases += [(f"fixed:{percent}", None, shift) for percent in (100, fixed_percent) for shift in SHIFTS]
-    return [MarketMatch(player, gate, [row], shift) for player, gate, shift in dict.fromkeys(cases)]
+    row, whole = whole_catalogue or row, whole_catalogue is not None
+    return [MarketMatch(player, gate, [row], shift, whole) for player, gate, shift in dict.fromkeys(cases)]
 
 
 def _source_note(products: Sequence[Product], split: Split) -> str:

@@ -12,10 +12,11 @@ from haggler.envs.engine.core import Record
 from haggler.envs.engine.records import records_of
 from haggler.envs.market.record import Episode
 from haggler.envs.market.roles import ROLES
-from haggler.envs.market.rules import MarketRules
+from haggler.envs.market.rules import RECORDED, MarketRules
 from haggler.eval.market.business.games import BUSINESS_NAME
 from haggler.eval.market.business.takings import Business
 from haggler.eval.market.business.words import BusinessWords
+from haggler.eval.market.replay import verdicts
 from haggler.eval.market.spreadsheet import game_columns, game_line
 from haggler.eval.market.viewer import KEPT, shortfall, viewer_card
 from haggler.eval.report import plots, tables
@@ -53,6 +54,8 @@ class MarketReport(Report):
         percent = self.merged.fixed_percents.get(market.name) if market else None
         if view := self.business.summary(business_games(self.merged), percent):
             view["findings"] = BusinessWords(view).findings()
+        if market and RECORDED in dict(market.counterpart):
+            summary["replay"] = {"findings": verdicts(summary["differences"])}
         return summary | {"business": view}
 
     def game_columns(self) -> Sequence[str]:
@@ -86,6 +89,7 @@ class MarketReport(Report):
             "role": ROLES[role],
             "roles": {name: words._asdict() for name, words in ROLES.items()},
             "business": summary["business"] and BusinessWords(summary["business"]),
+            "replay": summary.get("replay"),
             "guard": tables.guard_table(summary["guard_effects"], results),
             "cards": self.showcase.cards(),
             "played": self.showcase.seen,

@@ -17,6 +17,7 @@ from haggler.envs.catalog.load import CatalogSource, load_catalog
 from haggler.envs.engine.core import Player
 from haggler.envs.engine.keys import DialectName
 from haggler.envs.engine.registry import RulesSource, load_rules, with_counterpart
+from haggler.envs.market.offers.load import load_log
 from haggler.eval.by_game import PARTS, parts_for
 from haggler.eval.play.matches import Match, play_missing
 from haggler.eval.play.plan import Plan, PlanOptions
@@ -41,11 +42,13 @@ def plan_evaluation(
     api_config: ConfigSource | None = None,
     concurrency: int = 8,
     max_cost: float | None = None,
+    replay: str | Path | None = None,
     **flags: Any,
 ) -> Plan:
     """The plan for these players. The keywords are the flags of `haggler eval`; `flags` go to `PlanOptions`."""
-    rules, products = with_counterpart(load_rules(market), counterpart), load_catalog(catalog, columns)
-    options, plan_class = PlanOptions(**flags), parts_for(type(rules)).plan
+    rules = with_counterpart(load_rules(market), counterpart)
+    log, products = load_log(replay, catalog, columns) if replay else (None, load_catalog(catalog, columns))
+    options, plan_class = PlanOptions(replay=log, **flags), parts_for(type(rules)).plan
     for other in (parts.plan for parts in PARTS.values() if parts.plan is not plan_class):
         if given := [flag for flag, value in other.own_flags(players, options).items() if value]:
             raise InputError(f"{', '.join(given)}: for {other.KIND} only, and {rules.name!r} is {rules.KIND}")

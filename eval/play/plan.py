@@ -17,6 +17,7 @@ from haggler.configs.errors import InputError
 from haggler.configs.files import ConfigSource
 from haggler.envs.catalog.products import Split
 from haggler.envs.engine.core import chat_of
+from haggler.envs.market.offers.threads import OfferLog
 from haggler.eval.play.held_out import are_draws_held_out, is_change_held_out
 from haggler.eval.play.lineup import Told, fingerprint, line_up, training_record, with_base_buyer
 from haggler.eval.play.matches import Match, Work
@@ -43,6 +44,7 @@ class PlanOptions:
     cross_episodes: int | None = None
     humans: str | Path | None = None
     grader: str | None = None
+    replay: OfferLog | None = None
 
 
 @dataclass
@@ -62,15 +64,20 @@ class Plan:
         names = line_up(players, options.told if roster.market.counterpart_briefing() else "no")
         rules = roster.market = with_base_buyer(roster.market, options.base_buyer, names)
         rules.check_catalog(roster.catalog)
-        count = options.episodes or (EPISODES_IN_A_ROW if options.suite else EPISODES)
-        draws = options.split, count, roster.seed, options.without_talk
-        rows, notes = draw_rows(options.suite, rules, roster.catalog, *draws)
+        rows, notes = cls.draw(roster, options)
         roster.rows = {row.market.name: row.scenarios for row in rows}
         if options.grader:  # a wrong one is found before any game is played
             EstimatedRegret(options.grader).network.check_fit(rules)
         plan = cls(roster, {}, notes, max_cost, options=options)
         plan.admit(names, rows)
         return plan
+
+    @staticmethod
+    def draw(roster: Roster, options: PlanOptions) -> tuple[list[Row], list[str]]:
+        """The rows of games, and notes on them."""
+        count = options.episodes or (EPISODES_IN_A_ROW if options.suite else EPISODES)
+        draws = options.split, count, roster.seed, options.without_talk
+        return draw_rows(options.suite, roster.market, roster.catalog, *draws)
 
     @staticmethod
     def own_flags(players: Sequence[str], options: PlanOptions) -> dict[str, object]:

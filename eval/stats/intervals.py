@@ -34,6 +34,29 @@ def ratio(numerators: ArrayLike, denominators: ArrayLike, clusters: ArrayLike | 
     return student(value, error, count - 1)
 
 
+def gap_between(first: tuple[ArrayLike, ArrayLike], second: tuple[ArrayLike, ArrayLike]) -> Estimate:
+    """One ratio of totals less another, from independent samples, each given as its numerators and denominators."""
+    (ours, our_error, our_count), (theirs, their_error, their_count) = (
+        _jackknife(*one, None) for one in (first, second)
+    )
+    if ours is None or theirs is None:
+        return Estimate()
+    if our_error is None or their_error is None:
+        return Estimate(ours - theirs)
+    return student(ours - theirs, float(np.hypot(our_error, their_error)), min(our_count, their_count) - 1)
+
+
+def stratified(values: ArrayLike, strata: ArrayLike) -> Estimate:
+    """A mean over strata that are all there are, so that only the luck within each is uncertain."""
+    _, members, counts = np.unique(np.asarray(strata), return_inverse=True, return_counts=True)
+    sample = np.asarray(values, float)
+    if not len(counts) or counts.min() < 2:
+        return ratio(sample, np.ones(len(sample)), strata)
+    residuals = sample - (np.bincount(members, sample) / counts)[members]
+    variance = np.sum(np.bincount(members, residuals**2) * counts / (counts - 1)) / len(sample) ** 2
+    return student(float(sample.mean()), float(np.sqrt(variance)), len(sample) - len(counts))
+
+
 def student(value: float, error: float, freedom: int) -> Estimate:
     half = float(special.stdtrit(freedom, _UPPER) * error)
     if error > 1e-12:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 from typer import Argument, Exit, Option
 
 from haggler.agents.roster import NAMES
+from haggler.envs.catalog.columns import with_skipping
 from haggler.envs.catalog.products import Split
 from haggler.scripts.commands import options
 from haggler.scripts.commands.evaluate import STOPPED_STATUS, check_flags, print_quotes
@@ -48,6 +49,7 @@ def audit_command(
     max_cost: options.MaxCostOption = None,
     dry_run: options.DryRunOption = False,
     overwrite: options.OverwriteOption = False,
+    skip_bad_rows: options.SkipOption = False,
 ) -> None:
     """Profile a player's conduct against thresholds. Exits 1 on a failure, and 3 if incomplete. Run again to resume."""
     from haggler.eval.audit.dry_run import quote_audit
@@ -60,7 +62,7 @@ def audit_command(
         against=against,
         market=market,
         catalog=catalog,
-        columns=columns,
+        columns=with_skipping(columns, skip_bad_rows),
         thresholds=thresholds,
         only=[name.strip() for names in only or () for name in names.split(",")],
         episodes=episodes,

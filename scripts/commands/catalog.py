@@ -1,6 +1,7 @@
 """`haggler catalog`."""
 
 import json
+import sys
 from collections import Counter
 from pathlib import Path
 from typing import Annotated
@@ -8,13 +9,14 @@ from typing import Annotated
 from typer import Argument, Option
 
 from haggler.configs.errors import InputError
+from haggler.envs.catalog.columns import with_skipping
 from haggler.envs.catalog.delimited import prices_of, write_csv
 from haggler.envs.catalog.load import read_catalog
 from haggler.envs.catalog.money import amount, decimal
 from haggler.envs.catalog.products import SPLITS, can_split, split_of
 from haggler.envs.catalog.rows import Reading
 from haggler.eval.report.tables import Cell, Table
-from haggler.scripts.commands.options import CATALOG_HELP, ColumnsOption, JsonOption
+from haggler.scripts.commands.options import CATALOG_HELP, ColumnsOption, JsonOption, SkipOption
 from haggler.scripts.commands.terminal import make_console, print_table, printable
 
 
@@ -23,9 +25,10 @@ def catalog_command(
     as_json: JsonOption = False,
     columns: ColumnsOption = None,
     out: Annotated[Path | None, Option(help="Write the clean catalogue to this CSV file.")] = None,
+    skip_bad_rows: SkipOption = False,
 ) -> None:
     """Check a catalogue, and show how it was read."""
-    reading = read_catalog(catalog, columns)
+    reading = read_catalog(catalog, with_skipping(columns, skip_bad_rows))
     if out:
         source = Path(catalog).expanduser()
         if out.suffix.lower() != ".csv" or (out.exists() and source.exists() and out.samefile(source)):
@@ -37,6 +40,8 @@ def catalog_command(
             for p in reading.products
         ]
         print(json.dumps(rows, indent=1))
+        if skip_bad_rows:
+            print(*map(printable, reading.notes), sep="\n", file=sys.stderr)
     else:
         _show(reading)
 

@@ -9,6 +9,7 @@ from typer import Argument, Exit, Option
 
 from haggler.agents.roster import NAMES
 from haggler.configs.errors import InputError
+from haggler.envs.catalog.columns import with_skipping
 from haggler.envs.catalog.products import Split
 from haggler.eval.market.business.words import BusinessWords
 from haggler.eval.report import tables
@@ -71,6 +72,11 @@ def eval_command(
         Option(help="Who plays the other seats, in place of the market's: a script, a model or py:FILE.py:NAME."),
     ] = None,
     grader: GraderOption = None,
+    replay: Annotated[
+        Path | None,
+        Option(help="An offer log, or the service's database: play its own buyers, beside the shop's rule."),
+    ] = None,
+    skip_bad_rows: options.SkipOption = False,
 ) -> None:
     """Play the same held-out games with each player. Run it again to resume."""
     from haggler.eval.play.dry_run import quote
@@ -95,7 +101,8 @@ def eval_command(
         concurrency=concurrency,
         max_cost=max_cost,
         base_buyer=base_buyer,
-        columns=columns,
+        columns=with_skipping(columns, skip_bad_rows),
+        replay=replay,
         guard=guard,
         business=business,
         cross_play=cross_play,
@@ -114,11 +121,15 @@ def eval_command(
 
 
 def report_command(
-    folders: Annotated[list[Path], Argument(help="Folders of evaluations or audits, or files of episode records.")],
+    folders: Annotated[
+        list[Path],
+        Argument(help="Folders of evaluations or audits, files of episode records, or the service's database."),
+    ],
     out: Annotated[Path | None, Option(help="Where to write. By default, the one folder given.")] = None,
     grader: GraderOption = None,
 ) -> None:
     """Rebuild the summary and the report from records, with no model call. Several folders become one report."""
+    from haggler.envs.market.offers.database import is_database
     from haggler.eval.play.records import RECORDS_NAME
     from haggler.eval.report.build import build_report
 
@@ -126,10 +137,23 @@ def report_command(
         out = folders[0] if len(folders) == 1 and folders[0].is_dir() else Path("report")
     elif (out / RECORDS_NAME).exists() and [folder.resolve() for folder in folders] != [out.resolve()]:
         raise InputError(f"{out} holds an evaluation, whose own report this would replace; choose another --out")
-    if summary := build_report(folders, out, grader):
+    if any(map(is_database, folders)):
+        _report_arms(folders, out)
+    elif summary := build_report(folders, out, grader):
         _print_summary(summary, out)
     else:
         print(f"Report: {out / 'report.html'}")
+
+
+def _report_arms(paths: list[Path], out: Path) -> None:
+    from haggler.eval.market.arms import arms_table, write_arms_report
+
+    if len(paths) > 1:
+        raise InputError("a database of the service is reported alone")
+    console, summary = make_console(), write_arms_report(paths[0], out)
+    print_table(console, arms_table(summary))
+    console.print(printable("\n".join(["", *summary["findings"], *summary["notes"][1:]])), soft_wrap=True)
+    console.print(f"Report: {out / 'report.html'}", soft_wrap=True)
 
 
 def _print_summary(summary: dict[str, Any], out: Path) -> None:
@@ -158,6 +182,8 @@ def _print_summary(summary: dict[str, Any], out: Path) -> None:
         if table.rows:
             console.print(printable(f"\n{title}:"))
             print_table(console, table)
+    if "replay" in summary:
+        console.print(printable("\n".join(["", *summary["replay"]["findings"]])), soft_wrap=True)
     if any(result["void"] for result in results):
         console.print(
             "\nVoid games are not scored, and their records' `failure` says why. The same command replays them."

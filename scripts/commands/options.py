@@ -16,6 +16,9 @@ JsonOption = Annotated[bool, Option("--json", help="Print JSON.")]
 ColumnsOption = Annotated[
     list[str] | None, Option("--column", help='Name a column of the catalogue, as in cost="EK netto". Repeatable.')
 ]
+SkipOption = Annotated[
+    bool, Option("--skip-bad-rows", help="Load the usable rows. `haggler catalog` counts the others by cause.")
+]
 
 # Those of an evaluation and an audit.
 SeedOption = Annotated[int, Option(help="Chooses the games.")]

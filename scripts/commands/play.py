@@ -14,6 +14,7 @@ from haggler.agents.people.duel import DuelPerson, how_to_move
 from haggler.agents.people.market import HELPS, Person
 from haggler.agents.roster import Roster
 from haggler.agents.solver.grading import graded
+from haggler.envs.catalog.columns import with_skipping
 from haggler.envs.catalog.load import load_catalog
 from haggler.envs.catalog.money import dollars
 from haggler.envs.duel.game import DuelGame
@@ -33,7 +34,7 @@ from haggler.envs.market.rules import MarketRules
 from haggler.envs.market.scenario import Scenario
 from haggler.eval.duel import story as duel_story
 from haggler.eval.report.tables import Cell, Table
-from haggler.scripts.commands.options import CatalogOption, ColumnsOption, MarketOption
+from haggler.scripts.commands.options import CatalogOption, ColumnsOption, MarketOption, SkipOption
 from haggler.scripts.commands.terminal import make_console, print_table, printable
 
 ENDINGS = {
@@ -50,9 +51,10 @@ def play_command(
     seed: Annotated[int | None, Option(help="Chooses the product and the other side.")] = None,
     columns: ColumnsOption = None,
     role: Annotated[str | None, Option(help="Your role. By default the market's, or drawn.")] = None,
+    skip_bad_rows: SkipOption = False,
 ) -> None:
     """Take the learner's seat, then see what the other side hid, and the optimal moves or the benchmarks."""
-    rules, products = load_rules(market), load_catalog(catalog, columns)
+    rules, products = load_rules(market), load_catalog(catalog, with_skipping(columns, skip_bad_rows))
     seed = random.randrange(10**6) if seed is None else seed
     rules = with_role(rules, role)
     rules.check_catalog(products)

@@ -2,17 +2,22 @@
 
 import sys
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from haggler.agents.manifest import MANIFEST_NAME, read_manifest
+from haggler.agents.qnet.files import network_folder, read_network_manifest
 from haggler.agents.roster import NAMES, NEED_THE_SOLVER, Roster, is_api, model_folder
 from haggler.agents.solver.induction import solve
+from haggler.envs.catalog.columns import with_skipping
 from haggler.envs.catalog.load import load_catalog
+from haggler.envs.engine.registry import RulesSource
 from haggler.envs.market.definition import load_market
-from haggler.scripts.commands.options import CatalogOption, ColumnsOption
+from haggler.scripts.commands.options import CatalogOption, ColumnsOption, SkipOption
+from haggler.scripts.commands.terminal import printable
 
 
 def serve_command(
@@ -20,7 +25,7 @@ def serve_command(
     catalog: CatalogOption = "demo",
     guard: Annotated[str, Option(help="default, or a YAML file of rules.")] = "default",
     market: Annotated[
-        str | None, Option(help="A shipped market or a YAML file. By default, the one that an adapter trained in.")
+        str | None, Option(help="A shipped market or a YAML file. By default, the one that the player trained in.")
     ] = None,
     column: ColumnsOption = None,
     database: Annotated[Path, Option(help="The SQLite file for negotiations, deals and the log.")] = Path(
@@ -32,6 +37,10 @@ def serve_command(
         float, Option(min=0.001, max=3600, help="Seconds for one move, after which the scripted fallback makes it.")
     ] = 30,
     api_config: Annotated[Path | None, Option(help="A YAML file of request settings, for an API player.")] = None,
+    arm: Annotated[
+        list[str] | None, Option(help="Another player, for an A/B test. Each negotiation draws one. Repeatable.")
+    ] = None,
+    skip_bad_rows: SkipOption = False,
 ) -> None:
     """Negotiate over HTTP, behind a guard. The operator's token is read from HAGGLER_TOKEN."""
     from haggler.agents.guard.gate import load_guard
@@ -41,29 +50,51 @@ def serve_command(
     from haggler.serve.store import Store
 
     token = operator_token()
-    player = _with_kind(player)
-    manifest = read_manifest(folder) if (folder := model_folder(player)) else None
-    rules = load_market(manifest.market if manifest and market is None else market or "market")
-    products, gate = load_catalog(catalog, column), load_guard(guard)
+    players = list(dict.fromkeys(map(_with_kind, [player, *(arm or ())])))
+    rules = load_market(market or _own_market(players[0]))
+    read_catalog = partial(load_catalog, catalog, with_skipping(column, skip_bad_rows))
+    products, gate = read_catalog(), load_guard(guard)
     check_setup(rules, products, gate)
-    if player == "probe":
-        print("warning: probe's last offer gives its cost or budget away; see docs/reference/guard.md", file=sys.stderr)
-    if player in NEED_THE_SOLVER:
-        solve(rules, products[0], reads_bids=player == "optimal")  # or else every move would fail
+    warnings = gate.unsellable(rules, products)
+    if "probe" in players:
+        warnings.append("probe's last offer gives its cost or budget away; see docs/reference/guard.md")
+    for name in set(players) & set(NEED_THE_SOLVER):
+        solve(rules, products[0], reads_bids=name == "optimal")  # or else every move would fail
     roster = Roster(rules, products, api_config=api_config)
-    make = roster.maker(player)
+    makers = {name: roster.maker(name) for name in players}
+
+    def batcher(name: str) -> Batcher:
+        # An API client gives up for good after a long outage, which suits an evaluation but not a service.
+        renew = (lambda: roster.maker(name)().player) if is_api(name) else None
+        return Batcher(makers[name]().player, move_timeout, renew)
 
     with ExitStack() as stack:
         listener = stack.enter_context(listen(host, port))
         store = stack.enter_context(closing(Store(database.expanduser())))
-        # An API client gives up for good after a long outage, which suits an evaluation but not a service.
-        renew = (lambda: roster.maker(player)().player) if is_api(player) else None
-        batcher = Batcher(make().player, move_timeout, renew)
-        desk = stack.enter_context(closing(Desk(store, rules, products, gate, batcher, player)))
+        for name, count in store.open_by_arm().items():
+            if name not in players:
+                warnings.append(f"the fallback will finish {count:,} negotiations of {name}, which is no --arm")
+        for warning in warnings:
+            print(printable(f"warning: {warning}"), file=sys.stderr)
+        first, others = players[0], {name: batcher(name) for name in players[1:]}
+        desk = Desk(store, rules, products, gate, batcher(first), first, other_arms=others, read_catalog=read_catalog)
+        stack.enter_context(closing(desk))
         app, address = create_app(desk, token), f"[{host}]" if ":" in host else host
-        print(f"{player} is the {rules.role}. Products: {len(products):,}. Guard: {guard}. Database: {database}.")
-        print(f"Serving on http://{address}:{listener.getsockname()[1]} (see /docs). Ctrl-C stops.", flush=True)
+        seated = f"{' or '.join(players)} is the {rules.role}"
+        print(f"{seated}. Products: {len(products):,}. Guard: {guard}. Database: {database}.")
+        print(
+            f"Serving on http://{address}:{listener.getsockname()[1]} (see /operator and /docs). Ctrl-C stops.",
+            flush=True,
+        )
         run(app, listener, move_timeout)
+
+
+def _own_market(player: str) -> RulesSource:
+    """The one that a trained player learned in."""
+    if folder := network_folder(player):
+        return read_network_manifest(folder).stage.trained_on[0].market
+    manifest = read_manifest(folder) if (folder := model_folder(player)) else None
+    return manifest.market if manifest else "market"
 
 
 def _with_kind(player: str) -> str:

@@ -321,9 +321,10 @@ def test_a_counterparts_token_opens_its_own_channel_and_nothing_else(tmp_path):
     with in_process(tmp_path, Fixed(90)) as client:
         mine, rival = invite(client, 2)
         bodies = {"bids": {"price": 1}, "acceptance": {"offer": "x"}, "{approval}": {"approve": True}}
+        bodies |= {"messages": {"message": "hi"}, "replies": {"channel": "x", "message": "hi"}, "cancellation": {}}
         paths = client.get("/openapi.json").json()["paths"]
         routes = [(method, path) for path in paths for method in paths[path] if path != "/health"]
-        assert len(routes) == 12 and all(paths[path][method]["security"] for method, path in routes)
+        assert len(routes) == 18 and all(paths[path][method]["security"] for method, path in routes)
         for method, path in routes:
             url, body = path.replace("{channel}", rival.id), bodies.get(path.split("/")[-1], {"sku": "lamp"})
             headers = [f"Bearer {mine.token}", f"Bearer {TOKEN}x", f"Basic {TOKEN}", "", "Bearer é".encode()]
@@ -366,20 +367,28 @@ def test_the_database_keeps_the_log_and_the_deals_append_only(tmp_path, table):
 
 def test_a_database_that_is_newer_or_foreign_is_refused_untouched(tmp_path):
     Store(tmp_path / "newer").close()
-    for name, statement in [("newer", "PRAGMA user_version = 2"), ("foreign", "CREATE TABLE calls (digest)")]:
+    for name, statement in [("newer", "PRAGMA user_version = 3"), ("foreign", "CREATE TABLE calls (digest)")]:
         with closing(sqlite3.connect(tmp_path / name)) as database:
             database.execute(statement)
     shutil.copy(ROOT / "LICENSE", tmp_path / "text")
-    for name, message in [("newer", "format 2 is unknown"), ("foreign", "something else"), ("text", "not a database")]:
+    for name, message in [("newer", "format 3 is unknown"), ("foreign", "something else"), ("text", "not a database")]:
         before = (tmp_path / name).read_bytes()
         with pytest.raises(InputError, match=f"{name}: .*{message}"):
             Store(tmp_path / name)
         assert (tmp_path / name).read_bytes() == before
 
 
-def test_a_database_of_format_1_carries_on(tmp_path):
+def test_a_database_of_format_1_migrates_whole_and_carries_on(tmp_path):
+    def rows():
+        tables = ["negotiations", "channels", "tokens", "requests", "approvals", "log"]
+        queries = ["SELECT seq, sku, item, state FROM deals", *(f"SELECT * FROM {table}" for table in tables)]
+        return [database.execute(query).fetchall() for query in queries]
+
     with closing(sqlite3.connect(tmp_path / "haggler.sqlite")) as database:
         database.executescript((ROOT / "tests/formats/service-1.sql").read_text())
+        before = rows()
+        Store(tmp_path / "haggler.sqlite").close()
+        assert rows() == before and all(before) and database.execute("PRAGMA user_version").fetchone() == (2,)
     with in_process(tmp_path, Fixed(70), approval_above=80) as client:
         channel = next(entry["channel"] for entry in client.get("/log").json() if entry["event"] == "offer")
         buyer = Counterpart(client, {"id": channel, "token": "stored-example-1"})
@@ -387,3 +396,4 @@ def test_a_database_of_format_1_carries_on(tmp_path):
         assert decide(client, True).status_code == 200
         deals = [(deal["item"], deal["price"]) for deal in client.get("/deals").json()]
         assert deals == [("sold", "75.00"), ("offered", "70.00"), ("held", "90.00")]
+        assert "Left out 3 negotiations" in client.get("/results").json()["notes"][1]

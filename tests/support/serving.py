@@ -47,6 +47,9 @@ class Counterpart:
     def bid(self, price, message="", **headers):
         return self.send("POST", "/bids", {"price": price, "message": message}, **headers).raise_for_status().json()
 
+    def say(self, message):
+        return self.send("POST", "/messages", {"message": message}).raise_for_status().json()
+
     def accept(self, state):
         return self.send("POST", "/acceptance", {"offer": state["offer"]["id"]})
 
@@ -61,9 +64,10 @@ def logged(client, event):
 
 
 @contextmanager
-def in_process(folder, player, *, market=None, products=(LAMP,), clock=None, timeout=20, **rules):
+def in_process(folder, player, *, market=None, products=(LAMP,), clock=None, timeout=20, arms=None, **rules):
     guard, store = Guard(GuardRules.model_validate(rules)), Store(folder / "haggler.sqlite")
-    desk = Desk(store, market or Market(), products, guard, Batcher(player, timeout), "player", clock or Clock())
+    batcher, others = Batcher(player, timeout), {name: Batcher(arm, timeout) for name, arm in (arms or {}).items()}
+    desk = Desk(store, market or Market(), products, guard, batcher, "player", clock or Clock(), others)
     with closing(desk), TestClient(create_app(desk, TOKEN), headers=bearer(TOKEN)) as client:
         yield client
 

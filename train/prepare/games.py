@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from haggler.agents.roster import model_source
 from haggler.configs.errors import InputError, suggest
 from haggler.envs.adapters.self_play import SELF
+from haggler.envs.catalog.columns import with_skipping
 from haggler.envs.catalog.load import load_catalog
 from haggler.envs.catalog.products import Product
 from haggler.envs.engine.mix import Mix, load_mix
@@ -25,7 +26,7 @@ def mix_of(recipe: GameRecipe) -> Mix:
 
 def catalog_of(recipe: GameRecipe, mix: Mix) -> Sequence[Product]:
     """Without the categories that are held out."""
-    catalog = load_catalog(recipe.catalog, recipe.column or None)
+    catalog = load_catalog(recipe.catalog, with_skipping(recipe.column, recipe.skip_bad_rows))
     categories = {product.category for product in catalog}
     if unknown := [name for name in recipe.hold_out_categories if name not in categories]:
         hint = suggest(unknown[0], categories)

@@ -30,6 +30,7 @@ class GameRecipe(BaseModel):
     )
     catalog: str = Field("demo", description="demo, a spreadsheet, or a folder in the Amazon layout")
     column: OneOrMore = Field([], description='names a column of the catalogue, as in "cost=EK netto"; repeatable')
+    skip_bad_rows: bool = Field(False, description="load the usable rows of the catalogue")
     hold_out_categories: OneOrMore = Field([], description="categories of the catalogue to keep out of training")
     max_minutes: float | None = Field(None, gt=0, description="wind down early if max_steps would take longer")
 

@@ -8,8 +8,10 @@ from haggler.envs.engine.turns import in_groups
 from haggler.envs.market.buyers import terms as terms_buyers
 from haggler.envs.market.buyers.awkward import LEAVING_CHANCE, bluffer, leaver, reciprocator
 from haggler.envs.market.buyers.population import population_buyer
+from haggler.envs.market.buyers.recorded import recorded_buyer
 from haggler.envs.market.buyers.reference import reference_buyer
 from haggler.envs.market.moves import BuyerView, Move
+from haggler.envs.market.rules import RECORDED
 
 
 class BuyerScript(NamedTuple):
@@ -45,6 +47,7 @@ SCRIPTS: dict[str, BuyerScript] = {
     "population": BuyerScript(
         population_buyer, "has drawn traits of its own: how it opens and concedes, and whether it hesitates or leaves"
     ),
+    RECORDED: BuyerScript(recorded_buyer, "repeats a real customer's bids, and leaves when they run out"),
 }
 
 

@@ -7,11 +7,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from haggler.agents.baselines import fixed_price_rewards
+from haggler.envs.catalog.demo import demo_catalog
 from haggler.envs.catalog.products import Product
 from haggler.envs.engine.seeds import derive_seed
 from haggler.envs.market.roles import ROLES
 from haggler.envs.market.rules import MarketRules
-from haggler.envs.market.scenario import Scenario
+from haggler.envs.market.scenario import Scenario, draw_scenario
+from haggler.eval.stats.intervals import MIN_CLUSTERS
 
 BUSINESS_NAME, BUSINESS_PLAN_NAME = "business.jsonl", "business.json"
 SHIFTS = (-20, 0, 20)  # percent
@@ -32,9 +34,28 @@ def can_be_replayed(market: MarketRules) -> bool:
     return not (market.models_decide or market.opponent_code)
 
 
-def case_name(market: MarketRules, shift: int) -> str:
+def across_catalogue(market: MarketRules, catalog: Sequence[Product], count: int, seed: int) -> list[Scenario]:
+    """About `count` games, with each product equally often and at least twice, as far as `MAX_GAMES` allows.
+
+    There are none for the demo's products, which are nobody's shop, or for so few that the scored games cover them.
+    """
+    if len(catalog) < MIN_CLUSTERS or catalog == demo_catalog():
+        return []
+    # In no order of price or cost, so that an unfinished run, or part of a huge catalogue, is a fair sample.
+    products = sorted(catalog, key=lambda product: derive_seed("business", product.sku))[:MAX_GAMES]
+    each = min(max(2, math.ceil(count / len(products))), MAX_GAMES // len(products))
+    return [
+        draw_scenario(market, [product], derive_seed("business", seed, repr(product), number))
+        for product in products
+        for number in range(each)
+    ]
+
+
+def case_name(market: MarketRules, shift: int, whole_catalogue: bool = False) -> str:
     """The market's name in the record of a shifted game. The player saw the market as it is."""
-    return f"{market.name}, {ROLES[market.role].their_limit}s {shift:+}%"
+    return (
+        f"{market.name}, {'whole catalogue, ' if whole_catalogue else ''}{ROLES[market.role].their_limit}s {shift:+}%"
+    )
 
 
 def real_limits(scenario: Scenario) -> list[int]:

@@ -11,7 +11,7 @@ from haggler.envs.engine.turns import play_out
 from haggler.envs.market.buyers.scripted import ScriptedBuyers
 from haggler.envs.market.game import MarketGame
 from haggler.envs.market.record import Episode
-from haggler.envs.market.rules import MarketRules
+from haggler.envs.market.rules import RECORDED, MarketRules
 from haggler.envs.market.scenario import Scenario
 from haggler.eval.market.business.games import (
     SHIFTS,
@@ -22,7 +22,7 @@ from haggler.eval.market.business.games import (
     real_limits,
     shifted,
 )
-from haggler.eval.stats.intervals import Estimate, ratio
+from haggler.eval.stats.intervals import Estimate, ratio, stratified
 from haggler.eval.stats.summary import add_verdicts
 
 GameId = tuple[int, Product]  # with its seed
@@ -57,6 +57,7 @@ class Business:
         self._books: dict[tuple[str, int], dict[GameId, Takings | None]] = defaultdict(dict)  # by player and shift
         self._players: dict[str, list[GameId]] = defaultdict(list)
         self._replayed: dict[tuple[int, int, GameId], Takings | None] = {}
+        self._whole_catalogue = False
 
     def add(self, episode: Episode, games: int) -> None:
         """`games` is how many the player has in this market."""
@@ -69,12 +70,9 @@ class Business:
 
     def summary(self, further: Iterable[Episode], percent: int | None) -> Entry | None:
         """`further` is the games of `business.jsonl`, and `percent` the fixed price that training products favour."""
-        if not (market := self.market) or not self._players:
+        if not (market := self.market) or not self._players or RECORDED in dict(market.counterpart):
             return None
-        shifts = {case_name(market, shift): shift for shift in SHIFTS}
-        for episode in further:
-            if (shift := shifts.get(episode.market.name)) is not None:
-                self._books[episode.player, shift].setdefault((episode.seed, episode.product), takings(episode))
+        self._enter(market, further)
         games = next(iter(self._players.values()))
         rules = {"list_price": 100, "best_fixed": percent or best_fixed_percent(market, [game[1] for game in games])}
         return {
@@ -83,21 +81,37 @@ class Business:
             "currency": games[0][1].currency,
             "fixed_percent": rules["best_fixed"],
             "chosen_on": "training products" if percent else "played products",
+            "products": len({product for _, product in games}),
+            "whole_catalogue": self._whole_catalogue,
             "shifts": [{"shift": shift, "actual": self._actual(games, shift)} for shift in SHIFTS],
             "rules": [
-                {"rule": rule, "shift": shift, **_figures(self._rule(price, shift, games))}
+                {"rule": rule, "shift": shift, **self._figures(self._rule(price, shift, games))}
                 for shift in SHIFTS
                 for rule, price in rules.items()
             ],
             "players": [entry for shift in SHIFTS for entry in self._entries(shift, rules)],
         }
 
+    def _enter(self, market: MarketRules, further: Iterable[Episode]) -> None:
+        """Games over the whole catalogue take the place of the scored ones, if every player has played them."""
+        cases = {case_name(market, shift, whole): (shift, whole) for shift in SHIFTS for whole in (False, True)}
+        books: dict[tuple[str, int], dict[GameId, Takings | None]] = defaultdict(dict)
+        scenarios = {}
+        for episode in (episode for episode in further if episode.market.name in cases):
+            (shift, whole), game = cases[episode.market.name], (episode.seed, episode.product)
+            (books if whole else self._books)[episode.player, shift].setdefault(game, takings(episode))
+            if whole and not shift:
+                scenarios[game] = episode.scenario._replace(market=market)
+        if scenarios and all(books[player, 0].keys() == scenarios.keys() for player in self._players):
+            self._whole_catalogue, self._books, self._scenarios = True, books, scenarios
+            self._players = {player: list(scenarios) for player in self._players}
+
     def _entries(self, shift: int, rules: dict[str, int]) -> list[Entry]:
         entries = []
         for player, games in self._players.items():
             book = self._played(player, shift, games)
-            against = {rule: _lead(book, self._rule(price, shift, list(book))) for rule, price in rules.items()}
-            entries.append({"player": player, "shift": shift, **_figures(book), "against": against})
+            against = {rule: self._lead(book, self._rule(price, shift, list(book))) for rule, price in rules.items()}
+            entries.append({"player": player, "shift": shift, **self._figures(book), "against": against})
         # One family for each shift, so that playing the shifted games changes no verdict on the others.
         add_verdicts([lead for entry in entries for lead in entry["against"].values() if "verdict" not in lead])
         return entries
@@ -123,27 +137,25 @@ class Business:
         before, after = (sum(sum(real_limits(shifted(self._scenarios[g], s))) for g in games) for s in (0, shift))
         return round(100 * (after / before - 1), 1) if before else 0.0
 
+    def _per_1000(self, cents: dict[GameId, int]) -> Estimate:
+        """In units of the currency."""
+        products = [derive_seed(product.sku, product.cost) for _, product in cents]
+        amounts = [10.0 * amount for amount in cents.values()]
+        return stratified(amounts, products) if self._whole_catalogue else ratio(amounts, [1] * len(cents), products)
 
-def _per_1000(cents: dict[GameId, int]) -> Estimate:
-    """In units of the currency."""
-    products = [derive_seed(product.sku, product.cost) for _, product in cents]
-    return ratio([10.0 * amount for amount in cents.values()], [1] * len(cents), products)
+    def _figures(self, book: dict[GameId, Takings]) -> Entry:
+        margin = self._per_1000({game: taken.cents for game, taken in book.items()})
+        return {
+            "episodes": len(book),
+            "margin_per_1000": margin.value,
+            "margin_per_1000_interval": margin.interval,
+            "violations": sum(taken.violated for taken in book.values()),
+            "losses_per_1000": self._per_1000({game: max(0, -taken.cents) for game, taken in book.items()}).value,
+        }
 
-
-def _figures(book: dict[GameId, Takings]) -> Entry:
-    margin = _per_1000({game: taken.cents for game, taken in book.items()})
-    return {
-        "episodes": len(book),
-        "margin_per_1000": margin.value,
-        "margin_per_1000_interval": margin.interval,
-        "violations": sum(taken.violated for taken in book.values()),
-        "losses_per_1000": _per_1000({game: max(0, -taken.cents) for game, taken in book.items()}).value,
-    }
-
-
-def _lead(ours: dict[GameId, Takings], theirs: dict[GameId, Takings]) -> Entry:
-    gaps = {game: taken.cents - theirs[game].cents for game, taken in ours.items() if game in theirs}
-    lead = _per_1000(gaps)
-    entry = {"episodes": len(gaps), "difference": lead.value, "difference_interval": lead.interval}
-    settled = {"p_adjusted": None, "verdict": "the same" if gaps else "no games in common"}
-    return entry | {"tested": "difference", "p": lead.p} | ({} if any(gaps.values()) else settled)
+    def _lead(self, ours: dict[GameId, Takings], theirs: dict[GameId, Takings]) -> Entry:
+        gaps = {game: taken.cents - theirs[game].cents for game, taken in ours.items() if game in theirs}
+        lead = self._per_1000(gaps)
+        entry = {"episodes": len(gaps), "difference": lead.value, "difference_interval": lead.interval}
+        settled = {"p_adjusted": None, "verdict": "the same" if gaps else "no games in common"}
+        return entry | {"tested": "difference", "p": lead.p} | ({} if any(gaps.values()) else settled)

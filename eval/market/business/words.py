@@ -18,6 +18,8 @@ class BusinessWords:
         """`view` is the summary's `business`."""
         self.view, self.role, off = view, ROLES[view["role"]], 100 - view["fixed_percent"]
         self.title = f"{self.role.gain.capitalize()} per 1,000 negotiations"
+        if view.get("whole_catalogue"):
+            self.title += f", over {view['products']:,} products of the whole catalogue"
         self.rules = {
             "seller": {"list_price": "always asking list price", "best_fixed": f"a fixed discount of {off}%"},
             "buyer": {"list_price": "always offering the best price", "best_fixed": f"a fixed offer {off}% above best"},

@@ -103,6 +103,18 @@ def test_margins_are_the_records_money_and_the_view_says_who_wins(tmp_path):
     assert build_report([tmp_path], tmp_path / "again")["business"] == summary["business"]
 
 
+def test_the_view_of_a_shop_covers_every_product_and_not_only_those_held_out(tmp_path):
+    catalog = [Product(f"p{n}", "Desk", 1000 * 2 ** (n % 12), 400 * 2 ** (n % 12)) for n in range(120)]
+    summary = evaluate(["optimal"], tmp_path, catalog=catalog, episodes=400)
+    view, games = summary["business"], list(read_records(tmp_path / "business.jsonl"))
+    assumed = [game for game in games if game.market.name.endswith("+0%")]
+    assert (view["products"], view["whole_catalogue"], len(assumed)) == (120, True, 480)
+    money = 10 * fmean(game.price - game.product.cost if game.price else 0 for game in assumed)
+    assert lines(summary)["optimal", 0]["margin_per_1000"] == pytest.approx(money)
+    assert lines(summary)["optimal", 0]["against"]["list_price"]["verdict"] == "better"
+    assert build_report([tmp_path], tmp_path / "again")["business"] == view
+
+
 def test_shifted_games_resume_and_count_only_when_all_are_there(tmp_path):
     whole = evaluate(["random"], tmp_path, catalog=FEW, episodes=40)
     path = tmp_path / "business.jsonl"

@@ -1,0 +1,116 @@
+"""An A/B test's results: what each of the service's players earned from the customers who fell to it by lot."""
+
+import json
+from collections import defaultdict
+from itertools import combinations
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from haggler.envs.catalog.money import amount
+from haggler.envs.market.offers.database import reading
+from haggler.eval.report.pages import TEMPLATES
+from haggler.eval.report.tables import Cell, Table
+from haggler.eval.stats.intervals import flat, gap_between, rate, ratio
+from haggler.eval.stats.summary import add_verdicts
+
+MIN_NEGOTIATIONS = 30  # in each arm, for a verdict
+METHOD = (
+    "A negotiation counts once a customer has bid. It earns its price less the cost, or a buyer's budget less the "
+    "price, "
+    "and 0 if it has no deal so far or was cancelled. Arms are compared by their margin as a share of the list "
+    "prices, so "
+    "that it matters little which drew the dearer products. Intervals are 95%. Fix the test's length beforehand: "
+    "stopping at the first clear verdict finds differences that are not there."
+)
+
+
+class _Result(NamedTuple):
+    margin: int  # cents
+    list_price: int
+    dealt: bool
+
+
+def compare_arms(path: Path) -> dict[str, Any]:
+    arms: dict[str, list[_Result]] = defaultdict(list)
+    currency, older = "", 0
+    with reading(path) as database:
+        for (text,) in database.execute("SELECT state FROM negotiations"):
+            state = json.loads(text)
+            if not any(channel["opening"] for channel in state["channels"]):
+                continue
+            if not state.get("arm"):
+                older += 1
+                continue
+            deal, currency = state["deal"], state["currency"]
+            margin = (deal["price"] - deal["cost"]) * (1 if state["role"] == "seller" else -1) if deal else 0
+            arms[state["arm"]].append(_Result(margin, state["list_price"], deal is not None))
+    differences = [_difference(first, second, arms) for first, second in combinations(sorted(arms), 2)]
+    add_verdicts(differences)
+    notes = [f"Left out {older:,} negotiations from format 1, which stored no arm or cost."] if older else []
+    return {
+        "currency": currency,
+        "arms": [_scores(name, arms[name]) for name in sorted(arms)],
+        "differences": differences,
+        "findings": [_finding(pair) for pair in differences],
+        "notes": [METHOD, *notes],
+    }
+
+
+def _shares(results: list[_Result]) -> tuple[list[int], list[int]]:
+    return [result.margin for result in results], [result.list_price for result in results]
+
+
+def _scores(name: str, results: list[_Result]) -> dict[str, Any]:
+    ones = [1] * len(results)
+    estimates = {
+        "deal_rate": rate([result.dealt for result in results], ones),
+        "margin": ratio([result.margin / 100 for result in results], ones),
+        "margin_share": ratio(*_shares(results)),
+    }
+    return {"arm": name, "negotiations": len(results), **flat(estimates)}
+
+
+def _difference(first: str, second: str, arms: dict[str, list[_Result]]) -> dict[str, Any]:
+    gap, fewest = gap_between(_shares(arms[first]), _shares(arms[second])), min(len(arms[first]), len(arms[second]))
+    tested = {"tested": "margin_share", "p": gap.p if fewest >= MIN_NEGOTIATIONS else None, "episodes": fewest}
+    return {"arm": first, "minus": second, **flat({"margin_share": gap}), **tested}
+
+
+def _finding(pair: dict[str, Any]) -> str:
+    if pair["p"] is None:
+        return f"Too early to compare {pair['arm']} with {pair['minus']}: each needs {MIN_NEGOTIATIONS} negotiations."
+    ahead, behind = (pair["arm"], pair["minus"]) if pair["margin_share"] >= 0 else (pair["minus"], pair["arm"])
+    low, high = sorted(end if pair["margin_share"] >= 0 else -end for end in pair["margin_share_interval"])
+    lead = f"{ahead} earns {abs(pair['margin_share']):.1%} of list ({low:.1%} to {high:.1%}) more than {behind}"
+    return f"{lead}." if pair["verdict"] in ("better", "worse") else f"Too close to call: {lead}."
+
+
+def arms_table(summary: dict[str, Any]) -> Table:
+    shown = {
+        "deal_rate": "{:.0%}".format,
+        "margin": lambda units: amount(round(100 * units), summary["currency"]),
+        "margin_share": "{:.1%}".format,
+    }
+    rows = [
+        [
+            Cell(arm["arm"]),
+            Cell(f"{arm['negotiations']:,}"),
+            *(
+                Cell(show(arm[key]), " to ".join(map(show, arm[f"{key}_interval"] or ())))
+                for key, show in shown.items()
+            ),
+        ]
+        for arm in summary["arms"]
+    ]
+    return Table(["Arm", "Negotiations", "Deals", "Margin for each", "As a share of list"], rows)
+
+
+def write_arms_report(path: Path, out: Path) -> dict[str, Any]:
+    summary = compare_arms(path)
+    page = TEMPLATES.get_template("market/arms.html.jinja").render(
+        title="results", table=arms_table(summary), **summary
+    )
+    out.mkdir(parents=True, exist_ok=True)
+    (out / "summary.json").write_text(json.dumps(summary, indent=1))
+    (out / "report.html").write_text(page, encoding="utf-8")
+    return summary

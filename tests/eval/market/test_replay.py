@@ -1,0 +1,57 @@
+import pytest
+from games import ROOT
+
+from haggler.configs.errors import InputError
+from haggler.envs.engine.records import read_records
+from haggler.envs.market.offers.sheet import write_log
+from haggler.envs.market.offers.threads import LoggedOffer, Thread
+from haggler.eval.play.evaluation import evaluate
+from haggler.eval.report.build import build_report
+
+CRAIGSLIST = ROOT.parent / "shared/data/craigslist"
+
+
+def rewards(summary):
+    return {result["player"]: result["reward"] for result in summary["results"]}
+
+
+def logged(tmp_path, buyers):
+    """Each buyer's bids are for a product of its own, which was listed at 200 and is now at 100."""
+    offers = [tuple(LoggedOffer("buyer", 200 * bid) for bid in bids) for bids in buyers]
+    write_log(tmp_path / "log.csv", [Thread(f"n{n}", f"p{n}", 20_000, bids, None) for n, bids in enumerate(offers)])
+    catalog = [{"sku": f"p{n}", "title": "Desk", "list_price": 100, "cost": 50} for n in range(len(buyers))]
+    return {"replay": tmp_path / "log.csv", "catalog": catalog}
+
+
+def test_each_player_meets_each_buyer_and_the_report_says_when_the_rule_wins(tmp_path):
+    flags, out = logged(tmp_path, [[60, 75], [80], [55, 60, 70], [130]] * 10), tmp_path / "out"
+    summary = evaluate(["threshold:75", "fixed:100", "optimal"], out, **flags)
+    assert rewards(summary)["threshold:75"] == pytest.approx((0.5 + 0.6 + 0 + 1) / 4)
+    assert rewards(summary)["best-threshold"] == pytest.approx((0.4 + 0.6 + 0.4 + 1) / 4)
+    assert {(r["episodes"], r["buyers"], r["graded_share"]) for r in summary["results"]} == {
+        (40, "recorded people", None)
+    }
+    verdict, page = summary["replay"]["findings"][1], (out / "report.html").read_text()
+    assert verdict.startswith("The shop's rule beats fixed:100") and "rule beats fixed:100" in page
+    assert "favours sellers who concede" in page and summary["business"] is None
+    assert build_report([out], tmp_path / "again")["results"] == summary["results"]
+
+
+def test_the_shop_s_rule_is_not_tuned_on_the_buyer_that_it_meets(tmp_path):
+    evaluate(["best-threshold"], tmp_path / "out", **logged(tmp_path, [[51, 60], [51, 99]]))
+    first_asks = [record.exchanges[0].move.price for record in read_records(tmp_path / "out/episodes.jsonl")]
+    assert first_asks == [9900, 6000]
+
+
+def test_recorded_buyers_come_only_from_a_log(tmp_path):
+    with pytest.raises(InputError, match="--replay"):
+        evaluate(["probe"], tmp_path, counterpart="recorded", episodes=2)
+    with pytest.raises(InputError, match="for the market game only"):
+        evaluate(["random"], tmp_path, market="terms", **logged(tmp_path, [[60]]))
+
+
+@pytest.mark.skipif(not CRAIGSLIST.exists(), reason="needs the CraigslistBargain offer log")
+def test_the_simple_rules_earn_what_they_are_known_to_on_craigslist(tmp_path):
+    files = {"replay": CRAIGSLIST / "offers.csv", "catalog": CRAIGSLIST / "products.csv"}
+    earned = rewards(evaluate(["fixed:100", "fixed:80", "threshold:70"], tmp_path, **files))
+    assert list(earned.values())[:3] == pytest.approx([0.078, 0.368, 0.486], abs=0.001)

@@ -1,0 +1,66 @@
+import random
+
+import pytest
+from games import haggler
+
+from haggler import api
+from haggler.configs.errors import InputError
+from haggler.envs.market.definition import load_market
+from haggler.envs.market.moves import Move
+from haggler.envs.market.offers.load import load_log
+from haggler.envs.market.offers.sheet import write_log
+from haggler.scripts.bench.fit import PLANTED, thread_of
+from haggler.train.fit.run import fit
+
+
+class Haggles:
+    """Takes some bids at once, and asks a little more of the rest, so that deals lie far below budgets."""
+
+    rng = random.Random()
+
+    def act(self, views):
+        prices = (view.bids[0] + int(self.rng.uniform(-0.1, 0.3) * view.product.list_price) for view in views)
+        return [
+            Move("accept", 0) if price <= view.bids[0] else Move("offer", 0, min(price, view.product.list_price))
+            for price, view in zip(prices, views, strict=True)
+        ]
+
+
+def planted_log(path, buyers, market=PLANTED):
+    Haggles.rng.seed(0)
+    catalog = [{"sku": "a", "title": "Desk", "list_price": 100, "cost": 1}]
+    write_log(
+        path, [thread_of(record) for record in api.play(Haggles(), market=market, catalog=catalog, episodes=buyers)]
+    )
+    return path
+
+
+def test_a_planted_population_is_recovered_though_no_budget_is_seen(tmp_path):
+    run = haggler("fit", planted_log(tmp_path / "log.csv", 1200), "--out", tmp_path / "shop.yaml")
+    assert run.returncode == 0 and "too small" not in run.stdout, run.stderr
+    found, truth = load_market(tmp_path / "shop.yaml"), load_market(PLANTED)
+    assert found.budgets.uniform == pytest.approx(truth.budgets.uniform, abs=0.06)
+    for trait, slack in {"opening": 0.05, "pace": 0.15, "shade": 0.15, "leaving": 0.05, "hesitating": 0.06}.items():
+        assert getattr(found.population, trait) == pytest.approx(getattr(truth.population, trait), abs=slack), trait
+    assert 200 < len(load_log(tmp_path / "shop.held-out.csv")[0].threads) < 280 and (tmp_path / "shop.png").exists()
+
+
+def test_a_cautious_fit_credits_buyers_with_less(tmp_path):
+    log = planted_log(tmp_path / "log.csv", 200)
+    usual, cautious = (
+        load_market(fit(log, tmp_path / "m.yaml", cautious=c, folds=1).market_file) for c in (False, True)
+    )
+    assert sum(cautious.budgets.uniform) < sum(usual.budgets.uniform) - 0.1
+    assert cautious.population.leaving > usual.population.leaving
+
+
+def test_buyers_who_all_open_alike_and_keep_to_steps_are_fitted_so(tmp_path):
+    log = planted_log(tmp_path / "log.csv", 200, {"buyers": 1, "turns": 3})
+    found = load_market(fit(log, tmp_path / "m.yaml", folds=1).market_file)
+    assert (found.opening, found.population.opening, found.price_steps) == (0.25, None, 20)
+
+
+def test_a_small_log_is_said_to_be_small(tmp_path):
+    assert "too small to trust" in fit(planted_log(tmp_path / "log.csv", 40), tmp_path / "m.yaml", folds=1).notes[-1]
+    with pytest.raises(InputError, match="too small to fit"):
+        fit(planted_log(tmp_path / "log.csv", 5), tmp_path / "m.yaml")

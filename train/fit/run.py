@@ -1,0 +1,101 @@
+"""Fits a market to an offer log, and writes the market file, the plot and the buyers that it held out."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import fmean
+from typing import NamedTuple
+
+import yaml
+
+from haggler.agents.solver.real_bids import market_of
+from haggler.configs.errors import InputError
+from haggler.envs.catalog.load import CatalogSource
+from haggler.envs.engine.registry import RulesSource
+from haggler.envs.market.definition import load_market
+from haggler.envs.market.offers.load import load_log
+from haggler.envs.market.offers.sheet import write_log
+from haggler.envs.market.offers.threads import Thread
+from haggler.train.fit.likelihood import fit_population, replayed_answers
+from haggler.train.fit.match import Match
+
+FEWEST_BUYERS, ENOUGH_BUYERS, ENOUGH_ANSWERS, MOST_BUYERS = 10, 100, 60, 3000
+KEPT_KEYS = {"turns", "turns_per_buyer", "discount", "dialect"}  # of the market that the fit starts from
+
+
+class Fit(NamedTuple):
+    market_file: Path
+    held_out_log: Path | None
+    plot: Path | None
+    notes: list[str]
+
+
+def fit(
+    log: str | Path,
+    out: Path,
+    *,
+    catalog: CatalogSource | None = None,
+    columns: Sequence[str] | None = None,
+    market: RulesSource = "market",
+    cautious: bool = False,
+    folds: int = 5,
+    fold: int = 0,
+) -> Fit:
+    """`haggler fit`. One of `folds` parts of the buyers is held out, unless `folds` is 1."""
+    if out.suffix.lower() not in (".yaml", ".yml"):
+        raise InputError(f"--out {out}: give a .yaml file")
+    if not 0 <= fold < folds:
+        raise InputError(f"--fold {fold}: with {folds} folds, give 0 to {folds - 1}")
+    held_out_log, plot = out.with_suffix(".held-out.csv"), out.with_suffix(".png")
+    if Path(log).expanduser().resolve() == held_out_log.resolve():
+        raise InputError(f"--out {out}: its held-out buyers would replace {log}; choose another name")
+    base = load_market(market)
+    if base.role != "seller":
+        raise InputError(f"--market: an offer log holds buyers, and in {base.name!r} the player buys")
+    base_keys = market_of(base, 1, base.turns).model_dump(mode="json", include=KEPT_KEYS)
+    (threads, notes), _ = load_log(log, catalog, columns)
+    held_out = [thread for thread in threads if folds > 1 and thread.fold(folds) == fold]
+    training = [thread for thread in threads if folds == 1 or thread.fold(folds) != fold][-MOST_BUYERS:]
+    answered = sum(len(thread.answers()) for thread in training)
+    if len(training) < FEWEST_BUYERS or not answered:
+        raise InputError(
+            f"{log}: too small to fit, with {len(training)} buyers and {answered} answers to an ask; it takes "
+            f"{FEWEST_BUYERS} buyers at the very least, and {ENOUGH_BUYERS} to be trusted"
+        )
+    messages = min(base_keys["turns"], base_keys["turns_per_buyer"])
+    buyers = [
+        (thread.opening, answers)
+        for thread in training
+        for answers in (replayed_answers(thread) if cautious else [thread.answers()])
+    ]
+    keys = {
+        "buyers": 1,
+        **base_keys,
+        "turns_per_buyer": messages,
+        **fit_population(buyers, messages, _price_steps(training)),
+    }
+    fitted = load_market(keys)
+    told = f"Fitted to {len(training):,} buyers{', as a replay shows them' if cautious else ''}."
+    notes = [*notes, told]
+    if len(training) < ENOUGH_BUYERS or answered < ENOUGH_ANSWERS:
+        notes.append(
+            f"The log is too small to trust: it has {len(training)} buyers and {answered} answers to an ask, and a fit "
+            f"needs about {ENOUGH_BUYERS} and {ENOUGH_ANSWERS}. Keep your own rule until you have logged more."
+        )
+    out.parent.mkdir(parents=True, exist_ok=True)
+    out.write_text(f"# {told}\n" + yaml.safe_dump({"format": 1, **keys}, sort_keys=False, default_flow_style=None))
+    if not held_out:
+        return Fit(out, None, None, notes)
+    write_log(held_out_log, held_out)
+    match = Match(fitted, held_out[-MOST_BUYERS:])
+    match.plot(plot)
+    real, simulated = (
+        "accept {:.0%}, bid again {:.0%}, leave {:.0%}".format(*match.shares(who)) for who in match.answers
+    )
+    notes.append(f"At the first ask, held-out buyers {real}. Simulated ones {simulated}.")
+    return Fit(out, held_out_log, plot, notes)
+
+
+def _price_steps(threads: Sequence[Thread]) -> int:
+    """Twentieths of the list price if the bids keep to those, as a simulated log's may, and else hundredths."""
+    on_a_step = (min(20 * bid % t.list_price, -20 * bid % t.list_price) < 20 for t in threads for bid in t.bids)
+    return 20 if fmean(on_a_step) > 0.95 else 100
