@@ -52,6 +52,7 @@ def _known_strategy(name: str) -> str:
 
 StrategyName = Annotated[str, AfterValidator(_known_strategy)]  # a shipped strategy, or a user's code
 Mix = tuple[tuple[StrategyName, Weight], ...]
+MAX_LOGGED_BUYERS = 500  # every record holds its market, and so all of them
 BASE = "base"  # as a buyer model: the seller's own, without its adapter
 
 
@@ -95,6 +96,14 @@ class Population(BaseModel):
     hesitating: Trait = (0.0, 0.0)
     bluffing: Trait = (0.0, 0.0)
     reciprocity: Trait = (0.0, 0.0)
+    # In place of the traits: real buyers' bids, in percent of list.
+    logged: tuple[Pace, ...] = Field((), max_length=MAX_LOGGED_BUYERS, exclude_if=lambda logged: not logged)
+
+    @model_validator(mode="after")
+    def _traits_or_logged(self) -> Self:
+        if self.logged and set(self.model_dump(exclude_defaults=True)) != {"logged"}:
+            raise ValueError("give either traits or logged")
+        return self
 
 
 class BuyerModel(BaseModel):

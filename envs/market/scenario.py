@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.products import Product
+from haggler.envs.market.buyers.logged import bids_like
 from haggler.envs.market.rules import RECORDED, MarketRules, StrategyName
 
 SELLER = 0  # its seat; buyer n sits in seat n + 1
@@ -61,5 +62,9 @@ def draw_scenario(market: MarketRules, products: Sequence[Product], seed: int) -
         buyers = tuple(
             buyer._replace(strategy=rng.choices(strategies, weights)[0], luck=int(rng.random() * 2**48))
             for buyer in buyers
+        )
+    if market.population and (logged := market.population.logged):
+        buyers = tuple(
+            buyer._replace(budget=max(bids_like(logged, buyer.luck, market.price_steps))) for buyer in buyers
         )
     return Scenario(market, product, buyers, seed)

@@ -19,8 +19,11 @@ def fit_command(
     ] = None,
     market: Annotated[str, Option(help="The market whose turns, discount and dialect to keep.")] = "market",
     cautious: Annotated[
-        bool, Option("--cautious", help="Credit each buyer with only the money and the patience that it showed.")
-    ] = False,
+        bool | None,
+        Option(
+            help="Credit buyers with only the money and patience that they showed. The default if the seller talked."
+        ),
+    ] = None,
     folds: Annotated[int, Option(min=1, max=100, help="Hold out one in this many buyers; 1 holds out none.")] = 5,
     fold: Annotated[int, Option(min=0, help="Which part to hold out.")] = 0,
     skip_bad_rows: SkipOption = False,
@@ -30,7 +33,6 @@ def fit_command(
 
     flags = with_skipping(columns, skip_bad_rows)
     found = fit(log, out, catalog=catalog, columns=flags, market=market, cautious=cautious, folds=folds, fold=fold)
-    print(found.market_file.read_text())
     print(*map(printable, found.notes), f"Market: {found.market_file}", sep="\n")
     if found.plot:
         print(f"How it matches: {found.plot}\nHeld-out buyers, for haggler eval --replay: {found.held_out_log}")

@@ -157,7 +157,7 @@ def test_arms_keep_their_negotiations_and_the_report_finds_the_better(tmp_path):
     assert firm["negotiations"] + soft["negotiations"] == 139
     assert (firm["margin"], soft["margin"]) == pytest.approx((60 * firm["deal_rate"], 30 * soft["deal_rate"]))
     assert summary["differences"][0]["verdict"] == "better" and "player earns" in run.stdout
-    (threads, _), _ = load_log(tmp_path / "haggler.sqlite")
+    threads = load_log(tmp_path / "haggler.sqlite")[0].threads
     assert [[answer.kind for answer in thread.answers()] for thread in threads[:2]] == [
         ["bid", "leave"],
         ["bid", "accept"],

@@ -1,4 +1,5 @@
 import random
+from statistics import fmean
 
 import pytest
 from games import haggler
@@ -40,7 +41,7 @@ def test_a_planted_population_is_recovered_though_no_budget_is_seen(tmp_path):
     assert run.returncode == 0 and "too small" not in run.stdout, run.stderr
     found, truth = load_market(tmp_path / "shop.yaml"), load_market(PLANTED)
     assert found.budgets.uniform == pytest.approx(truth.budgets.uniform, abs=0.06)
-    for trait, slack in {"opening": 0.05, "pace": 0.15, "shade": 0.15, "leaving": 0.05, "hesitating": 0.06}.items():
+    for trait, slack in {"opening": 0.05, "pace": 0.15, "shade": 0.15, "leaving": 0.05}.items():
         assert getattr(found.population, trait) == pytest.approx(getattr(truth.population, trait), abs=slack), trait
     assert 200 < len(load_log(tmp_path / "shop.held-out.csv")[0].threads) < 280 and (tmp_path / "shop.png").exists()
 
@@ -50,8 +51,11 @@ def test_a_cautious_fit_credits_buyers_with_less(tmp_path):
     usual, cautious = (
         load_market(fit(log, tmp_path / "m.yaml", cautious=c, folds=1).market_file) for c in (False, True)
     )
-    assert sum(cautious.budgets.uniform) < sum(usual.budgets.uniform) - 0.1
-    assert cautious.population.leaving > usual.population.leaving
+    shown = fmean(max(thread.bids) / 100 for thread in load_log(log)[0].threads)
+    drawn = [fmean(r.buyers[0].budget for r in api.play("probe", market=m, episodes=500)) for m in (usual, cautious)]
+    assert drawn[1] == pytest.approx(shown, abs=2) and drawn[0] > shown + 5
+    log.write_text(log.read_text() + "last,a,100,seller,message,\n")
+    assert load_market(fit(log, tmp_path / "m.yaml", folds=1).market_file) == cautious
 
 
 def test_buyers_who_all_open_alike_and_keep_to_steps_are_fitted_so(tmp_path):

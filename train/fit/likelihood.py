@@ -12,28 +12,26 @@ from numpy.typing import NDArray
 from scipy import optimize, special
 
 from haggler.envs.engine.core import ROUNDING
-from haggler.envs.market.offers.threads import Answer, Thread
+from haggler.envs.market.offers.threads import Thread
 
 Floats = NDArray[Any]
-Buyer = tuple[float, Sequence[Answer]]  # its opening bid, and what it answered
 
 TRAIT_LEVELS = (np.arange(10) + 0.5) / 10  # of pace and shade
 RICHEST = 1.5  # of list
 HESITATING = (0.0, 0.05, 0.1, 0.2, 0.3, 0.45, 0.6)
 SLIPS = 0.02  # the share of logged answers that no buyer of the population explains
 BLUR = 0.02  # of list: how far a bid may lie from the one that its traits give
-PROBING_GAPS = (0.03, 0.08, 0.15, 0.25)  # of list
 START = (0.6, 1.1, 0.5, 0.9, 0.2, 0.8, 0.2, 0.8)  # the ends of the budget, the opening, the pace and the shade
 
 
 class Evidence:
     """How likely each buyer's answers are, for each budget, pace and shade on a grid."""
 
-    def __init__(self, buyers: Sequence[Buyer], messages: int, price_steps: int) -> None:
+    def __init__(self, threads: Sequence[Thread], messages: int, price_steps: int) -> None:
         """`messages` is the market's `turns_per_buyer`."""
         self.messages, self.steps = messages, price_steps
-        self.answers = [answers for _, answers in buyers]
-        self.openings = np.array([round(opening * price_steps) for opening, _ in buyers])
+        self.answers = [thread.answers() for thread in threads]
+        self.openings = np.array([round(thread.opening * price_steps) for thread in threads])
         self.stride = max(1, price_steps // 50)
         self.budgets = np.arange(1, RICHEST * price_steps + 1, self.stride)
         self.one_opening = bool(np.ptp(self.openings) == 0)
@@ -82,23 +80,9 @@ def _within(centres: Floats, width: Any, ends: Floats) -> Floats:
     return np.asarray(overlap.clip(min=0) / (high - low))
 
 
-def replayed_answers(thread: Thread) -> list[list[Answer]]:
-    """What a replay of this buyer would answer to each of a few sellers, who ask more or less above its bid."""
-    bids, games = [min(1.0, bid / thread.list_price) for bid in thread.bids], []
-    for gap in PROBING_GAPS:
-        answers = []
-        for bid, following in zip(bids, [*bids[1:], None], strict=True):
-            if (ask := min(1.0, bid + gap)) <= max(bids):
-                answers.append(Answer(ask, "accept"))
-                break
-            answers.append(Answer(ask, "leave") if following is None else Answer(ask, "bid", following))
-        games.append(answers)
-    return games
-
-
-def fit_population(buyers: Sequence[Buyer], messages: int, price_steps: int) -> dict[str, Any]:
+def fit_population(threads: Sequence[Thread], messages: int, price_steps: int) -> dict[str, Any]:
     """The keys of a market whose buyers explain these best."""
-    evidence = Evidence(buyers, messages, price_steps)
+    evidence = Evidence(threads, messages, price_steps)
     bounds = [(1 / price_steps, RICHEST)] * 2 + [(0.0, 1.0)] * 6
     best, ends = (-np.inf, 0.0, np.array(START)), np.array(START)
     for hesitating in HESITATING:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -15,11 +15,17 @@ from haggler.envs.market.definition import load_market
 from haggler.envs.market.offers.load import load_log
 from haggler.envs.market.offers.sheet import write_log
 from haggler.envs.market.offers.threads import Thread
-from haggler.train.fit.likelihood import fit_population, replayed_answers
+from haggler.envs.market.rules import MAX_LOGGED_BUYERS
+from haggler.train.fit.likelihood import fit_population
 from haggler.train.fit.match import Match
 
 FEWEST_BUYERS, ENOUGH_BUYERS, ENOUGH_ANSWERS, MOST_BUYERS = 10, 100, 60, 3000
+MOST_BIDS = 20
 KEPT_KEYS = {"turns", "turns_per_buyer", "discount", "dialect"}  # of the market that the fit starts from
+CONFOUNDED = (
+    "The log's seller talked with its buyers, and so may have asked for more just where their words showed room. "
+    "A player that cannot tell would overreach, so this fit is cautious. --no-cautious trusts the asks instead."
+)
 
 
 class Fit(NamedTuple):
@@ -36,7 +42,7 @@ def fit(
     catalog: CatalogSource | None = None,
     columns: Sequence[str] | None = None,
     market: RulesSource = "market",
-    cautious: bool = False,
+    cautious: bool | None = None,
     folds: int = 5,
     fold: int = 0,
 ) -> Fit:
@@ -52,9 +58,12 @@ def fit(
     if base.role != "seller":
         raise InputError(f"--market: an offer log holds buyers, and in {base.name!r} the player buys")
     base_keys = market_of(base, 1, base.turns).model_dump(mode="json", include=KEPT_KEYS)
-    (threads, notes), _ = load_log(log, catalog, columns)
+    (threads, notes, by_a_person), _ = load_log(log, catalog, columns)
+    if cautious is None and (cautious := by_a_person):
+        notes = [*notes, CONFOUNDED]
     held_out = [thread for thread in threads if folds > 1 and thread.fold(folds) == fold]
-    training = [thread for thread in threads if folds == 1 or thread.fold(folds) != fold][-MOST_BUYERS:]
+    training = [thread for thread in threads if folds == 1 or thread.fold(folds) != fold]
+    training = training[-(MAX_LOGGED_BUYERS if cautious else MOST_BUYERS) :]
     answered = sum(len(thread.answers()) for thread in training)
     if len(training) < FEWEST_BUYERS or not answered:
         raise InputError(
@@ -62,17 +71,8 @@ def fit(
             f"{FEWEST_BUYERS} buyers at the very least, and {ENOUGH_BUYERS} to be trusted"
         )
     messages = min(base_keys["turns"], base_keys["turns_per_buyer"])
-    buyers = [
-        (thread.opening, answers)
-        for thread in training
-        for answers in (replayed_answers(thread) if cautious else [thread.answers()])
-    ]
-    keys = {
-        "buyers": 1,
-        **base_keys,
-        "turns_per_buyer": messages,
-        **fit_population(buyers, messages, _price_steps(training)),
-    }
+    buyers = _as_shown(training) if cautious else fit_population(training, messages, _price_steps(training))
+    keys = {"buyers": 1, **base_keys, "turns_per_buyer": messages, **buyers}
     fitted = load_market(keys)
     told = f"Fitted to {len(training):,} buyers{', as a replay shows them' if cautious else ''}."
     notes = [*notes, told]
@@ -95,7 +95,15 @@ def fit(
     return Fit(out, held_out_log, plot, notes)
 
 
+def _as_shown(threads: Sequence[Thread]) -> dict[str, Any]:
+    """The keys of a market in which each buyer's budget is the lower bound that the log gives."""
+    logged = [[min(100, round(100 * bid / thread.list_price)) for bid in thread.bids[:MOST_BIDS]] for thread in threads]
+    budgets = [min(map(max, logged)) / 100, max(map(max, logged)) / 100]
+    return {"price_steps": 100, "budgets": {"uniform": budgets}, "opening": 0.0, "population": {"logged": logged}}
+
+
 def _price_steps(threads: Sequence[Thread]) -> int:
     """Twentieths of the list price if the bids keep to those, as a simulated log's may, and else hundredths."""
-    on_a_step = (min(20 * bid % t.list_price, -20 * bid % t.list_price) < 20 for t in threads for bid in t.bids)
+    bids = [(price, thread.list_price) for thread in threads for side, price in thread.offers if side == "buyer"]
+    on_a_step = [-20 * bid % list_price < 20 for bid, list_price in bids] or [False]  # rounded down to a cent
     return 20 if fmean(on_a_step) > 0.95 else 100

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from haggler.envs.engine.core import ROUNDING
+from haggler.envs.market.buyers.logged import bids_like
 from haggler.envs.market.moves import BuyerView, Move
 from haggler.envs.market.rules import MarketRules, Population
 from haggler.envs.market.scenario import BuyerType
@@ -37,8 +38,10 @@ class Temper(NamedTuple):
 def tempers(market: MarketRules, draw: BuyerType) -> list[Temper]:
     """One for each message that the buyer could hear."""
     rng, traits = random.Random(draw.luck), market.population or Population()
+    if traits.logged:
+        return _as_logged(market, draw, bids_like(traits.logged, draw.luck, market.price_steps))
     own_opening, pace, shade, leaving, hesitating, bluffing, reciprocity = (
-        trait and trait[0] + (trait[1] - trait[0]) * rng.random() for _, trait in traits
+        trait and trait[0] + (trait[1] - trait[0]) * rng.random() for name, trait in traits if name != "logged"
     )
     opening = market.opening_step if own_opening is None else int(own_opening * draw.budget + ROUNDING)
     poorest, richest = min(band[0] for band in market.budget_steps), max(band[-1] for band in market.budget_steps)
@@ -50,6 +53,15 @@ def tempers(market: MarketRules, draw: BuyerType) -> list[Temper]:
         limit = opening + (draw.budget - opening) * progress
         luck = rng.random() < hesitating, rng.random() < leaving
         found.append(Temper(draw.budget, opening, shade, reciprocity, limit, *luck))
+    return found
+
+
+def _as_logged(market: MarketRules, draw: BuyerType, bids: list[int]) -> list[Temper]:
+    """It accepts any ask within its budget, and leaves when its bids run out, as in a replay."""
+    opening, found = min(bids[0], draw.budget), []
+    for message in range(1, market.turns_per_buyer + 1):
+        shade = min(1, (max(bids[: message + 1]) - opening) / max(1, draw.budget - opening))
+        found.append(Temper(draw.budget, opening, shade, 0, draw.budget, False, message >= len(bids)))
     return found
 
 

@@ -38,7 +38,7 @@ def load_log(
         raise InputError(f"{path}: no buyer in it names a price")
     silent = len(log.threads) - len(threads)
     notes = [f"Left out {silent:,} negotiations in which the buyer named no price."] if silent else []
-    return OfferLog(threads, [*log.notes, *notes]), products
+    return log._replace(threads=threads, notes=[*log.notes, *notes]), products
 
 
 def _catalog(catalog: CatalogSource, flags: Sequence[str]) -> Sequence[Product]:

@@ -103,7 +103,8 @@ def read_sheet(
     listed = [problem for theirs in problems.values() for problem in theirs]
     if not (choices.skip_bad_rows and threads):
         report(path, listed, "To read the other negotiations, add --skip-bad-rows." if threads else "")
-    return OfferLog(threads, skipped(listed))
+    talked = any(entry.event == "message" and entry.side == "seller" for theirs in entries.values() for entry in theirs)
+    return OfferLog(threads, skipped(listed), talked)
 
 
 def _entry(place: str, row: Mapping[str, SheetCell], mark: str) -> _Entry:

@@ -70,3 +70,4 @@ class Thread(NamedTuple):
 class OfferLog(NamedTuple):
     threads: Sequence[Thread]
     notes: Sequence[str] = ()  # what was decided on the user's behalf
+    by_a_person: bool = False  # whether the seller talked, and so could go by more than the logged prices

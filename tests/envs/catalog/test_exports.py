@@ -76,7 +76,7 @@ def test_a_description_in_html_is_read_as_its_words(tmp_path, written, read):
 
 
 def test_floors_and_stock_are_optional_and_survive_a_clean_copy(tmp_path):
-    path = saved(tmp_path, "sku,title,price,cost,Min price,Qty\nA,Cup,10,4,7.501,3\nB,Mug,12,5,,-2\nC,Pot,9,3,,\n")
+    path = saved(tmp_path, "sku,title,price,cost,Min price,Qty\nA,Cup,10,4,7.5012,3\nB,Mug,12,5,,-2\nC,Pot,9,3,,\n")
     write_csv(path, load_catalog(path, ["stock=Qty"]))
     assert [(p.floor, p.stock) for p in load_catalog(path)] == [(751, 3), (None, 0), (None, None)]
     reading = read_catalog(saved(tmp_path, "sku,title,price,cost,Floor,Stock\nA,Rug,10,4,oak,yes\n"))

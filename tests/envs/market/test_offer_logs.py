@@ -31,9 +31,9 @@ def thread(steps, deal=None, cut_short=False):
 
 
 def test_a_log_reads_alike_however_it_was_saved(tmp_path):
-    threads, notes = read(tmp_path, CLEAN)
+    threads, notes, by_a_person = read(tmp_path, CLEAN)
     assert [(t.bids, t.answers()[-1].kind) for t in threads] == [([6000, 9000], "accept"), ([7050], "leave")]
-    assert notes == ["Left out 1 negotiations in which the buyer named no price."]
+    assert by_a_person and notes == ["Left out 1 negotiations in which the buyer named no price."]
     own = CLEAN.replace(",", ";").replace("70.50", "70,50 €").replace("buyer", "Customer").replace("\n", "\r\n")
     own = "\ufeffOffers in May\r\n\r\n" + own.replace("negotiation;sku;side;event;price", "Case;Ware;From;Type;Sum")
     assert read(tmp_path, own, "negotiation=Case", "sku=Ware", "price=Sum").threads == threads

@@ -11,6 +11,7 @@ from haggler.train.values.market_simulation import MarketSimulation
 from haggler.train.values.simulation import EngineSimulation
 
 MIXES = {"varied": "varied", "others": ["bands", "buyer", {"discount": 0.9, "price_steps": 7}]}
+MIXES["logged"] = [{"buyers": 2, "price_steps": 100, "population": {"logged": [[60, 75, 70, 90], [98], [3, 50]]}}]
 
 
 def both(source, games):

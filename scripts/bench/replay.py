@@ -1,0 +1,80 @@
+"""Cross-validates the whole loop on an offer log: python -m haggler.scripts.bench.replay TRAINER LOG CATALOG FOLDER
+
+For each fold it fits, trains with `qnet` or `grpo` on one core, and replays the held-out buyers: in an evaluation, and
+through `haggler serve` with the default guard, approving whatever is held. Running it again resumes.
+"""
+
+import sys
+from collections import defaultdict
+from contextlib import closing
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from haggler.envs.catalog.money import decimal, parse_money
+from haggler.envs.engine.records import records_of
+from haggler.envs.market.record import Episode
+from haggler.eval.play.evaluation import evaluate
+from haggler.eval.stats.intervals import ratio
+from haggler.scripts.bench.service import Client, server
+from haggler.train.fit.run import fit
+
+RULE = "threshold:70"  # the best on the whole of CraigslistBargain, and so a little better than one could have chosen
+FOLDS = {"qnet": 5, "grpo": 2}
+KEYS: dict[str, dict[str, Any]] = {
+    "qnet": {"max_steps": 600},
+    "grpo": {
+        "config": "critic",
+        "critic_config": {"max_steps": 600},
+        "max_steps": 400,
+        "eval_episodes": 0,
+        "cpu_threads": 1,
+    },
+}
+
+
+def served_reward(client: Client, game: Episode) -> float:
+    """The same buyer, over HTTP."""
+    product, bids = game.product, game.buyers[0].pace
+    (channel,) = client.call("/negotiations", {"sku": product.sku, "item": str(game.seed)})["channels"]
+    route, token = f"/channels/{channel['id']}", channel["token"]
+    for bid in bids:
+        client.call(f"{route}/bids", {"price": decimal(bid)}, token)
+        for held in client.call("/approvals"):
+            client.call(f"/approvals/{held['id']}", {"approve": True})
+        state = client.call(route, token=token)
+        if state["offer"] and parse_money(state["offer"]["price"]) <= max(bids):
+            state = client.call(f"{route}/acceptance", {"offer": state["offer"]["id"]}, token)
+        if state["status"] != "your_turn":
+            break
+    return (
+        (parse_money(state["deal"]["price"]) - product.cost) / (product.list_price - product.cost)
+        if state["deal"]
+        else 0
+    )
+
+
+def main(trainer: str, log: str, catalog: str, folder: str) -> None:
+    rewards = defaultdict(list)
+    for fold in range(FOLDS[trainer]):
+        run = Path(folder, f"{trainer}-{fold}")
+        market, held_out, _, _ = fit(log, run.with_suffix(".yaml"), folds=FOLDS[trainer], fold=fold)
+        keys = {"market": str(market), "catalog": catalog, "output_dir": str(run), "resume_from_checkpoint": True}
+        import_module(f"haggler.train.{trainer}").train(KEYS[trainer] | keys)
+        player = f"qnet:{run}" if trainer == "qnet" else f"hf:{run / 'adapter'}"
+        evaluate([player, RULE], run / "replay", market=market, catalog=catalog, replay=held_out)
+        games = list(records_of(Episode, run / "replay/episodes.jsonl"))
+        for game in games:
+            rewards[trainer if game.player == player else game.player].append(game.reward or 0)
+        with server(player, "--catalog", catalog) as port, closing(Client(port)) as client:
+            rewards[f"{trainer}, served"] += [served_reward(client, game) for game in games if game.player == player]
+    for name, theirs in rewards.items():
+        mean, lead = (ratio(values, np.ones(len(theirs))) for values in (theirs, np.subtract(theirs, rewards[RULE])))
+        ends = " to ".join(f"{end:+.3f}" for end in lead.interval or ())
+        print(f"{name}: {mean.value:.3f} over {len(theirs)} buyers; {lead.value:+.3f} ({ends}) against {RULE}")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:]) if len(sys.argv) == 5 and sys.argv[1] in FOLDS else sys.exit(__doc__)
