@@ -1,7 +1,7 @@
 """Cross-validates the whole loop on an offer log: python -m haggler.scripts.bench.replay TRAINER LOG CATALOG FOLDER
 
 For each fold it fits, trains with `qnet` or `grpo` on one core, and replays the held-out buyers: in an evaluation, and
-through `haggler serve` with the default guard, approving whatever is held. Running it again resumes.
+through `haggler serve`, behind a guard with a 5% margin. Running it again resumes.
 """
 
 import sys
@@ -42,8 +42,6 @@ def served_reward(client: Client, game: Episode) -> float:
     route, token = f"/channels/{channel['id']}", channel["token"]
     for bid in bids:
         client.call(f"{route}/bids", {"price": decimal(bid)}, token)
-        for held in client.call("/approvals"):
-            client.call(f"/approvals/{held['id']}", {"approve": True})
         state = client.call(route, token=token)
         if state["offer"] and parse_money(state["offer"]["price"]) <= max(bids):
             state = client.call(f"{route}/acceptance", {"offer": state["offer"]["id"]}, token)

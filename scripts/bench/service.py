@@ -64,12 +64,12 @@ class Client:
 
 
 @contextmanager
-def server(player: str) -> Iterator[int]:
+def server(player: str, *flags: str) -> Iterator[int]:
     # The database lies here, because the usual temporary folder may be in memory.
     with TemporaryDirectory(dir=".") as folder:
         guard = Path(folder, "guard.yaml")
         guard.write_text("min_margin: 5%\nmax_concession: 60%\noffer_expiry: 48h\n")
-        command = [str(Path(sys.executable).with_name("haggler")), "serve", player, "--port", "0"]
+        command = [str(Path(sys.executable).with_name("haggler")), "serve", player, "--port", "0", *flags]
         command += ["--guard", str(guard), "--database", f"{folder}/bench.sqlite"]
         environment = os.environ | {"HAGGLER_TOKEN": TOKEN}
         with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
