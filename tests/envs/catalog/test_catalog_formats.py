@@ -121,7 +121,7 @@ def test_products_that_look_like_something_else_are_kept(tmp_path):
 )
 def test_an_amount_reads_the_same_in_every_locale(tmp_path_factory, cents, marks, form):
     typed = form.format(amount(cents)[1:].translate(str.maketrans(",.", marks)))
-    assert prices(read(tmp_path_factory.getbasetemp(), f"sku;title;price;cost\na;A;{typed};0")) == [(cents, 0)]
+    assert prices(read(tmp_path_factory.getbasetemp(), f"sku;title;price;cost\na;A;{typed};free")) == [(cents, 0)]
 
 
 @pytest.mark.parametrize(
@@ -141,7 +141,7 @@ def test_the_decimal_mark_comes_from_the_evidence(tmp_path, rows, columns, expec
 
 def test_what_was_decided_is_noted(tmp_path):
     reading = read(tmp_path, "Prices in GBP\nCode,Name,Price,EK netto\na,A,2,0.121\nTotal,,2,0.12", "cost=ek netto")
-    assert [astuple(product) for product in reading.products] == [("a", "A", 200, 13, "", "", "GBP", False)]
+    assert [astuple(product) for product in reading.products] == [("a", "A", 200, 13, "", "", "GBP", False, None, None)]
     assert reading.notes == [
         "Read sku from 'Code', title from 'Name', list_price from 'Price', cost from 'EK netto'.",
         "Skipped as headings, totals or notes: line 4.",
