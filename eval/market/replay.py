@@ -52,6 +52,6 @@ def verdicts(differences: Sequence[dict[str, Any]]) -> list[str]:
             continue
         player, gap = pair["player"], f"{abs(pair['reward']):.3f} {'more' if pair['reward'] > 0 else 'less'}"
         opening = {"better": f"{player} beats the shop's rule", "worse": f"The shop's rule beats {player}"}
-        ending = "" if pair["verdict"] in opening else ", which luck could explain"
+        ending = "" if pair["verdict"] in opening else " than the shop's rule, which luck could explain"
         sentences.append(f"{opening.get(pair['verdict'], 'Too close to call')}: {player} earns {gap} a buyer{ending}.")
     return sentences

@@ -83,6 +83,8 @@ def read_sheet(
         for number, cells in sheet.lines
         if number > header[0] and cells != header[1]
     ]
+    # What belongs to nobody is a row of units, or a total.
+    rows = [(place, row) for place, row in rows if any(row[field] != "" for field in ("negotiation", "sku", "side"))]
     amounts = (amount_in(row.get(field, "")) for _, row in rows for field in ("price", "list_price"))
     mark = choices.decimal or decimal_mark(amounts)
     entries: dict[str, list[_Entry]] = defaultdict(list)

@@ -36,6 +36,7 @@ def test_a_log_reads_alike_however_it_was_saved(tmp_path):
     assert by_a_person and notes == ["Left out 1 negotiations in which the buyer named no price."]
     own = CLEAN.replace(",", ";").replace("70.50", "70,50 €").replace("buyer", "Customer").replace("\n", "\r\n")
     own = "\ufeffOffers in May\r\n\r\n" + own.replace("negotiation;sku;side;event;price", "Case;Ware;From;Type;Sum")
+    own += ";;;;220,50 €\r\n"  # a total
     assert read(tmp_path, own, "negotiation=Case", "sku=Ware", "price=Sum").threads == threads
     book = Workbook()
     for line in CLEAN.splitlines():
