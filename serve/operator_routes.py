@@ -38,7 +38,7 @@ async def open_a_negotiation(desk: DeskOf, body: OpenBody, key: Key = None) -> O
     """Opens a sealed channel for each counterpart. Hand each its channel's id and token."""
 
     def work() -> Opened:
-        keys = vars(body) | {"item": body.item if "item" in body.model_fields_set else None}
+        keys: dict[str, Any] = vars(body) | {"item": body.item if "item" in body.model_fields_set else None}
         name = desk.once("open", key, body.model_dump_json(), lambda: desk.open(**keys))
         channels = desk.sit(name, lambda _: None)[0].negotiation.channels[: body.counterparts]
         return Opened(id=name, channels=[Invitation(id=c.id, token=desk.issue_token(name, c.id)) for c in channels])

@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Callable
 from itertools import combinations
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -86,7 +87,7 @@ def _finding(pair: dict[str, Any]) -> str:
 
 
 def arms_table(summary: dict[str, Any]) -> Table:
-    shown = {
+    shown: dict[str, Callable[[float], str]] = {
         "deal_rate": "{:.0%}".format,
         "margin": lambda units: amount(round(100 * units), summary["currency"]),
         "margin_share": "{:.1%}".format,

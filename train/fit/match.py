@@ -41,7 +41,7 @@ class Match:
 
     def shares(self, who: str) -> list[float]:
         """Of the first answers, by kind."""
-        kinds = [answer.kind for _, answer in self.answers[who]]
+        kinds: list[str] = [answer.kind for _, answer in self.answers[who]]
         return [kinds.count(kind) / max(1, len(kinds)) for kind in KINDS]
 
     def plot(self, path: Path) -> None:

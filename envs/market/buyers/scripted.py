@@ -47,7 +47,6 @@ SCRIPTS: dict[str, BuyerScript] = {
     "population": BuyerScript(
         population_buyer, "has drawn traits of its own: how it opens and concedes, and whether it hesitates or leaves"
     ),
-    RECORDED: BuyerScript(recorded_buyer, "repeats a real customer's bids, and leaves when they run out"),
 }
 
 
@@ -60,16 +59,20 @@ class ScriptedBuyers:
     def act(self, views: Sequence[BuyerView]) -> list[Any]:
         moves = []
         for view in views:
-            if view.draw.strategy not in SCRIPTS:  # a user's, which answers its views together
+            if view.draw.strategy not in SCRIPTS:  # replayed, or a user's, which answers its views together
                 return in_groups(views, lambda view: view.draw.strategy, _follow)
             moves.append(SCRIPTS[view.draw.strategy].move(view))
         return moves
 
 
 def _follow(strategy: str, views: list[BuyerView]) -> Sequence[Any]:
+    if strategy == RECORDED:
+        return list(map(recorded_buyer, views))
     return [SCRIPTS[strategy].move(view) for view in views] if strategy in SCRIPTS else user_player(strategy).act(views)
 
 
 def habit_of(strategy: str) -> str:
     """A strategy in words, which complete "A buyer ..."."""
+    if strategy == RECORDED:
+        return "repeats a real customer's bids, and leaves when they run out"
     return SCRIPTS[strategy].habit if strategy in SCRIPTS else "follows a rule that you are not told"
