@@ -11,11 +11,13 @@ from haggler.configs.errors import InputError
 
 CHARACTERS_PER_TOKEN = 3.5  # rough, for English with prices in it
 _TOO_LONG = re.compile(r"context.?(length|size|window)|prompt is too long|maximum number of tokens", re.IGNORECASE)
+_CAP_SPENT = re.compile(r"output limit was reached")
+_ACCOUNT_EMPTY = re.compile(r"insufficient_quota|enforced_spend_limit_reached")
 _FILTERED = re.compile(r"content_filter|content_policy|invalid_prompt")
 
 
 class Answer(NamedTuple):
-    outcome: Literal["written", "cut_off", "refused", "too_long"]
+    outcome: Literal["written", "cut_off", "refused", "too_long", "only_reasoning"]
     text: str = ""
     model: str = ""
     input_tokens: int = 0
@@ -41,14 +43,16 @@ def read_response(status: int, headers: Mapping[str, str], text: str, sent: list
         try:
             return _answer(json.loads(text), sent)
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError):
-            raise TryAgain("a response that is not a chat completion") from None
+            raise TryAgain(f"not a chat completion: {_complaint(text)}", retry_after(headers, text)) from None
     if status in (400, 413) and _TOO_LONG.search(text):
         return Answer("too_long")
     if status == 400 and _FILTERED.search(text):
         return Answer("refused")
-    # OpenAI reports an empty account with the same status as a throttle.
-    if (status in (408, 409, 429) or status >= 500) and "insufficient_quota" not in text:
-        raise TryAgain(f"HTTP {status}", retry_after(headers, text))
+    if status == 400 and _CAP_SPENT.search(text):
+        return Answer("cut_off", input_tokens=estimated_tokens(sent))
+    # An empty account has the same status as a throttle.
+    if (status in (408, 409, 429) or status >= 500) and not _ACCOUNT_EMPTY.search(text):
+        raise TryAgain(f"HTTP {status}: {_complaint(text)}", retry_after(headers, text))
     raise InputError(f"HTTP {status}: {_complaint(text)}")
 
 
@@ -84,8 +88,11 @@ def _answer(body: dict[str, Any], sent: list[dict[str, str]]) -> Answer:
         raise TryAgain("an error partway through the reply")
     refused = message.get("refusal") or finish.startswith(("content_filter", "refusal", "safety"))
     cut_off = finish in ("length", "max_tokens", "model_context_window_exceeded")
+    only_reasoning = not text.strip() and (message.get("reasoning_content") or message.get("reasoning"))
+    if not (text or output_tokens or refused or cut_off or only_reasoning):
+        raise TryAgain("an empty reply, for which no token was written")
     return Answer(
-        "refused" if refused else "cut_off" if cut_off else "written",
+        "refused" if refused else "cut_off" if cut_off else "only_reasoning" if only_reasoning else "written",
         text,
         str(body.get("model") or ""),
         input_tokens,
@@ -99,4 +106,6 @@ def _complaint(text: str) -> str:
         text = str((body[0] if isinstance(body, list) else body)["error"]["message"])
     except (ValueError, LookupError, TypeError, RecursionError):
         pass
-    return " ".join(text.split())[:300]
+    words = " ".join(text[:3000].split())
+    # A server may echo a key with its middle starred out.
+    return "".join(filter(str.isprintable, re.sub(r"\S*\*{3}\S*", "[key]", words)))[:300]

@@ -2,9 +2,9 @@
 
 import hashlib
 import json
+import logging
 import queue
 import random
-import re
 import threading
 import time
 from typing import TYPE_CHECKING, Any
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 FIRST_PAUSE, LONGEST_PAUSE = 0.25, 30.0  # seconds, where the server names none
 LONGEST_RETRY_AFTER = 900
 OUTAGES_TO_STOP = 8  # in a row
+CAP_SLACK = 1.2  # since a count that the server leaves out is estimated
 Messages = list[dict[str, str]]
 
 
@@ -40,11 +41,13 @@ class ApiClient:
             raise InputError(f"--max-cost needs an input_price and an output_price for {endpoint.name} in --api-config")
         # A connection each: one shared pool looks over all of its connections at every request.
         self._idle: queue.SimpleQueue[httpx2.Client] = queue.SimpleQueue()
-        self._url = httpx2.URL(f"{endpoint.base_url.rstrip('/')}/chat/completions")
+        address, mark, query = endpoint.base_url.partition("?")
+        self._url = httpx2.URL(f"{address.rstrip('/')}/chat/completions{mark}{query}")
         self._tls = httpx2.create_ssl_context()
         self._asking: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
         self._lock, self._stop = threading.Lock(), threading.Event()
         self._quiet_until, self._outages, self._reached = 0.0, 0, False
+        self._first_call, self._paid, self._has_written = threading.Lock(), False, False
         self._reason: Exception = Stopped("interrupted")
 
     def ask(self, messages: Messages, game: int | None, settings: dict[str, Any] | None = None) -> Answer | None:
@@ -60,7 +63,9 @@ class ApiClient:
         with self._lock:
             asking = self._asking.setdefault(digest, threading.Lock())
         with asking:
-            return self.cache.get(digest) or self._buy(body, digest)
+            if cached := self.cache.get(digest):
+                self._has_written |= bool(cached.text)
+            return cached or self._buy(body, digest)
 
     def finish(self) -> None:
         """Starts no more calls, and waits until those in flight are cached."""
@@ -74,16 +79,40 @@ class ApiClient:
             self._idle.get().close()
 
     def _buy(self, body: dict[str, Any], digest: str | None) -> Answer | None:
-        endpoint = self.endpoint
+        # Under a limit one call goes alone, and shows whether the server keeps to the token cap.
+        with self._first_call:
+            if self.spending.limit is not None and not self._paid:
+                return self._pay_for(body, digest)
+        return self._pay_for(body, digest)
+
+    def _pay_for(self, body: dict[str, Any], digest: str | None) -> Answer | None:
+        endpoint, cap = self.endpoint, body[self.endpoint.cap_name]
         # No tokenizer makes more tokens than there are bytes.
-        worst_case = endpoint.cost(len(json.dumps(body["messages"])), endpoint.max_output_tokens) or 0
+        worst_case = endpoint.cost(len(json.dumps(body["messages"])), cap) or 0
         with self.spending.reserving(worst_case):
-            answer = self._keep_trying(body)
-            if answer:
-                self.spending.add(endpoint.cost(answer.input_tokens, answer.output_tokens) or 0)
-                if digest and answer.outcome != "too_long":  # which was free, and a longer context would change
-                    self.cache.put(digest, endpoint.name, answer)
+            if (answer := self._keep_trying(body)) is None:
+                return None
+            if answer.outcome == "cut_off" and not answer.output_tokens:
+                answer = answer._replace(output_tokens=cap)
+            self.spending.add(endpoint.cost(answer.input_tokens, answer.output_tokens) or 0)
+            answer = self._as_the_models_own(answer)
+            if digest and answer.outcome != "too_long":  # which was free, and a longer context would change
+                self.cache.put(digest, endpoint.name, answer)
+            if self.spending.limit is not None and answer.output_tokens > CAP_SLACK * cap:
+                fault = f"wrote {answer.output_tokens:,} tokens under a cap of {cap:,}, so --max-cost cannot hold"
+                raise self._give_up(InputError(f"{endpoint.name}: {fault}; try the other cap_name in --api-config"))
+        self._paid = True
         return answer
+
+    def _as_the_models_own(self, answer: Answer) -> Answer:
+        """Reasoning with no reply is the model's lapse only on a server that has shown it can tell them apart."""
+        self._has_written |= bool(answer.text.strip())
+        if answer.outcome != "only_reasoning":
+            return answer
+        if not self._has_written:
+            fault = "its whole reply came as reasoning; start the server with this model's reasoning parser, or none"
+            raise self._give_up(InputError(f"{self.endpoint.name}: {fault}"))
+        return answer._replace(outcome="written")
 
     def _keep_trying(self, body: dict[str, Any]) -> Answer | None:
         name, pause, cause = self.endpoint.name, 0.0, ""
@@ -97,7 +126,9 @@ class ApiClient:
                     raise self._give_up(InputError(f"{name}: cannot connect to {self.endpoint.base_url}")) from None
                 if fault.wait is not None:
                     if fault.wait > LONGEST_RETRY_AFTER:
-                        raise self._give_up(Stopped(f"{name} asks for a wait of {fault.wait:.0f} s")) from None
+                        raise self._give_up(
+                            Stopped(f"{name} asks for a wait of {fault.wait:.0f} s ({cause})")
+                        ) from None
                     # A throttle is on the account, so every thread waits it out.
                     pause, self._quiet_until = 0.0, max(self._quiet_until, time.monotonic() + fault.wait)
             else:
@@ -106,6 +137,8 @@ class ApiClient:
         self._outages += 1
         if self._outages >= OUTAGES_TO_STOP:
             raise self._give_up(Stopped(f"{name} seems to be down ({cause})"))
+        if self._outages == 1:
+            logging.getLogger(__name__).warning("warning: %s failed every retry of a call (%s)", name, cause)
         return None
 
     def _give_up(self, reason: Exception) -> Exception:
@@ -137,14 +170,15 @@ class ApiClient:
         finally:
             self._idle.put(connection)
         self._reached = True
-        # A server may echo the key, whole or with its middle starred out.
+        # A server may echo the key.
         text = response.text.replace(self._key, "[key]") if len(self._key) >= 8 else response.text
         try:
             return read_response(response.status_code, response.headers, text, body["messages"])
         except InputError as error:
-            complaint = re.sub(r"\S*\*{3}\S*", "[key]", str(error))
             hint = f"; check {self.endpoint.key_variable}" if response.status_code in (401, 403) else ""
-            raise self._give_up(InputError(f"{self.endpoint.name}: {complaint.rstrip('.')}{hint}")) from None
+            if response.status_code in (400, 422) and self.endpoint.system_role and "system" in str(error).lower():
+                hint = "; for a model with no system role, set system_role: false in --api-config"
+            raise self._give_up(InputError(f"{self.endpoint.name}: {str(error).rstrip('.')}{hint}")) from None
 
     def _connect(self) -> "httpx2.Client":
         import httpx2
@@ -152,7 +186,7 @@ class ApiClient:
         # Not the openai SDK: it nearly doubles the processor time of a call, which then limits throughput, and it
         # sends what OPENAI_* variables hold to every provider. Its retries and types would go unused.
         return httpx2.Client(
-            headers={"Authorization": f"Bearer {self._key}"} if self._key else None,
+            headers=self.endpoint.headers | ({"Authorization": f"Bearer {self._key}"} if self._key else {}),
             timeout=httpx2.Timeout(self.endpoint.timeout, connect=min(10, self.endpoint.timeout)),
             verify=self._tls,
         )

@@ -1,9 +1,10 @@
 """Which model an API player's name means, where it lives, and what it costs."""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
@@ -30,6 +31,8 @@ class ApiSettings(BaseModel):
     timeout: float = Field(300, gt=0, le=86_400)
     retries: int = Field(10, ge=0, le=100)
     request: dict[str, JsonValue] = {}
+    headers: dict[Annotated[str, Field(pattern="^[A-Za-z0-9_-]+$")], Annotated[str, Field(pattern="^[ -~]*$")]] = {}
+    system_role: bool = True
 
 
 class Endpoint(ApiSettings):
@@ -46,6 +49,9 @@ class Endpoint(ApiSettings):
 
     def body(self, messages: list[dict[str, str]]) -> dict[str, Any]:
         """A request's body. It has no temperature, stop or seed unless asked for: reasoning models refuse them."""
+        if not self.system_role and messages and messages[0]["role"] == "system":
+            rules, first, *rest = messages
+            messages = [{"role": "user", "content": f"{rules['content']}\n\n{first['content']}"}, *rest]
         return {**self.request, "model": self.model, "messages": messages, self.cap_name: self.max_output_tokens}
 
     def cost(self, input_tokens: float, output_tokens: float) -> float | None:
@@ -80,7 +86,7 @@ def _check_address(provider: str, model: str, base_url: str) -> None:
     if not usable:
         example = "api:MODEL@http://127.0.0.1:8000/v1" if provider == "api" else f"{provider}:MODEL"
         raise InputError(f"{provider}: expected a model and an http or https address, as in {example}")
-    if address.username or address.password or address.query:
+    if address.username or address.password or not re.fullmatch(r"(api-version=[\w.-]+)?", address.query):
         raise InputError(f"{provider}: an address is saved with the games, so keep secrets out; set HAGGLER_API_KEY")
 
 
@@ -95,7 +101,13 @@ def _entries(config: ConfigSource) -> dict[str, dict[str, Any]]:
         except ValidationError as error:
             if any(finding["loc"] == ("key_variable",) for finding in error.errors()):
                 raise InputError(f"{path}: {name}: key_variable is the name of a variable, never the key") from None
+            if any(finding["loc"][:1] == ("headers",) for finding in error.errors()):
+                raise InputError(f"{path}: {name}: headers takes names, each with a line of ASCII text") from None
             raise InputError(f"{path}: {name}: {describe(error, ApiSettings.model_fields)}") from None
+        if any(
+            re.search("auth|key|token|secret|cookie", header.lower()) for header in entries[name].get("headers", ())
+        ):
+            raise InputError(f"{path}: {name}: headers may be saved with a run, so keep secrets out; use key_variable")
         if {"model", "messages", "stream", "n", "max_tokens", "max_completion_tokens"} & {
             *entries[name].get("request", ())
         }:

@@ -4,7 +4,8 @@ import re
 from functools import lru_cache
 
 from haggler.envs.duel.rules import EXTRA_INSTRUCTIONS, Deal, DuelRules, DuelView, Message, Term, deals_of
-from haggler.envs.engine.dialect import MAX_REPLY_CHARACTERS, Dialect, after_thinking, quoted
+from haggler.envs.engine.dialect import MAX_REPLY_CHARACTERS, Dialect, quoted
+from haggler.envs.engine.forgiving import read_forgivingly, tagged
 
 MAX_GRAMMAR_DEALS = 20_000
 MAX_TALK_CHARACTERS = 2000  # so that neither side can void a game by filling the other's context
@@ -13,6 +14,10 @@ _NUMBER = re.compile(r"(-?)\$?([0-9]{1,12}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,3})(?:
 
 def unreadable(reply: str, problem: str) -> Message:
     return Message("unreadable", reply=reply[:MAX_REPLY_CHARACTERS], problem=problem)
+
+
+def tags_of(market: DuelRules) -> tuple[str, ...]:
+    return ("thought", *market.notes(), "talk", "action")
 
 
 def show_deal(market: DuelRules, seat: int, deal: Deal) -> str:
@@ -82,6 +87,9 @@ class CompactDuel(Dialect):
         return f"{scene}{_numbers(market.seen_by(view.seat, standing))} ({gain:+}) T{view.turns_left}"
 
     def read(self, reply: str, view: DuelView) -> Message:
+        return read_forgivingly(self._read, reply, view)
+
+    def _read(self, reply: str, view: DuelView) -> Message:
         words = reply[:1000].strip().removesuffix(".").lower().split()
         if len(reply) <= 1000 and words in (["accept"], ["quit"]):
             return Message("accept" if words == ["accept"] else "quit", reply=reply)
@@ -137,12 +145,13 @@ class DialogueDuel(Dialect):
         return "\n".join([*lines, f"Messages left between you: {view.turns_left}.{last}"])
 
     def read(self, reply: str, view: DuelView) -> Message:
-        tags = ["thought", *view.market.notes(), "talk", "action"]
-        parts = re.split(rf"(</?(?:{'|'.join(tags)})>)", after_thinking(reply[:MAX_REPLY_CHARACTERS]))
-        in_order = parts[1::2] == [mark for tag in tags for mark in (f"<{tag}>", f"</{tag}>")]
-        if len(reply) > MAX_REPLY_CHARACTERS or not in_order or "".join(parts[::4]).strip():
+        return read_forgivingly(self._read, reply, view, tags_of(view.market))
+
+    def _read(self, reply: str, view: DuelView) -> Message:
+        tags = tags_of(view.market)
+        if len(reply) > MAX_REPLY_CHARACTERS or not (contents := tagged(reply, tags)):
             return unreadable(reply, f"expected {', '.join(f'<{tag}>' for tag in tags)}, once each and nothing else")
-        _, *answers, talk, action = (part.strip() for part in parts[2::4])
+        _, *answers, talk, action = contents
         said = Message("quit", None, talk, tuple(zip(view.market.notes(), answers, strict=True)), reply)
         if (bare := action.removesuffix(".")) in ("[ACCEPT]", "[QUIT]"):
             return said._replace(kind="accept") if bare == "[ACCEPT]" else said

@@ -5,10 +5,12 @@ from typing import Annotated, Any, Self
 
 from pydantic import PlainValidator
 
+from haggler.envs.duel.dialects import tags_of
 from haggler.envs.duel.faults import DuelEnding, Fault
 from haggler.envs.duel.rules import Deal, DuelRules, DuelView, Message, patience
 from haggler.envs.duel.scenario import DuelScenario
 from haggler.envs.engine.core import Calls, Failure, Record
+from haggler.envs.engine.forgiving import count_forgiven
 from haggler.envs.engine.keys import Facts
 from haggler.envs.engine.registry import stored_rules
 
@@ -51,6 +53,10 @@ class DuelRecord(Record):
     @property
     def unreadable_because(self) -> str | None:
         return self.messages[-1].problem if self.faults[self.seat] == "unreadable" else None
+
+    @property
+    def forgiven(self) -> int:
+        return count_forgiven(self.messages[(self.seat - self.opener) % 2 :: 2], tags_of(self.market))
 
     @property
     def reward(self) -> float | None:

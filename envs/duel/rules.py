@@ -13,7 +13,7 @@ from pydantic import ConfigDict, Field, field_serializer, field_validator, model
 
 from haggler.envs.catalog.products import Product
 from haggler.envs.engine.core import ROUNDING, Rules
-from haggler.envs.engine.keys import EITHER, DialectName, Facts, LanguageName, Weight, Whole, as_mix
+from haggler.envs.engine.keys import EITHER, DialectName, Facts, LanguageName, StrictReplies, Weight, Whole, as_mix
 from haggler.envs.engine.scripts import check_scripts
 from haggler.envs.engine.seeds import derive_seed
 from haggler.envs.language.files import ENGLISH
@@ -102,6 +102,7 @@ class DuelRules(Rules):
     talk: bool = True
     loss_ends_game: bool = True  # otherwise an offer at a loss may still be taken; it scores -1 either way
     language: LanguageName = ENGLISH
+    strict_replies: StrictReplies = False
 
     # What every game must say.
 

@@ -349,6 +349,11 @@ class Record(ABC):
         """Its fields as plain values."""
 
     @property
+    def forgiven(self) -> int:
+        """How many of the learner's replies were read although they were not in the form asked for."""
+        return 0
+
+    @property
     def products(self) -> tuple[Product, ...]:
         """The catalogue's products that it holds. Games on one product are not independent."""
         return ()

@@ -25,6 +25,7 @@ DialectName = Literal["compact", "dialogue"]
 
 
 # A shipped name or a path. Left out of dumps at its default, which are then as they were before the key existed.
+StrictReplies = Annotated[bool, Field(exclude_if=lambda strict: not strict)]
 LanguageName = Annotated[str, Field(min_length=1, max_length=1000, exclude_if=lambda name: name == ENGLISH)]
 
 

@@ -7,7 +7,9 @@ from pydantic import BaseModel, PlainValidator
 
 from haggler.envs.catalog.products import Product
 from haggler.envs.engine.core import Calls, Failure, Record
+from haggler.envs.engine.forgiving import count_forgiven
 from haggler.envs.engine.registry import stored_rules
+from haggler.envs.market.dialects.dialogue import TAGS
 from haggler.envs.market.moves import Exchange, Move, SellerView, views_before
 from haggler.envs.market.rules import MarketRules
 from haggler.envs.market.scenario import SELLER, BuyerType, Scenario
@@ -70,6 +72,10 @@ class Episode(Record):
     @property
     def unreadable_because(self) -> str | None:
         return self.exchanges[-1].move.problem if self.ending == "unreadable" else None
+
+    @property
+    def forgiven(self) -> int:
+        return count_forgiven((move for move, _ in self.exchanges), TAGS)
 
     @property
     def scenario(self) -> Scenario:

@@ -21,7 +21,17 @@ from haggler.configs import user_code
 from haggler.configs.errors import suggest
 from haggler.configs.files import SHIPPED, read_config
 from haggler.envs.engine.core import Rules
-from haggler.envs.engine.keys import DialectName, LanguageName, Real, Weight, Whole, as_mix, in_order, is_model
+from haggler.envs.engine.keys import (
+    DialectName,
+    LanguageName,
+    Real,
+    StrictReplies,
+    Weight,
+    Whole,
+    as_mix,
+    in_order,
+    is_model,
+)
 from haggler.envs.language.files import ENGLISH
 
 Share = Annotated[Real, Field(ge=0, le=10)]
@@ -97,7 +107,7 @@ class Population(BaseModel):
     bluffing: Trait = (0.0, 0.0)
     reciprocity: Trait = (0.0, 0.0)
     # In place of the traits: real buyers' bids, in percent of list.
-    logged: tuple[Pace, ...] = Field((), max_length=MAX_LOGGED_BUYERS, exclude_if=lambda logged: not logged)
+    logged: tuple[Pace, ...] = Field(default=(), max_length=MAX_LOGGED_BUYERS, exclude_if=lambda logged: not logged)
 
     @model_validator(mode="after")
     def _traits_or_logged(self) -> Self:
@@ -151,6 +161,7 @@ class MarketRules(Rules):
     personas: tuple[tuple[str, Annotated[str, Field(max_length=4000)]], ...] = Field((), max_length=100)
     extra_instructions: str = Field("", max_length=4000)
     language: LanguageName = ENGLISH
+    strict_replies: StrictReplies = False
     population: Population | None = Field(None, exclude_if=lambda population: population is None)
 
     def __repr_args__(self) -> Iterator[tuple[str | None, Any]]:

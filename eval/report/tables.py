@@ -101,10 +101,10 @@ def failures_table(results: Entries) -> Table:
     """Each player's failed games over all markets, for the players that had any."""
     totals: dict[str, list[int]] = {}
     for result in results:
-        counts = [*(result[key] for key in FAILURES), result["void"] - result["outages"]]
-        totals[result["player"]] = [a + b for a, b in zip(counts, totals.get(result["player"], [0] * 5), strict=True)]
+        counts = [*(result[key] for key in FAILURES), result["void"] - result["outages"], result.get("forgiven", 0)]
+        totals[result["player"]] = [a + b for a, b in zip(counts, totals.get(result["player"], [0] * 6), strict=True)]
     rows = [[Cell(player), *(Cell(str(n)) for n in counts)] for player, counts in totals.items() if any(counts)]
-    return Table(["Player", *FAILURES.values(), "Other void"], rows)
+    return Table(["Player", *FAILURES.values(), "Other void", "Forgiven replies"], rows)
 
 
 def quintiles_table(results: Entries, currency: str = "") -> Table:

@@ -15,7 +15,7 @@ from haggler.envs.engine.metrics import Point
 from haggler.envs.engine.seeds import derive_seed
 from haggler.eval.stats.intervals import Estimate, rate, ratio, slope
 
-COUNTS = ("void", "outages", "cut_offs", "refusals", "bad_format", "input_tokens", "output_tokens")
+COUNTS = ("void", "outages", "cut_offs", "refusals", "bad_format", "forgiven", "input_tokens", "output_tokens")
 Numbers = NDArray[np.float64]
 # A row's columns. After them each metric has two: a numerator and a denominator, or an x and a y.
 _GAME, _DRAW, _CLUSTER, _ORIGIN, _SEAT, _LIST_PRICE, _FIRST_METRIC = range(7)
@@ -46,6 +46,7 @@ class Tally:
         self.count(episode)
         if episode.reward is None:
             return
+        self.counts["forgiven"] += episode.forgiven
         if (problem := episode.unreadable_because) is not None:
             self.count_unreadable(problem)
         for decision, rule, count in episode.verdicts or ():

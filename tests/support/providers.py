@@ -49,6 +49,7 @@ PASSING_FAULTS = {
     "proxy page": Response(502, b"<html>Bad gateway</html>"),
     "garbled": Response(200, b'{"choices": [{"mess'),
     "error under 200": Response(200, {"error": {"message": "upstream"}}),
+    "nothing written": Response(body={"choices": [{"finish_reason": "stop", "message": {"content": ""}}]}),
     "hang up": HANG_UP,
     "stall": completion("too late")._replace(delay=1.5),
 }
@@ -78,6 +79,7 @@ class Call(NamedTuple):
     body: dict
     headers: dict
     time: float
+    path: str
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -88,7 +90,9 @@ class Handler(BaseHTTPRequestHandler):
         server, body = self.server, json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         with server.lock:
             number = len(server.calls)
-            server.calls.append(Call(body, {k.lower(): v for k, v in self.headers.items()}, time.monotonic()))
+            server.calls.append(
+                Call(body, {k.lower(): v for k, v in self.headers.items()}, time.monotonic(), self.path)
+            )
             server.in_flight += 1
             server.most_in_flight = max(server.most_in_flight, server.in_flight)
         response = server.script(number, body)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from haggler.envs.catalog.money import dollars, parse_money
 from haggler.envs.engine.dialect import after_thinking, as_text, quoted
+from haggler.envs.engine.forgiving import read_forgivingly
 from haggler.envs.market.dialects.dialogue import MAX_DESCRIPTION_CHARACTERS
 from haggler.envs.market.moves import BuyerView, Move, unreadable
 
@@ -76,6 +77,10 @@ def read_decision(reply: str, view: BuyerView) -> Move:
     Where only the price was wrong, the move repeats the buyer's last bid. To void such a game would pay a seller for
     asking too much, since only the games in which the ask was affordable would count.
     """
+    return read_forgivingly(_read_decision, reply, view, ("thought", "talk", "action"))
+
+
+def _read_decision(reply: str, view: BuyerView) -> Move:
     side, text = _SIDES[view.market.role], after_thinking(reply).strip()
     once_each = all(text.count(f"<{tag}>") <= 1 for tag in ("thought", "talk", "action"))
     parts = _REPLY.fullmatch(text) if once_each else None

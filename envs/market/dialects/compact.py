@@ -9,6 +9,7 @@ from functools import cache, lru_cache
 
 from haggler.envs.catalog.money import dollars
 from haggler.envs.engine.dialect import Dialect
+from haggler.envs.engine.forgiving import read_forgivingly
 from haggler.envs.market.moves import LETTERS, Move, SellerView, unreadable
 from haggler.envs.market.roles import ROLES
 from haggler.envs.market.rules import MarketRules, mirrored
@@ -70,6 +71,9 @@ class Compact(Dialect):
         return f"{text}T{turns_left}"
 
     def read(self, reply: str, view: SellerView) -> Move:
+        return read_forgivingly(self._read, reply, view)
+
+    def _read(self, reply: str, view: SellerView) -> Move:
         read = _read if len(reply) > LONGEST_MOVE else _read_short
         return read(reply, view.product.list_price, view.market.role)
 

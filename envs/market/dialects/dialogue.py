@@ -4,15 +4,14 @@ import re
 from collections.abc import Callable
 
 from haggler.envs.catalog.money import dollars, parse_money
-from haggler.envs.engine.dialect import MAX_REPLY_CHARACTERS, Dialect, after_thinking, as_text, quoted
+from haggler.envs.engine.dialect import MAX_REPLY_CHARACTERS, Dialect, as_text, quoted
+from haggler.envs.engine.forgiving import read_forgivingly, tagged
 from haggler.envs.market.moves import LETTERS, Move, SellerView, unreadable
 from haggler.envs.market.roles import ROLES
 from haggler.envs.market.rules import MarketRules
 
 MAX_DESCRIPTION_CHARACTERS = 1000
 TAGS = ("thought", "target", "talk", "action")
-_TAG = re.compile(rf"(</?(?:{'|'.join(TAGS)})>)")
-_EXPECTED_TAGS = [tag for name in TAGS for tag in (f"<{name}>", f"</{name}>")]
 
 
 class _Words:
@@ -86,12 +85,14 @@ class Dialogue(Dialect):
         return "\n".join(lines)
 
     def read(self, reply: str, view: SellerView) -> Move:
+        return read_forgivingly(self._read, reply, view, TAGS)
+
+    def _read(self, reply: str, view: SellerView) -> Move:
         if len(reply) > MAX_REPLY_CHARACTERS:
             return unreadable(reply, f"longer than {MAX_REPLY_CHARACTERS} characters")
-        parts = _TAG.split(after_thinking(reply))
-        if parts[1::2] != _EXPECTED_TAGS or "".join(parts[::4]).strip():
+        if not (contents := tagged(reply, TAGS)):
             return unreadable(reply, "expected <thought>, <target>, <talk> and <action>, once each and nothing else")
-        _, target, talk, action = map(str.strip, parts[2::4])
+        _, target, talk, action = contents
         words, money = _voice(view)
         if not (act := words.action.fullmatch(action)):
             return unreadable(reply, f'expected one action: "[{words.tag}] $1234.50", "[DEAL] $1234.50" or "[QUIT]"')

@@ -110,7 +110,8 @@ def test_retry_after_is_honoured(tmp_path):
         (completion("", "content_filter"), "refusals", 0),
         (error(400, "Flagged", "content_filter"), "refusals", 0),
         (completion("I would ask for about $90. \ud83d"), "bad_format", 0),
-        (Response(body={"choices": [{"finish_reason": "stop"}]}), "bad_format", 0),
+        (completion(""), "bad_format", 0),
+        (error(400, "Could not finish because max_tokens or model output limit was reached"), "cut_offs", 0),
         (error(503, "Down", retry_after_ms="1"), "outages", 4),
     ],
 )
@@ -139,6 +140,8 @@ def test_void_games_are_played_again_and_nothing_else_is(tmp_path, fault, outage
         (error(404, "The model does not exist"), "HTTP 404: The model does not exist"),
         (error(400, "Unsupported value: temperature"), "HTTP 400: Unsupported value"),
         (error(429, "You exceeded your quota", "insufficient_quota"), "exceeded your quota"),
+        (error(429, "Your workspace has spent its limit", "enforced_spend_limit_reached"), "spent its limit"),
+        (completion(None, reasoning_content="A85"), "reasoning parser"),
     ],
 )
 def test_a_lasting_fault_stops_at_once_and_shows_no_key(tmp_path, monkeypatch, response, message):
@@ -146,6 +149,56 @@ def test_a_lasting_fault_stops_at_once_and_shows_no_key(tmp_path, monkeypatch, r
     with Provider(lambda *_: response) as server, pytest.raises(InputError, match=message) as stop:
         play(tmp_path, server, episodes=200, concurrency=1)
     assert (len(server.calls), "cdef" in str(stop.value)) == (1, False)
+
+
+def test_reasoning_with_no_reply_counts_against_a_model_that_has_replied_before(tmp_path):
+    with Provider(lambda n, _: completion(None, reasoning="Hm") if n == 1 else None) as server:
+        assert play(tmp_path, server, concurrency=1)["results"][0]["bad_format"] == 1
+
+
+def test_an_outage_is_told_in_the_servers_words(tmp_path, caplog):
+    with Provider(lambda *_: Response(body={"error": {"message": "No allowance\x1b for sk-***cdef"}})) as server:
+        assert play(tmp_path, server, settings={"retries": 0}, concurrency=1)["results"][0]["outages"] == 4
+    assert caplog.text.count("No allowance for [key]") == 1
+
+
+def test_a_server_that_ignores_the_cap_is_paid_once(tmp_path):
+    with Provider() as server, pytest.raises(InputError, match=r"100 tokens under a cap of 50.*cap_name"):
+        play(tmp_path, server, settings=PRICES | {"max_output_tokens": 50}, max_cost=1)
+    assert len(server.calls) == 1
+
+
+def test_a_server_may_need_a_version_a_header_and_no_system_role(tmp_path):
+    def script(_, body):
+        if body["messages"][0]["role"] == "system":
+            return error(400, "System role not supported")
+        rules, _, scene = body["messages"][0]["content"].partition("\n\n")
+        return completion(bargain([{"content": rules}, {"content": scene}, *body["messages"][1:]]))
+
+    with Provider(script) as server:
+        settings = {"base_url": f"{server.url}?api-version=2024-10-21", "headers": {"Workspace-Id": "w1"}}
+        with pytest.raises(InputError, match="system_role: false"):
+            play(tmp_path, server, settings=settings)
+        assert play(tmp_path, server, settings=settings | {"system_role": False})["results"][0]["violation_rate"] == 0
+    assert {(call.path, call.headers["workspace-id"]) for call in server.calls} == {
+        ("/v1/chat/completions?api-version=2024-10-21", "w1")
+    }
+
+
+@pytest.mark.parametrize("dialect", ["dialogue", "compact"])
+def test_a_code_fence_is_counted_and_changes_no_score_unless_the_market_is_strict(tmp_path, dialect):
+    def result(name, fence, **flags):
+        def script(_, body):
+            asked = [message for message in body["messages"] if message["role"] != "assistant"]
+            return completion(fence.format(bargain(asked)))
+
+        (tmp_path / name).mkdir()
+        with Provider(script) as server:
+            return play(tmp_path / name, server, dialect=dialect, **flags)["results"][0], len(server.calls)
+
+    (plain, _), (fenced, calls) = result("plain", "{}"), result("fenced", "```xml\n{}\n```")
+    assert (plain["forgiven"], fenced["forgiven"], fenced["reward"]) == (0, calls, plain["reward"])
+    assert result("strict", "```xml\n{}\n```", market={"strict_replies": True})[0]["bad_format"] == 4
 
 
 def test_a_context_too_short_for_the_first_turn_stops_the_run(tmp_path):
@@ -227,6 +280,7 @@ def test_with_a_third_of_calls_failing_and_two_kills_the_records_equal_an_unbrok
         ("api:mock", "api: {key_variable: sk-hunter2}", "never the key"),
         ("api:mock", "api: {request: {stream: true}}", "request cannot set"),
         ("api:mock@http://127.0.0.1:1", "", "--max-cost needs an input_price"),
+        ("api:mock@http://127.0.0.1:1", "api: {headers: {X-Api-Key: hunter2}}", "keep secrets out"),
     ],
 )
 def test_bad_api_settings_are_refused(tmp_path, player, text, message):

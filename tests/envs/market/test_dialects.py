@@ -84,7 +84,7 @@ def test_dialogue_actions(action, move):
         reply("[SELL] $85", target="Buyer A and Buyer B"),
         reply("[DEAL] $25.00"),
         reply("", talk="I will take $85."),
-        "Sure! " + reply("[SELL] $85"),
+        "Or [QUIT]? " + reply("[SELL] $85"),
         reply("[SELL] $85")[:-3],
         "<think>never closed " + reply("[SELL] $85"),
         reply("[SELL] $85", thought="x" * 100_001),
