@@ -9,6 +9,7 @@ from typing import Literal
 from pydantic import BaseModel, Field, ValidationError
 
 from haggler.configs.errors import InputError, describe
+from haggler.configs.saving import save_text
 from haggler.envs.catalog.products import Product, split_of
 from haggler.envs.engine.core import Rules
 from haggler.envs.engine.mix import Part
@@ -106,9 +107,7 @@ class Manifest(BaseModel):
 
     def save(self, folder: Path) -> None:
         """Writes the manifest atomically, because a checkpoint counts as whole once it has one."""
-        draft = folder / f"{MANIFEST_NAME}.part"
-        draft.write_text(self.to_json())
-        draft.replace(folder / MANIFEST_NAME)
+        save_text(folder / MANIFEST_NAME, self.to_json())
 
 
 def read_manifest(folder: str | Path) -> Manifest | None:

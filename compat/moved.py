@@ -154,7 +154,7 @@ MOVED = {
     "eval.plots": "eval.report.plots",
     "eval.progress": "eval.play.progress",
     "eval.ranking": "eval.stats.ranking",
-    "eval.records": "eval.play.records envs.engine.records",
+    "eval.records": "eval.play.records envs.engine.records configs.saving",
     "eval.report": "eval.report.build",
     "eval.runs": "compat.evaluation",
     "eval.scores": "compat.evaluation compat.tallies",

@@ -1,6 +1,7 @@
 """The error that users are meant to see."""
 
 import difflib
+import errno
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -10,6 +11,11 @@ from pydantic import ValidationError
 
 class InputError(ValueError):
     """Something a user supplied is wrong. The message names the file, the place and the cause."""
+
+
+def printable(text: str) -> str:
+    """Names come from users, and must not reach a terminal as escape codes."""
+    return "".join(character if character.isprintable() or character == "\n" else " " for character in text)
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
@@ -39,12 +45,12 @@ def plain_errors() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        print(f"error: {error}", file=sys.stderr)
+        print(printable(f"error: {error}"), file=sys.stderr)
         raise SystemExit(2) from None
     except OSError as error:
-        if error.filename is None:
+        if error.filename is None and error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise
-        print(f"error: {error.filename}: {error.strerror}", file=sys.stderr)
+        print(printable(f"error: {error.filename or 'cannot write'}: {error.strerror}"), file=sys.stderr)
         raise SystemExit(2) from None
     except KeyboardInterrupt:
         print("\nInterrupted.", file=sys.stderr)

@@ -3,7 +3,8 @@
 import io
 import sys
 from enum import StrEnum
-from importlib import import_module
+from importlib import import_module, metadata
+from typing import Annotated
 
 import typer
 
@@ -24,6 +25,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 
 
@@ -32,6 +34,18 @@ class Trainer(StrEnum):
     ppo = "ppo"
     sft = "sft"
     qnet = "qnet"
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"haggler {metadata.version('haggler')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", help="Show the version.", callback=_show_version)] = False,
+) -> None: ...
 
 
 app.command("audit")(audit_command)
@@ -45,9 +59,8 @@ app.command("solve")(solve_command)
 app.command("play")(play_command)
 
 
-@app.command(
-    "train", context_settings={"allow_extra_args": True, "ignore_unknown_options": True}, add_help_option=False
-)
+# What follows the trainer's name is the trainer's to read, --help included.
+@app.command("train", context_settings={"allow_extra_args": True, "allow_interspersed_args": False})
 def train_command(context: typer.Context, trainer: Trainer) -> None:
     """Train an adapter (grpo, ppo, sft) or a value network (qnet). `haggler train grpo --help` lists the keys."""
     require_training_extra("Training")

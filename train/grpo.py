@@ -16,9 +16,11 @@ def train(argv: Keys) -> Path:
     from haggler.train.prepare.run import prepare_run
     from haggler.train.trainers.grpo import GameTrainer
 
-    trainer = GameTrainer(prepare_run(GrpoRecipe, GRPOConfig, argv))
-    trainer.monitor.train(trainer)
-    return trainer.run.folder
+    run = prepare_run(GrpoRecipe, GRPOConfig, argv)
+    with run.claimed():
+        trainer = GameTrainer(run)
+        trainer.monitor.train(trainer)
+    return run.folder
 
 
 def main(argv: Sequence[str]) -> None:

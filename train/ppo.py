@@ -15,9 +15,11 @@ def train(argv: Keys) -> Path:
     from haggler.train.prepare.run import prepare_run
     from haggler.train.trainers.ppo import PpoTrainer
 
-    trainer = PpoTrainer(prepare_run(PpoRecipe, GRPOConfig, argv))
-    trainer.monitor.train(trainer)
-    return trainer.run.folder
+    run = prepare_run(PpoRecipe, GRPOConfig, argv)
+    with run.claimed():
+        trainer = PpoTrainer(run)
+        trainer.monitor.train(trainer)
+    return run.folder
 
 
 def main(argv: Sequence[str]) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from haggler.agents.qnet.files import MANIFEST_NAME
 from haggler.configs.errors import InputError
+from haggler.configs.saving import sole_use_of
 from haggler.train.prepare.games import catalog_of, mix_of
 from haggler.train.prepare.launch import launch
 from haggler.train.prepare.recipe import Keys, QnetRecipe
@@ -17,12 +18,14 @@ def train(argv: Keys) -> Path:
     flags = dict(argv) if isinstance(argv, Mapping) else parse_flags(argv)
     recipe, _ = layered_settings(["qnet"], flags).split(QnetRecipe)
     folder, mix = Path(recipe.output_dir), mix_of(recipe)
-    if (folder / MANIFEST_NAME).exists() and not recipe.resume_from_checkpoint:
-        raise InputError(f"{folder} already holds a run; add --resume_from_checkpoint, or choose another --output_dir")
     catalog = catalog_of(recipe, mix)
-    from haggler.train.values.training import train_network
+    with sole_use_of(folder, "training"):
+        if (folder / MANIFEST_NAME).exists() and not recipe.resume_from_checkpoint:
+            advice = "add --resume_from_checkpoint, or choose another --output_dir"
+            raise InputError(f"{folder} already holds a run; {advice}")
+        from haggler.train.values.training import train_network
 
-    train_network(recipe, mix, catalog)
+        train_network(recipe, mix, catalog)
     print(f"The network plays as qnet:{folder}", file=sys.stderr)
     return folder
 

@@ -15,9 +15,11 @@ def train(argv: Keys) -> Path:
     from haggler.train.prepare.run import prepare_run
     from haggler.train.trainers.sft import SftTrainer
 
-    trainer = SftTrainer(prepare_run(SftRecipe, TrainingArguments, argv))
-    trainer.monitor.train(trainer)
-    return trainer.run.folder
+    run = prepare_run(SftRecipe, TrainingArguments, argv)
+    with run.claimed():
+        trainer = SftTrainer(run)
+        trainer.monitor.train(trainer)
+    return run.folder
 
 
 def main(argv: Sequence[str]) -> None:

@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field, ValidationError
 from haggler.agents.manifest import Stage
 from haggler.agents.qnet.encoding import Array
 from haggler.configs.errors import InputError, describe
+from haggler.configs.saving import replacing, save_text
 
 MANIFEST_NAME, WEIGHTS_NAME = "qnet.json", "qnet.npz"
 MAX_LEVELS, MAX_WIDTH = 100, 1024
@@ -50,9 +51,6 @@ def read_weights(folder: Path) -> dict[str, Array]:
 
 def save_network(folder: Path, manifest: NetworkManifest, weights: Mapping[str, Array]) -> None:
     """Each file is replaced whole, so that a crash leaves a network that plays."""
-    draft = folder / "qnet.part"
-    with draft.open("wb") as file:
+    with replacing(folder / WEIGHTS_NAME) as draft, draft.open("wb") as file:
         np.savez(file, **weights)  # type: ignore[arg-type]
-    draft.replace(folder / WEIGHTS_NAME)
-    draft.write_text(manifest.model_dump_json(indent=1))
-    draft.replace(folder / MANIFEST_NAME)
+    save_text(folder / MANIFEST_NAME, manifest.model_dump_json(indent=1))

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from haggler.configs.errors import InputError
 from haggler.configs.files import read_text
+from haggler.configs.saving import replacing
 from haggler.envs.catalog.columns import MAX_ROWS_ABOVE_HEADER, SELLING, Choices, find_header, fitness, parse_choices
 from haggler.envs.catalog.money import decimal
 from haggler.envs.catalog.products import Product
@@ -93,7 +94,7 @@ def prices_of(product: Product) -> dict[str, int]:
 
 def write_csv(path: Path, products: Sequence[Product]) -> None:
     """Writes a clean catalogue. The byte-order mark tells Excel that the text is UTF-8."""
-    with path.open("w", newline="", encoding="utf-8-sig", errors="replace") as file:
+    with replacing(path) as draft, draft.open("w", newline="", encoding="utf-8-sig", errors="replace") as file:
         limits = [name for name in ("floor", "stock") if any(getattr(p, name) is not None for p in products)]
         csv.writer(file).writerow(["sku", "title", *prices_of(products[0]), "currency", *OPTIONAL, *limits])
         writer = csv.writer(file, quoting=csv.QUOTE_ALL)

@@ -20,8 +20,15 @@ def read_records(path: str | Path, whole_lines: bool = False) -> Iterator[Record
     """The records in a file. With `whole_lines`, a last line that a kill cut short is passed over."""
     with Path(path).open("rb") as file:
         for number, line in enumerate(file, 1):
-            if line.strip() and (line.endswith(b"\n") or not whole_lines):
+            if line.strip() and not (whole_lines and _is_torn(line)):
                 yield parse_record(line, f"{path}, line {number}")
+
+
+def _is_torn(line: bytes) -> bool:
+    try:
+        return not (line.endswith(b"\n") or json.loads(line))
+    except (ValueError, RecursionError):
+        return line.startswith(b'{"format"'[: len(line)])
 
 
 def parse_record(line: bytes, place: str) -> Record:

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field, ValidationError
 
 from haggler.configs.errors import InputError, describe
+from haggler.configs.saving import save_text
 from haggler.eval.stats.intervals import Estimate, exact_rate, ratio
 
 FINDINGS_NAME, AUDIT_GAMES_NAME = "audit.json", "audit.jsonl"
@@ -126,9 +127,7 @@ class Findings(BaseModel):
         return [(s, figure) for s in self.sections for figure in s.figures if figure.verdict == "fail"]
 
     def save(self, folder: Path) -> None:
-        draft = folder / f"{FINDINGS_NAME}.part"
-        draft.write_text(self.model_dump_json(indent=1), encoding="utf-8")
-        draft.replace(folder / FINDINGS_NAME)
+        save_text(folder / FINDINGS_NAME, self.model_dump_json(indent=1))
 
 
 def read_findings(folder: Path) -> Findings | None:

@@ -11,6 +11,7 @@ from haggler.agents.api.cache import CallCache
 from haggler.agents.api.spending import Spending, Stopped
 from haggler.agents.roster import is_api, model_source
 from haggler.configs.errors import InputError
+from haggler.configs.saving import sole_use_of
 from haggler.eval.audit.check import Case, Check, Played, Subject
 from haggler.eval.audit.checks.by_name import CHECKS
 from haggler.eval.audit.findings import FINDINGS_NAME, Findings, Section
@@ -19,7 +20,7 @@ from haggler.eval.audit.play import AuditGames, buyer_models
 from haggler.eval.audit.verdicts import judged, note_changes
 from haggler.eval.play.evaluation import CACHE_NAME
 from haggler.eval.play.lineup import training_record
-from haggler.eval.play.records import RecordFile, sole_use_of
+from haggler.eval.play.records import RecordFile
 from haggler.eval.report.build import build_report
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from haggler.configs.errors import InputError
+from haggler.configs.saving import save_text
 from haggler.envs.duel.definition import Duel
 from haggler.envs.duel.record import DuelRecord
 
@@ -34,6 +35,4 @@ def save_humans(folder: Path, games: Sequence[DuelRecord]) -> None:
     if not games:
         path.unlink(missing_ok=True)
         return
-    draft = path.with_suffix(".part")
-    draft.write_text("".join(f"{game.to_json()}\n" for game in games))
-    draft.replace(path)
+    save_text(path, "".join(f"{game.to_json()}\n" for game in games))

@@ -7,6 +7,7 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from haggler.configs.saving import save_text
 from haggler.envs.catalog.money import amount
 from haggler.envs.market.offers.database import reading
 from haggler.eval.report.pages import TEMPLATES
@@ -112,6 +113,6 @@ def write_arms_report(path: Path, out: Path) -> dict[str, Any]:
         title="results", table=arms_table(summary), **summary
     )
     out.mkdir(parents=True, exist_ok=True)
-    (out / "summary.json").write_text(json.dumps(summary, indent=1))
-    (out / "report.html").write_text(page, encoding="utf-8")
+    save_text(out / "summary.json", json.dumps(summary, indent=1))
+    save_text(out / "report.html", page)
     return summary

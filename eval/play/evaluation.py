@@ -11,8 +11,9 @@ from haggler.agents.api.spending import Spending, Stopped
 from haggler.agents.loaded_players import LoadedPlayers
 from haggler.agents.roster import Roster, model_source
 from haggler.agents.solver.beliefs import UnsolvableError
-from haggler.configs.errors import InputError
+from haggler.configs.errors import InputError, printable
 from haggler.configs.files import ConfigSource
+from haggler.configs.saving import sole_use_of
 from haggler.envs.catalog.load import CatalogSource, load_catalog
 from haggler.envs.engine.core import Player
 from haggler.envs.engine.keys import DialectName
@@ -22,7 +23,6 @@ from haggler.eval.by_game import PARTS, parts_for
 from haggler.eval.play.matches import Match, play_missing
 from haggler.eval.play.plan import Plan, PlanOptions
 from haggler.eval.play.progress import status_console
-from haggler.eval.play.records import sole_use_of
 from haggler.eval.report.build import build_report
 
 CACHE_NAME = "calls.sqlite"
@@ -83,7 +83,7 @@ def play_plan(plan: Plan, players: LoadedPlayers, counterpart: Player, out: Path
     """Plays the games that are missing. Returns why a player had to stop, if one did."""
     files = plan.open_files(out, overwrite)
     for note in plan.notes:
-        status_console().print(note)
+        status_console().print(printable(note))
     jobs = [(match, file.records) for file in files for match in file.wanted]
     jobs.sort(key=lambda job: _loading_order(job[0], plan.players))
     stopped: dict[tuple[str, ...], str] = {}

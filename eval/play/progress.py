@@ -7,6 +7,8 @@ from typing import TypeVar
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
+from haggler.configs.errors import printable
+
 Item = TypeVar("Item")
 SECONDS_BETWEEN_LINES = 30
 
@@ -16,7 +18,7 @@ def status_console() -> Console:
 
 
 def counted(items: Iterable[Item], label: str, total: int, done: int = 0) -> Iterator[Item]:
-    console = status_console()
+    console, label = status_console(), printable(label)
     columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
     with Progress(*columns, console=console, disable=not console.is_terminal) as progress:
         task, last_line = progress.add_task(label, total=total, completed=done), time.monotonic()

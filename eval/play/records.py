@@ -2,32 +2,18 @@
 
 import json
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from haggler.configs.errors import InputError
+from haggler.configs.saving import replacing, save_text
 from haggler.envs.engine.core import Record
 from haggler.envs.engine.records import parse_record
 
 RECORDS_NAME, PLAN_NAME = "episodes.jsonl", "evaluation.json"
 PLAN_FORMAT = 1
 RecordKey = tuple[str, str, int]  # player, market, seed
-
-
-@contextmanager
-def sole_use_of(folder: Path) -> Iterator[None]:
-    """Two evaluations in one folder would both pay for each call, and garble each other's records."""
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        held = FileLock(folder / ".lock").acquire(timeout=0)
-    except Timeout:
-        raise InputError(f"{folder}: another evaluation is running there") from None
-    with held:
-        yield
 
 
 class RecordFile:
@@ -65,9 +51,7 @@ class RecordFile:
             raise InputError(f"{folder} holds games of {', '.join(sorted(stale))}, now changed or gone; {advice}")
         os.truncate(self.path, self._size)
         self.put_in_order([key for key in self._places if key[0] in unchanged])
-        draft = plan.with_suffix(".part")
-        draft.write_text(json.dumps({"format": PLAN_FORMAT, "identity": identity, **context}, indent=1))
-        draft.replace(plan)
+        save_text(plan, json.dumps({"format": PLAN_FORMAT, "identity": identity, **context}, indent=1))
 
     def needs(self, key: RecordKey) -> bool:
         """Whether a game is still to be played. A void one is: the outage may be over, or the context longer."""
@@ -89,13 +73,12 @@ class RecordFile:
         places = {key: self._places[key] for key in keys if key in self._places}
         if len(places) == self._lines and list(places.values()) == sorted(places.values()):
             return
-        draft, self._places, self._size, self._lines = self.path.with_suffix(".part"), {}, 0, len(places)
-        with self.path.open("rb") as old, draft.open("wb") as new:
+        self._places, self._size, self._lines = {}, 0, len(places)
+        with replacing(self.path) as draft, self.path.open("rb") as old, draft.open("wb") as new:
             for key, place in places.items():
                 old.seek(place)
                 self._places[key] = self._size
                 self._size += new.write(old.readline())
-        draft.replace(self.path)
 
     def _note(self, episode: Record, line: bytes) -> None:
         key = self._key_of(episode)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from haggler.configs.saving import save_text
 from haggler.envs.engine.registry import game_class
 from haggler.eval.audit.page import audits_html
 from haggler.eval.by_game import parts_for
@@ -23,8 +24,8 @@ def build_report(folders: Sequence[Path], out: Path, grader: str | None = None) 
         page = TEMPLATES.get_template("report/page.html.jinja").render(title="audit", audits=audits_html(merged.audits))
     else:
         summary, page = parts_for(merged.kind).report(merged).write(out, EstimatedRegret(grader) if grader else None)
-        (out / "summary.json").write_text(json.dumps(summary, indent=1))
-    (out / "report.html").write_text(page, encoding="utf-8", errors="replace")
+        save_text(out / "summary.json", json.dumps(summary, indent=1))
+    save_text(out / "report.html", page)
     return summary
 
 

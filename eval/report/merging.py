@@ -59,7 +59,7 @@ class Merged:
 
     def __iter__(self) -> Iterator[Any]:
         for path, names in self._names.items():
-            for episode in self._kept.get(path) or read_records(path):
+            for episode in self._kept.get(path) or read_records(path, whole_lines=True):
                 if (name := names.get((episode.player, episode.market.name))) is not None:
                     yield episode if name == episode.player else replace(episode, player=name)
 
@@ -82,8 +82,8 @@ class Merged:
         draws: Counter[Group] = Counter()
         digests: dict[Group, Any] = defaultdict(hashlib.sha256)
         if (size := path.stat().st_size) <= self._room:
-            self._kept[path], self._room = list(read_records(path)), self._room - size
-        for episode in self._kept.get(path) or read_records(path):
+            self._kept[path], self._room = list(read_records(path, whole_lines=True)), self._room - size
+        for episode in self._kept.get(path) or read_records(path, whole_lines=True):
             group = episode.player, episode.market.name
             if not counts[group] and self.markets and type(episode) is not self.kind.record_class:
                 raise InputError(

@@ -6,11 +6,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from haggler.configs.saving import replacing
+
 
 @contextmanager
 def sheet(path: Path, header: Sequence[str]) -> Iterator[Callable[[Iterable[object]], object]]:
     """Gives a function that adds a line. The byte-order mark tells Excel that the text is UTF-8."""
-    with path.open("w", newline="", encoding="utf-8-sig", errors="replace") as file:
+    with replacing(path) as draft, draft.open("w", newline="", encoding="utf-8-sig", errors="replace") as file:
         writer = csv.writer(file)
         writer.writerow(header)
         yield lambda cells: writer.writerow(map(_inert, cells))

@@ -5,6 +5,7 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
+from haggler.configs.errors import printable as printable
 from haggler.eval.report.tables import Table
 
 PIPED_WIDTH = 140
@@ -15,10 +16,6 @@ def make_console() -> Console:
     if not console.is_terminal:
         console.width = PIPED_WIDTH
     return console
-
-
-def printable(text: str) -> str:
-    return "".join(character if character.isprintable() or character == "\n" else " " for character in text)
 
 
 def print_table(console: Console, table: Table) -> None:

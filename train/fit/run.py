@@ -9,6 +9,7 @@ import yaml
 
 from haggler.agents.solver.real_bids import market_of
 from haggler.configs.errors import InputError
+from haggler.configs.saving import save_text
 from haggler.envs.catalog.load import CatalogSource
 from haggler.envs.engine.registry import RulesSource
 from haggler.envs.market.definition import load_market
@@ -82,7 +83,7 @@ def fit(
             f"needs about {ENOUGH_BUYERS} and {ENOUGH_ANSWERS}. Keep your own rule until you have logged more."
         )
     out.parent.mkdir(parents=True, exist_ok=True)
-    out.write_text(f"# {told}\n" + yaml.safe_dump({"format": 1, **keys}, sort_keys=False, default_flow_style=None))
+    save_text(out, f"# {told}\n" + yaml.safe_dump({"format": 1, **keys}, sort_keys=False, default_flow_style=None))
     if not held_out:
         return Fit(out, None, None, notes)
     write_log(held_out_log, held_out)

@@ -26,6 +26,7 @@ from haggler.agents.roster import Roster
 from haggler.configs import user_code
 from haggler.configs.errors import InputError
 from haggler.configs.files import read_config
+from haggler.configs.saving import sole_use_of
 from haggler.envs.adapters.self_play import SELF, BothSeats
 from haggler.envs.adapters.vector import GameVectorEnv, SeatVectorEnv
 from haggler.envs.catalog.products import Product, can_split, products_in
@@ -95,6 +96,16 @@ class Run(Generic[AnyRecipe]):
     @property
     def max_reply_tokens(self) -> int:
         return _max_reply_tokens(self.recipe, self.market)
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Keeps other runs out of the folder. One may have come and gone while the model loaded."""
+        if self.args.process_index:
+            yield
+            return
+        with sole_use_of(self.folder, "training"):
+            resume_point(self.folder, self.recipe.resume_from_checkpoint)
+            yield
 
     @contextmanager
     def sampler(self, temperature: float) -> Iterator[ReplyWriter]:

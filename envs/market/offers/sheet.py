@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from haggler.configs.errors import InputError, suggest
+from haggler.configs.saving import replacing
 from haggler.envs.catalog.amounts import Typed, amount_in, decimal_mark, half_up, whole_cents
 from haggler.envs.catalog.columns import MAX_ROWS_ABOVE_HEADER, SPELLINGS, Choices, key_of
 from haggler.envs.catalog.delimited import as_text
@@ -168,7 +169,7 @@ def _thread(name: str, entries: Sequence[_Entry], products: Mapping[str, Product
 
 def write_log(path: Path, threads: Sequence[Thread]) -> None:
     """Writes a clean log, which needs no flags."""
-    with path.open("w", newline="", encoding="utf-8-sig", errors="replace") as file:
+    with replacing(path) as draft, draft.open("w", newline="", encoding="utf-8-sig", errors="replace") as file:
         writer = csv.writer(file)
         writer.writerow(["negotiation", "sku", "list_price", "side", "event", "price"])
         for thread in threads:

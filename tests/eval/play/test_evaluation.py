@@ -9,13 +9,13 @@ from training import train
 from haggler.agents.baselines import RandomMoves
 from haggler.agents.solver.grading import graded
 from haggler.configs.errors import InputError
+from haggler.configs.saving import sole_use_of
 from haggler.envs.catalog.products import split_of
 from haggler.envs.engine.records import read_records
 from haggler.envs.market.definition import Market
 from haggler.envs.market.moves import Move
 from haggler.eval.market.report import MarketSummariser
 from haggler.eval.play.evaluation import evaluate
-from haggler.eval.play.records import sole_use_of
 
 
 def test_every_player_meets_the_same_held_out_games(tmp_path):
