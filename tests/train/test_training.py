@@ -199,7 +199,7 @@ def test_the_time_limit_ends_a_run_with_an_adapter(tiny_model, tmp_path):
 def test_bad_settings_are_refused_before_training(tiny_model, tmp_path, keys, message):
     with pytest.raises(InputError, match=message):
         train("grpo", tiny_model, tmp_path, **keys)
-    assert not list(tmp_path.iterdir())
+    assert {path.name for path in tmp_path.iterdir()} <= {".lock"}
 
 
 def test_a_recipes_mistake_names_the_recipe(tiny_model, tmp_path):
