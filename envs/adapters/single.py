@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 import gymnasium
 from gymnasium.spaces import Text
+from gymnasium.vector.utils import create_shared_memory
 
 from haggler.envs.adapters.seat import LearnerSeat
 from haggler.envs.catalog.load import CatalogSource
@@ -33,6 +34,12 @@ class UnicodeText(Text):
 
     def __repr__(self) -> str:
         return "UnicodeText()"
+
+
+@create_shared_memory.register(UnicodeText)
+def _refuse_shared_memory(space: UnicodeText, n: int = 1, ctx: Any = None) -> Any:
+    """Gymnasium reads shared text once, before any is written. This has it ask for `shared_memory=False` instead."""
+    raise gymnasium.error.CustomSpaceError("text cannot be passed through shared memory")
 
 
 class SeatEnv(gymnasium.Env[str, str]):

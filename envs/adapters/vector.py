@@ -47,26 +47,46 @@ class SeatVectorEnv(VectorEnv[Texts, Texts, NDArray[Any]]):
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._games: list[Game] = []
-        self._latest: list[Step] = []
+        self._latest = [_IDLE] * num_envs
 
     def reset(
-        self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None
+        self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Texts, dict[str, Any]]:
         """`seed` is one for each game, or the first of consecutive ones. Equal seeds give equal hidden markets.
 
         With `options={"product_seeds": [...]}` the products are drawn from those, and only the buyers from `seed`.
+        With a `reset_mask` among them, only the games that it marks start again.
         """
-        if seed is None:
-            seed = self.np_random.integers(SEED_RANGE, size=self.num_envs).tolist()
-        elif isinstance(seed, int | np.integer):
-            seed = range(seed, seed + self.num_envs)
-        if len(seed) != self.num_envs:
-            raise ValueError(f"{len(seed)} seeds for {self.num_envs} games")
-        super().reset(seed=int(seed[0]))
-        self._games, steps = self.seat.start(seed, (options or {}).get("product_seeds"))
-        # Even a game that ended at its opening bids reports that in a step, since reset has no flags.
-        self._latest = [_IDLE] * self.num_envs
-        return tuple(step.observation for step in steps), batch_infos([step.info for step in steps])
+        options, seeds = options or {}, self._seeds(seed)
+        mask, products = options.get("reset_mask", [True] * self.num_envs), options.get("product_seeds")
+        if len(mask) != self.num_envs:
+            raise ValueError(f"a reset_mask of {len(mask)} for {self.num_envs} games")
+        if not (self._games or all(mask)):
+            raise ResetNeeded("the first reset must start every game")
+        places = np.flatnonzero(mask).tolist()
+        games, steps = self.seat.start(
+            [seeds[p] for p in places], None if products is None else [products[p] for p in places]
+        )
+        self._games = self._games or games.copy()
+        infos: list[dict[str, Any]] = [{} for _ in seeds]
+        for place, game, step in zip(places, games, steps, strict=True):
+            # Even a game that ended at its opening bids reports that in a step, since reset has no flags.
+            self._games[place], self._latest[place] = game, _IDLE._replace(observation=step.observation)
+            infos[place] = step.info
+        return tuple(step.observation for step in self._latest), batch_infos(infos)
+
+    def _seeds(self, given: int | Sequence[int | None] | None) -> list[int]:
+        if isinstance(given, int | np.integer):
+            given = range(given, given + self.num_envs)
+        wanted = [None] * self.num_envs if given is None else given
+        if len(wanted) != self.num_envs:
+            raise ValueError(f"{len(wanted)} seeds for {self.num_envs} games")
+        if wanted[0] is not None:
+            super().reset(seed=int(wanted[0]))
+        drawn = self.np_random.integers(SEED_RANGE, size=self.num_envs).tolist() if None in wanted else wanted
+        seeds = [int(luck if seed is None else seed) for seed, luck in zip(wanted, drawn, strict=True)]  # type: ignore[arg-type]
+        super().reset(seed=seeds[0])
+        return seeds
 
     def step(self, actions: Sequence[str]) -> tuple[Texts, NDArray[Any], NDArray[Any], NDArray[Any], dict[str, Any]]:
         if not self._games:

@@ -48,6 +48,27 @@ def test_the_vector_form_plays_the_same_games_and_finished_ones_idle():
     assert sum(step[1][0] for step in steps) == reward
 
 
+def test_a_mask_restarts_only_its_games_so_that_gymnasium_counts_each_once():
+    envs = gymnasium.wrappers.vector.RecordEpisodeStatistics(gymnasium.make_vec(ID, num_envs=2, catalog=[LAMP]))
+    first, _ = envs.reset(seed=[1, None])
+    single = gymnasium.make(ID, catalog=[LAMP])
+    assert single.reset(seed=1)[0] == first[0]
+    for move in ("A list", "B list", "C list"):
+        observations, _, terminated, *_ = envs.step([move, "quit"])
+        assert (observations[0], terminated.tolist()) == (single.step(move)[0], [False, True])
+        again, info = envs.reset(seed=[9, 1], options={"reset_mask": terminated})
+        assert (again, info["_view"].tolist()) == ((observations[0], first[0]), [False, True])
+    assert envs.episode_count == 3
+
+
+def test_other_processes_never_return_garbage():
+    with pytest.raises(ValueError, match="shared_memory=False"):
+        gymnasium.make_vec(ID, 2, vectorization_mode="async")
+    envs = gymnasium.make_vec(ID, 2, vectorization_mode="async", vector_kwargs={"shared_memory": False})
+    assert envs.reset(seed=3)[0] == gymnasium.make_vec(ID, 2).reset(seed=3)[0]
+    envs.close()
+
+
 def test_counterparts_answer_in_batches_and_their_failure_is_a_void_truncation():
     buyers = Flaky()
     env = GameVectorEnv(4, catalog=[LAMP], counterpart=buyers)
