@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-LAUNCH := $(BIN)/accelerate launch --num_processes 1 --num_machines 1 --mixed_precision no --dynamo_backend no
+LAUNCH := $(BIN)/accelerate launch --quiet --num_processes 1 --num_machines 1 --mixed_precision no --dynamo_backend no
 
 # The demo's settings, as in: make demo CATALOG=shop.csv RUN=runs/shop
 MODEL ?= HuggingFaceTB/SmolLM2-135M-Instruct
@@ -8,13 +8,16 @@ CATALOG ?= demo
 SEED ?= 0
 RUN ?= runs/demo
 EPISODES ?= 100
+QUICK_TESTS := tests/configs tests/rewards tests/envs tests/eval/stats tests/project/test_layout.py
 TRAIN := --catalog "$(CATALOG)" --seed $(SEED) --resume_from_checkpoint
 
-.PHONY: setup demo demo-solver test lint pytest test-vllm test-gpu bench bench-gpu
+.PHONY: setup demo demo-solver test check lint pytest test-frameworks test-vllm test-gpu bench bench-gpu
 
 setup: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c "import sys; sys.exit(None if sys.version_info >= (3, 11) else 'Haggler needs Python 3.11 or later; name one, as in: make PYTHON=python3.12')"
+	@$(PYTHON) -c "import platform as p; mac = p.mac_ver()[0]; exit('Training on a Mac needs Apple silicon and macOS 14; pip install . gives the rest.' if mac and (p.machine() != 'arm64' or int(mac.split('.')[0]) < 14) else None)"
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --constraint constraints.txt --editable ".[train,dev]"
 	touch $@
@@ -22,20 +25,26 @@ setup: .venv/installed
 # Each stage picks up where it stopped, so after Ctrl-C run this again.
 demo: setup
 	$(LAUNCH) train/grpo.py $(TRAIN) --config varied --model_name_or_path "$(MODEL)" --output_dir "$(RUN)"
-	$(BIN)/haggler eval "hf:$(RUN)/adapter" "qnet:$(RUN)/critic" hindsight-fixed probe --suite generalisation \
-		--catalog "$(CATALOG)" --episodes $(EPISODES) --out "$(RUN)/eval" --overwrite
+	$(BIN)/haggler eval "trained=hf:$(RUN)/adapter" "critic=qnet:$(RUN)/critic" hindsight-fixed probe \
+		--suite generalisation --catalog "$(CATALOG)" --episodes $(EPISODES) --out "$(RUN)/eval" --overwrite
 
 # A seller for the default market alone, which the solver teaches.
 demo-solver: RUN = runs/demo-solver
 demo-solver: setup
 	$(LAUNCH) train/sft.py $(TRAIN) --config demo-warm-start --model_name_or_path "$(MODEL)" --output_dir "$(RUN)/warm-start"
 	$(LAUNCH) train/grpo.py $(TRAIN) --config demo --model_name_or_path "$(RUN)/warm-start/adapter" --output_dir "$(RUN)"
-	$(BIN)/haggler eval "hf:$(RUN)/adapter" "hf:$(MODEL)" fixed:100 best-fixed schedule optimal \
+	$(BIN)/haggler eval "trained=hf:$(RUN)/adapter" "untrained=hf:$(MODEL)" fixed:100 best-fixed schedule optimal \
 		--catalog "$(CATALOG)" --episodes 500 --out "$(RUN)/eval" --overwrite
 
 # Side by side, as mypy alone would leave a core idle.
 test: setup
 	$(MAKE) --no-print-directory --jobs 2 lint pytest
+
+# For everyday work: the rules, the solver, the statistics and the layout. No model, server or browser.
+check: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	OMP_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses 2 --dist worksteal $(QUICK_TESTS)
 
 lint: setup
 	$(BIN)/ruff check .
@@ -44,6 +53,13 @@ lint: setup
 
 pytest: setup
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
+
+# Each framework has an environment of its own, as they cannot share one.
+test-frameworks:
+	for name in openenv verifiers; do \
+		$(PYTHON) -m venv .venv-$$name && .venv-$$name/bin/pip install --quiet --editable ".[$$name]" pytest hypothesis && \
+		.venv-$$name/bin/python -c "import $$name" && .venv-$$name/bin/pytest tests/api/frameworks/test_$$name.py || exit; \
+	done
 
 # These three use the Python on the path if it has TRL, since a GPU machine often comes with its own torch.
 HAS_TRL = $(shell $(PYTHON) -c "from importlib.util import find_spec; print('yes' if find_spec('trl') else '')")

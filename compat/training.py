@@ -9,3 +9,4 @@ def surplus(game_reward: list[float | None], **_: Any) -> list[float | None]:
 
 
 WARM_MINUTES = 5  # of the warm start that the comparison of recipes used to share
+RELAY_SECONDS = 3  # for which a refusal waited on its launcher

@@ -1,4 +1,4 @@
-"""A published adapter's README: what it was trained on, how it scored, how to use it, and its limits."""
+"""An adapter's README: what it was trained on, how it scored, how to use it, and its limits."""
 
 import json
 import re
@@ -21,13 +21,22 @@ EXAMPLE = Product("example", "Desk lamp", 10000, 4000)
 
 
 def model_card(
-    repo: str, base: str, manifest: Manifest, results: list[dict[str, Any]], audit: Findings | None = None
+    repo: str,
+    base: str,
+    manifest: Manifest,
+    results: list[dict[str, Any]],
+    audit: Findings | None = None,
+    licence: str | None = None,
+    published: bool = True,
 ) -> str:
+    """`repo` is its folder, for an adapter that is not `published`."""
     market = manifest.market
     pages = jinja2.Environment(trim_blocks=True, undefined=jinja2.StrictUndefined, keep_trailing_newline=True)
     pages.filters |= {"text": _text, "figure": _figure, "table": _table, "rewards": _rewards}
     return pages.from_string(Path(__file__).with_name("model_card.md.jinja").read_text()).render(
         repo=repo,
+        licence=licence,
+        published=published,
         base=None if is_path(base) else base,
         market=market,
         own_game=bool(user_code.class_digest(type(market))),

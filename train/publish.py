@@ -32,6 +32,7 @@ def pack(
     evaluation: Path | None = None,
     base_model: str | None = None,
     audit: Path | None = None,
+    licence: str | None = None,
 ) -> str:
     """Writes what would be uploaded into `out`, which must be new or empty, and returns the base model's name."""
     _check_name("--repo", repo)
@@ -63,7 +64,7 @@ def pack(
     (out / "market.yaml").write_text(
         yaml.safe_dump({"format": CONFIG_FORMAT, **rules}, default_flow_style=None, sort_keys=False)
     )
-    (out / "README.md").write_text(model_card(repo, base, public, results, findings), encoding="utf-8")
+    (out / "README.md").write_text(model_card(repo, base, public, results, findings, licence), encoding="utf-8")
     return base
 
 
@@ -83,11 +84,29 @@ def upload(folder: Path, repo: str, public: bool) -> str:
             advice = "make it public on the Hub first" if private else "add --public, or choose another --repo"
             raise InputError(f"{repo} already exists and is {'private' if private else 'public'}; {advice}")
         hub.upload_folder(repo_id=address.repo_id, folder_path=folder, commit_message="Publish a Haggler adapter")
+    except InputError:
+        raise
     except HfHubHTTPError as error:
         raise InputError(f"{repo}: the Hub answered {error.response.status_code}: {error.server_message}") from None
     except HfHubHTTPError.__bases__ as error:  # type: ignore[misc]  # of httpx or httpx2, by the version
         raise InputError(f"{repo}: cannot reach the Hub at {hub.endpoint} ({type(error).__name__})") from None
+    except ValueError as error:
+        raise InputError(f"{repo}: the Hub refused the model card: {' '.join(str(error).split())}") from None
     return str(address)
+
+
+def full_name(repo: str) -> str:
+    """A name with no owner goes under the token's own, which the card's commands must say."""
+    from huggingface_hub import HfApi
+
+    if "/" in repo:
+        return repo
+    try:
+        return f"{HfApi().whoami()['name']}/{repo}"
+    except Exception:  # whatever the cause, the owner can be given by hand
+        raise InputError(
+            f"--repo: the Hub did not say whose token this is; give the owner, as in my-team/{repo}"
+        ) from None
 
 
 def _check_name(flag: str, name: str) -> None:
@@ -124,9 +143,11 @@ def _results(manifest: Manifest, evaluation: Path, required: bool) -> list[dict[
         if required:
             raise InputError(f"{evaluation} holds no evaluation of this adapter; run haggler eval on it first")
         return []
+    rows, names = _read_json(summary)["results"], _read_json(summary).get("names", {})
+    name = next((shown for shown, player in names.items() if player == name), name)
     return [
         row | {"player": "this adapter" if row["player"] == name else row["player"]}
-        for row in _read_json(summary)["results"]
+        for row in rows
         if row["player"] == name or (row["setup"].startswith("scripted") and "guard" not in row["player"])
     ]
 

@@ -31,13 +31,19 @@ def check_model(name: str, **hub: Any) -> str | None:
     refuse_missing_folder(name)
     with _plain_load_errors(name):
         base = PeftConfig.from_pretrained(name).base_model_name_or_path if find_adapter_config_file(name) else None
-        config = AutoConfig.from_pretrained(base or name, **hub).get_text_config()
+        config = AutoConfig.from_pretrained(base or name, **base_options(name, hub)).get_text_config()
     # Token trees need every layer to take its context from the attention mask and its place from position ids.
     other_layers = set(getattr(config, "layer_types", None) or ()) - {"full_attention", "sliding_attention"}
     alibi = getattr(config, "alibi", False) or config.model_type in ("bloom", "mpt")
     if other_layers or alibi or not hasattr(config, "num_attention_heads"):
         raise InputError(f"{name}: recurrent, hybrid and ALiBi models, such as {config.model_type}, are not supported")
     return base
+
+
+def base_options(name: str, hub: dict[str, Any]) -> dict[str, Any]:
+    """An adapter fits the revision of its base model that it was trained on, unless another is asked for."""
+    recorded = PeftConfig.from_pretrained(name).revision if find_adapter_config_file(name) else None
+    return hub | {"revision": hub.get("revision") or recorded}
 
 
 def load_model(
@@ -55,7 +61,9 @@ def load_model(
     with _plain_load_errors(name):
         # On a CPU the fused kernel wins in float32, and plain matrix products win in bfloat16.
         attention = attention or ("sdpa" if on_gpu or dtype == torch.float32 else "eager")
-        model = AutoModelForCausalLM.from_pretrained(weights, dtype=dtype, attn_implementation=attention, **hub)
+        model = AutoModelForCausalLM.from_pretrained(
+            weights, dtype=dtype, attn_implementation=attention, **base_options(name, hub)
+        )
         if base:
             # For play the adapter takes the model's precision, which saves two conversions in every layer.
             model = PeftModel.from_pretrained(model, name, is_trainable=trainable, autocast_adapter_dtype=trainable)

@@ -12,7 +12,7 @@ from peft import PeftConfig
 
 from haggler.agents.hub import adapter_folder
 from haggler.agents.local.chat_tokens import ChatTokens
-from haggler.agents.local.model_files import check_model, load_tokenizer, model_context, stop_ids
+from haggler.agents.local.model_files import base_options, check_model, load_tokenizer, model_context, stop_ids
 from haggler.agents.local.sampler import SamplerMaker
 from haggler.agents.local.vllm_sampler import Call, VllmSampler
 from haggler.configs.errors import InputError
@@ -36,6 +36,7 @@ def load_in_vllm(name: str) -> tuple[SamplerMaker, ChatTokens]:
     weights = Path(base or name)
     settings = {
         "model": str(weights.resolve()) if weights.exists() else base or name,
+        **base_options(name, {}),
         "max_model_len": min(model_context(base or name), DEFAULT_CONTEXT),
         "logprobs_mode": "processed_logprobs",
         "enforce_eager": not torch.cuda.is_available(),

@@ -18,4 +18,4 @@ max_steps: 1200
 max_minutes: 18
 logging_steps: 40
 save_steps: 200
-eval_steps: 1200
+eval_steps: 200

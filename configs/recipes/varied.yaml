@@ -19,5 +19,5 @@ max_steps: 2400
 max_minutes: 21
 logging_steps: 80
 save_steps: 200
-eval_steps: 2400
+eval_steps: 400
 eval_episodes: 72

@@ -10,6 +10,7 @@ from typing import Any
 from haggler.agents.api.cache import CallCache
 from haggler.agents.api.spending import Spending, Stopped
 from haggler.agents.roster import is_api, model_source
+from haggler.agents.stamps import ModelStamps
 from haggler.configs.errors import InputError
 from haggler.configs.saving import sole_use_of
 from haggler.eval.audit.check import Case, Check, Played, Subject
@@ -32,7 +33,7 @@ def audit(player: str, out: Path, *, overwrite: bool = False, **flags: Any) -> F
 def run_audit(plan: AuditPlan, out: Path, overwrite: bool = False) -> Findings:
     """Called again, it plays only the games that are missing, and judges them all afresh."""
     with closing(CallCache(out / CACHE_NAME)) as calls:
-        roster = replace(plan.setup.roster, cache=calls, spending=Spending(plan.max_cost))
+        roster = replace(plan.setup.roster, cache=calls, spending=Spending(plan.max_cost), stamps=ModelStamps(out))
         checks = [CHECKS[name](replace(plan.setup, roster=roster, out=out)) for name in plan.checks]
         audit_games = AuditGames({who: cases_for(who, checks) for who in plan.subjects}, roster, plan.own_players)
         with sole_use_of(out):
@@ -42,6 +43,7 @@ def run_audit(plan: AuditPlan, out: Path, overwrite: bool = False) -> Findings:
                 (out / "report.html").unlink(missing_ok=True)
                 (out / FINDINGS_NAME).unlink()
             gaps = _play(audit_games, records)
+            records.drop_repeats()
             findings = _findings(plan, checks, audit_games, audit_games.played(records), gaps)
             if spent := roster.spending.spent:
                 findings.notes.append(f"API calls have cost ${spent:.2f}.")

@@ -110,7 +110,7 @@ class MarketPlan(Plan):
     @staticmethod
     def own_flags(players: Sequence[str], options: PlanOptions) -> dict[str, object]:
         flags = {"--guard": options.guard, "--business": options.business, "--base-buyer": options.base_buyer}
-        flags["--replay"] = options.replay is not None
+        flags |= {"--replay": options.replay is not None, "--no-business": options.no_business}
         return {**flags, "--told": options.told == "yes", **{name: name.endswith(TOLD) for name in players}}
 
     @staticmethod
@@ -164,7 +164,8 @@ class MarketPlan(Plan):
         files, matches = super().open_files(out, overwrite), self._business_matches()
         # These follow from the others, so what no longer applies here has just been dropped there too.
         further = RecordFile(out, self.identity(matches), {}, True, (BUSINESS_NAME, BUSINESS_PLAN_NAME))
-        return [*files, Work(further, matches, [match for match in matches if self.business or match.played_unasked])]
+        wanted = [match for match in matches if self.business or match.played_unasked]
+        return [*files, Work(further, matches, [] if self.options.no_business else wanted)]
 
     def _business_matches(self) -> list[MarketMatch]:
         """Over the whole of a user's catalogue, if every player is to play that, and else over the scored games."""
@@ -175,9 +176,10 @@ class MarketPlan(Plan):
             matches = business_matches(self.rows, self.guard, self._fixed_percent, first._replace(scenarios=games))
             if self.business or all(match.played_unasked for match in matches if match.shift == 0):
                 return matches
-            self.notes.append(
-                "For a business view of the whole catalogue, add --business, which calls the models again."
-            )
+            if not self.options.no_business:
+                self.notes.append(
+                    "For a business view of the whole catalogue, add --business, which calls the models again."
+                )
         return business_matches(self.rows, self.guard, self._fixed_percent)
 
     def is_held_out(self, row: Row, stages: Sequence[Stage]) -> bool | None:
@@ -189,7 +191,8 @@ class MarketPlan(Plan):
         yield from (repr(scenario[1:]) for scenario in row.scenarios)
 
     def context(self, matches: Sequence[Match]) -> dict[str, Any]:
-        return super().context(matches) | {"fixed_percent": {matches[0].rows[0].market.name: self._fixed_percent}}
+        percents = {matches[0].rows[0].market.name: self._fixed_percent}
+        return super().context(matches) | {"fixed_percent": percents, "no_business": self.options.no_business}
 
     def opponent_call(self, view: Any) -> tuple[str, list[dict[str, str]], int]:
         turn = Turn.of(view)

@@ -44,11 +44,11 @@ def replayed(market: MarketRules, threads: Sequence[Thread], catalog: Sequence[P
     return games
 
 
-def verdicts(differences: Sequence[dict[str, Any]]) -> list[str]:
+def verdicts(differences: Sequence[dict[str, Any]], rule: str = SHOPS_RULE) -> list[str]:
     """A sentence for each player, on whether it beats the shop's rule."""
     sentences = []
     for pair in differences:
-        if pair["minus"] != SHOPS_RULE or pair["player"].startswith(SHOPS_RULE) or pair["reward"] is None:
+        if pair["minus"] != rule or pair["player"].startswith(rule) or pair["reward"] is None:
             continue
         player, gap = pair["player"], f"{abs(pair['reward']):.3f} {'more' if pair['reward'] > 0 else 'less'}"
         opening = {"better": f"{player} beats the shop's rule", "worse": f"The shop's rule beats {player}"}

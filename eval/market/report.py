@@ -16,13 +16,12 @@ from haggler.envs.market.rules import RECORDED, MarketRules
 from haggler.eval.market.business.games import BUSINESS_NAME
 from haggler.eval.market.business.takings import Business
 from haggler.eval.market.business.words import BusinessWords
-from haggler.eval.market.replay import verdicts
+from haggler.eval.market.replay import SHOPS_RULE, verdicts
 from haggler.eval.market.spreadsheet import game_columns, game_line
 from haggler.eval.market.viewer import KEPT, shortfall, viewer_card
 from haggler.eval.report import plots, tables
-from haggler.eval.report.general import Report, differences_in
+from haggler.eval.report.general import Report, differences_in, scores_in
 from haggler.eval.report.merging import Merged
-from haggler.eval.report.tables import Table
 from haggler.eval.stats.intervals import flat
 from haggler.eval.stats.summary import SCORES, Summariser
 from haggler.eval.stats.tally import Tally
@@ -52,10 +51,11 @@ class MarketReport(Report):
         summary = MarketSummariser().summarise(records)
         market = self.business.market
         percent = self.merged.fixed_percents.get(market.name) if market else None
-        if view := self.business.summary(business_games(self.merged), percent):
+        if view := None if self.merged.no_business else self.business.summary(business_games(self.merged), percent):
             view["findings"] = BusinessWords(view).findings()
         if market and RECORDED in dict(market.counterpart):
-            summary["replay"] = {"findings": verdicts(summary["differences"])}
+            names = {player: name for name, player in self.merged.sources.items()}
+            summary["replay"] = {"findings": verdicts(summary["differences"], names.get(SHOPS_RULE, SHOPS_RULE))}
         return summary | {"business": view}
 
     def game_columns(self) -> Sequence[str]:
@@ -70,7 +70,7 @@ class MarketReport(Report):
     def sections(self, summary: dict[str, Any], name: str, results: tables.Entries) -> dict[str, Any]:
         ranked, role = tables.ranked(results), summary["markets"][name]["role"]
         return {
-            "scores": tables.results_table(ranked),
+            "scores": scores_in(summary, name),
             "losses": tables.losses_table(ranked, role),
             "habits": tables.figures_table(ranked, tables.labels(tables.HABITS, role)),
             "quintiles": tables.quintiles_table(ranked, summary["markets"][name]["currency"]),
@@ -84,7 +84,6 @@ class MarketReport(Report):
         script = Path(__file__).with_name("viewer.js").read_text()
         return {
             "graded": tables.headline(results) == "graded_share",
-            "leaderboard": first and plots.leaderboard(first),
             "losses": first and plots.losses(first, role),
             "role": ROLES[role],
             "roles": {name: words._asdict() for name, words in ROLES.items()},
@@ -96,12 +95,6 @@ class MarketReport(Report):
             "script": script,
             "script_digest": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         }
-
-    @classmethod
-    def terminal_tables(cls, summary: dict[str, Any]) -> dict[str, Table]:
-        results = summary["results"]
-        table = tables.suite_table if len(tables.by_market(results)) > 1 else tables.results_table
-        return {"Scores, with 95% intervals": table(results)}
 
 
 def business_games(merged: Merged) -> Iterator[Episode]:

@@ -11,8 +11,11 @@ const capital = (word) => word[0].toUpperCase() + word.slice(1);
 const fill = (text, words) => text.replace(/\{(\w+)\}/g, (_, key) => words[key]);
 const DIGITS = new Intl.NumberFormat("en-US", { minimumFractionDigits: 2 });
 const money = (game, cents) => `${cents < 0 ? "-" : ""}${game.sign}${DIGITS.format(Math.abs(cents) / 100)}`;
+const byRegret = (a, b) => (b.regret ?? -1) - (a.regret ?? -1) || (b.lost ?? -1) - (a.lost ?? -1);
+// A violation has the most regret and the least to show, so it comes last unless asked for.
 const ORDERS = {
-  regret: (a, b) => (b.regret ?? -1) - (a.regret ?? -1) || (b.lost ?? -1) - (a.lost ?? -1),
+  regret: (a, b) => (a.reward < 0) - (b.reward < 0) || byRegret(a, b),
+  violations: (a, b) => (b.reward < 0) - (a.reward < 0) || byRegret(a, b),
   least: (a, b) => (a.regret ?? Infinity) - (b.regret ?? Infinity) || (a.lost ?? 9) - (b.lost ?? 9),
   lost: (a, b) => (b.lost ?? -1) - (a.lost ?? -1),
   played: () => 0,
@@ -150,7 +153,7 @@ function show(game, button) {
     html("p", {}, `${prices}. ${outcome(game)}${reward}.`,
       html("small", {}, `${game.player} in ${game.market}. ${capital(role.other)}s: ${kinds}.`)),
     lanes(game),
-    transcript(game),
+    html("div", { class: "scroll" }, transcript(game)),
   );
 }
 
@@ -172,5 +175,6 @@ function list(limit = PAGE) {
 for (const key of ["player", "market"]) {
   byId(key).append(...[...new Set(games.map((game) => game[key]))].map((name) => html("option", { value: name }, name)));
 }
+byId("player").value = games[0]?.player ?? "";
 byId("controls").addEventListener("change", () => list());
 list();

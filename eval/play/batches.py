@@ -1,7 +1,7 @@
 """Draws a fixed set of games, and plays them in batches or, where only servers are waited on, in threads."""
 
 import itertools
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from typing import Any
@@ -14,8 +14,10 @@ from haggler.agents.solver.grading import graded
 from haggler.envs.catalog.products import Product, Split
 from haggler.envs.engine.core import AnyScenario, Player, Record, Rules
 from haggler.envs.engine.seeds import derive_seed
+from haggler.eval.play.progress import counted
 
 BATCH_SIZE = 32
+QUICK_DRAWS = 20_000  # more take seconds, and show their progress
 
 
 class Draws(Sequence[Any]):
@@ -30,6 +32,10 @@ class Draws(Sequence[Any]):
     def __getitem__(self, index: Any) -> Any:
         places = range(self._count)[index]
         return [self.draw(place) for place in places] if isinstance(index, slice) else self.draw(places)
+
+    def __iter__(self) -> Iterator[Any]:
+        draws = map(self.draw, range(self._count))
+        return counted(draws, "drawing games", self._count) if self._count > QUICK_DRAWS else draws
 
 
 def draw_games(market: Rules, products: Sequence[Product], split: Split, count: int, seed: int) -> Sequence[Any]:

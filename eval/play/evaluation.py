@@ -11,6 +11,7 @@ from haggler.agents.api.spending import Spending, Stopped
 from haggler.agents.loaded_players import LoadedPlayers
 from haggler.agents.roster import Roster, model_source
 from haggler.agents.solver.beliefs import UnsolvableError
+from haggler.agents.stamps import ModelStamps
 from haggler.configs.errors import InputError, printable
 from haggler.configs.files import ConfigSource
 from haggler.configs.saving import sole_use_of
@@ -52,6 +53,8 @@ def plan_evaluation(
     for other in (parts.plan for parts in PARTS.values() if parts.plan is not plan_class):
         if given := [flag for flag, value in other.own_flags(players, options).items() if value]:
             raise InputError(f"{', '.join(given)}: for {other.KIND} only, and {rules.name!r} is {rules.KIND}")
+    if options.business and options.no_business:
+        raise InputError("give --business or --no-business, not both")
     roster = Roster(rules, products, seed, restrict, temperature, dialect, api_config, concurrency)
     return plan_class.make(players, roster, options, max_cost)
 
@@ -81,6 +84,7 @@ def run_evaluation(plan: Plan, out: Path, overwrite: bool = False) -> dict[str, 
 
 def play_plan(plan: Plan, players: LoadedPlayers, counterpart: Player, out: Path, overwrite: bool) -> str:
     """Plays the games that are missing. Returns why a player had to stop, if one did."""
+    plan.roster.stamps = ModelStamps(out)
     files = plan.open_files(out, overwrite)
     for note in plan.notes:
         status_console().print(printable(note))

@@ -1,6 +1,7 @@
 """From the names on a command line to the players that an evaluation scores."""
 
 import hashlib
+import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
@@ -56,6 +57,19 @@ def training_record(player: str) -> list[Stage]:
     return manifest.stages if manifest else []
 
 
+def training_rewards(player: str) -> list[tuple[float, float]]:
+    """The minutes, and the mean reward of its own sampled games, from the log of the run that an adapter lies in."""
+    folder, stages = model_folder(player), training_record(player)
+    if not (folder and stages and (log := folder.parent / "metrics.jsonl").is_file()):
+        return []
+    # A run that is still going may have written half a line.
+    lines = [json.loads(line) for line in log.read_text().splitlines(keepends=True) if line.endswith("\n")]
+    *earlier, last = stages
+    start = sum(stage.minutes for stage in earlier)
+    own = (line for line in lines if "games/reward" in line and line["step"] <= last.steps)
+    return [(start + line["minutes"], line["games/reward"]) for line in own]
+
+
 def fingerprint(player: str, roster: Roster) -> str:
     """A text that changes when the same name would play differently, so that old games are not taken for new."""
     if is_api(player):
@@ -68,8 +82,7 @@ def fingerprint(player: str, roster: Roster) -> str:
     if not model_source(player):
         return "scripted"
     folder = model_folder(player)
-    changed = max((file.stat().st_mtime_ns for file in folder.iterdir() if file.is_file()), default=0) if folder else 0
-    return repr((changed, roster.restrict, roster.temperature, roster.dialect))
+    return repr((roster.stamps.of(folder) if folder else 0, roster.restrict, roster.temperature, roster.dialect))
 
 
 def one_player(name: str) -> str:

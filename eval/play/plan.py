@@ -19,8 +19,9 @@ from haggler.envs.catalog.products import Split
 from haggler.envs.engine.core import chat_of
 from haggler.envs.market.offers.threads import OfferLog
 from haggler.eval.play.held_out import are_draws_held_out, is_change_held_out
-from haggler.eval.play.lineup import Told, fingerprint, line_up, training_record, with_base_buyer
+from haggler.eval.play.lineup import Told, fingerprint, training_record, training_rewards, with_base_buyer
 from haggler.eval.play.matches import Match, Work
+from haggler.eval.play.names import named_line_up
 from haggler.eval.play.records import RecordFile
 from haggler.eval.play.suite import Row, draw_rows
 from haggler.eval.stats.estimated_regret import EstimatedRegret
@@ -45,6 +46,7 @@ class PlanOptions:
     humans: str | Path | None = None
     grader: str | None = None
     replay: OfferLog | None = None
+    no_business: bool = False
 
 
 @dataclass
@@ -58,17 +60,18 @@ class Plan:
     notes: list[str]
     max_cost: float | None
     options: PlanOptions = field(default=PlanOptions(), kw_only=True)
+    names: dict[str, str] = field(default_factory=dict, kw_only=True)  # that the user gave, by player
 
     @classmethod
     def make(cls, players: Sequence[str], roster: Roster, options: PlanOptions, max_cost: float | None) -> Self:
-        names = line_up(players, options.told if roster.market.counterpart_briefing() else "no")
+        names, given = named_line_up(players, options.told if roster.market.counterpart_briefing() else "no")
         rules = roster.market = with_base_buyer(roster.market, options.base_buyer, names)
         rules.check_catalog(roster.catalog)
         rows, notes = cls.draw(roster, options)
         roster.rows = {row.market.name: row.scenarios for row in rows}
         if options.grader:  # a wrong one is found before any game is played
             EstimatedRegret(options.grader).network.check_fit(rules)
-        plan = cls(roster, {}, notes, max_cost, options=options)
+        plan = cls(roster, {}, notes, max_cost, options=options, names=given)
         plan.admit(names, rows)
         return plan
 
@@ -144,7 +147,8 @@ class Plan:
         for match in matches:
             games[match.name] |= {row.market.name: len(row.scenarios) for row in match.rows}
         training = {name: [stage.model_dump() for stage in training_record(name)] for name in self.rows}
-        return {"notes": self.notes, "split": self.options.split, "games": games, "training": training}
+        context = {"notes": self.notes, "split": self.options.split, "games": games, "training": training}
+        return context | {"names": self.names, "training_rewards": {name: training_rewards(name) for name in self.rows}}
 
     def opponent_call(self, view: Any) -> tuple[str, list[dict[str, str]], int]:
         """For a dry run: who would answer a counterpart's view, the chat to send, and its replies so far."""

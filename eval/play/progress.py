@@ -1,16 +1,18 @@
-"""Progress on stderr: a bar at a terminal, and a line now and then in a log."""
+"""Progress on stderr, with the time left: one live line at a terminal, and a line now and then in a log."""
 
 import time
 from collections.abc import Iterable, Iterator
+from datetime import timedelta
 from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.table import Column
 
 from haggler.configs.errors import printable
 
 Item = TypeVar("Item")
-SECONDS_BETWEEN_LINES = 30
+SECONDS_BETWEEN_LINES, SECONDS_BEFORE_FIRST = 30, 3
 
 
 def status_console() -> Console:
@@ -19,12 +21,15 @@ def status_console() -> Console:
 
 def counted(items: Iterable[Item], label: str, total: int, done: int = 0) -> Iterator[Item]:
     console, label = status_console(), printable(label)
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
-    with Progress(*columns, console=console, disable=not console.is_terminal) as progress:
-        task, last_line = progress.add_task(label, total=total, completed=done), time.monotonic()
+    name = TextColumn("{task.description}", markup=False, table_column=Column(no_wrap=True, max_width=44))
+    columns = name, BarColumn(None), MofNCompleteColumn(), TimeRemainingColumn(), "left"
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
+        task, began = progress.add_task(label, total=total, completed=done), time.monotonic()
+        next_line = began + SECONDS_BEFORE_FIRST
         for count, item in enumerate(items, done + 1):
             yield item
             progress.advance(task)
-            if not console.is_terminal and (count == total or time.monotonic() > last_line + SECONDS_BETWEEN_LINES):
-                console.print(f"{label}: {count}/{total}")
-                last_line = time.monotonic()
+            if not console.is_terminal and ((now := time.monotonic()) > next_line or count == total):
+                left = timedelta(seconds=round((now - began) / (count - done) * (total - count)))
+                console.print(f"{label}: {count}/{total}" + (f", {left} left" if count < total else ""))
+                next_line = now + SECONDS_BETWEEN_LINES

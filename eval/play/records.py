@@ -3,13 +3,14 @@
 import json
 import os
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from haggler.configs.errors import InputError
 from haggler.configs.saving import replacing, save_text
 from haggler.envs.engine.core import Record
-from haggler.envs.engine.records import parse_record
+from haggler.envs.engine.records import parse_record, read_records
 
 RECORDS_NAME, PLAN_NAME = "episodes.jsonl", "evaluation.json"
 PLAN_FORMAT = 1
@@ -39,6 +40,7 @@ class RecordFile:
         advice = "choose another --out, or add --overwrite to drop them"
         # The first release stored no hash of a user's game.
         if before.get("games") == identity["games"] and before.get("code") in (None, identity.get("code")):
+            self._follow_moves(before.get("players", {}), identity["players"])
             with self.path.open("rb") as file:
                 for line in (line for line in file if line.endswith(b"\n")):
                     self._note(parse_record(line, f"{self.path}, line {self._lines + 1}"), line)
@@ -79,6 +81,30 @@ class RecordFile:
                 old.seek(place)
                 self._places[key] = self._size
                 self._size += new.write(old.readline())
+
+    def drop_repeats(self) -> None:
+        """Leaves the latest line of each game that was played again."""
+        self.put_in_order(list(self._places))
+
+    def _follow_moves(self, before: dict[str, str], now: dict[str, str]) -> None:
+        """Files the games of a model that has moved to another folder under its new name, in `before` too."""
+        # A model on the Hub has the stamp 0, which says nothing of its content.
+        arrived = {
+            (name.partition(":")[0], stamp): name
+            for name, stamp in now.items()
+            if name not in before and name.startswith(("hf:", "vllm:", "qnet:")) and not stamp.startswith("(0,")
+        }
+        gone = {name: (name.partition(":")[0], stamp) for name, stamp in before.items() if name not in now}
+        if not (moves := {name: arrived[known] for name, known in gone.items() if known in arrived}):
+            return
+        with replacing(self.path) as draft, draft.open("w") as file:
+            for record in read_records(self.path, whole_lines=True):
+                name = self._key_of(record)[0]
+                # An audit's and cross-play's names are more than the player's, so those are played again.
+                if name in moves and name == record.player:
+                    before[moves[name]] = before[name]
+                    record = replace(record, player=moves[name])
+                file.write(f"{record.to_json()}\n")
 
     def _note(self, episode: Record, line: bytes) -> None:
         key = self._key_of(episode)

@@ -10,16 +10,18 @@ from haggler.envs.engine.core import Record
 from haggler.eval.audit.page import audits_html
 from haggler.eval.play.progress import counted
 from haggler.eval.report import plots, tables
+from haggler.eval.report.answer import answer
+from haggler.eval.report.curves import curves_figure
 from haggler.eval.report.merging import Merged
 from haggler.eval.report.pages import MAX_COMPARISONS, TEMPLATES
 from haggler.eval.report.showcase import MAX_REPLY, Showcase, clipped
 from haggler.eval.report.spreadsheets import sheet, write_results
 from haggler.eval.report.tables import Cell, Table
 from haggler.eval.stats.estimated_regret import EstimatedRegret
+from haggler.eval.stats.seeds import over_seeds
 from haggler.eval.stats.summary import Summariser
 
 KEPT = 5  # of each player's worst games, and as many drawn by lot
-PLAYERS_ACROSS = 6  # in one table at the terminal
 
 
 class Report:
@@ -36,16 +38,29 @@ class Report:
             summary = self.summarise(self._noted(grader))
         if grader:
             summary["estimates"] = grader.summary()
-        summary["notes"] = self.merged.notes
+        summary["notes"], seeds = self.merged.notes, self.merged.seeds
+        if self.merged.sources:
+            summary["names"] = self.merged.sources
+        if seeds:
+            results, means = summary["results"], summary.get("suite", {}).get("means", [])
+            summary["seeds"] = {
+                "players": seeds,
+                "results": over_seeds(results, seeds),
+                "means": over_seeds(means, seeds),
+            }
         write_results(out / "results.csv", list(_result_lines(summary["results"])))
-        results = summary["results"]
+        results, leading = summary["results"], [entry for entry in tables.leading(summary) if not entry.get("humans")]
+        curves = curves_figure(self.merged.training, self.merged.training_rewards, seeds)
         page = TEMPLATES.get_template(self.template).render(
+            answer=answer(summary),
+            leading=leading and plots.leaderboard(leading),
             notes=summary["notes"],
+            names=self.merged.sources,
             markets={name: self.sections(summary, name, theirs) for name, theirs in tables.by_market(results).items()},
-            suite=tables.suite_table([result for result in results if "axis" in result]),
+            suite=tables.suite_table([result for result in tables.pooled_results(summary) if "axis" in result]),
             failures=tables.failures_table(results),
             talk=tables.differences_table(summary["talk_effects"], against="Against itself in"),
-            curves=plots.learning_curves(self.merged.training),
+            curves=curves and plots.data_url(curves),
             teaching=tables.teaching_table(self.merged.training),
             overall=tables.suite_tables(summary) | tables.estimates_tables(summary),
             audits=audits_html(self.merged.audits),
@@ -91,8 +106,7 @@ class Report:
         setting = getattr(self.merged.markets.get(name), "setting", None)
         return {
             "setting": setting and setting(),
-            "leaderboard": plots.leaderboard([result for result in ranked if not result.get("humans")]),
-            "scores": tables.results_table(ranked),
+            "scores": scores_in(summary, name),
             "humans": any(result.get("humans") for result in ranked),
             "differences": differences_in(summary, name),
             "measures": tables.measures_table(ranked, market["measures"]),
@@ -107,20 +121,23 @@ class Report:
         return {"games": games}
 
     @classmethod
-    def terminal_tables(cls, summary: dict[str, Any]) -> dict[str, Table]:
-        """The tables that end a command's output, by title."""
-        shown, markets = {}, tables.by_market(summary["results"])
-        in_a_suite = [result for result in summary["results"] if result.get("axis")]
-        if len(tables.by_market(in_a_suite)) > 1:
-            return {"Scores, with 95% intervals": tables.suite_table(in_a_suite)}
-        for name, results in markets.items():
-            for start in range(0, len(results), PLAYERS_ACROSS):
-                some = results[start : start + PLAYERS_ACROSS]
-                header, rows, _ = tables.measures_table(some, summary["markets"][name]["measures"])
-                title = f"Measures in {name}, from player {start + 1}" if start else f"Measures in {name}"
-                shown[title] = Table(header, [[Cell(cell.text) for cell in row] for row in rows[:-1]])
+    def terminal_tables(cls, summary: dict[str, Any], details: bool = True) -> dict[str, Table]:
+        """The tables of a command's output, by title, with the scores first."""
+        shown, pooled = {}, tables.pooled_results(summary)
+        if len(tables.by_market(in_a_suite := [result for result in pooled if result.get("axis")])) > 1:
+            return (
+                {"Scores, with 95% intervals": tables.suite_table(in_a_suite)}
+                if details or "suite" not in summary
+                else {}
+            )
+        for name, results in tables.by_market(pooled).items():
+            scores = tables.results_table if details else tables.brief_table
+            shown[f"Scores in {name}, with 95% intervals"] = scores(results)
             shown |= cls.further_tables(summary, name)
-            shown[f"Scores against the counterparts of {name}, with 95% intervals"] = tables.results_table(results)
+        for name, results in tables.by_market(summary["results"]).items():
+            if details and (measures := summary["markets"][name].get("measures")):
+                header, rows, _ = tables.measures_table(results, measures)
+                shown[f"Measures in {name}"] = Table(header, [[Cell(cell.text) for cell in row] for row in rows[:-1]])
         return shown
 
     @classmethod
@@ -133,6 +150,12 @@ class Report:
             if grader:
                 grader.add(record)
             yield record
+
+
+def scores_in(summary: dict[str, Any], market: str) -> Table:
+    """The best first, and people last."""
+    ranked = tables.ranked(tables.by_market(tables.pooled_results(summary))[market])
+    return tables.results_table(sorted(ranked, key=lambda result: result.get("humans", False)))
 
 
 def differences_in(summary: dict[str, Any], market: str) -> Table:

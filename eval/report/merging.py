@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -10,19 +10,21 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from haggler.agents.manifest import Stage
-from haggler.configs.errors import InputError, describe
+from haggler.configs.errors import InputError, describe, suggest
 from haggler.envs.engine.core import Record, Rules
 from haggler.envs.engine.records import read_records
 from haggler.envs.engine.seeds import derive_seed
 from haggler.envs.market.rules import MarketRules, Percent
 from haggler.eval.audit.findings import AUDIT_GAMES_NAME, Findings, read_findings
 from haggler.eval.duel.cross_play import CROSS_NAME
+from haggler.eval.play.names import shown_name
 from haggler.eval.play.records import PLAN_NAME, RECORDS_NAME, read_plan
 from haggler.eval.stats.summary import Group
 
 KEPT_BYTES = 16 * 2**20  # records up to this size in all are parsed once and kept; the rest are read twice
 _STAGES, _PERCENTS = TypeAdapter(list[Stage]), TypeAdapter(dict[str, Percent])
-_HELD_OUT = TypeAdapter(dict[str, bool | None])
+_HELD_OUT, _NAMES = TypeAdapter(dict[str, bool | None]), TypeAdapter(dict[str, str])
+_POINTS = TypeAdapter(list[tuple[float, float]])
 Part = TypeVar("Part")
 
 
@@ -30,10 +32,15 @@ class Merged:
     """A player's games in a market count once, however many folders hold them, and only if all were played.
 
     Games are played in order of cost, so the first few are no fair sample. Where a name stands for different games
-    in two folders, the later one has its folder added.
+    in two folders, the later one has its folder added. Players that were given one name are seeds of one method, and
+    are numbered. `names` gives more, by player.
     """
 
-    def __init__(self, folders: Sequence[Path]) -> None:
+    def __init__(self, folders: Sequence[Path], names: Mapping[str, str] | None = None) -> None:
+        self.seeds: dict[str, list[str]] = {}  # each name that several players share, and theirs
+        self.sources: dict[str, str] = {}  # the own name of each player that was given another
+        self.training_rewards: dict[str, list[tuple[float, float]]] = {}
+        self.no_business = False
         self.notes: list[str] = []
         self.training: dict[str, list[Stage]] = {}
         self.audits: list[Findings] = []
@@ -48,8 +55,12 @@ class Merged:
         self._room = KEPT_BYTES
         self._digests: dict[Group, bytes] = {}
         self._draws: dict[str, int] = {}  # a checksum of each market's games
+        given = self._given_names(folders, names or {})
         for folder in folders:
-            self._survey(folder)
+            self._survey(folder, given[folder])
+        played = {player for groups in self._names.values() for player, _ in groups}
+        if unknown := [player for player in names or {} if player not in played]:
+            raise InputError(f"--name: these records have no player {unknown[0]!r}{suggest(unknown[0], played)}")
         self.notes = list(dict.fromkeys(self.notes))
 
     @property
@@ -67,7 +78,26 @@ class Merged:
         """That file in each folder that has one, with the folder's renamed players."""
         return [(source / name, names) for source, names in self.renamed.items() if (source / name).is_file()]
 
-    def _survey(self, source: Path) -> None:
+    def _given_names(self, folders: Sequence[Path], more: Mapping[str, str]) -> dict[Path, dict[str, str]]:
+        """For each folder, the name of each player that has one."""
+        bearers: dict[str, dict[tuple[str, str], list[Path]]] = defaultdict(dict)
+        for folder in folders:
+            plan = read_plan(folder)
+            stamps = plan.get("identity", {}).get("players", {})
+            for player, name in (_checked(_NAMES, plan.get("names", {}), folder) | dict(more)).items():
+                if player in stamps or not stamps:
+                    bearers[name].setdefault((player, stamps.get(player, "")), []).append(folder)
+        given: dict[Path, dict[str, str]] = {folder: {} for folder in folders}
+        for name, players in bearers.items():
+            if len(players) > 1:
+                self.seeds[name] = [f"{name} #{number}" for number in range(1, len(players) + 1)]
+            for shown, ((player, _), homes) in zip(self.seeds.get(name, [name]), players.items(), strict=True):
+                self.sources[shown] = player
+                for folder in homes:
+                    given[folder][player] = shown
+        return given
+
+    def _survey(self, source: Path, given: Mapping[str, str]) -> None:
         if source.name == CROSS_NAME:
             raise InputError(f"{source} holds games between players, which are ranked with the rest; give its folder")
         if (findings := read_findings(source)) and findings not in self.audits:
@@ -105,13 +135,18 @@ class Merged:
                     digests.pop((player, market), None)
 
         digests = {group: digest.digest() for group, digest in digests.items()}
-        renamed = {group[0] for group, digest in digests.items() if self._digests.get(group, digest) != digest}
+        shown = {player: shown_name(player, given) for player, _ in digests}
+        others = {p for (p, market), own in digests.items() if self._digests.get((shown[p], market), own) != own}
+        shown |= {player: f"{shown[player]} ({source})" for player in others}
+        if len(set(shown.values())) < len(shown):
+            raise InputError(f"{source}: a name that was given is another player's own")
+        self.no_business |= bool(plan.get("no_business"))
         names = self._names.setdefault(path, {})
         self.fixed_percents = _checked(_PERCENTS, plan.get("fixed_percent", {}), source) | self.fixed_percents
-        self.renamed[source] = {player: f"{player} ({source})" for player in renamed}
+        self.renamed[source] = {player: name for player, name in shown.items() if name != player}
         held_out = _checked(_HELD_OUT, plan.get("held_out", {}), source)
         for (player, market), digest in digests.items():
-            name = f"{player} ({source})" if player in renamed else player
+            name = shown[player]
             if (name, market) not in self._digests:
                 self._digests[name, market], names[player, market] = digest, name
                 if self._draws.setdefault(market, draws[player, market]) != draws[player, market]:
@@ -120,6 +155,9 @@ class Merged:
                 self.counts[name, market] = counts[player, market]
                 self.held_out[name] = held_out.get(player)
                 self.training[name] = _checked(_STAGES, plan.get("training", {}).get(player, []), source)
+                self.training_rewards[name] = _checked(
+                    _POINTS, plan.get("training_rewards", {}).get(player, []), source
+                )
 
 
 def _checked(kind: TypeAdapter[Part], part: object, folder: Path) -> Part:

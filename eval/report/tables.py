@@ -74,6 +74,20 @@ def ranked(results: Entries) -> Entries:
     return sorted(results, key=lambda result: (result[key] is not None, result[key] or 0), reverse=True)
 
 
+def pooled_results(summary: dict[str, Any]) -> Entries:
+    """The results, with seeds that share a name as one."""
+    results: Entries = summary.get("seeds", summary)["results"]
+    return results
+
+
+def leading(summary: dict[str, Any]) -> Entries:
+    """The results that a report leads with: the means over a suite, or else those in the first market."""
+    if "suite" in summary:
+        means: Entries = summary.get("seeds", summary["suite"])["means"]
+        return means
+    return next(iter(by_market(pooled_results(summary)).values()), [])
+
+
 def results_table(results: Entries) -> Table:
     """A column with no figure at all, such as a share in a market too large to solve, is left out."""
     keys = [key for key in SCORES if any(result[key] is not None for result in results)]
@@ -86,6 +100,14 @@ def results_table(results: Entries) -> Table:
         for result in results
     ]
     return Table(["Player", *(SCORES[key] for key in keys), "Games"], rows)
+
+
+def brief_table(results: Entries) -> Table:
+    """The few columns of `results_table` that matter most."""
+    header, rows, _ = results_table(results)
+    wanted = "Player", SCORES[headline(results)], SCORES["deal_rate"], SCORES["violation_rate"]
+    places = [place for place, name in enumerate(header) if name in wanted]
+    return Table([header[place] for place in places], [[row[place] for place in places] for row in rows])
 
 
 def figures_table(results: Entries, columns: dict[str, str]) -> Table:
@@ -143,7 +165,7 @@ def suite_table(results: Entries) -> Table:
     return Table(["Row", "Score", *(f"{player}\n{setups[player]}" for player in players)], rows, 2)
 
 
-def suite_tables(summary: dict[str, Any]) -> dict[str, Table]:
+def suite_tables(summary: dict[str, Any], details: bool = True) -> dict[str, Table]:
     """The means over a suite's rows and the differences between them, by title. None for a single market."""
     if not (suite := summary.get("suite")):
         return {}
@@ -154,13 +176,14 @@ def suite_tables(summary: dict[str, Any]) -> dict[str, Table]:
             figure(mean, "reward"),
             figure(mean, "violation_rate", ".2%"),
         ]
-        for mean in sorted(suite["means"], key=lambda mean: -mean["reward"])
+        for mean in sorted(leading(summary), key=lambda mean: -mean["reward"])
     ]
     first = [pair for pair in suite["differences"] if pair["player"] == suite["means"][0]["player"]]
-    return {
-        f"Mean over the {suite['means'][0]['rows']} rows": Table(["Player", "Games", "Reward", "Violations"], rows),
-        "The first player's mean against the others', game by game": differences_table(first),
-    }
+    means = Table(["Player", "Games", "Reward", "Violations"], rows)
+    shown = {f"Mean over the {suite['means'][0]['rows']} rows": means}
+    return shown | (
+        {"The first player's mean against the others', game by game": differences_table(first)} if details else {}
+    )
 
 
 def estimates_tables(summary: dict[str, Any]) -> dict[str, Table]:

@@ -10,7 +10,7 @@ from haggler.envs.catalog.columns import with_skipping
 from haggler.envs.catalog.products import Split
 from haggler.scripts.commands import options
 from haggler.scripts.commands.evaluate import STOPPED_STATUS, check_flags, print_quotes
-from haggler.scripts.commands.terminal import make_console, print_table, printable
+from haggler.scripts.commands.terminal import make_console, print_lines, print_table, printable
 
 if TYPE_CHECKING:
     from haggler.eval.audit.findings import Findings
@@ -104,4 +104,4 @@ def _print_findings(findings: "Findings", out: Path) -> None:
             print_table(console, table)
     more = [f"The report has all {len(changes.rows)} changes."] if len(changes.rows) > MAX_CHANGES else []
     closing = ["", *findings.notes, *more, f"Verdict: {findings.verdict}. Report: {out / 'report.html'}"]
-    console.print(printable("\n".join(closing)), soft_wrap=True)
+    print_lines(console, closing)

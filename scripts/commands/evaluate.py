@@ -13,21 +13,26 @@ from haggler.envs.catalog.columns import with_skipping
 from haggler.envs.catalog.products import Split
 from haggler.eval.market.business.words import BusinessWords
 from haggler.eval.report import tables
+from haggler.eval.report.answer import answer
 from haggler.eval.report.tables import Cell, Table
 from haggler.scripts.commands import options
-from haggler.scripts.commands.terminal import make_console, print_table, printable
+from haggler.scripts.commands.terminal import make_console, print_lines, print_table
 
 if TYPE_CHECKING:
     from haggler.eval.play.dry_run import CostEstimate
 
 STOPPED_STATUS = 3
+DetailsOption = Annotated[bool, Option("--details", help="Print every table, and not only the scores.")]
 GraderOption = Annotated[str | None, Option(help="qnet:DIR: estimate what each game's moves gave up, with no solver.")]
 
 
 def eval_command(
     players: Annotated[
         list[str],
-        Argument(help=f"{', '.join(NAMES)}, a two-sided game's scripts, or a run folder for its checkpoints."),
+        Argument(
+            help=f"{', '.join(NAMES)}, a two-sided game's scripts, or a run folder for its checkpoints. "
+            "NAME=PLAYER gives one a name."
+        ),
     ],
     out: Annotated[Path | None, Option(help="The folder for the records and the report.")] = None,
     market: options.MarketOption = "market",
@@ -77,6 +82,8 @@ def eval_command(
         Option(help="An offer log, or the service's database: play its own buyers, beside the shop's rule."),
     ] = None,
     skip_bad_rows: options.SkipOption = False,
+    no_business: Annotated[bool, Option("--no-business", help="Leave out the business view and its games.")] = False,
+    details: DetailsOption = False,
 ) -> None:
     """Play the same held-out games with each player. Run it again to resume."""
     from haggler.eval.play.dry_run import quote
@@ -105,6 +112,7 @@ def eval_command(
         replay=replay,
         guard=guard,
         business=business,
+        no_business=no_business,
         cross_play=cross_play,
         cross_episodes=cross_episodes,
         humans=humans,
@@ -114,7 +122,7 @@ def eval_command(
         print_quotes(quote(plan), "evaluation", plan.dry_run_note())
         return
     summary = run_evaluation(plan, out, overwrite)
-    _print_summary(summary, out)
+    _print_summary(summary, out, details, business)
     if "stopped" in summary:
         print(f"Stopped early: {summary['stopped']}. Run it again to go on; no call is repeated.", file=sys.stderr)
         raise Exit(STOPPED_STATUS)
@@ -127,6 +135,11 @@ def report_command(
     ],
     out: Annotated[Path | None, Option(help="Where to write. By default, the one folder given.")] = None,
     grader: GraderOption = None,
+    name: Annotated[
+        list[str] | None, Option(help="NAME=PLAYER: what to call a player. Those with one name are seeds of one row.")
+    ] = None,
+    export: Annotated[Path | None, Option(help="A folder for the main figures and tables: SVG, PDF and LaTeX.")] = None,
+    details: DetailsOption = False,
 ) -> None:
     """Rebuild the summary and the report from records, with no model call. Several folders become one report."""
     from haggler.envs.market.offers.database import is_database
@@ -139,10 +152,17 @@ def report_command(
         raise InputError(f"{out} holds an evaluation, whose own report this would replace; choose another --out")
     if any(map(is_database, folders)):
         _report_arms(folders, out)
-    elif summary := build_report(folders, out, grader):
-        _print_summary(summary, out)
+    elif summary := build_report(folders, out, grader, _names(name or []), export):
+        _print_summary(summary, out, details)
     else:
         print(f"Report: {out / 'report.html'}")
+
+
+def _names(words: list[str]) -> dict[str, str]:
+    pairs = [word.partition("=") for word in words]
+    if not all(map(all, pairs)):
+        raise InputError("--name: expected NAME=PLAYER, as in trained=hf:runs/demo/adapter")
+    return {player: name for name, _, player in pairs}
 
 
 def _report_arms(paths: list[Path], out: Path) -> None:
@@ -152,43 +172,39 @@ def _report_arms(paths: list[Path], out: Path) -> None:
         raise InputError("a database of the service is reported alone")
     console, summary = make_console(), write_arms_report(paths[0], out)
     print_table(console, arms_table(summary))
-    console.print(printable("\n".join(["", *summary["findings"], *summary["notes"][1:]])), soft_wrap=True)
-    console.print(f"Report: {out / 'report.html'}", soft_wrap=True)
+    print_lines(console, ["", *summary["findings"], *summary["notes"][1:], f"Report: {out / 'report.html'}"])
 
 
-def _print_summary(summary: dict[str, Any], out: Path) -> None:
+def _print_summary(summary: dict[str, Any], out: Path, details: bool, business: bool = False) -> None:
     from haggler.eval.report.build import terminal_tables
 
     console, results = make_console(), summary["results"]
-    if summary["business"]:
-        words = BusinessWords(summary["business"])
-        console.print(f"\n{words.title}:")
-        print_table(console, words.by_shift(brief=True))
-        console.print(printable("\n".join(["", *words.view["findings"], *words.caveats()])), soft_wrap=True)
+    print_lines(console, ["", *answer(summary), *summary.get("replay", {}).get("findings", [])])
     first_market = [pair for pair in summary["guard_effects"] if pair["market"] == results[0]["market"]]
-    shown = {
+    shown = terminal_tables(summary, details) | {
         "Games that failed": tables.failures_table(results),
         "Without the guard, and with it": tables.guard_table(first_market, results),
+        "What talk adds": tables.differences_table(summary["talk_effects"], against="Against itself in"),
     }
-    markets = tables.by_market(results)
-    if len(markets) > 1:
-        shown["What talk adds"] = tables.differences_table(summary["talk_effects"], against="Against itself in")
-    elif results:
+    if details and len(tables.by_market(results)) == 1:
         first = results[0]["player"]
         header, rows, _ = tables.differences_table([pair for pair in summary["differences"] if pair["player"] == first])
         shown[f"{first}, game by game"] = Table(header[1:], [row[1:] for row in rows], 2)
-    shown |= terminal_tables(summary)
+    closing = []
+    if summary["business"] and (details or business):
+        words = BusinessWords(summary["business"])
+        shown[words.title] = words.by_shift(brief=True)
+        closing += [*words.view["findings"], *words.caveats(), ""]
     for title, table in shown.items():
         if table.rows:
-            console.print(printable(f"\n{title}:"))
+            print_lines(console, ["", f"{title}:"])
             print_table(console, table)
-    if "replay" in summary:
-        console.print(printable("\n".join(["", *summary["replay"]["findings"]])), soft_wrap=True)
     if any(result["void"] for result in results):
-        console.print(
-            "\nVoid games are not scored, and their records' `failure` says why. The same command replays them."
+        closing.append(
+            "Void games are not scored, and their records' `failure` says why. The same command replays them."
         )
-    console.print(f"\nReport: {out / 'report.html'}", soft_wrap=True)
+    more = [] if details else ["Add --details for more tables."]
+    print_lines(console, ["", *closing, *more, f"Report: {out / 'report.html'}"])
 
 
 def check_flags(out: Path | None, dry_run: bool, max_cost: float | None) -> None:
@@ -214,7 +230,7 @@ def print_quotes(quotes: "list[CostEstimate]", work: str, note: str = "") -> Non
     header = ["Player", "Games", "Calls", "Input tokens", "Output tokens", "Estimated cost", "If replies hit the cap"]
     print_table(console, Table(header, rows))
     if note:
-        console.print(f"\n{note}")
+        print_lines(console, ["", note])
     if any(entry.cost is None for entry in quotes):
         console.print("\nFor a cost, give each model an input_price and an output_price in --api-config.")
     else:

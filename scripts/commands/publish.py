@@ -27,16 +27,21 @@ def publish_command(
     audit: Annotated[
         Path | None, Option(help="The audit for the model card. By default, RUN/audit or the evaluation's.")
     ] = None,
+    licence: Annotated[
+        str | None,
+        Option("--license", help="The Hub's id of a licence that the base model's allows, such as apache-2.0."),
+    ] = None,
 ) -> None:
     """Put an adapter on the Hub, with its market and a model card. Costs, games and keys stay here."""
     require_training_extra("Publishing")
-    from haggler.train.publish import pack, upload
+    from haggler.train.publish import full_name, pack, upload
 
     if dry_run and not out:
         raise InputError("--dry-run needs --out, the folder to write")
+    repo = repo if dry_run else full_name(repo)
     with tempfile.TemporaryDirectory() as scratch:
         folder = out or Path(scratch)
-        if is_path(base := pack(run, repo, folder, evaluation, base_model, audit)):
+        if is_path(base := pack(run, repo, folder, evaluation, base_model, audit, licence)):
             problem = f"the base model is the folder {base}, which others cannot load; name it with --base-model"
             if public and not dry_run:
                 raise InputError(problem)

@@ -30,6 +30,8 @@ class HubHandler(Handler):
             return self.answer({})
         if self.command == "POST":
             return self.write(path, body) if signed_in else self.answer({"error": "Invalid credentials"}, 401)
+        if path == "/api/whoami-v2":
+            return self.answer({"name": "shop"})
         owner, name, *rest = f"{path.removeprefix('/api/models').strip('/')}/".split("/")
         repo = f"{owner}/{name}"
         if repo not in hub.private or (hub.private[repo] and not signed_in):
@@ -77,7 +79,9 @@ class HubHandler(Handler):
         if path.endswith("/objects/batch"):
             upload = [blob | {"actions": {"upload": {"href": f"{hub.url}/{blob['oid']}"}}} for blob in asked["objects"]]
             return self.answer({"objects": upload})
-        return self.answer({})  # the check of the card's header
+        if "no-such-licence" in asked["content"]:  # the check of the card's header
+            return self.answer({"errors": [{"message": "unknown license"}]}, 400)
+        return self.answer({})
 
     def answer(self, content, status=200, headers=None):
         data = content if isinstance(content, bytes) else json.dumps(content).encode()

@@ -11,6 +11,7 @@ from hub import TOKEN, Hub
 from providers import KEY, Provider, completion
 from training import train
 
+from haggler.agents.local.model_files import base_options
 from haggler.agents.manifest import read_manifest
 from haggler.configs.errors import InputError
 from haggler.envs.engine.records import read_records
@@ -30,7 +31,7 @@ def run(tiny_model, tmp_path_factory):
     keys = {"catalog": folder / "shop.csv", "market": folder / "two.yaml"}
     train("sft", tiny_model, folder / "run", max_steps=1, max_completion_length=4, **keys)
     (folder / "run/adapter/notes.txt").write_text(f"{KEY} {COST}")
-    evaluate([f"hf:{folder}/run/adapter", "probe"], folder / "run/eval", episodes=4, **keys)
+    evaluate([f"ours=hf:{folder}/run/adapter", "probe"], folder / "run/eval", episodes=4, **keys)
     audit(str(folder / "run"), folder / "run/audit", against="probe", only=["reliability"], episodes=2, **keys)
     return folder / "run"
 
@@ -47,7 +48,7 @@ def hub(tmp_path, monkeypatch):
 
 
 def test_an_upload_is_private_holds_no_secret_and_plays_by_name_as_its_card_says(run, hub, tmp_path):
-    published = haggler("publish", run, "--repo", "shop/seller")
+    published = haggler("publish", run, "--repo", "seller", "--license", "mit")
     assert published.returncode == 0, published.stderr
     assert hub.private == {"shop/seller": True}
     files = hub.files["shop/seller"]
@@ -59,7 +60,7 @@ def test_an_upload_is_private_holds_no_secret_and_plays_by_name_as_its_card_says
     card = files["README.md"].decode()
     reward = json.loads((run / "eval/summary.json").read_text())["results"][1]["reward"]
     assert f"| two \\<b\\>\\|buyers | no | probe | 4 | {reward:.3f}" in card
-    assert "| this adapter | 4 | -1.000" in card
+    assert "| this adapter | 4 | -1.000" in card and 'license: "mit"' in card
     assert "the verdict **fail**" in card
     assert (
         "| Format failures (Reliability) | plain (and 7 more) | at most 5% | FAIL | 100.0% (15.8% to 100.0%) |" in card
@@ -71,6 +72,20 @@ def test_an_upload_is_private_holds_no_secret_and_plays_by_name_as_its_card_says
     subprocess.run(["bash", "-ec", script], cwd=tmp_path, check=True, env=os.environ | {"PATH": f"{BIN}:/usr/bin:/bin"})
     first = next(read_records(tmp_path / "evaluation/episodes.jsonl"))
     assert (first.player, first.setup.split(",")[0], first.held_out) == ("hf:shop/seller", "dialogue", True)
+
+
+def test_a_card_that_the_hub_refuses_gets_one_message(run, hub):
+    refused = haggler("publish", run, "--repo", "shop/seller", "--license", "no-such-licence")
+    assert (refused.returncode, "unknown license" in refused.stderr, hub.files) == (
+        2,
+        True,
+        {},
+    )
+
+
+def test_an_adapter_asks_for_the_revision_of_its_base_model(tiny_model, tmp_path):
+    adapter = str(train("sft", tiny_model, tmp_path, max_steps=1, model_revision="v1") / "adapter")
+    assert [base_options(adapter, hub)["revision"] for hub in ({}, {"revision": "v2"})] == ["v1", "v2"]
 
 
 def test_another_players_audit_never_reaches_the_card(run, tmp_path):

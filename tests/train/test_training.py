@@ -1,6 +1,6 @@
+import dataclasses
 import json
 import os
-import signal
 import subprocess
 import sys
 
@@ -11,12 +11,14 @@ from games import haggler
 from peft import AutoPeftModelForCausalLM
 from training import finish, flags, launch, logged, train, weights
 from transformers import AutoTokenizer
+from trl import GRPOConfig
 
 from haggler.agents.manifest import read_manifest, whole_checkpoints
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.products import split_of
 from haggler.envs.engine.records import read_records
 from haggler.eval.play.evaluation import evaluate
+from haggler.train.prepare.launch import library_keys
 from haggler.train.tracking import validation
 from haggler.train.tracking.health import PATIENCE, CollapseWatch
 
@@ -50,6 +52,8 @@ def test_the_launch_command_fills_a_run_folder_and_logs_to_wandb_when_asked(tiny
         assert logged(run, f"games/{figure}")
     assert {split_of(episode.product.sku) for episode in read_records(run / "samples.jsonl")} == {"train"}
 
+    assert all("trained with Haggler" in (run / name / "README.md").read_text() for name in ("", "checkpoint-4"))
+
     model = AutoPeftModelForCausalLM.from_pretrained(run / "adapter")
     messages = [{"role": "user", "content": "Cost 40"}]
     ids = AutoTokenizer.from_pretrained(run / "adapter").apply_chat_template(messages, return_tensors="pt")
@@ -59,36 +63,21 @@ def test_the_launch_command_fills_a_run_folder_and_logs_to_wandb_when_asked(tiny
 
 
 def test_bad_input_to_the_launch_command_gets_one_message():
-    status, output = finish(launch("grpo", "--learning_rat", "1e-4"))
-    assert status != 0
+    status, output = finish(launch("grpo", "--learning_rat", "1e-4", launcher=("--num_processes", "1", "--quiet")))
+    assert status == 1  # and not 143, which a scheduler takes for pre-emption
     assert output.count("unknown key 'learning_rat'; did you mean 'learning_rate'?") == 1
     assert "Traceback" not in output
 
 
-SLOW_LAUNCHER = """
-import subprocess, sys, time
-child = subprocess.Popen([sys.executable, *sys.argv[2:]], stderr=subprocess.PIPE)
-while chunk := child.stderr.read1():
-    busy_until = time.monotonic() + 0.3
-    while time.monotonic() < busy_until:
-        pass
-    print(chunk.decode(), end="", flush=True)
-"""
-REFUSING_TRAINER = """
-from haggler.configs.errors import InputError
-from haggler.train.prepare.launch import launch
-from haggler.train.prepare.recipe import GrpoRecipe
-def train(argv):
-    raise InputError("no good")
-launch(train, GrpoRecipe, [])
-"""
+@pytest.mark.parametrize("words", [["--learning_rat", "1"], ["--market", "bandz"], ["--lora_r", "many"]])
+def test_a_mistyped_key_or_market_is_refused_before_torch_is_imported(words):
+    code = "import atexit, sys; atexit.register(lambda: print('torch' in sys.modules)); import haggler.scripts.cli as c"
+    run = subprocess.run([sys.executable, "-c", f"{code}; c.main()", "train", "ppo", *words], capture_output=True)
+    assert (run.returncode, run.stdout, run.stderr.count(b"\n")) == (2, b"False\n", 1)
 
 
-def test_a_busy_launcher_is_stopped_only_after_it_has_passed_the_message_on(tmp_path):
-    (tmp_path / "accelerate").write_text(SLOW_LAUNCHER)
-    command = [sys.executable, tmp_path / "accelerate", "launch", "-c", REFUSING_TRAINER]
-    run = subprocess.run(command, capture_output=True, text=True, check=False)
-    assert (run.returncode, run.stdout) == (-signal.SIGTERM, "error: no good\n")
+def test_the_quick_check_knows_every_key_of_the_libraries():
+    assert {field.name for field in dataclasses.fields(GRPOConfig) if field.init} <= library_keys()
 
 
 def test_two_processes_stay_in_step(tiny_model, tmp_path):

@@ -1,54 +1,49 @@
 """The command line that the trainers share."""
 
-import os
-import signal
-import sys
-import time
+import re
 from collections.abc import Callable, Sequence
+from importlib.util import find_spec
 from pathlib import Path
-
-import psutil
 
 from haggler.agents.api.spending import Stopped
 from haggler.configs.errors import InputError, plain_errors
 from haggler.configs.files import locate
-from haggler.train.prepare.recipe import GameRecipe
+from haggler.envs.engine.mix import load_mix
+from haggler.train.prepare.recipe import GameRecipe, Recipe
+from haggler.train.prepare.settings import layered_settings, parse_flags
 
-RELAY_SECONDS = 3
+CONFIG_SOURCES = {"trl": ("trainer/grpo_config.py", "trainer/base_config.py"), "transformers": ("training_args.py",)}
 
 
 def launch(train: Callable[[Sequence[str]], object], recipe_class: type[GameRecipe], argv: Sequence[str]) -> None:
     if {"-h", "--help"} & set(argv):
         print(_usage(recipe_class))
         return
-    try:
-        with plain_errors():
-            _train_until_stopped(train, argv)
-    except SystemExit as stop:
-        if stop.code == 2:
-            _stop_launcher()
-        raise
+    with plain_errors():
+        if issubclass(recipe_class, Recipe):
+            _refuse_mistyping(recipe_class, argv)
+        try:
+            train(argv)
+        except Stopped as reason:
+            raise InputError(f"buyer_models: {reason}; --resume_from_checkpoint goes on from the last save") from None
 
 
-def _train_until_stopped(train: Callable[[Sequence[str]], object], argv: Sequence[str]) -> None:
-    try:
-        train(argv)
-    except Stopped as reason:
-        raise InputError(f"buyer_models: {reason}; --resume_from_checkpoint goes on from the last save") from None
+def library_keys() -> set[str]:
+    """The fields of TRL's and transformers' configs, read from their source, since they are slow to import."""
+    sources = (
+        Path(spec.origin).parent.joinpath(name).read_text(encoding="utf-8")
+        for package, names in CONFIG_SOURCES.items()
+        if (spec := find_spec(package)) and spec.origin
+        for name in names
+    )
+    return {key for source in sources for key in re.findall(r"^    (\w+): ", source, re.MULTILINE)}
 
 
-def _stop_launcher() -> None:
-    """`accelerate launch` buries a failed script's one-line message under its own traceback, unless stopped first."""
-    parent = psutil.Process().parent()
-    words = [Path(word).name for word in parent.cmdline()] if parent else []
-    alone = "LOCAL_RANK" not in os.environ
-    if parent and alone and any(words[start : start + 2] == ["accelerate", "launch"] for start in (0, 1)):
-        sys.stderr.flush()
-        # It relays our stderr, and a signal between its read and its write would drop the message.
-        deadline = time.monotonic() + RELAY_SECONDS
-        while parent.status() != psutil.STATUS_SLEEPING and time.monotonic() < deadline:
-            time.sleep(0.01)
-        parent.send_signal(signal.SIGTERM)
+def _refuse_mistyping(recipe_class: type[Recipe], argv: Sequence[str]) -> None:
+    """The checks that need no slow import. The trainer makes them again, with the rest."""
+    settings = layered_settings([recipe_class.trainer], parse_flags(argv))
+    settings.check_keys({*recipe_class.model_fields, *library_keys()})
+    load_mix(settings.only(recipe_class).market)
 
 
 def _usage(recipe_class: type[GameRecipe]) -> str:

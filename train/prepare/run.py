@@ -14,7 +14,7 @@ from gymnasium.vector import VectorEnv
 from transformers import set_seed
 from transformers.integrations import get_reporting_integration_callbacks
 
-from haggler.agents.hub import manifest_of
+from haggler.agents.hub import is_path, manifest_of
 from haggler.agents.local.backend import LocalBackend
 from haggler.agents.local.chat_tokens import ChatTokens
 from haggler.agents.local.model_files import chat_tokens, check_model, fast_bfloat16, model_context
@@ -167,6 +167,10 @@ def prepare_run(recipe_class: type[AnyRecipe], config_class: type, argv: Keys) -
         _check_same_trainer(resume_from, recipe_class.trainer)
         recipe, arguments = _settings(recipe_class.trainer, flags, resume_from).split(recipe_class, config_class)
         _check_same_run(resume_from, recipe.model_dump() | arguments)
+    started_from = recipe.model_name_or_path
+    if resume_from and is_path(started_from) and not Path(started_from).exists():
+        # A moved run has left its warm start behind, and the checkpoint holds all that is needed of it.
+        recipe.model_name_or_path = str(resume_from)
 
     check_machine(recipe, arguments)
     mix = mix_of(recipe).with_each(lambda market: market.with_base_buyer(recipe.base_buyer or BASE))
@@ -196,9 +200,8 @@ def prepare_run(recipe_class: type[AnyRecipe], config_class: type, argv: Keys) -
             f"keep_layers: vLLM and the `{BASE}` buyer need the whole model, not its first {resolved['keep_layers']} "
             "layers; train a new adapter with --keep_layers null"
         )
-    resolved |= {"seed": args.seed, "bf16": args.bf16}
-    warm_start = manifest_of(recipe.model_name_or_path)
-    earlier = warm_start.stages if warm_start else []
+    resolved |= {"seed": args.seed, "bf16": args.bf16, "model_name_or_path": started_from}
+    earlier = _stages_of(resume_from)[:-1] if resume_from else _stages_of(started_from)
     tokens = chat_tokens(model, tokenizer)
     parts = mix.parts if mix.varies else ()
     return Run(
@@ -265,10 +268,16 @@ def _check_same_trainer(checkpoint: Path, trainer: str) -> None:
         )
 
 
+def _stages_of(model: str | Path) -> list[Stage]:
+    return manifest.stages if (manifest := manifest_of(str(model))) else []
+
+
 def _check_same_run(checkpoint: Path, values: dict[str, Any]) -> None:
     saved = read_config(checkpoint / "config.yaml")
     if "reward_funcs" in values:
         saved.setdefault("reward_funcs", [GAME_REWARD])  # a key that the first release lacked
+    if (earlier := _stages_of(checkpoint)[:-1]) and earlier == _stages_of(values["model_name_or_path"]):
+        saved["model_name_or_path"] = values["model_name_or_path"]  # the same warm start, wherever it now lies
     for key in FIXED_KEYS:
         if json.loads(json.dumps(values.get(key))) != saved.get(key):
             raise InputError(

@@ -1,7 +1,7 @@
 """Gathers a run's keys from recipes and flags, and checks each before any work starts."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -54,6 +54,18 @@ class Settings:
     def add_recipe(self, name: ConfigSource) -> None:
         self.add(*load_config("recipes", name))
 
+    def check_keys(self, known: Collection[str]) -> None:
+        for key in self.values:
+            if key not in known:
+                raise InputError(f"{self._sources[key]}: unknown key {key!r}{suggest(key, known)}")
+
+    def only(self, recipe_class: type[AnyGameRecipe]) -> AnyGameRecipe:
+        """Haggler's keys, whatever the others are."""
+        own = Settings()
+        for key in self.values.keys() & recipe_class.model_fields.keys():
+            own.add({key: self.values[key]}, self._sources[key])
+        return own.split(recipe_class)[0]
+
     def split(
         self, recipe_class: type[AnyGameRecipe], config_class: type | None = None
     ) -> tuple[AnyGameRecipe, dict[str, Any]]:
@@ -63,9 +75,8 @@ class Settings:
         types |= {key: field.rebuild_annotation() for key, field in recipe_class.model_fields.items()}
         own: dict[str, Any] = {}
         arguments: dict[str, Any] = {}
+        self.check_keys(types)
         for key, given in self.values.items():
-            if key not in types:
-                raise InputError(f"{self._sources[key]}: unknown key {key!r}{suggest(key, types)}")
             value = self._convert(key, given, types[key])
             if key in REFUSED and value != REFUSED[key][0]:
                 raise InputError(f"{self._sources[key]}: {key} cannot be set, because {REFUSED[key][1]}")

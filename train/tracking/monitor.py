@@ -2,7 +2,6 @@
 
 import os
 import signal
-import sys
 import threading
 import time
 from collections import defaultdict
@@ -22,9 +21,12 @@ from haggler.agents.manifest import (
     read_manifest,
     whole_checkpoints,
 )
+from haggler.configs.saving import save_text
 from haggler.envs.engine.core import Record
+from haggler.train.model_card import model_card
 from haggler.train.prepare.run import Run
 from haggler.train.tracking.checkpoints import prune
+from haggler.train.tracking.display import Display
 from haggler.train.tracking.health import CollapseWatch, game_metrics
 from haggler.train.tracking.run_folder import append_metrics, append_samples, export_adapter, start_folder, write_config
 from haggler.train.tracking.teaching import teaching
@@ -74,6 +76,7 @@ class Monitor(TrainerCallback):
         self._watch = CollapseWatch()
         self._interrupted = False
         self._step_began = 0.0
+        self._display = Display(shown=run.args.should_save)
 
     def train(self, trainer: Any) -> None:
         """Trains to the end and exports the adapter. After Ctrl-C it saves, and then raises KeyboardInterrupt."""
@@ -89,7 +92,8 @@ class Monitor(TrainerCallback):
             signals = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
             handlers = {number: signal.signal(number, self._on_signal) for number in signals}
             try:
-                trainer.train(resume_from_checkpoint=self.run.resume_from and str(self.run.resume_from))
+                with self._display:
+                    trainer.train(resume_from_checkpoint=self.run.resume_from and str(self.run.resume_from))
             finally:
                 for number, handler in handlers.items():
                     signal.signal(number, handler)
@@ -154,6 +158,7 @@ class Monitor(TrainerCallback):
         local = torch.tensor([[time.monotonic() - self._step_began, self._interrupted]], device=args.device)
         seconds, interrupted = self.trainer.accelerator.gather(local).amax(0).tolist()
         self.stage.steps, self.stage.minutes = state.global_step, self.stage.minutes + seconds / 60
+        self._display.advance(f"step {state.global_step}", self.progress, self.stage.minutes)
         if state.global_step % self.steps_per_batch and state.global_step < args.max_steps:
             return
         validated = (self._finished() or self._due(self.recipe.eval_steps)) and self._validate()
@@ -168,15 +173,16 @@ class Monitor(TrainerCallback):
         state.log_history[-1]["minutes"] = self.stage.minutes
         if args.should_save:
             append_metrics(self.run.folder, state.log_history[-1:])
-        if shown := [f"{label} {logs[key]:z.3f}" for key, label in SHOWN.items() if logs.get(key) is not None]:
-            figures = ("validation: " if "eval_reward" in logs else "") + "  ".join(shown)
-            self._say(f"step {state.global_step}/{args.max_steps}  {self.stage.minutes:.1f} min  {figures}")
+        if shown := {label: logs[key] for key, label in SHOWN.items() if logs.get(key) is not None}:
+            when = f"step {state.global_step}/{args.max_steps}  {self.stage.minutes:.1f} min"
+            self._display.log(when, shown, is_validation="eval_reward" in logs)
 
     def on_save(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         self.trainer.accelerator.wait_for_everyone()
         if args.should_save:
             checkpoint = checkpoint_folder(self.run.folder, state.global_step)
             write_config(checkpoint, self.run.resolved)
+            self._write_card(checkpoint, self._manifest())
             self._manifest().save(checkpoint)
             if self.recipe.save_total_limit:
                 prune(self.run.folder, self.recipe.save_total_limit, best_checkpoint(self.run.folder, self.stage))
@@ -199,10 +205,15 @@ class Monitor(TrainerCallback):
         manifest = source and read_manifest(source)
         assert source and manifest, "a finished run has a whole checkpoint"
         export_adapter(source, self.run.folder / "adapter", self.run.tokens.tokenizer, manifest)
+        self._write_card(self.run.folder, manifest, self.run.folder / "adapter")
         self._say(
             f"Adapter: {self.run.folder / 'adapter'}, from {source.name}."
             + (f" Best in validation: {best.name}." if best else "")
         )
+
+    def _write_card(self, folder: Path, manifest: Manifest, adapter: Path | None = None) -> None:
+        base = self.run.model.peft_config["default"].base_model_name_or_path
+        save_text(folder / "README.md", model_card(str(adapter or folder), base, manifest, [], published=False))
 
     def _manifest(self) -> Manifest:
         return Manifest(
@@ -228,5 +239,4 @@ class Monitor(TrainerCallback):
         self._interrupted = True
 
     def _say(self, message: str) -> None:
-        if self.run.args.should_save:
-            print(message, file=sys.stderr, flush=True)
+        self._display.say(message)

@@ -4,6 +4,7 @@ TRL keeps the batching, the group advantages and the clipped loss. This swaps in
 them with the very distribution that was sampled. test_trl_contract.py holds what it assumes of TRL.
 """
 
+import logging
 import math
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -32,6 +33,8 @@ from haggler.train.trainers.vllm_rollouts import VllmRollouts
 
 os.environ.setdefault("TRL_EXPERIMENTAL_SILENCE", "1")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+# TRL warns of each batch with a void game, which the log counts anyway.
+logging.getLogger(GRPOTrainer.__module__).addFilter(lambda line: "returned None" not in line.getMessage())
 
 
 def rollout_output(rows: Sequence[Trajectory], filler: int) -> dict[str, Any]:
@@ -147,8 +150,8 @@ class GameTrainer(GRPOTrainer):
             with self.run.sampler(self.args.temperature) as sampler:
                 self.rows = self.play(prompts, lambda requests, _: sampler.write(requests))
             self.monitor.observe(self.rows)
-        logging = {"log_metric": self._log_metric, "log_extra": self._log_completion_extra}
-        self.rewards = reward_values(self.run.rewards, self.rows, self.run.tokens, trainer_state=self.state, **logging)
+        loggers = {"log_metric": self._log_metric, "log_extra": self._log_completion_extra}
+        self.rewards = reward_values(self.run.rewards, self.rows, self.run.tokens, trainer_state=self.state, **loggers)
         self._scoring = list(self.rows)
         return rollout_output(self.rows, self.run.tokens.end_of_turn)
 
@@ -233,6 +236,9 @@ class GameTrainer(GRPOTrainer):
             # TRL's own entropy would count the rows that were skipped as zeros.
             self._metrics["train"].pop("entropy", None)
         super().log(logs, start_time)
+
+    def create_model_card(self, *_: Any, **__: Any) -> None:
+        """The monitor writes Haggler's own."""
 
     def _load_from_checkpoint(self, resume_from_checkpoint: str, model: Any = None) -> None:
         """transformers before 5.23 loads only the frozen reference adapter when there is one."""

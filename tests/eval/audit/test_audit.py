@@ -77,6 +77,7 @@ def test_void_games_make_it_incomplete_and_are_played_again(tmp_path):
 
     assert audited(tmp_path, "reliability", player=Down(), episodes=4).verdict == "incomplete"
     assert audited(tmp_path, "reliability", episodes=4).verdict == "pass"
+    assert '"void"' not in (tmp_path / "audit.jsonl").read_text()
 
 
 def test_an_interrupted_audit_resumes_and_leaves_no_old_verdict(tmp_path):

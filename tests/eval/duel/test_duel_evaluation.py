@@ -44,7 +44,8 @@ def contents(folder):
 
 
 def test_the_command_scores_every_measure_on_the_same_draws_and_plays_every_seating(tmp_path):
-    run = haggler("eval", "linear", "random", "optimal", "--market", "rlvr-buyer", "--episodes", 40, "--out", tmp_path)
+    flags = ["--market", "rlvr-buyer", "--episodes", 40, "--out", tmp_path, "--details"]
+    run = haggler("eval", "linear", "random", "optimal", *flags)
     assert run.returncode == 0, run.stderr
     assert "optimal is left out" in run.stderr
     assert all(words in run.stdout for words in ("Size of the pie", "Strength", "(1) linear"))

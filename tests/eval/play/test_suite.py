@@ -97,9 +97,12 @@ def test_training_products_are_not_held_out_for_anyone(tmp_path):
 
 def test_a_run_folder_stands_for_its_checkpoints(tiny_model, tmp_path):
     run = train("sft", tiny_model, tmp_path / "run", save_steps=2)
-    shown = CliRunner().invoke(app, ["eval", str(run), "--episodes", "2", "--out", str(tmp_path / "out")]).stdout
+    shown = CliRunner().invoke(app, ["eval", f"a={run}", "--episodes", "2", "--out", str(tmp_path / "out")]).stdout
     players = [episode.player for episode in read_records(tmp_path / "out/episodes.jsonl")]
-    assert (players[::2], "game by game" in shown) == ([f"hf:{run}/checkpoint-{step}" for step in (2, 4)], True)
+    assert (players[::2], "a checkpoint-2 reaches" in shown) == (
+        [f"hf:{run}/checkpoint-{step}" for step in (2, 4)],
+        True,
+    )
 
 
 def test_removing_the_talk_shows_what_a_seller_owed_to_it(tmp_path):

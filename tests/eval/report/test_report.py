@@ -34,12 +34,15 @@ def test_the_viewer_sorts_by_regret_and_marks_blunders_and_a_models_words_stay_t
     # The page's content security policy is switched off here, so that the escaping alone is tested.
     page.goto((tmp_path / "report.html").as_uri())
     listed = page.locator("#games button")
-    assert [text.split(",")[0] for text in listed.locator("small").all_text_contents()] == [
-        "garbled",
-        HOSTILE,
-        "careful",
-        "unlucky",
-    ]
+
+    def players():
+        return [text.split(",")[0] for text in listed.locator("small").all_text_contents()]
+
+    assert players() == ["careful"]
+    page.select_option("#player", "")
+    assert players() == [HOSTILE, "careful", "unlucky", "garbled"]
+    page.select_option("#order", "violations")
+    assert players() == ["garbled", HOSTILE, "careful", "unlucky"]
     for index in (0, 2, 3, 1):
         listed.nth(index).click()
     assert page.locator("#game g[data-buyer] text.budget").all_text_contents() == [
@@ -66,9 +69,25 @@ def test_a_suites_report_works_under_its_own_security_policy(page, tmp_path):
     strict = page.context.browser.new_page(offline=True)
     strict.goto((tmp_path / "report.html").as_uri())
     strict.select_option("#market", "5 buyers")
-    assert (strict.locator("#games button").count(), strict.locator("#game g[data-buyer]").count()) == (4, 5)
+    assert (strict.locator("#games button").count(), strict.locator("#game g[data-buyer]").count()) == (2, 5)
     assert strict.locator("#suite ~ .scroll").first.locator("tr").count() == 23
     assert strict.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+
+
+def test_on_a_phone_no_price_is_split_and_the_page_fits(page, tmp_path):
+    dear = Product("a", "A" * 80, 123_456_700, 100)
+    report_of(tmp_path, [graded(game_after(offer(1, 123_456_700), Move("quit"), product=dear).record("p" * 70))])
+    page.set_viewport_size({"width": 320, "height": 600})
+    page.goto((tmp_path / "report.html").as_uri())
+    lines = page.locator("#game tr:nth-child(3) td:nth-child(2)").evaluate(
+        """cell => {
+            const [text, range] = [cell.firstChild, document.createRange()];
+            range.setStart(text, text.data.indexOf("$"));
+            range.setEnd(text, text.length);
+            return range.getClientRects().length;
+        }"""
+    )
+    assert (lines, page.evaluate("document.documentElement.scrollWidth")) == (1, 320)
 
 
 def test_the_viewer_keeps_the_worst_games_within_its_size_limit(tmp_path, monkeypatch):
