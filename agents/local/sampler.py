@@ -11,6 +11,7 @@ from transformers import DynamicCache
 
 from haggler.agents.local.chat_tokens import ChatTokens
 from haggler.agents.local.forward import bare, entropy_of, hidden_states, next_token_logprobs
+from haggler.agents.local.frozen_layers import frozen_layers, recording
 from haggler.agents.local.path_attention import Paths, attending_by_paths, gains_by_paths
 from haggler.agents.local.reply_trie import ReplyTrie
 from haggler.agents.local.token_tree import TokenPath, TokenTree
@@ -38,6 +39,7 @@ class Reply:
     ids: list[int] = field(default_factory=list)
     choices: list[Choice] = field(default_factory=list)
     state: Tensor | None = None  # the hidden state at the end of the context
+    frozen_states: Tensor | None = None  # the frozen layers' output, for each token before the last choice
 
 
 class ReplyWriter(Protocol):
@@ -75,6 +77,7 @@ class Sampler:
         self._limit = context_limit(model)
         self._tree, self._cache = TokenTree(), DynamicCache()
         self._states: Tensor = torch.zeros(0)  # one for each node computed so far
+        self._frozen_layers, self._frozen_states = frozen_layers(model), torch.zeros(0)
 
     @torch.no_grad()
     def write(self, requests: Sequence[Request]) -> list[Reply | None]:
@@ -103,6 +106,9 @@ class Sampler:
                         reply.choices.append(Choice(len(reply.ids), tries[index], logprob, entropy))
                         tries[index] = append_token(reply, token, tries[index])
             writing = [index for index in writing if not self._finished(replies[index], tries[index])]
+        for reply, request, path in zip(replies, requests, paths, strict=True):
+            if request.trie and len(self._frozen_states):  # free text is too long to keep them for
+                reply.frozen_states = self._frozen_states[path]
         return replies
 
     def _finished(self, reply: Reply, trie: ReplyTrie | None) -> bool:
@@ -137,6 +143,7 @@ class Sampler:
         renumbered = self._tree.keep(needed)
         cached = [node for node in needed if node < computed]
         self._states = self._states[cached]
+        self._frozen_states = self._frozen_states[cached] if len(self._frozen_states) else self._frozen_states
         for layer in self._cache.layers:
             layer.keys, layer.values = layer.keys[:, :, cached], layer.values[:, :, cached]
         if not cached:
@@ -149,12 +156,15 @@ class Sampler:
             end = min(start + PREFILL_TOKENS, len(tree))
             visible = tree.visibility(paths, start, end)[None]
             inputs = self.model, [tree.tokens[start:end]], [tree.depths[start:end]], visible, self._cache
-            if gains_by_paths(bare(self.model), end):
-                with attending_by_paths(bare(self.model)):
-                    states = hidden_states(*inputs, paths=Paths.of(paths, tree.depths, start, end))
-            else:
-                states = hidden_states(*inputs)
+            with recording(self._frozen_layers) as below:
+                if gains_by_paths(bare(self.model), end):
+                    with attending_by_paths(bare(self.model)):
+                        states = hidden_states(*inputs, paths=Paths.of(paths, tree.depths, start, end))
+                else:
+                    states = hidden_states(*inputs)
             self._states = torch.cat([self._states, states[0]]) if start else states[0]
+            if below:
+                self._frozen_states = torch.cat([self._frozen_states, below[0][0]]) if start else below[0][0]
 
 
 def append_token(reply: Reply, token: int, trie: ReplyTrie | None) -> ReplyTrie | None:

@@ -46,6 +46,7 @@ class Trajectory:
     record: Record | None = None
     outcome: Outcome | None = None
     replies: list[list[int]] = field(default_factory=list)  # the ids that the learner wrote, for each turn
+    frozen_states: Tensor | None = None  # what the layers below the adapter gave the sampler for these ids
 
     @classmethod
     def blank(cls, token: int) -> "Trajectory":
@@ -64,6 +65,7 @@ class Trajectory:
             self.decisions.append(Decision(len(self.ids) + offset, turn, options, regrets, logprob, entropy, shares))
         self.ids += chat.closed(reply.ids)
         self.replies.append(reply.ids)
+        self.frozen_states = reply.frozen_states
         if reply.state is not None:
             self.states.append(reply.state)
 

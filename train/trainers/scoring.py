@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.utils.checkpoint import checkpoint
 
 from haggler.agents.local.forward import entropy_of, hidden_states, next_token_logprobs
+from haggler.agents.local.frozen_layers import frozen_layers, replaying
 from haggler.agents.local.token_tree import TokenPath, TokenTree
 from haggler.agents.solver.beliefs import Floats
 from haggler.train.trainers.rollout import Trajectory
@@ -31,8 +32,7 @@ class Scores(NamedTuple):
 def score(model: Any, rows: Sequence[Trajectory], temperature: float = 1.0) -> Scores:
     """The rows hold at least one decision between them, and their decisions are all restricted or all free."""
     rows = [row for row in rows if row.decisions]
-    # Nothing after a row's last decision can affect it.
-    states, places = _run_as_trees(model, [row.ids[: row.decisions[-1].position] for row in rows])
+    states, places = _run_as_trees(model, rows)
     nodes = [
         place[decision.position - 1] for row, place in zip(rows, places, strict=True) for decision in row.decisions
     ]
@@ -58,7 +58,7 @@ def score(model: Any, rows: Sequence[Trajectory], temperature: float = 1.0) -> S
 @torch.no_grad()
 def turn_states(model: Any, rows: Sequence[Trajectory]) -> list[list[Tensor]]:
     """The hidden state before each turn of each row, which Haggler's own sampler keeps and vLLM does not."""
-    states, places = _run_as_trees(model, [row.ids[: row.decisions[-1].position] for row in rows])
+    states, places = _run_as_trees(model, rows)
     starts = [{decision.turn: decision.position for decision in reversed(row.decisions)} for row in rows]
     return [
         list(states[[place[position - 1] for position in sorted(start.values())]])
@@ -79,8 +79,10 @@ def padded(by_decision: Sequence[Floats], option_logprobs: Tensor) -> Tensor:
     return torch.from_numpy(table).to(option_logprobs.device)
 
 
-def _run_as_trees(model: Any, sequences: list[list[int]]) -> tuple[Tensor, list[TokenPath]]:
-    """The hidden states of all nodes, and where among them each sequence's tokens lie."""
+def _run_as_trees(model: Any, rows: Sequence[Trajectory]) -> tuple[Tensor, list[TokenPath]]:
+    """The hidden states of all nodes, and where among them each row's tokens lie."""
+    # Nothing after a row's last decision can affect it.
+    sequences = [row.ids[: row.decisions[-1].position] for row in rows]
     groups = _similar_groups(sequences)
     trees = [TokenTree() for _ in groups]
     paths = {
@@ -97,7 +99,14 @@ def _run_as_trees(model: Any, sequences: list[list[int]]) -> tuple[Tensor, list[
         visible[number, :size, :size] = tree.visibility([paths[index] for index in group], 0, size)
         for index in group:
             places[index] = [number * width + node for node in paths[index]]
-    return hidden_states(model, tokens, depths, visible).flatten(0, 1), places
+    kept = [row.frozen_states for row in rows if row.frozen_states is not None]
+    if len(kept) < len(rows):
+        return hidden_states(model, tokens, depths, visible).flatten(0, 1), places
+    below = kept[0].new_zeros(len(trees) * width, kept[0].size(1))
+    for place, states in zip(places, kept, strict=True):
+        below[place] = states[: len(place)]
+    with replaying(frozen_layers(model), below.view(len(trees), width, -1)):
+        return hidden_states(model, tokens, depths, visible).flatten(0, 1), places
 
 
 def _similar_groups(sequences: list[list[int]]) -> list[list[int]]:

@@ -5,6 +5,7 @@ import random
 import pytest
 import torch
 from games import LAMP
+from peft import LoraConfig, get_peft_model
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from haggler.agents.local.chat_tokens import ChatTokens
@@ -78,6 +79,32 @@ def test_sampler_trainer_and_plain_forward_agree(model_and_tokens, restrict, sma
     weights = list(model.parameters())
     gradients = [torch.autograd.grad(logprobs.mean(), weights) for logprobs in (packed.logprobs, plain)]
     torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-3)
+
+
+@pytest.mark.parametrize("checkpointing", [False, True])
+@pytest.mark.parametrize(("also_trained", "runs_again"), [(None, False), (["embed_tokens"], True)])
+def test_layers_below_the_adapter_run_once(model_and_tokens, also_trained, runs_again, checkpointing, monkeypatch):
+    monkeypatch.setattr(scoring, "TREE_TOKENS", 30)
+    base, tokens = model_and_tokens
+    layers = base.get_decoder().layers
+    top = LoraConfig(layers_to_transform=[len(layers) - 1], init_lora_weights=False, modules_to_save=also_trained)
+    top.target_modules = {"q_proj", "v_proj"}
+    model = get_peft_model(base, top)
+    rows = play(model, tokens, [0, 0, 0, 1, 1, 2, 3, 4] * 3)
+    assert len({len(row.rewards) for row in rows}) > 2
+    weights = [weight for weight in model.parameters() if weight.requires_grad]
+    plain = plain_logprobs(model, rows, 0.8)
+    expected = torch.autograd.grad(plain.mean(), weights)
+
+    if checkpointing:
+        model.train().gradient_checkpointing_enable()
+    calls = []
+    layers[0].mlp.register_forward_hook(lambda *_: calls.append(1))
+    packed = score(model, rows, 0.8).logprobs
+    packed.mean().backward()
+    torch.testing.assert_close(packed, plain, atol=1e-4, rtol=0)
+    torch.testing.assert_close(tuple(weight.grad for weight in weights), expected, atol=1e-4, rtol=1e-3)
+    assert bool(calls) == runs_again
 
 
 def test_tokens_are_drawn_with_their_stated_chances(model_and_tokens):
