@@ -16,7 +16,7 @@ _FENCE = re.compile(r"```(?:[a-z]*\n)?")
 # Never from within a number, where "1*200" would become another price.
 _MARKDOWN = re.compile(r"(?<![\d*`])[*`]++|(?<=\d)[*`]++(?![.,]?\d)|\\(?=[$\[\]])")
 _ACTION = re.compile(r"\[(?:SELL|BUY|DEAL|OFFER|ACCEPT|QUIT)\\?\]", re.IGNORECASE)
-_BINDING = ("target", "action")
+_BINDING, _OPTIONAL = ("target", "action"), {"thought", "target", "talk"}  # to quit takes no target
 
 
 def read_forgivingly(read: Callable[[str, Any], Read], reply: str, view: Any, tags: Sequence[str] = ()) -> Read:
@@ -53,7 +53,8 @@ def tidied(reply: str, tags: Sequence[str]) -> str | None:
     parts = re.split(rf"<(/?(?:{'|'.join(tags)}))>", text, flags=re.IGNORECASE | re.ASCII)
     names = [name.lower() for name in parts[1::4]]
     paired = [name.lower() for name in parts[3::4]] == [f"/{name}" for name in names]
-    if not paired or len(set(names)) < len(names) or _ACTION.search(" ".join(parts[::4])):
+    once_each = len(set(names)) == len(names) and set(tags) <= {*names, *_OPTIONAL}
+    if not (paired and once_each) or _ACTION.search(" ".join(parts[::4])):
         return None
     written = {name: content.strip() for name, content in zip(names, parts[2::4], strict=True)}
     plain = written | {tag: _MARKDOWN.sub("", written[tag]) for tag in _BINDING if tag in written}

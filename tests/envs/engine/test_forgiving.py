@@ -62,7 +62,9 @@ def test_a_doubtful_move_stays_unreadable(reply):
 
 
 def test_duels_are_forgiven_alike():
-    assert read("My move: <action>**[OFFER] 55**</action>", "terms")[:2] == ("offer", (55,))
+    move = "My move: <action>**[OFFER] 55**</action>"
+    assert read(f"<belief>Unsure</belief>{move}", "terms")[:2] == ("offer", (55,))
+    assert read(move, "terms").kind == "unreadable"  # the belief is part of that task
     assert read("<think>40?</think>\n**55**", "buy-sell")[:2] == ("offer", (55,))
     assert read("55 or 60", "buy-sell").kind == "unreadable"
 
