@@ -31,5 +31,6 @@ def counted(items: Iterable[Item], label: str, total: int, done: int = 0) -> Ite
             progress.advance(task)
             if not console.is_terminal and ((now := time.monotonic()) > next_line or count == total):
                 left = timedelta(seconds=round((now - began) / (count - done) * (total - count)))
-                console.print(f"{label}: {count}/{total}" + (f", {left} left" if count < total else ""))
+                # The first item pays for its whole batch, so it says nothing of the pace.
+                console.print(f"{label}: {count}/{total}" + (f", {left} left" if done + 1 < count < total else ""))
                 next_line = now + SECONDS_BETWEEN_LINES

@@ -1,8 +1,6 @@
 """What an evaluation found, in a few sentences about the first player named."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from pathlib import PurePath
 from typing import Any
 
 from haggler.eval.report import tables
@@ -11,21 +9,10 @@ _OPPOSITE = {"better": "worse", "worse": "better"}
 _LEADS = {"better": "It beats", "worse": "It loses to", "too close to call": "It is too close to call against"}
 
 
-def short_names(players: Sequence[str]) -> dict[str, str]:
-    """A model by its run's or its own name, without the path, wherever that tells it from the others."""
-    short = {}
-    for player in players:
-        kind, _, source = player.partition(":")
-        parts = [part for part in PurePath(source).parts if part != "adapter"]
-        short[player] = parts[-1] if kind in ("hf", "vllm", "qnet") and parts else player
-    counts = Counter(short.values())
-    return {player: name if counts[name] == 1 else player for player, name in short.items()}
-
-
 def answer(summary: dict[str, Any]) -> list[str]:
     if not (entries := tables.leading(summary)) or entries[0]["reward"] is None:
         return []
-    first, names = entries[0], short_names([entry["player"] for entry in entries])
+    first, names = entries[0], tables.short_names([entry["player"] for entry in entries])
     score, interval, _ = tables.figure(first, key := tables.headline([first]))
     score += f" ({interval})" if interval else ""
     earns = f"reaches {score} of the optimum" if key == "graded_share" else f"earns a mean reward of {score}"

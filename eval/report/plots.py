@@ -13,8 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from haggler.configs.errors import printable
-from haggler.eval.report.answer import short_names
-from haggler.eval.report.tables import LOSSES, headline, labels
+from haggler.eval.report.tables import LOSSES, headline, labels, short_names
 
 MAX_LABEL = 44
 MAX_FIGURES_ACROSS = 9

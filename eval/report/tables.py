@@ -1,6 +1,8 @@
 """A summary's figures as rows of text, for the terminal and the report alike."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from haggler.agents.manifest import Stage
@@ -56,6 +58,17 @@ class Table(NamedTuple):
 def labels(columns: dict[str, str], role: str) -> dict[str, str]:
     """The columns' labels for a role. A metric has one key in both roles."""
     return {key: _FOR_A_BUYER.get(key, label) if role == "buyer" else label for key, label in columns.items()}
+
+
+def short_names(players: Sequence[str]) -> dict[str, str]:
+    """A model by its run's or its own name, without the path, wherever that tells it from the others."""
+    short = {}
+    for player in players:
+        kind, _, source = player.partition(":")
+        parts = [part for part in PurePath(source).parts if part != "adapter"]
+        short[player] = parts[-1] if kind in ("hf", "vllm", "qnet") and parts else player
+    counts = Counter(short.values())
+    return {player: name if counts[name] == 1 else player for player, name in short.items()}
 
 
 def by_market(entries: Entries) -> dict[str, list[dict[str, Any]]]:
@@ -265,4 +278,4 @@ def measures_table(results: Entries, measures: dict[str, dict[str, Any]], role: 
         if any(entry.get(key) is not None for entry in entries.values())
     ]
     rows.append([Cell("Games"), *(Cell(str(entry["episodes"])) for entry in entries.values())])
-    return Table(["Measure", *entries], rows if entries else [])
+    return Table(["Measure", *short_names(list(entries)).values()], rows if entries else [])

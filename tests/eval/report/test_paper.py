@@ -11,12 +11,12 @@ from haggler.agents.manifest import Stage
 from haggler.configs.errors import InputError
 from haggler.eval.play.evaluation import evaluate
 from haggler.eval.play.names import named_line_up
-from haggler.eval.report.answer import answer, short_names
+from haggler.eval.report.answer import answer
 from haggler.eval.report.build import build_report
 from haggler.eval.report.curves import curves_figure
 from haggler.eval.report.export import latex
 from haggler.eval.report.plots import leaderboard_figure
-from haggler.eval.report.tables import Cell, Table
+from haggler.eval.report.tables import Cell, Table, short_names
 from haggler.eval.stats.seeds import over_seeds
 
 
