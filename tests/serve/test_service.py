@@ -365,6 +365,17 @@ def test_the_database_keeps_the_log_and_the_deals_append_only(tmp_path, table):
                 database.execute(statement.format(table))
 
 
+def test_a_sale_takes_the_database_no_more_steps_after_many_others(tmp_path):
+    with in_process(tmp_path, AcceptFirst()) as client:
+        steps, costs = [], []
+        client.app.state.desk.store._database.set_progress_handler(lambda: steps.append(1), 1)
+        for item in range(30):
+            steps.clear()
+            assert invite(client, item=str(item))[0].bid("90")["status"] == "deal"
+            costs.append(len(steps))
+    assert 0 < costs[-1] <= costs[1] * 1.05
+
+
 def test_a_database_that_is_newer_or_foreign_is_refused_untouched(tmp_path):
     Store(tmp_path / "newer").close()
     for name, statement in [("newer", "PRAGMA user_version = 3"), ("foreign", "CREATE TABLE calls (digest)")]:
