@@ -27,7 +27,7 @@ MOVED = {
     "agents.real_bids": "agents.solver.real_bids",
     "agents.recorded_play": "compat.games",
     "agents.reply_trie": "agents.local.reply_trie",
-    "agents.sampler": "agents.local.sampler",
+    "agents.sampler": "agents.local.sampler agents.local.tree_cache",
     "agents.script_advice": "agents.advice",
     "agents.solver": "agents.solver.induction",
     "agents.token_tree": "agents.local.token_tree",

@@ -3,10 +3,9 @@
 from collections.abc import Iterable
 from typing import Any
 
+from haggler.agents.local.chat_template import CHAT, FIRST, NEXT, REPLY, SYSTEM
 from haggler.configs.errors import InputError
 
-# Private-use characters: no template trims, escapes or contains them.
-_SYSTEM, _FIRST, _REPLY, _NEXT = "\ue000", "\ue001", "\ue002", "\ue003"
 # The ids of replies that would encode differently from their text, by the hash of their context and that text.
 Sampled = dict[tuple[int, str], list[int]]
 
@@ -21,27 +20,26 @@ class ChatTokens:
     def __init__(self, tokenizer: Any, stop_ids: Iterable[int] = ()) -> None:
         self.tokenizer = tokenizer
         self._control = [token.content for token in tokenizer.added_tokens_decoder.values() if token.special]
-        system, first, reply, following = (
-            {"role": role, "content": mark}
-            for role, mark in (("system", _SYSTEM), ("user", _FIRST), ("assistant", _REPLY), ("user", _NEXT))
-        )
-        self._opening = self._render([system, first])
-        _, _, self._turn = self._render([system, first, reply, following]).partition(_REPLY)
-        closing = self._encode(self._turn.partition(_NEXT)[0])
-        if _FIRST not in self._opening or _NEXT not in self._turn or not closing:
+        self._opening = self._render(CHAT[:2])
+        _, _, self._turn = self._render(CHAT).partition(REPLY)
+        closing = self._encode(self._turn.partition(NEXT)[0])
+        if FIRST not in self._opening or NEXT not in self._turn or not closing:
             raise InputError(f"{tokenizer.name_or_path}: its chat template does not lay out a chat of several turns")
-        self.end_of_turn: int = closing[0]
+        # Some put white space before the token that ends a turn, and a reply must not end at its first line break.
+        end = next((place for place, token in enumerate(closing) if tokenizer.decode([token]).strip()), 0)
+        self._closing = closing[: end + 1] if tokenizer.decode([closing[end]]) in self._control else closing[:1]
+        self.end_of_turn: int = self._closing[-1]
         self.stop_ids = {self.end_of_turn, tokenizer.eos_token_id, *stop_ids} - {None}
 
     def opening(self, instructions: str, observation: str) -> list[int]:
-        return self._fill(self._opening.replace(_SYSTEM, instructions), _FIRST, observation)
+        return self._fill(self._opening.replace(SYSTEM, instructions), FIRST, observation)
 
     def after_reply(self, observation: str) -> list[int]:
         """What follows a reply's end-of-turn token, up to where the next reply starts."""
-        return self._fill(self._turn, _NEXT, observation)[1:]
+        return self._fill(self._turn, NEXT, observation)[len(self._closing) :]
 
     def reply(self, text: str) -> list[int]:
-        return [*self._encode(text, as_text=True), self.end_of_turn]
+        return [*self._encode(text, as_text=True), *self._closing]
 
     def closed(self, reply: list[int]) -> list[int]:
         """A reply that was cut off, or ended on another stop token, is closed as the template expects."""

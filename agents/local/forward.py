@@ -1,7 +1,8 @@
-"""The two halves of a causal model's forward pass: hidden states for a token tree, and logits only where needed."""
+"""The two halves of a causal model's forward pass: hidden states, and logits only where needed."""
 
 import functools
 import inspect
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -33,19 +34,23 @@ def hidden_states(
     device, dtype = embeddings.device, embeddings.dtype
     mask = torch.zeros(visible.shape, dtype=dtype, device=device)
     mask.masked_fill_(torch.from_numpy(~visible).to(device), torch.finfo(dtype).min)
-    # Through the outermost forward, where DistributedDataParallel and autocast hook in.
-    output = model(
-        input_ids=torch.as_tensor(tokens, device=device),
-        position_ids=torch.as_tensor(depths, device=device),
-        attention_mask=mask[:, None],
-        use_cache=cache is not None,
-        output_hidden_states=True,
-        logits_to_keep=torch.zeros(0, dtype=torch.long, device=device),
-        **{_cache_keyword(): cache},
-        **more,
-    )
-    states: Tensor = output.hidden_states[-1]
-    return states
+    positions = torch.as_tensor(depths, device=device)
+    return row_states(model, tokens, cache, position_ids=positions, attention_mask=mask[:, None], **more)
+
+
+def row_states(model: Any, tokens: Any, cache: Any = None, **more: Any) -> Tensor:
+    """[row, position, width]: what the output layer would read. It is given nothing, so no logits are made."""
+    states = []
+
+    def intercept(_head: Any, inputs: tuple[Tensor]) -> Tensor:
+        states.append(inputs[0])
+        return inputs[0][:, :0]
+
+    tokens = torch.as_tensor(tokens, device=bare(model).get_input_embeddings().weight.device)
+    with bare(model).get_output_embeddings().register_forward_pre_hook(intercept):
+        # Through the outermost forward, where DistributedDataParallel and autocast hook in.
+        model(input_ids=tokens, use_cache=cache is not None, **{_cache_keyword(): cache}, **more)
+    return states[0]
 
 
 def next_token_logprobs(model: Any, hidden: Tensor, options: Sequence[Options] | None, temperature: float) -> Tensor:
@@ -65,12 +70,33 @@ def next_token_logprobs(model: Any, hidden: Tensor, options: Sequence[Options] |
             # In full precision: bfloat16 rounds a logit of 20 to the nearest eighth.
             logits = torch.nn.functional.linear(hidden.float(), head.weight[distinct].float(), bias).gather(1, columns)
             padding = ids < 0
-        logits = logits * (getattr(config, "logit_scale", None) or 1) / (getattr(config, "logits_scaling", None) or 1)
+        logits = logits * _logit_scale(config)
         if cap := getattr(config, "final_logit_softcapping", None):
             logits = cap * torch.tanh(logits / cap)
         logits = logits / temperature
         logprobs: Tensor = (logits if padding is None else logits.masked_fill(padding, -torch.inf)).log_softmax(-1)
     return logprobs
+
+
+def _logit_scale(config: Any) -> float:
+    """Each family has its own name for it. `head_error` shows when one is missing here."""
+    names = ("logit_scale", "output_multiplier", "lm_head_multiplier")
+    scale = math.prod(getattr(config, name, None) or 1.0 for name in names)
+    scaling: float = getattr(config, "logits_scaling", None) or 1.0
+    if config.model_type == "hyperclovax":
+        return scale * scaling
+    return scale if config.model_type == "minicpm3" else scale / scaling  # which scales the hidden state instead
+
+
+@torch.no_grad()
+def head_error(model: Any) -> float:
+    """How far `next_token_logprobs` is from the model's own, as the largest KL divergence over a few positions."""
+    tokens = torch.arange(10, 18, device=model.device)[None]
+    states: list[Tensor] = []
+    with model.get_output_embeddings().register_forward_pre_hook(lambda _, inputs: states.append(inputs[0])):
+        own = model(input_ids=tokens, use_cache=False).logits[0].float().log_softmax(-1)
+    ours = next_token_logprobs(model, states[0][0], None, 1.0)
+    return float((own.exp() * (own - ours)).sum(-1).max())
 
 
 def entropy_of(logprobs: Tensor) -> Tensor:

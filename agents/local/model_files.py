@@ -14,15 +14,19 @@ from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, Genera
 from transformers.utils import find_adapter_config_file
 
 from haggler.agents.hub import adapter_folder, refuse_missing_folder
+from haggler.agents.local.chat_template import adapt_template
 from haggler.agents.local.chat_tokens import ChatTokens
+from haggler.agents.local.forward import head_error
 from haggler.agents.local.sampler import Sampler, SamplerMaker, context_of
 from haggler.configs.errors import InputError
+
+MAX_HEAD_ERROR = 0.05  # nats; far above the rounding of bfloat16
 
 
 def fast_bfloat16(on_gpu: bool) -> bool:
     """Whether the hardware supports bfloat16, which is otherwise several times slower than float32."""
     if on_gpu:
-        return bool(torch.cuda.is_bf16_supported())
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
@@ -32,11 +36,8 @@ def check_model(name: str, **hub: Any) -> str | None:
     with _plain_load_errors(name):
         base = PeftConfig.from_pretrained(name).base_model_name_or_path if find_adapter_config_file(name) else None
         config = AutoConfig.from_pretrained(base or name, **base_options(name, hub)).get_text_config()
-    # Token trees need every layer to take its context from the attention mask and its place from position ids.
-    other_layers = set(getattr(config, "layer_types", None) or ()) - {"full_attention", "sliding_attention"}
-    alibi = getattr(config, "alibi", False) or config.model_type in ("bloom", "mpt")
-    if other_layers or alibi or not hasattr(config, "num_attention_heads"):
-        raise InputError(f"{name}: recurrent, hybrid and ALiBi models, such as {config.model_type}, are not supported")
+    if not hasattr(config, "num_attention_heads"):
+        raise InputError(f"{name}: models with no attention layer, such as {config.model_type}, are not supported")
     return base
 
 
@@ -59,11 +60,13 @@ def load_model(
         # cuDNN builds and keeps a plan for each shape of attention, and a token tree has a new shape at every step.
         torch.backends.cuda.enable_cudnn_sdp(False)
     with _plain_load_errors(name):
-        # On a CPU the fused kernel wins in float32, and plain matrix products win in bfloat16.
-        attention = attention or ("sdpa" if on_gpu or dtype == torch.float32 else "eager")
-        model = AutoModelForCausalLM.from_pretrained(
-            weights, dtype=dtype, attn_implementation=attention, **base_options(name, hub)
-        )
+        options = base_options(name, hub)
+        config = AutoConfig.from_pretrained(weights, **options).get_text_config()
+        # On a CPU plain matrix products win in bfloat16, and sdpa would drop a cap on attention. Otherwise
+        # transformers takes sdpa if the model has it.
+        if getattr(config, "attn_logit_softcapping", None) or not (on_gpu or dtype == torch.float32):
+            attention = attention or "eager"
+        model = AutoModelForCausalLM.from_pretrained(weights, dtype=dtype, attn_implementation=attention, **options)
         if base:
             # For play the adapter takes the model's precision, which saves two conversions in every layer.
             model = PeftModel.from_pretrained(model, name, is_trainable=trainable, autocast_adapter_dtype=trainable)
@@ -75,14 +78,27 @@ def load_tokenizer(name: str, base: str | None, **hub: Any) -> Any:
     folder = adapter_folder(name) if base else None
     with _plain_load_errors(name):
         own = folder and (folder / "tokenizer_config.json").exists()
-        return AutoTokenizer.from_pretrained(folder if own else base or name, **hub)
+        tokenizer = AutoTokenizer.from_pretrained(folder if own else base or name, **hub)
+    if not base:  # an adapter keeps the prompts that it was trained on
+        adapt_template(tokenizer)
+    return tokenizer
 
 
 def load_for_play(name: str) -> tuple[SamplerMaker, ChatTokens]:
     on_gpu = torch.cuda.is_available()
     model, tokenizer = load_model(name, torch.bfloat16 if fast_bfloat16(on_gpu) else torch.float32, on_gpu)
     model = model.to("cuda" if on_gpu else "cpu").eval()
+    check_head(model, name)
     return partial(Sampler, model), chat_tokens(model, tokenizer)
+
+
+def check_head(model: Any, name: str) -> None:
+    """Refuses a model that does something to its logits that we do not. It must be on its device."""
+    if (error := head_error(model)) > MAX_HEAD_ERROR:
+        raise InputError(
+            f"{name}: it changes its logits in a way that Haggler does not know, by {error:.2f} nats; "
+            "`vllm:` and `api:` can still play it"
+        )
 
 
 def chat_tokens(model: Any, tokenizer: Any) -> ChatTokens:
@@ -109,6 +125,6 @@ def _as_list(ids: int | list[int] | None) -> list[int]:
 def _plain_load_errors(name: str) -> Iterator[None]:
     try:
         yield
-    except (OSError, ValueError, TypeError, KeyError, SafetensorError) as error:
+    except (OSError, ImportError, ValueError, TypeError, KeyError, SafetensorError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise InputError(f"{name}: not a model or adapter that loads from a folder or the Hub: {cause}") from None

@@ -1,22 +1,18 @@
-"""Samples replies for many games at once, keeping the key-value cache from turn to turn."""
+"""Samples replies for many games at once, in a token tree where that suits the model, and otherwise in rows."""
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
 import torch
 from torch import Tensor
-from transformers import DynamicCache
 
 from haggler.agents.local.chat_tokens import ChatTokens
-from haggler.agents.local.forward import bare, entropy_of, hidden_states, next_token_logprobs
-from haggler.agents.local.frozen_layers import frozen_layers, recording
-from haggler.agents.local.path_attention import Paths, attending_by_paths, gains_by_paths
+from haggler.agents.local.forward import entropy_of, next_token_logprobs
 from haggler.agents.local.reply_trie import ReplyTrie
-from haggler.agents.local.token_tree import TokenPath, TokenTree
-
-PREFILL_TOKENS = 512  # per forward pass, which bounds the attention mask
+from haggler.agents.local.row_cache import BATCH_TOKENS, RowCache
+from haggler.agents.local.tree_cache import TreeCache, suits_tree
 
 
 class Request(NamedTuple):
@@ -59,14 +55,8 @@ def context_limit(model: Any) -> int:
 
 
 def context_of(config: Any) -> int:
-    """The most tokens that a model can be given.
-
-    A token tree's mask has no sliding window, so such a model is exact only within its window.
-    """
-    config = config.get_text_config()
-    slides = "sliding_attention" in (getattr(config, "layer_types", None) or ["sliding_attention"])
-    limits = [getattr(config, "max_position_embeddings", None), slides and getattr(config, "sliding_window", None)]
-    return min((limit for limit in limits if limit), default=2**20)
+    """The most tokens that a model can be given."""
+    return getattr(config.get_text_config(), "max_position_embeddings", None) or 2**20
 
 
 class Sampler:
@@ -74,41 +64,49 @@ class Sampler:
 
     def __init__(self, model: Any, chat: ChatTokens, temperature: float, max_reply_tokens: int) -> None:
         self.model, self.chat, self.temperature, self.max_reply_tokens = model, chat, temperature, max_reply_tokens
-        self._limit = context_limit(model)
-        self._tree, self._cache = TokenTree(), DynamicCache()
-        self._states: Tensor = torch.zeros(0)  # one for each node computed so far
-        self._frozen_layers, self._frozen_states = frozen_layers(model), torch.zeros(0)
+        self._limit, self._tree = context_limit(model), TreeCache(model)
 
     @torch.no_grad()
     def write(self, requests: Sequence[Request]) -> list[Reply | None]:
         """A reply for each request; None where the context has no room for one."""
         fits = [len(request.context) + self.max_reply_tokens <= self._limit for request in requests]
-        replies = iter(self._write([request for request, fit in zip(requests, fits, strict=True) if fit]))
+        fitting = [request for request, fit in zip(requests, fits, strict=True) if fit]
+        longest = max((len(request.context) for request in fitting), default=0) + self.max_reply_tokens
+        if suits_tree(self.model, longest, free=any(request.trie is None for request in fitting)):
+            replies = iter(self._write_in_tree(fitting))
+        else:
+            replies = self._write_in_rows(fitting, max(1, BATCH_TOKENS // longest))
         return [next(replies) if fit else None for fit in fits]
 
-    def _write(self, requests: Sequence[Request]) -> list[Reply]:
-        paths = self._replant([request.context for request in requests])
+    def _write_in_tree(self, requests: Sequence[Request]) -> list[Reply]:
+        self._tree.start([request.context for request in requests])
+        replies = self._write(requests, self._tree)
+        for index, (reply, request) in enumerate(zip(replies, requests, strict=True)):
+            if request.trie:  # free text is too long to keep them for
+                reply.frozen_states = self._tree.frozen_states(index)
+        return replies
+
+    def _write_in_rows(self, requests: Sequence[Request], batch_size: int) -> Iterator[Reply]:
+        for start in range(0, len(requests), batch_size):
+            batch = requests[start : start + batch_size]
+            yield from self._write(batch, RowCache(self.model, [request.context for request in batch]))
+
+    def _write(self, requests: Sequence[Request], cache: TreeCache | RowCache) -> list[Reply]:
         replies = [Reply() for _ in requests]
         tries = [request.trie for request in requests]
         writing = list(range(len(requests)))
         while writing:
-            for index in writing:
-                written = len(paths[index]) - len(requests[index].context)
-                self._tree.extend(paths[index], replies[index].ids[written:])
-            self._compute(paths)
+            states = cache.advance({index: replies[index].ids for index in writing})
             for free in (True, False):
-                if batch := [index for index in writing if (tries[index] is None) == free]:
-                    states = self._states[[paths[index][-1] for index in batch]]
-                    drawn = self._draw(states, [tries[index] for index in batch], [requests[i].rng for i in batch])
-                    for index, state, (token, logprob, entropy) in zip(batch, states, drawn, strict=True):
+                if batch := [index for index in states if (tries[index] is None) == free]:
+                    stacked = torch.stack([states[index] for index in batch])
+                    drawn = self._draw(stacked, [tries[index] for index in batch], [requests[i].rng for i in batch])
+                    for index, (token, logprob, entropy) in zip(batch, drawn, strict=True):
                         reply = replies[index]
-                        reply.state = reply.state if reply.ids else state
+                        reply.state = reply.state if reply.ids else states[index]
                         reply.choices.append(Choice(len(reply.ids), tries[index], logprob, entropy))
                         tries[index] = append_token(reply, token, tries[index])
             writing = [index for index in writing if not self._finished(replies[index], tries[index])]
-        for reply, request, path in zip(replies, requests, paths, strict=True):
-            if request.trie and len(self._frozen_states):  # free text is too long to keep them for
-                reply.frozen_states = self._frozen_states[path]
         return replies
 
     def _finished(self, reply: Reply, trie: ReplyTrie | None) -> bool:
@@ -132,39 +130,6 @@ class Sampler:
         if options:
             tokens = [row[column] for row, column in zip(options, tokens, strict=True)]
         return list(zip(tokens, logprobs.gather(1, columns)[:, 0].tolist(), entropy_of(logprobs).tolist(), strict=True))
-
-    def _replant(self, contexts: Sequence[list[int]]) -> list[TokenPath]:
-        """Adds the contexts to the tree, and drops what none of them needs: the games that have finished."""
-        computed = len(self._tree)
-        paths = [self._tree.extend([], context) for context in contexts]
-        needed = sorted({node for path in paths for node in path})
-        if len(needed) == len(self._tree):
-            return paths
-        renumbered = self._tree.keep(needed)
-        cached = [node for node in needed if node < computed]
-        self._states = self._states[cached]
-        self._frozen_states = self._frozen_states[cached] if len(self._frozen_states) else self._frozen_states
-        for layer in self._cache.layers:
-            layer.keys, layer.values = layer.keys[:, :, cached], layer.values[:, :, cached]
-        if not cached:
-            self._cache = DynamicCache()
-        return [[renumbered[node] for node in path] for path in paths]
-
-    def _compute(self, paths: Sequence[TokenPath]) -> None:
-        tree = self._tree
-        for start in range(len(self._states), len(tree), PREFILL_TOKENS):
-            end = min(start + PREFILL_TOKENS, len(tree))
-            visible = tree.visibility(paths, start, end)[None]
-            inputs = self.model, [tree.tokens[start:end]], [tree.depths[start:end]], visible, self._cache
-            with recording(self._frozen_layers) as below:
-                if gains_by_paths(bare(self.model), end):
-                    with attending_by_paths(bare(self.model)):
-                        states = hidden_states(*inputs, paths=Paths.of(paths, tree.depths, start, end))
-                else:
-                    states = hidden_states(*inputs)
-            self._states = torch.cat([self._states, states[0]]) if start else states[0]
-            if below:
-                self._frozen_states = torch.cat([self._frozen_states, below[0][0]]) if start else below[0][0]
 
 
 def append_token(reply: Reply, token: int, trie: ReplyTrie | None) -> ReplyTrie | None:

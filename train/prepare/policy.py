@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from peft import LoraConfig, PeftModel, get_peft_model
 
+from haggler.agents.local.chat_template import set_defaults
 from haggler.agents.local.model_files import check_model, load_model, load_tokenizer
 from haggler.configs.errors import InputError
 from haggler.configs.files import MAX_CONFIG_BYTES, locate, read_text
@@ -52,6 +53,8 @@ def policy_tokenizer(recipe: Recipe, market: Rules) -> Any:
     template = recipe.chat_template_path or ("terse" if terse_by_default else "model")
     if template != "model":
         tokenizer.chat_template = read_text(locate("templates", template), MAX_CONFIG_BYTES)
+    if recipe.chat_template_kwargs and isinstance(tokenizer.chat_template, str):
+        set_defaults(tokenizer, recipe.chat_template_kwargs)
     return tokenizer
 
 
@@ -95,6 +98,7 @@ def _with_lora(model: Any, recipe: Recipe) -> Any:
         r=recipe.lora_r,
         lora_alpha=recipe.lora_alpha,
         target_modules=targets if by_name else "all-linear",
+        exclude_modules=_not_to_adapt(model) or None,
         layers_to_transform=layers[-recipe.lora_top_layers :] if by_name and recipe.lora_top_layers else None,
         # peft rebuilds the stack from these ranges whenever it loads the adapter.
         layer_replication=[(0, len(layers))] if len(layers) < depth else None,
@@ -104,3 +108,10 @@ def _with_lora(model: Any, recipe: Recipe) -> Any:
         return get_peft_model(model, config)
     except ValueError as error:
         raise InputError(f"lora_target_modules: {str(error).splitlines()[0]}") from None
+
+
+def _not_to_adapt(model: Any) -> list[str]:
+    """Linear modules that text never passes through, as in a vision tower, and a mixture's routers."""
+    for_text = {model.get_output_embeddings(), *model.get_decoder().modules()}
+    linear = ((name, module) for name, module in model.named_modules() if isinstance(module, torch.nn.Linear))
+    return [name for name, module in linear if module not in for_text or name.endswith((".router", ".gate"))]

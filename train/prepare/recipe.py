@@ -11,6 +11,7 @@ from haggler.rewards.shaping import SHIPPED_REWARDS
 from haggler.rewards.weighting import GAME_REWARD
 
 Names = Annotated[list[str], BeforeValidator(lambda value: value.split() if isinstance(value, str) else value)]
+Identifier = Annotated[str, Field(pattern="^[A-Za-z_][A-Za-z0-9_]*$")]
 OneOrMore = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 
 Keys = Sequence[str] | Mapping[str, Any]  # a command line, or the same keys as a dict
@@ -65,9 +66,12 @@ class Recipe(GameRecipe):
     dtype: Literal["auto", "float32", "bfloat16"] = Field(
         "auto", description="of the frozen weights; auto follows bf16"
     )
-    attn_implementation: Literal["sdpa", "eager"] | None = Field(None, description="by default, the faster here")
+    attn_implementation: str | None = Field(None, description="sdpa, eager or flash_attention_2; by default, the best")
     chat_template_path: str | None = Field(
         None, description="terse, model, or a Jinja file; see docs/how-to/training.md"
+    )
+    chat_template_kwargs: dict[Identifier, bool | int | str] | None = Field(
+        None, description="the template's variables, as in '{enable_thinking: true}'"
     )
     restrict_moves: bool = Field(True, description="sample and score only well-formed moves (compact dialect)")
     max_completion_length: int | None = Field(None, ge=1, description="tokens in one reply; by default 16 or 400")

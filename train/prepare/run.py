@@ -1,6 +1,7 @@
 """What every trainer starts from: checked settings, a market, a catalogue and a model."""
 
 import json
+import math
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -17,7 +18,14 @@ from transformers.integrations import get_reporting_integration_callbacks
 from haggler.agents.hub import is_path, manifest_of
 from haggler.agents.local.backend import LocalBackend
 from haggler.agents.local.chat_tokens import ChatTokens
-from haggler.agents.local.model_files import chat_tokens, check_model, fast_bfloat16, model_context
+from haggler.agents.local.model_files import (
+    chat_tokens,
+    check_head,
+    check_model,
+    fast_bfloat16,
+    load_tokenizer,
+    model_context,
+)
 from haggler.agents.local.player import MAX_REPLY_TOKENS
 from haggler.agents.local.sampler import ReplyWriter, Sampler
 from haggler.agents.manifest import Exposure, Stage, read_manifest
@@ -49,7 +57,7 @@ from haggler.train.trainers.vllm_rollouts import VLLM_DEFAULTS, VllmRollouts
 FIXED_KEYS = (
     *("model_name_or_path", "chat_template_path", "market", "counterpart", "catalog"),
     *("reward_funcs", "reward_weights", "seed", "lora_r", "lora_alpha"),
-    "optimizer",
+    *("optimizer", "chat_template_kwargs"),
 )
 # A command with any of these has chosen how GRPO learns.
 METHOD_KEYS = {
@@ -193,6 +201,7 @@ def prepare_run(recipe_class: type[AnyRecipe], config_class: type, argv: Keys) -
     _use_cores(recipe.cpu_threads)
     set_seed(args.seed)
     model, tokenizer = load_policy(recipe, market, args.bf16, on_gpu=not args.use_cpu)
+    check_head(model.to(args.device), recipe.model_name_or_path)
     resolved = recipe.model_dump(exclude={"resume_from_checkpoint"}) | lora_shape(model) | arguments
     needs_whole = arguments.get("use_vllm") or any(BASE in rules.opponent_models for rules in mix.markets)
     if resolved["keep_layers"] and needs_whole:
@@ -202,6 +211,8 @@ def prepare_run(recipe_class: type[AnyRecipe], config_class: type, argv: Keys) -
         )
     resolved |= {"seed": args.seed, "bf16": args.bf16, "model_name_or_path": started_from}
     earlier = _stages_of(resume_from)[:-1] if resume_from else _stages_of(started_from)
+    if resume_from:  # a run goes on with the prompts that it began with
+        tokenizer = load_tokenizer(str(resume_from), base, **recipe.hub_options)
     tokens = chat_tokens(model, tokenizer)
     parts = mix.parts if mix.varies else ()
     return Run(
@@ -300,6 +311,7 @@ def _trainer_config(config_class: type, arguments: dict[str, Any]) -> Any:
         "remove_unused_columns": False,
         "dataloader_pin_memory": False,
     }
+    arguments = arguments | _shared_evenly(arguments)
     try:
         args = config_class(**by_hardware | {"ddp_find_unused_parameters": False} | arguments | managed)
         if args.n_gpu > 1:
@@ -309,6 +321,16 @@ def _trainer_config(config_class: type, arguments: dict[str, Any]) -> Any:
     except (ValueError, TypeError, ImportError, RuntimeError) as error:
         raise InputError(f"training settings: {' '.join(str(error).split())}") from None
     return args
+
+
+def _shared_evenly(arguments: dict[str, Any]) -> dict[str, int]:
+    """TRL refuses a batch of games that its processes cannot share, and a recipe does not know how many there are."""
+    processes = int(os.environ.get("WORLD_SIZE", 1))
+    games, step, group = map(arguments.get, ("generation_batch_size", "per_device_train_batch_size", "num_generations"))
+    if processes == 1 or not (games and step and group) or games % (processes * step) == 0:
+        return {}
+    unit = processes * math.lcm(step, group)
+    return {"generation_batch_size": math.ceil(games / unit) * unit}
 
 
 def _use_cores(threads: int | None) -> None:

@@ -27,7 +27,6 @@ REFUSED: dict[str, tuple[Any, str]] = {
     "vllm_structured_outputs_regex": (None, _BIASED),
     "use_transformers_continuous_batching": (False, _OWN_ROLLOUTS),
     "generation_kwargs": (None, _OWN_ROLLOUTS),
-    "chat_template_kwargs": (None, "give a template that has them built in, with chat_template_path"),
     "model_init_kwargs": (None, "use dtype, attn_implementation, model_revision and trust_remote_code"),
     "mask_truncated_completions": (False, "TRL looks at a row's last token only, and would mask whole games"),
     "router_aux_loss_coef": (0.0, "the adapter leaves a mixture's routers as they are"),

@@ -1,4 +1,4 @@
-"""The model's log-probabilities at the seller's decisions, with gradients, computing shared prefixes once."""
+"""The model's log-probabilities at the seller's decisions, with gradients."""
 
 import math
 from collections.abc import Sequence
@@ -9,9 +9,10 @@ import torch
 from torch import Tensor
 from torch.utils.checkpoint import checkpoint
 
-from haggler.agents.local.forward import entropy_of, hidden_states, next_token_logprobs
+from haggler.agents.local.forward import entropy_of, hidden_states, next_token_logprobs, row_states
 from haggler.agents.local.frozen_layers import frozen_layers, replaying
 from haggler.agents.local.token_tree import TokenPath, TokenTree
+from haggler.agents.local.tree_cache import suits_tree
 from haggler.agents.solver.beliefs import Floats
 from haggler.train.trainers.rollout import Trajectory
 
@@ -32,7 +33,7 @@ class Scores(NamedTuple):
 def score(model: Any, rows: Sequence[Trajectory], temperature: float = 1.0) -> Scores:
     """The rows hold at least one decision between them, and their decisions are all restricted or all free."""
     rows = [row for row in rows if row.decisions]
-    states, places = _run_as_trees(model, rows)
+    states, places = _run(model, rows)
     nodes = [
         place[decision.position - 1] for row, place in zip(rows, places, strict=True) for decision in row.decisions
     ]
@@ -58,7 +59,7 @@ def score(model: Any, rows: Sequence[Trajectory], temperature: float = 1.0) -> S
 @torch.no_grad()
 def turn_states(model: Any, rows: Sequence[Trajectory]) -> list[list[Tensor]]:
     """The hidden state before each turn of each row, which Haggler's own sampler keeps and vLLM does not."""
-    states, places = _run_as_trees(model, rows)
+    states, places = _run(model, rows)
     starts = [{decision.turn: decision.position for decision in reversed(row.decisions)} for row in rows]
     return [
         list(states[[place[position - 1] for position in sorted(start.values())]])
@@ -79,10 +80,20 @@ def padded(by_decision: Sequence[Floats], option_logprobs: Tensor) -> Tensor:
     return torch.from_numpy(table).to(option_logprobs.device)
 
 
-def _run_as_trees(model: Any, rows: Sequence[Trajectory]) -> tuple[Tensor, list[TokenPath]]:
-    """The hidden states of all nodes, and where among them each row's tokens lie."""
+def _run(model: Any, rows: Sequence[Trajectory]) -> tuple[Tensor, list[TokenPath]]:
+    """Hidden states, and where among them each row's tokens lie."""
     # Nothing after a row's last decision can affect it.
     sequences = [row.ids[: row.decisions[-1].position] for row in rows]
+    width = max(map(len, sequences))
+    if suits_tree(model, width, free=rows[0].decisions[0].options is None):
+        return _run_as_trees(model, rows, sequences)
+    # Padding on the right needs no mask, since no token looks ahead.
+    states = row_states(model, [ids + [0] * (width - len(ids)) for ids in sequences])
+    return states.flatten(0, 1), [list(range(row * width, (row + 1) * width)) for row in range(len(rows))]
+
+
+def _run_as_trees(model: Any, rows: Sequence[Trajectory], sequences: list[list[int]]) -> tuple[Tensor, list[TokenPath]]:
+    """Computes each shared prefix once."""
     groups = _similar_groups(sequences)
     trees = [TokenTree() for _ in groups]
     paths = {

@@ -6,6 +6,7 @@ import pytest
 import torch
 from games import LAMP
 from peft import LoraConfig, get_peft_model
+from sampling import plain_logprobs, play
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from haggler.agents.local.chat_tokens import ChatTokens
@@ -14,7 +15,6 @@ from haggler.agents.local.player import LocalModel
 from haggler.agents.local.sampler import Request, Sampler
 from haggler.configs.files import locate
 from haggler.envs.adapters.vector import GameVectorEnv
-from haggler.envs.catalog.products import Product
 from haggler.envs.engine.turns import play_out
 from haggler.envs.market.buyers.scripted import ScriptedBuyers
 from haggler.envs.market.dialects.by_name import DIALECTS
@@ -25,8 +25,6 @@ from haggler.train.trainers.rollout import roll_out
 from haggler.train.trainers.scoring import score
 from haggler.train.trainers.teacher import dictated, recorded_trajectory
 
-# Few moves are losses, so an untrained model's games last several turns.
-BARGAIN = Product("bargain", "Bargain", 10000, 100)
 # Like Qwen3's, this drops the thinking from every reply but the last.
 FORGETFUL = CHATML.replace("{{ m.content }}", "{{ m.content.split('</think>')[-1] if not loop.last else m.content }}")
 
@@ -35,30 +33,6 @@ FORGETFUL = CHATML.replace("{{ m.content }}", "{{ m.content.split('</think>')[-1
 def model_and_tokens(tiny_model):
     model, tokenizer = load_model(tiny_model, torch.float32, on_gpu=False)
     return model, chat_tokens(model, tokenizer)
-
-
-def play(model, tokens, seeds, market="market", restrict=True, temperature=0.8, asked=None, max_reply_tokens=12):
-    sampler = Sampler(model, tokens, temperature, max_reply_tokens)
-
-    def write(requests, _):
-        replies = sampler.write(requests)
-        if asked is not None:
-            asked.extend((list(request.context), reply) for request, reply in zip(requests, replies, strict=True))
-        return replies
-
-    return roll_out(GameVectorEnv(len(seeds), market, [BARGAIN]), seeds, tokens, write, restrict, 0)
-
-
-def plain_logprobs(model, rows, temperature):
-    chosen = []
-    for row in rows:
-        logits = model(torch.tensor([row.ids])).logits[0] / temperature
-        for decision in row.decisions:
-            options = list(decision.options or range(logits.size(1)))
-            chosen.append(
-                logits[decision.position - 1, options].log_softmax(0)[options.index(row.ids[decision.position])]
-            )
-    return torch.stack(chosen)
 
 
 @pytest.mark.parametrize("template", [CHATML, locate("templates", "terse").read_text()], ids=["chatml", "terse"])

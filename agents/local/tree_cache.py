@@ -1,0 +1,87 @@
+"""The keys and values of many games as one token tree, kept from turn to turn."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+from transformers import DynamicCache
+
+from haggler.agents.local.forward import bare, hidden_states
+from haggler.agents.local.frozen_layers import frozen_layers, recording
+from haggler.agents.local.path_attention import Paths, attending_by_paths, gains_by_paths
+from haggler.agents.local.token_tree import TokenPath, TokenTree
+
+PREFILL_TOKENS = 512  # per forward pass, which bounds the attention mask
+
+
+def suits_tree(model: Any, longest: int, free: bool) -> bool:
+    """Whether a token tree is exact for sequences up to `longest`, and faster than a row for each.
+
+    It is exact if every layer takes its context from our mask, which has no window, and its place from position ids.
+    Free text shares few tokens, and only a CPU has `path_attention` to keep its cost from growing with the batch.
+    """
+    config = bare(model).config.get_text_config()
+    layers = set(getattr(config, "layer_types", None) or ["sliding_attention"])
+    window = getattr(config, "sliding_window", None) if "sliding_attention" in layers else None
+    alibi = getattr(config, "alibi", False) or config.model_type in ("bloom", "mpt")
+    recurrent = layers - {"full_attention", "sliding_attention"}
+    takes_mask = config._attn_implementation in ("sdpa", "eager")
+    exact = takes_mask and not (alibi or recurrent) and longest <= (window or longest)
+    return exact and (not free or bare(model).device.type == "cpu")
+
+
+class TreeCache:
+    def __init__(self, model: Any) -> None:
+        self.model = model
+        self._tree, self._cache = TokenTree(), DynamicCache()
+        self._states: Tensor = torch.zeros(0)  # one for each node computed so far
+        self._frozen_layers, self._frozen_states = frozen_layers(model), torch.zeros(0)
+        self._paths: list[TokenPath] = []
+        self._starts: list[int] = []
+
+    def start(self, contexts: Sequence[list[int]]) -> None:
+        self._paths, self._starts = self._replant(contexts), list(map(len, contexts))
+
+    def advance(self, written: Mapping[int, list[int]]) -> dict[int, Tensor]:
+        """The hidden state after each of these replies so far, by the number of its context."""
+        for index, ids in written.items():
+            self._tree.extend(self._paths[index], ids[len(self._paths[index]) - self._starts[index] :])
+        self._compute(self._paths)
+        return dict(zip(written, self._states[[self._paths[index][-1] for index in written]], strict=True))
+
+    def frozen_states(self, index: int) -> Tensor | None:
+        return self._frozen_states[self._paths[index]] if len(self._frozen_states) else None
+
+    def _replant(self, contexts: Sequence[list[int]]) -> list[TokenPath]:
+        """Adds the contexts to the tree, and drops what none of them needs: the games that have finished."""
+        computed = len(self._tree)
+        paths = [self._tree.extend([], context) for context in contexts]
+        needed = sorted({node for path in paths for node in path})
+        if len(needed) == len(self._tree):
+            return paths
+        renumbered = self._tree.keep(needed)
+        cached = [node for node in needed if node < computed]
+        self._states = self._states[cached]
+        self._frozen_states = self._frozen_states[cached] if len(self._frozen_states) else self._frozen_states
+        for layer in self._cache.layers:
+            layer.keys, layer.values = layer.keys[:, :, cached], layer.values[:, :, cached]
+        if not cached:
+            self._cache = DynamicCache()
+        return [[renumbered[node] for node in path] for path in paths]
+
+    def _compute(self, paths: Sequence[TokenPath]) -> None:
+        tree = self._tree
+        for start in range(len(self._states), len(tree), PREFILL_TOKENS):
+            end = min(start + PREFILL_TOKENS, len(tree))
+            visible = tree.visibility(paths, start, end)[None]
+            inputs = self.model, [tree.tokens[start:end]], [tree.depths[start:end]], visible, self._cache
+            with recording(self._frozen_layers) as below:
+                if gains_by_paths(bare(self.model), end):
+                    with attending_by_paths(bare(self.model)):
+                        states = hidden_states(*inputs, paths=Paths.of(paths, tree.depths, start, end))
+                else:
+                    states = hidden_states(*inputs)
+            self._states = torch.cat([self._states, states[0]]) if start else states[0]
+            if below:
+                self._frozen_states = torch.cat([self._frozen_states, below[0][0]]) if start else below[0][0]
