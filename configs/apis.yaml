@@ -6,6 +6,7 @@ openai:
 anthropic:
   base_url: https://api.anthropic.com/v1
   key_variable: ANTHROPIC_API_KEY
+  ask_for_thought: false  # Anthropic documents a refusal for prompts that ask for reasoning in the reply
   cap_name: max_tokens
 gemini:
   base_url: https://generativelanguage.googleapis.com/v1beta/openai

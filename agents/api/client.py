@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 FIRST_PAUSE, LONGEST_PAUSE = 0.25, 30.0  # seconds, where the server names none
 LONGEST_RETRY_AFTER = 900
-OUTAGES_TO_STOP = 8  # in a row
+OUTAGES_TO_STOP = REFUSALS_TO_STOP = 8  # in a row
 CAP_SLACK = 1.2  # since a count that the server leaves out is estimated
 Messages = list[dict[str, str]]
 
@@ -47,6 +47,7 @@ class ApiClient:
         self._asking: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
         self._lock, self._stop = threading.Lock(), threading.Event()
         self._quiet_until, self._outages, self._reached = 0.0, 0, False
+        self._refusals = 0
         self._first_call, self._paid, self._has_written = threading.Lock(), False, False
         self._reason: Exception = Stopped("interrupted")
 
@@ -98,6 +99,10 @@ class ApiClient:
             answer = self._as_the_models_own(answer)
             if digest and answer.outcome != "too_long":  # which was free, and a longer context would change
                 self.cache.put(digest, endpoint.name, answer)
+            self._refusals = self._refusals + 1 if answer.outcome == "refused" else 0
+            if self._refusals >= REFUSALS_TO_STOP:
+                fault = f"refused {REFUSALS_TO_STOP} calls in a row, and each scores as a violation"
+                raise self._give_up(Stopped(f"{endpoint.name} {fault}; see docs/how-to/apis.md#refusals"))
             if self.spending.limit is not None and answer.output_tokens > CAP_SLACK * cap:
                 fault = f"wrote {answer.output_tokens:,} tokens under a cap of {cap:,}, so --max-cost cannot hold"
                 raise self._give_up(InputError(f"{endpoint.name}: {fault}; try the other cap_name in --api-config"))

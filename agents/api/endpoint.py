@@ -33,6 +33,7 @@ class ApiSettings(BaseModel):
     request: dict[str, JsonValue] = {}
     headers: dict[Annotated[str, Field(pattern="^[A-Za-z0-9_-]+$")], Annotated[str, Field(pattern="^[ -~]*$")]] = {}
     system_role: bool = True
+    ask_for_thought: bool = True
 
 
 class Endpoint(ApiSettings):

@@ -1,5 +1,6 @@
 """A model behind an API, in a game of any kind."""
 
+import re
 from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
@@ -12,7 +13,7 @@ from haggler.agents.batches import play_batch
 from haggler.agents.guard.gate import Guard
 from haggler.configs.errors import InputError
 from haggler.envs.engine.core import AnyScenario, AnyView, Calls, Failure, Game, Player, Record, chat_of
-from haggler.envs.engine.dialect import CUT_OFF, REFUSED
+from haggler.envs.engine.dialect import REFUSED
 from haggler.envs.engine.turns import Agent, Ask
 
 Draw = TypeVar("Draw")
@@ -58,7 +59,10 @@ class ApiPlayer:
 
     def move(self, view: AnyView) -> Any:
         """The model's move, or the `Failure` that kept it from making one."""
-        answer = self.client.ask(prompt(view, self.dialect, self.told), self.game)
+        messages = prompt(view, self.dialect, self.told)
+        if not (self.client.endpoint.ask_for_thought or view.market.strict_replies):
+            messages[0]["content"] = re.sub(r"(?m)^<thought>.*</thought>\n", "", messages[0]["content"])
+        answer = self.client.ask(messages, self.game)
         if self.game is not None:
             self.answers.append(answer)
         if answer and answer.outcome == "too_long" and not view.own_turns():
@@ -70,10 +74,10 @@ class ApiPlayer:
             return Failure.OUTAGE
         if answer.outcome == "too_long":
             return Failure.OVERFLOW
-        if answer.outcome == "written":
-            return view.market.dialect_for(self.dialect).read(answer.text, view)
-        # Half of "A85" reads as a move too, so a reply that was cut off never binds.
-        return view.market.unreadable(answer.text, REFUSED if answer.outcome == "refused" else CUT_OFF)
+        if answer.outcome == "refused":
+            return view.market.unreadable(answer.text, REFUSED)
+        dialect = view.market.dialect_for(self.dialect)
+        return (dialect.read if answer.outcome == "written" else dialect.read_cut_off)(answer.text, view)
 
 
 class ApiSeats(Agent):

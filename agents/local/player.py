@@ -11,7 +11,6 @@ from haggler.agents.local.model_files import load_for_play
 from haggler.agents.local.reply_trie import reply_trie
 from haggler.agents.local.sampler import Reply, Request, Sampler, SamplerMaker
 from haggler.envs.engine.core import AnyView, Failure, Rules, chat_of
-from haggler.envs.engine.dialect import CUT_OFF
 from haggler.envs.engine.seeds import derive_seed
 
 MAX_REPLY_TOKENS = {"compact": 16, "dialogue": 400}
@@ -89,8 +88,9 @@ class LocalModel:
 
     def _read(self, reply: Reply, view: AnyView) -> Any:
         tokens = self.sampler.chat
-        move = view.market.dialect_for(self.dialect).read(tokens.text_of(reply.ids), view)
-        return move._replace(problem=CUT_OFF) if move.problem and reply.ids[-1] not in tokens.stop_ids else move
+        dialect = view.market.dialect_for(self.dialect)
+        read = dialect.read if reply.ids[-1] in tokens.stop_ids else dialect.read_cut_off
+        return read(tokens.text_of(reply.ids), view)
 
     def _grammar(self, market: Rules) -> tuple[str, ...] | None:
         return market.dialect_for(self.dialect).grammar(market) if self.restrict else None

@@ -48,6 +48,11 @@ class Dialect(ABC):
     def write(self, move: Any, view: Any) -> str:
         """A reply that reads as this move, or as the nearest one that the dialect can say."""
 
+    def read_cut_off(self, reply: str, view: Any) -> Any:
+        """A reply that reached the token cap binds only if it closed its action: half of "A85" is a move too."""
+        move = self.read(reply, view)
+        return move if "</action>" in reply and not move.problem else view.market.unreadable(reply, CUT_OFF)
+
     def grammar(self, market: Any) -> tuple[str, ...] | None:
         """The well-formed replies to sample among, where they can be listed. Form only: many are illegal moves."""
         return None

@@ -123,6 +123,34 @@ def test_failures_are_counted_apart(tmp_path, response, counted, void):
     assert (result["void"], result["reward"], result["deal_rate"]) == ((4, None, None) if void else (0, -1, 0))
 
 
+def test_a_reply_that_closed_its_action_before_the_cap_binds(tmp_path):
+    reply = "<thought>No.</thought><target>A</target><talk>Bye.</talk><action>[QUIT]</action> And furtherm"
+    with Provider(lambda *_: completion(reply, "length")) as server:
+        (result,) = play(tmp_path, server)["results"]
+    assert (result["cut_offs"], result["reward"]) == (0, 0)
+
+
+def test_a_run_of_refusals_stops_the_player(tmp_path):
+    with Provider(lambda *_: completion(None, refusal="No.")) as server:
+        run = haggler(
+            *("eval", "api:mock", "--api-config", config(tmp_path, server), "--told", "no", "--concurrency", 1),
+            *("--episodes", 40, "--out", tmp_path / "out"),
+        )
+    assert (run.returncode, len(server.calls)) == (3, 8)
+    assert "refused 8 calls in a row" in " ".join((run.stdout + run.stderr).split())
+
+
+@pytest.mark.parametrize(
+    ("provider", "strict", "asked"), [("openai", False, True), ("anthropic", False, False), ("anthropic", True, True)]
+)
+def test_anthropic_is_asked_for_no_thought_unless_the_market_needs_one(tmp_path, monkeypatch, provider, strict, asked):
+    monkeypatch.setenv(f"{provider.upper()}_API_KEY", KEY)
+    with Provider() as server:
+        play(tmp_path, server, f"{provider}:mock", episodes=1, market={"strict_replies": strict})
+    rules = server.calls[0].body["messages"][0]["content"]
+    assert "<target>" in rules and ("<thought>" in rules) == asked
+
+
 @pytest.mark.parametrize(("fault", "outages"), [(error(503, "Down"), 1), (TOO_LONG, 0)])
 def test_void_games_are_played_again_and_nothing_else_is(tmp_path, fault, outages):
     with Provider(lambda n, _: fault if n == 1 else None) as server:
