@@ -77,11 +77,13 @@ test-gpu: $(OWN_ENV)
 
 bench-gpu: $(OWN_ENV)
 	$(IN_ENV) -m haggler.scripts.bench.gpu
+	$(IN_ENV) -m haggler.scripts.bench.long_games
 
 # Needs the demo's adapter.
 bench: setup
 	$(BIN)/python -m haggler.scripts.bench.core
 	$(BIN)/python -m haggler.scripts.bench.evaluation
 	$(BIN)/python -m haggler.scripts.bench.catalog
+	$(BIN)/python -m haggler.scripts.bench.long_games
 	$(BIN)/python -m haggler.scripts.bench.service "hf:$(RUN)/adapter"
 	$(BIN)/python -m haggler.scripts.bench.training --model_name_or_path "$(RUN)/adapter"

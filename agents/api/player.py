@@ -60,7 +60,8 @@ class ApiPlayer:
     def move(self, view: AnyView) -> Any:
         """The model's move, or the `Failure` that kept it from making one."""
         messages = prompt(view, self.dialect, self.told)
-        if not (self.client.endpoint.ask_for_thought or view.market.strict_replies):
+        # Only a game that forgives replies can do without the tag.
+        if not (self.client.endpoint.ask_for_thought or getattr(view.market, "strict_replies", True)):
             messages[0]["content"] = re.sub(r"(?m)^<thought>.*</thought>\n", "", messages[0]["content"])
         answer = self.client.ask(messages, self.game)
         if self.game is not None:

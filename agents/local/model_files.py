@@ -48,7 +48,13 @@ def base_options(name: str, hub: dict[str, Any]) -> dict[str, Any]:
 
 
 def load_model(
-    name: str, dtype: torch.dtype, on_gpu: bool, attention: str | None = None, trainable: bool = False, **hub: Any
+    name: str,
+    dtype: torch.dtype,
+    on_gpu: bool,
+    attention: str | None = None,
+    trainable: bool = False,
+    quantization: Any = None,
+    **hub: Any,
 ) -> tuple[Any, Any]:
     """The model, with its adapter if `name` is one, and the tokenizer. `hub` takes revision and trust_remote_code."""
     base = check_model(name, **hub)
@@ -66,6 +72,11 @@ def load_model(
         # transformers takes sdpa if the model has it.
         if getattr(config, "attn_logit_softcapping", None) or not (on_gpu or dtype == torch.float32):
             attention = attention or "eager"
+        if quantization:  # done on the way to this process's device
+            options |= {
+                "quantization_config": quantization,
+                "device_map": torch.cuda.current_device() if on_gpu else "cpu",
+            }
         model = AutoModelForCausalLM.from_pretrained(weights, dtype=dtype, attn_implementation=attention, **options)
         if base:
             # For play the adapter takes the model's precision, which saves two conversions in every layer.

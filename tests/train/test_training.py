@@ -80,9 +80,10 @@ def test_the_quick_check_knows_every_key_of_the_libraries():
     assert {field.name for field in dataclasses.fields(GRPOConfig) if field.init} <= library_keys()
 
 
-def test_two_processes_stay_in_step(tiny_model, tmp_path):
+def test_two_processes_stay_in_step_with_a_batch_that_they_could_not_share(tiny_model, tmp_path):
     launcher = ["--config_file", "configs/accelerate/ddp.yaml", "--num_processes", "2", "--main_process_port", "0"]
-    status, output = finish(launch("ppo", *flags("ppo", tiny_model, tmp_path, eval_episodes=4), launcher=launcher))
+    words = flags("ppo", tiny_model, tmp_path, eval_episodes=4, generation_batch_size=12)
+    status, output = finish(launch("ppo", *words, launcher=launcher))
     assert status == 0, output
     assert read_manifest(tmp_path / "adapter").stages[0].steps == 4
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 from peft import LoraConfig, PeftModel, get_peft_model
+from transformers import BitsAndBytesConfig
 
 from haggler.agents.local.chat_template import set_defaults
 from haggler.agents.local.model_files import check_model, load_model, load_tokenizer
@@ -21,12 +22,14 @@ def load_policy(recipe: Recipe, market: Rules, bf16: bool, on_gpu: bool) -> tupl
     A warm start goes on training the same adapter, so the result still loads onto the base model by itself.
     """
     half = bf16 if recipe.dtype == "auto" else recipe.dtype == "bfloat16"
+    dtype = torch.bfloat16 if half else torch.float32
     model, _ = load_model(
         recipe.model_name_or_path,
-        torch.bfloat16 if half else torch.float32,
+        dtype,
         on_gpu,
         recipe.attn_implementation,
         trainable=True,
+        quantization=_four_bits(recipe, dtype) if recipe.load_in_4bit else None,
         **recipe.hub_options,
     )
     if not isinstance(model, PeftModel):
@@ -43,6 +46,15 @@ def load_policy(recipe: Recipe, market: Rules, bf16: bool, on_gpu: bool) -> tupl
             # peft would convert each input to float32, only for autocast to convert it back.
             module.cast_input_dtype_enabled = False
     return model, policy_tokenizer(recipe, market)
+
+
+def _four_bits(recipe: Recipe, dtype: torch.dtype) -> BitsAndBytesConfig:
+    return BitsAndBytesConfig(
+        load_in_4bit=True,
+        bnb_4bit_compute_dtype=dtype,
+        bnb_4bit_quant_type=recipe.bnb_4bit_quant_type,
+        bnb_4bit_use_double_quant=recipe.use_bnb_nested_quant,
+    )
 
 
 def policy_tokenizer(recipe: Recipe, market: Rules) -> Any:

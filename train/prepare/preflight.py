@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import metadata
+from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 import torch
@@ -28,6 +29,8 @@ def check_machine(recipe: Recipe, arguments: dict[str, Any]) -> None:
         *version_clashes([*STACK, *(["vllm"] if uses_vllm else [])]),
         *_sharding_faults(),
     ]
+    if recipe.load_in_4bit and not find_spec("bitsandbytes"):
+        faults.append('load_in_4bit needs bitsandbytes: pip install ".[qlora]"')
     try:
         if uses_vllm:
             require_vllm("use_vllm")

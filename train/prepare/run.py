@@ -201,7 +201,8 @@ def prepare_run(recipe_class: type[AnyRecipe], config_class: type, argv: Keys) -
     _use_cores(recipe.cpu_threads)
     set_seed(args.seed)
     model, tokenizer = load_policy(recipe, market, args.bf16, on_gpu=not args.use_cpu)
-    check_head(model.to(args.device), recipe.model_name_or_path)
+    with torch.autocast(args.device.type, torch.bfloat16, enabled=args.bf16):
+        check_head(model.to(args.device), recipe.model_name_or_path)
     resolved = recipe.model_dump(exclude={"resume_from_checkpoint"}) | lora_shape(model) | arguments
     needs_whole = arguments.get("use_vllm") or any(BASE in rules.opponent_models for rules in mix.markets)
     if resolved["keep_layers"] and needs_whole:

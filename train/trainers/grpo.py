@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import torch
 from datasets import Dataset
@@ -29,7 +30,7 @@ from haggler.train.trainers.rewards import reward_values, shaped_turn_rewards
 from haggler.train.trainers.rollout import GenerationBackend, Trajectory, roll_out
 from haggler.train.trainers.scoring import option_regrets, padded, score
 from haggler.train.trainers.teacher import SolverTeacher, imitation_losses
-from haggler.train.trainers.vllm_rollouts import VllmRollouts
+from haggler.train.trainers.vllm_rollouts import VllmRollouts, rounded_at_random
 
 os.environ.setdefault("TRL_EXPERIMENTAL_SILENCE", "1")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
@@ -98,6 +99,7 @@ class GameTrainer(GRPOTrainer):
             )
         if args.use_vllm:
             run.vllm = VllmRollouts(self.vllm_generation, args.vllm_max_model_length)
+            self.vllm_generation.sync_weights = _merging_fairly()(self.vllm_generation.sync_weights)
 
     def seeds(self, groups: Sequence[str]) -> list[int]:
         """The members of a group meet the same hidden market, so their rewards differ by their moves alone."""
@@ -200,6 +202,8 @@ class GameTrainer(GRPOTrainer):
     ) -> tuple[Tensor, Tensor, None]:
         wanted = [row if row and not row.void else None for row in self._scoring]
         rows = [row for row in wanted if row]
+        if len(wanted) != len(input_ids):
+            raise RuntimeError("TRL asks for the scores of other rows than those that were set aside for it")
         self._grade_loss = None
         if not rows:
             # No gradient, but every process must still run a backward pass for the others to average with.
@@ -250,10 +254,11 @@ class GameTrainer(GRPOTrainer):
 
 @contextmanager
 def _starting_vllm(run: Run[Any]) -> Iterator[None]:
-    """TRL has no key for two settings that vLLM needs on a CPU, and reports a missing server with a traceback."""
+    """TRL has no key for some of vLLM's settings, and reports a missing server with a traceback."""
     engine = getattr(vllm_generation, "LLM", None)
-    if engine and run.args.use_cpu:
-        vllm_generation.LLM = partial(engine, enforce_eager=True, dtype=run.model.dtype)
+    if engine:
+        on_cpu = {"enforce_eager": True, "dtype": run.model.dtype} if run.args.use_cpu else {}
+        vllm_generation.LLM = partial(engine, revision=run.model.peft_config["default"].revision, **on_cpu)
     try:
         yield
     except OSError as error:
@@ -263,6 +268,18 @@ def _starting_vllm(run: Run[Any]) -> Iterator[None]:
     finally:
         if engine:
             vllm_generation.LLM = engine
+
+
+@contextmanager
+def _merging_fairly() -> Iterator[None]:
+    merge = vllm_generation._merge_lora
+
+    def fairly(module: Any, weight: Tensor) -> Tensor:
+        merged: Tensor = merge(module, weight.float())
+        return rounded_at_random(merged) if weight.dtype == torch.bfloat16 else merged.to(weight.dtype)
+
+    with mock.patch.object(vllm_generation, "_merge_lora", fairly):
+        yield
 
 
 def _spread(values: Tensor, rows: Sequence[Trajectory | None], width: int) -> Tensor:

@@ -3,7 +3,9 @@
 from collections.abc import Collection
 from typing import Any
 
+import torch
 from accelerate.utils import gather_object
+from torch import Tensor
 
 from haggler.agents.local.chat_tokens import ChatTokens
 from haggler.agents.local.forward import Options
@@ -40,3 +42,14 @@ class VllmRollouts:
             (list(ids), [float("nan") if top[0] is None else top[0] for top in tops])
             for ids, tops in zip(replies, logprobs, strict=True)
         ]
+
+
+def rounded_at_random(weights: Tensor) -> Tensor:
+    """float32 to bfloat16, up or down with the chances that keep the mean.
+
+    A weight of 0.02 moves in steps of 0.0001, far more than an update moves it, so rounding a merged adapter to the
+    nearest would leave vLLM playing the base model. Its own LoRA support is no cure: that adds the update to
+    activations that are already rounded, and loses as much.
+    """
+    bits = weights.contiguous().view(torch.int32)
+    return ((bits + torch.randint_like(bits, 2**16)) & -(2**16)).view(torch.float32).bfloat16()

@@ -192,11 +192,12 @@ def test_a_player_reads_back_the_ids_that_it_sampled_as_in_training(tiny_model, 
     model, tokenizer = load_model(tiny_model, torch.float32, on_gpu=False)
     tokens, contexts, write = chat_tokens(model, tokenizer), [], Sampler.write
     # A random model's text is gibberish, which encodes quite unlike it was sampled. Here any text asks too much.
-    monkeypatch.setattr(
-        type(DIALECTS["dialogue"]),
-        "read",
-        lambda _, reply, view: Move("offer", min(view.standing_bids), 10**6, reply=reply),
-    )
+    for reader in ("read", "read_cut_off"):
+        monkeypatch.setattr(
+            type(DIALECTS["dialogue"]),
+            reader,
+            lambda _, reply, view: Move("offer", min(view.standing_bids), 10**6, reply=reply),
+        )
     monkeypatch.setattr(
         Sampler, "write", lambda self, asked: contexts.append(list(asked[0].context)) or write(self, asked)
     )

@@ -1,6 +1,7 @@
 """Tiny random models of each family, under the family's real chat template where TRL ships it."""
 
 import shutil
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -8,7 +9,7 @@ import torch
 import trl
 from games import LAMP
 from sampling import plain_logprobs, play
-from training import logged, train, weights
+from training import flags, logged, train, weights
 from transformers import AutoTokenizer, LlamaForCausalLM
 
 from haggler import api
@@ -19,6 +20,9 @@ from haggler.configs.errors import InputError
 from haggler.configs.files import locate
 from haggler.envs.adapters.vector import GameVectorEnv
 from haggler.scripts.random_model import CHATML, TINY, save_random_model
+from haggler.train.prepare.recipe import GrpoRecipe
+from haggler.train.prepare.run import prepare_run
+from haggler.train.trainers.grpo import GameTrainer
 from haggler.train.trainers.rollout import roll_out
 from haggler.train.trainers.scoring import score
 from haggler.train.trainers.teacher import dictated
@@ -194,3 +198,14 @@ def test_a_model_that_changes_its_logits_in_an_unknown_way_is_refused(tiny_model
         load_for_play(tiny_model)
     with pytest.raises(InputError, match="changes its logits"):
         train("grpo", tiny_model, tmp_path)
+
+
+@pytest.mark.skipif(not find_spec("bitsandbytes"), reason='pip install ".[qlora]"')
+def test_qlora_trains_over_four_bit_weights_and_plays_over_whole_ones(tiny_model, tmp_path):
+    trainer = GameTrainer(
+        prepare_run(GrpoRecipe, trl.GRPOConfig, flags("grpo", tiny_model, tmp_path, load_in_4bit=True))
+    )
+    assert trainer.model.get_decoder().layers[0].mlp.up_proj.weight.dtype == torch.uint8
+    run = train("grpo", tiny_model, tmp_path / "run", load_in_4bit=True, max_steps=2, eval_episodes=2)
+    assert all(any(map(any, rows)) for name, rows in weights(run).items() if "lora_B" in name)
+    assert [bool(record.exchanges) for record in api.play(f"hf:{run}/adapter", episodes=2)] == [True, True]

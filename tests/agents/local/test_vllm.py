@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 from importlib.util import find_spec
+from pathlib import Path
 
 import pytest
 import torch
@@ -11,6 +12,7 @@ from games import haggler
 from safetensors.torch import load_file, save_file
 from training import finish, flags, launch, logged
 
+from haggler.configs.files import locate, read_config
 from haggler.envs.engine.records import read_records
 from haggler.scripts.random_model import TINY, save_random_model
 
@@ -50,6 +52,24 @@ def test_sampler_and_trainer_agree_after_large_updates_and_only_because_of_synci
     assert len(fresh) == 8
     assert max(fresh) < 0.15
     assert stale[0] < 0.15 < 0.5 < stale[-1]
+
+
+def test_in_bfloat16_at_the_recipes_rate_an_update_reaches_vllm_only_if_rounded_at_random(tmp_path):
+    """`kept` is the slope of vLLM's change in log-probabilities on the adapter's true change."""
+    wide = {"hidden_size": 1024, "intermediate_size": 1024, "num_attention_heads": 16, "initializer_range": 0.02}
+    model = save_random_model(tmp_path / "model", TINY | wide | {"num_hidden_layers": 1})
+    recipe = read_config(locate("recipes", "gpu-80gb"))
+    keys = {key: recipe[key] for key in ("learning_rate", "lora_r", "lora_alpha")}
+    keys |= {"max_steps": 20, "lora_top_layers": "null"}
+    kept = {}
+    for way in ("random", "nearest"):
+        words = flags("grpo", model, tmp_path / way, **BOLD | keys, dtype="bfloat16")
+        script = Path(__file__).with_name("update_kept.py")
+        run = subprocess.run([sys.executable, script, way, *words], capture_output=True, text=True, timeout=900)
+        assert run.returncode == 0, run.stderr
+        kept[way] = float(run.stdout.rpartition("kept ")[2].split()[0])
+    print(f"Share of the update that vLLM plays: {kept}")
+    assert kept["nearest"] < 0.5 and 0.6 < kept["random"] < 1.4  # each has a standard error near 0.13
 
 
 def test_ppo_in_free_text_against_the_frozen_model(model, tmp_path):

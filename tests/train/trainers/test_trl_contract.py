@@ -5,9 +5,10 @@ import inspect
 import pytest
 import torch
 from games import Flaky
-from test_rollouts import plain_logprobs
+from sampling import plain_logprobs
 from training import flags
 from trl import GRPOConfig, GRPOTrainer
+from trl.generation import vllm_generation
 
 from haggler.scripts.bench.training import generate_replies
 from haggler.train.prepare.recipe import GrpoRecipe, PpoRecipe
@@ -29,6 +30,11 @@ from haggler.train.trainers.scoring import score
 )
 def test_the_private_methods_are_still_there(method, parameters):
     assert list(inspect.signature(getattr(GRPOTrainer, method)).parameters)[1 : len(parameters) + 1] == parameters
+
+
+def test_the_weight_sync_still_merges_through_the_function_that_is_swapped():
+    assert list(inspect.signature(vllm_generation._merge_lora).parameters) == ["module", "weight"]
+    assert "_merge_lora(" in inspect.getsource(vllm_generation.VLLMGeneration._iter_named_params)
 
 
 @pytest.fixture
