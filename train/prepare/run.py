@@ -184,7 +184,8 @@ def prepare_run(recipe_class: type[AnyRecipe], config_class: type, argv: Keys) -
     mix = mix_of(recipe).with_each(lambda market: market.with_base_buyer(recipe.base_buyer or BASE))
     market, catalog = mix.markets[0], catalog_of(recipe, mix)
     if not resume_from and _takes_a_critic(flags, recipe, mix):
-        print("Training with a learned critic, by the recipe `critic`. For outcomes alone, add --config outcomes.")
+        if os.environ.get("RANK", "0") == "0":
+            print("Training with a learned critic, by the recipe `critic`. For outcomes alone, add --config outcomes.")
         whole = {"keep_layers": None} if "model_name_or_path" in flags else {}  # no one asked to cut that model short
         recipe, arguments = layered_settings(["grpo", "critic"], whole | flags).split(recipe_class, config_class)
     arguments["output_dir"] = str(folder)
