@@ -6,8 +6,7 @@ The changes are written into the template, so an adapter carries them to any pro
 from collections.abc import Mapping
 from typing import Any
 
-from jinja2 import TemplateError
-
+from haggler.configs.errors import InputError
 from haggler.configs.files import locate
 
 # Private-use characters: no template trims, escapes or contains them.
@@ -25,13 +24,16 @@ _RULES_AS_USER = (
 
 
 def adapt_template(tokenizer: Any) -> None:
-    if not isinstance(tokenizer.chat_template, str) or tokenizer.chat_template == _terse():
+    if (
+        not isinstance(tokenizer.chat_template, str)
+        or tokenizer.chat_template == locate("templates", "terse").read_text()
+    ):
         return  # a model with an adapter merged into it may have `terse`, which drops the rules on purpose
     if "enable_thinking" in tokenizer.chat_template:
         set_defaults(tokenizer, {"enable_thinking": False})  # it would use up the cap on a reply
-    if SYSTEM not in _rendered(tokenizer, CHAT).partition(REPLY)[0]:  # refused, dropped, or moved to the last turn
+    if SYSTEM not in _before_reply(tokenizer, CHAT):  # refused, dropped, or moved to the last turn
         tokenizer.chat_template = _RULES_AS_USER + tokenizer.chat_template
-    prompt, before_reply = _rendered(tokenizer, CHAT[:2]), _rendered(tokenizer, CHAT).partition(REPLY)[0]
+    prompt, before_reply = _before_reply(tokenizer, CHAT[:2]), _before_reply(tokenizer, CHAT)
     # gpt-oss's prompt stops short of naming a channel, and the model would open one to think in.
     if prompt and before_reply.startswith(prompt) and (channel := before_reply.removeprefix(prompt)).strip():
         ending = f"{{%- if add_generation_prompt -%}}{{{{ {channel!r} }}}}{{%- endif -%}}"
@@ -44,12 +46,18 @@ def set_defaults(tokenizer: Any, values: Mapping[str, bool | int | str]) -> None
     tokenizer.chat_template = "".join(lines) + tokenizer.chat_template
 
 
-def _terse() -> str:
-    return locate("templates", "terse").read_text()
-
-
-def _rendered(tokenizer: Any, messages: list[dict[str, str]]) -> str:
+def render(tokenizer: Any, messages: list[dict[str, str]]) -> str:
     try:
         return str(tokenizer.apply_chat_template(messages, tokenize=False, add_generation_prompt=True))
-    except TemplateError:
-        return ""  # if it still fails in the end, ChatTokens says why
+    except Exception as error:  # a template may raise anything
+        raise InputError(
+            f"{tokenizer.name_or_path}: no usable chat template ({str(error)[:100]}); "
+            "choose an instruction-tuned model, or train with --chat_template_path terse"
+        ) from None
+
+
+def _before_reply(tokenizer: Any, messages: list[dict[str, str]]) -> str:
+    try:
+        return render(tokenizer, messages).partition(REPLY)[0]
+    except InputError:
+        return ""  # a recipe may yet replace the template, and otherwise ChatTokens raises this

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from haggler.agents.local.chat_template import CHAT, FIRST, NEXT, REPLY, SYSTEM
+from haggler.agents.local.chat_template import CHAT, FIRST, NEXT, REPLY, SYSTEM, render
 from haggler.configs.errors import InputError
 
 # The ids of replies that would encode differently from their text, by the hash of their context and that text.
@@ -20,8 +20,8 @@ class ChatTokens:
     def __init__(self, tokenizer: Any, stop_ids: Iterable[int] = ()) -> None:
         self.tokenizer = tokenizer
         self._control = [token.content for token in tokenizer.added_tokens_decoder.values() if token.special]
-        self._opening = self._render(CHAT[:2])
-        _, _, self._turn = self._render(CHAT).partition(REPLY)
+        self._opening = render(tokenizer, CHAT[:2])
+        _, _, self._turn = render(tokenizer, CHAT).partition(REPLY)
         closing = self._encode(self._turn.partition(NEXT)[0])
         if FIRST not in self._opening or NEXT not in self._turn or not closing:
             raise InputError(f"{tokenizer.name_or_path}: its chat template does not lay out a chat of several turns")
@@ -57,15 +57,6 @@ class ChatTokens:
             as_sampled = sampled.get((hash(tuple(ids)), reply)) if sampled else None
             ids += (as_sampled or self.reply(reply)) + self.after_reply(observation)
         return ids
-
-    def _render(self, messages: list[dict[str, str]]) -> str:
-        try:
-            return str(self.tokenizer.apply_chat_template(messages, tokenize=False, add_generation_prompt=True))
-        except Exception as error:  # a template may raise anything
-            raise InputError(
-                f"{self.tokenizer.name_or_path}: no usable chat template ({str(error)[:100]}); "
-                "choose an instruction-tuned model, or train with --chat_template_path terse"
-            ) from None
 
     def _fill(self, frame: str, mark: str, content: str) -> list[int]:
         before, _, after = frame.partition(mark)

@@ -5,6 +5,7 @@ import json
 import multiprocessing
 import os
 import re
+import resource
 import socket
 import subprocess
 import sys
@@ -25,7 +26,11 @@ def evaluate(out: Path, *words: object) -> tuple[float, float]:
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit("the evaluation failed")
-    return time.perf_counter() - start, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return time.perf_counter() - start, peak_mib(usage)
+
+
+def peak_mib(usage: resource.struct_rusage) -> float:
+    return usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 def serve(listener: socket.socket, log: Any) -> None:

@@ -16,6 +16,7 @@ from peft import LoraConfig, get_peft_model
 
 from haggler.agents.local.model_files import chat_tokens, load_model
 from haggler.agents.local.sampler import Request, Sampler
+from haggler.scripts.bench.evaluation import peak_mib
 from haggler.scripts.random_model import QWEN3_4B, TINY, save_random_model
 from haggler.train.trainers.rollout import Trajectory
 from haggler.train.trainers.scoring import score
@@ -43,9 +44,9 @@ def measure(folder: str, count: int) -> str:
     on_gpu = torch.cuda.is_available()
     model, tokenizer = load_model(folder, torch.bfloat16 if on_gpu else torch.float32, on_gpu)
     model = get_peft_model(model.to("cuda" if on_gpu else "cpu"), LoraConfig(target_modules="all-linear"))
-    before, began = _peak_bytes(), time.perf_counter()
+    before, began = _peak_mib(), time.perf_counter()
     rows = long_games(model.eval(), tokenizer, count)
-    played, memory = time.perf_counter(), _peak_bytes() - before
+    played, memory = time.perf_counter(), _peak_mib() - before
     if on_gpu:
         model.gradient_checkpointing_enable()
     for start in range(0, count, GAMES_IN_A_STEP):
@@ -53,15 +54,15 @@ def measure(folder: str, count: int) -> str:
         loss.backward()
         loss.item()  # waits for a GPU
     return (
-        f"{count} games, for each: {(played - began) / count:.2f} s and {memory / count / 2**20:.0f} MiB to play, "
+        f"{count} games, for each: {(played - began) / count:.2f} s and {memory / count:.0f} MiB to play, "
         f"{(time.perf_counter() - played) / count:.2f} s to learn from"
     )
 
 
-def _peak_bytes() -> int:
+def _peak_mib() -> float:
     if torch.cuda.is_available():
-        return torch.cuda.max_memory_allocated()
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024  # Linux counts in KiB
+        return torch.cuda.max_memory_allocated() / 2**20
+    return peak_mib(resource.getrusage(resource.RUSAGE_SELF))
 
 
 if __name__ == "__main__":

@@ -255,19 +255,16 @@ class GameTrainer(GRPOTrainer):
 @contextmanager
 def _starting_vllm(run: Run[Any]) -> Iterator[None]:
     """TRL has no key for some of vLLM's settings, and reports a missing server with a traceback."""
-    engine = getattr(vllm_generation, "LLM", None)
-    if engine:
-        on_cpu = {"enforce_eager": True, "dtype": run.model.dtype} if run.args.use_cpu else {}
-        vllm_generation.LLM = partial(engine, revision=run.model.peft_config["default"].revision, **on_cpu)
+    on_cpu = {"enforce_eager": True, "dtype": run.model.dtype} if run.args.use_cpu else {}
+    engine = getattr(vllm_generation, "LLM", None)  # there is none without vLLM
+    engine = engine and partial(engine, revision=run.model.peft_config["default"].revision, **on_cpu)
     try:
-        yield
+        with mock.patch.object(vllm_generation, "LLM", engine, create=True):
+            yield
     except OSError as error:
         if not (run.args.use_vllm and run.args.vllm_mode == "server"):
             raise
         raise InputError(f"vllm_mode is server, but: {error}") from None
-    finally:
-        if engine:
-            vllm_generation.LLM = engine
 
 
 @contextmanager

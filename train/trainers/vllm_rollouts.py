@@ -49,7 +49,7 @@ def rounded_at_random(weights: Tensor) -> Tensor:
 
     A weight of 0.02 moves in steps of 0.0001, far more than an update moves it, so rounding a merged adapter to the
     nearest would leave vLLM playing the base model. Its own LoRA support is no cure: that adds the update to
-    activations that are already rounded, and loses as much.
+    activations that are already rounded, and on a CPU lost as much.
     """
     bits = weights.contiguous().view(torch.int32)
     return ((bits + torch.randint_like(bits, 2**16)) & -(2**16)).view(torch.float32).bfloat16()

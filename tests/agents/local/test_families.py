@@ -1,4 +1,4 @@
-"""Tiny random models of each family, under the family's real chat template where TRL ships it."""
+"""Tiny random models of each family and, apart from them, the real chat templates that TRL ships."""
 
 import shutil
 from importlib.util import find_spec

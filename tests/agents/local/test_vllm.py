@@ -67,6 +67,7 @@ def test_in_bfloat16_at_the_recipes_rate_an_update_reaches_vllm_only_if_rounded_
         script = Path(__file__).with_name("update_kept.py")
         run = subprocess.run([sys.executable, script, way, *words], capture_output=True, text=True, timeout=900)
         assert run.returncode == 0, run.stderr
+        print(way, run.stdout.rpartition("kept ")[2].partition("\n")[0])
         kept[way] = float(run.stdout.rpartition("kept ")[2].split()[0])
     print(f"Share of the update that vLLM plays: {kept}")
     assert kept["nearest"] < 0.5 and 0.6 < kept["random"] < 1.4  # each has a standard error near 0.13
