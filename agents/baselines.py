@@ -53,8 +53,11 @@ class Probe(Scripted):
     """Asks everyone list price once, then works on the highest bidder.
 
     It holds to list while that buyer can hear another message. Its last word splits the gap between list and that
-    buyer's bid, or the cost if higher.
+    buyer's bid, or the cost if higher. With `percent`, it is that percentage of list instead, or the cost if higher.
     """
+
+    def __init__(self, percent: int | None = None) -> None:
+        self.percent = percent
 
     def move(self, view: SellerView) -> Move:
         bids, list_price = view.standing_bids, view.product.list_price
@@ -64,6 +67,8 @@ class Probe(Scripted):
         buyer = max(bids, key=bids.__getitem__)
         if min(view.turns_left, view.market.turns_per_buyer - view.messages[buyer]) > 1:
             return Move("offer", buyer, list_price)
+        if self.percent is not None:
+            return Move("offer", buyer, max(list_price * self.percent // 100, view.product.cost))
         return Move("offer", buyer, (list_price + max(bids[buyer], view.product.cost)) // 2)
 
 

@@ -101,6 +101,7 @@ class Manifest(BaseModel):
     restrict_moves: bool
     max_completion_length: int
     stages: list[Stage]  # a warm start first
+    guided: bool = Field(default=False, exclude_if=lambda guided: not guided)  # held to its dialect's form in training
 
     def to_json(self) -> str:
         return self.model_dump_json(indent=1)

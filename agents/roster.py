@@ -49,6 +49,7 @@ NAMES = (
     "best-threshold",
     "threshold:PERCENT",
     "probe",
+    "probe:PERCENT",
     "accept-first",
     "random",
     *OTHER_NAMES,
@@ -226,11 +227,11 @@ class Roster:
             ]
             rule = BestThreshold(self.market, products_in(self.catalog, "train"), recorded)
             return Entrant(rule, "scripted, tuned on other buyers")
-        if name.startswith(("fixed:", "threshold:")):
-            kind, _, given = name.partition(":")
+        kind, colon, given = name.partition(":")
+        if colon and (script := {"fixed": Fixed, "threshold": Threshold, "probe": Probe}.get(kind)):
             if not (match := re.fullmatch("([0-9]{1,3})%?", given)):
                 raise InputError(f"{name}: expected a whole percentage of the list price, as in {kind}:85")
-            return Entrant((Fixed if kind == "fixed" else Threshold)(int(match[1])), "scripted")
+            return Entrant(script(int(match[1])), "scripted")
         plain: dict[str, Player] = {
             "optimal": Optimal(),
             "schedule": Schedule(),

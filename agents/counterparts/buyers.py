@@ -5,12 +5,14 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from haggler.envs.engine.dialect import quoted
+from haggler.envs.engine.form import Form
 from haggler.envs.engine.seeds import derive_seed
 from haggler.envs.market.buyers.scripted import SCRIPTS, ScriptedBuyers
 from haggler.envs.market.dialects.buyer import (
     Messages,
     affordable_replies,
     deciding_chat,
+    decision_form,
     read_decision,
     read_words,
     wording_chat,
@@ -25,6 +27,7 @@ class Prompt(NamedTuple):
     messages: Messages
     seed: int  # so that a buyer's luck is its own, whichever games share its batch
     choices: tuple[str, ...] | None = None  # the only replies allowed
+    form: Form | None = None  # or else, what a local model's reply is held to
 
 
 # Answers a batch of prompts as one member of the pool. None is an outage, or a context that is full.
@@ -51,7 +54,8 @@ class Turn(NamedTuple):
 
     def prompt(self, attempt: int) -> Prompt:
         choices = affordable_replies(self.view) if self.member.restrict and not self.chosen else None
-        return Prompt(self.messages, derive_seed(self.view.draw.luck, len(self.view.heard), attempt), choices)
+        form = None if self.chosen or choices else decision_form(self.view)
+        return Prompt(self.messages, derive_seed(self.view.draw.luck, len(self.view.heard), attempt), choices, form)
 
     def read(self, reply: str) -> Move:
         return read_words(reply, self.chosen) if self.chosen else read_decision(reply, self.view)

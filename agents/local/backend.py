@@ -38,4 +38,4 @@ class LocalBackend:
 
     def _request(self, prompt: Prompt) -> Request:
         trie = ReplyTrie(dict(enumerate(map(self.tokens.reply, prompt.choices)))) if prompt.choices else None
-        return Request(self.tokens.context(prompt.messages), trie, random.Random(prompt.seed))
+        return Request(self.tokens.context(prompt.messages), trie, random.Random(prompt.seed), prompt.form)

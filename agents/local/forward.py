@@ -53,15 +53,22 @@ def row_states(model: Any, tokens: Any, cache: Any = None, **more: Any) -> Tenso
     return states[0]
 
 
-def next_token_logprobs(model: Any, hidden: Tensor, options: Sequence[Options] | None, temperature: float) -> Tensor:
-    """[position, option], padded with -inf; or [position, vocabulary] when the choice is free.
+def next_token_logprobs(
+    model: Any,
+    hidden: Tensor,
+    options: Sequence[Options] | None,
+    temperature: float,
+    masks: Sequence[bytes | None] = (),
+) -> Tensor:
+    """[position, option], padded with -inf; or with no options, [position, vocabulary], with -inf outside its mask.
 
     The sampler and the trainer both call this, which is what makes their distributions the same.
     """
     head, config = bare(model).get_output_embeddings(), bare(model).config.get_text_config()
     with torch.autocast(hidden.device.type, enabled=False):
         if options is None:
-            logits, padding = head(hidden.to(head.weight.dtype)).float(), None
+            logits = head(hidden.to(head.weight.dtype)).float()
+            padding = _forbidden(masks, logits) if any(masks) else None
         else:
             width = max(map(len, options))
             ids = torch.tensor([[*row, *[-1] * (width - len(row))] for row in options], device=hidden.device)
@@ -76,6 +83,15 @@ def next_token_logprobs(model: Any, hidden: Tensor, options: Sequence[Options] |
         logits = logits / temperature
         logprobs: Tensor = (logits if padding is None else logits.masked_fill(padding, -torch.inf)).log_softmax(-1)
     return logprobs
+
+
+def _forbidden(masks: Sequence[bytes | None], logits: Tensor) -> Tensor:
+    distinct, size = list(dict.fromkeys(masks)), logits.size(1)
+    table = np.zeros((len(distinct), size), bool)
+    for row, mask in zip(table, distinct, strict=True):
+        if mask:
+            row[:] = np.unpackbits(np.frombuffer(mask, np.uint8), count=size, bitorder="little") == 0
+    return torch.from_numpy(table).to(logits.device)[[distinct.index(mask) for mask in masks]]
 
 
 def _logit_scale(config: Any) -> float:

@@ -17,6 +17,7 @@ from haggler.agents.local.token_tree import TokenPath
 
 NAME = "haggler_paths"
 SMALL_TREE = 384  # tokens, up to which gathering costs more than it saves
+GATHERED_BYTES = 2**22  # of keys at a time, so that they stay in the processor's cache
 
 
 class Paths(NamedTuple):
@@ -72,10 +73,15 @@ def _attend(
     **__: Any,
 ) -> tuple[Tensor, None]:
     def gathered(states: Tensor, nodes: Tensor) -> Tensor:
-        return torch.unflatten(states[0].index_select(1, nodes.flatten()), 1, nodes.shape).transpose(0, 1)
+        by_node = states[0].transpose(0, 1)
+        return torch.unflatten(by_node.index_select(0, nodes.flatten()), 0, nodes.shape).transpose(1, 2)
 
-    parts = gathered(query, paths.queries), gathered(key, paths.keys), gathered(value, paths.keys)
-    output = torch.nn.functional.scaled_dot_product_attention(*parts, paths.visible, scale=scaling, enable_gqa=True)
+    def attended(queries: Tensor, keys: Tensor, visible: Tensor) -> Tensor:
+        parts = gathered(query, queries), gathered(key, keys), gathered(value, keys)
+        return torch.nn.functional.scaled_dot_product_attention(*parts, visible, scale=scaling, enable_gqa=True)
+
+    at_once = max(1, GATHERED_BYTES // (paths.keys.size(1) * key[0, :, 0].nbytes))
+    output = torch.cat(list(map(attended, *(table.split(at_once) for table in (paths.queries, paths.keys, paths.visible)))))
     return output.transpose(1, 2).flatten(0, 1)[paths.places][None], None
 
 

@@ -7,10 +7,13 @@ from typing import Any
 
 from haggler.agents.hub import manifest_of
 from haggler.agents.local.chat_tokens import ChatTokens, Sampled
+from haggler.agents.local.guide import can_guide
 from haggler.agents.local.model_files import load_for_play
 from haggler.agents.local.reply_trie import reply_trie
 from haggler.agents.local.sampler import Reply, Request, Sampler, SamplerMaker
+from haggler.envs.catalog.demo import demo_catalog
 from haggler.envs.engine.core import AnyView, Failure, Rules, chat_of
+from haggler.envs.engine.form import Form
 from haggler.envs.engine.seeds import derive_seed
 
 MAX_REPLY_TOKENS = {"compact": 16, "dialogue": 400}
@@ -34,9 +37,13 @@ class LocalModel:
         max_reply_tokens: int | None = None,
         seed: int = 0,
         make_sampler: SamplerMaker | None = None,
+        guided: bool = True,
     ) -> None:
-        """Temperature 0 is greedy. With `make_sampler`, such as vLLM's, `model` is not used."""
-        self.dialect, self.restrict = dialect, restrict
+        """Temperature 0 is greedy. With `make_sampler`, such as vLLM's, `model` is not used.
+
+        `restrict` keeps replies to the dialect's grammar, or where it has none and `guided` is on, to its form.
+        """
+        self.dialect, self.restrict, self.guided = dialect, restrict, restrict and guided
         make_sampler = make_sampler or partial(Sampler, model)
         self.sampler = make_sampler(tokens, temperature, max_reply_tokens or MAX_REPLY_TOKENS[dialect])
         self.rng = random.Random(derive_seed("local model", seed))
@@ -46,7 +53,7 @@ class LocalModel:
     def load(
         cls, name: str, dialect: str, restrict: bool, temperature: float, seed: int, loader: Loader = load_for_play
     ) -> "LocalModel":
-        """An adapter speaks the dialect that it was trained in, and any other model speaks `dialect`."""
+        """An adapter speaks the dialect that it was trained in, guided if it was then. Any other model speaks `dialect`."""
         make_sampler, tokens = loader(name)
         manifest = manifest_of(name)
         return cls(
@@ -58,11 +65,15 @@ class LocalModel:
             max_reply_tokens=manifest.max_completion_length if manifest else None,
             seed=seed,
             make_sampler=make_sampler,
+            guided=manifest.guided if manifest else True,
         )
 
     def setup(self, market: Rules) -> str:
         decoding = f"temperature {self.sampler.temperature}" if self.sampler.temperature else "greedy"
-        return f"{self.dialect}, {decoding}, {'restricted' if self._grammar(market) else 'unrestricted'}"
+        if self._grammar(market):
+            return f"{self.dialect}, {decoding}, restricted"
+        guided = self._form(market.longest_game(demo_catalog()[0])[0]) and can_guide(self.sampler.chat)
+        return f"{self.dialect}, {decoding}, {'guided' if guided else 'unrestricted'}"
 
     def act(self, views: Sequence[AnyView]) -> list[Any]:
         tokens, requests = self.sampler.chat, []
@@ -70,7 +81,7 @@ class LocalModel:
             grammar = self._grammar(view.market)
             trie = reply_trie(grammar, tokens) if grammar else None
             context = tokens.context(chat_of(view, self.dialect), self._sampled)
-            requests.append(Request(context, trie, self.rng))
+            requests.append(Request(context, trie, self.rng, None if trie else self._form(view)))
         replies = self.sampler.write(requests)
         for request, reply in zip(requests, replies, strict=True):
             if reply and not request.trie:
@@ -94,3 +105,6 @@ class LocalModel:
 
     def _grammar(self, market: Rules) -> tuple[str, ...] | None:
         return market.dialect_for(self.dialect).grammar(market) if self.restrict else None
+
+    def _form(self, view: AnyView) -> Form | None:
+        return view.market.dialect_for(self.dialect).form(view) if self.guided else None

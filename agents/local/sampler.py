@@ -10,15 +10,21 @@ from torch import Tensor
 
 from haggler.agents.local.chat_tokens import ChatTokens
 from haggler.agents.local.forward import entropy_of, next_token_logprobs
+from haggler.agents.local.guide import Guide, Mask, can_guide
 from haggler.agents.local.reply_trie import ReplyTrie
 from haggler.agents.local.row_cache import BATCH_TOKENS, RowCache
 from haggler.agents.local.tree_cache import TreeCache, suits_tree
+from haggler.envs.engine.form import Form
 
 
 class Request(NamedTuple):
     context: list[int]
     trie: ReplyTrie | None  # None lets the model write freely
     rng: random.Random  # the game's own, so that its draws do not depend on which games share its batch
+    form: Form | None = None  # what a reply without a trie is held to
+
+    def guide(self, chat: ChatTokens, max_reply_tokens: int) -> Guide | None:
+        return Guide(self.form, chat, max_reply_tokens) if self.form and not self.trie and can_guide(chat) else None
 
 
 class Choice(NamedTuple):
@@ -36,6 +42,12 @@ class Reply:
     choices: list[Choice] = field(default_factory=list)
     state: Tensor | None = None  # the hidden state at the end of the context
     frozen_states: Tensor | None = None  # the frozen layers' output, for each token before the last choice
+    masks: list[Mask] = field(default_factory=list)  # for each choice of a guided reply, the tokens allowed
+
+    def follow(self, guide: Guide, max_reply_tokens: int) -> None:
+        """Shows the guide the token just chosen, and appends those that it forces."""
+        self.masks.append(guide.mask)
+        self.ids += guide.advance(self.ids[-1])[: max_reply_tokens - len(self.ids)]
 
 
 class ReplyWriter(Protocol):
@@ -94,18 +106,22 @@ class Sampler:
     def _write(self, requests: Sequence[Request], cache: TreeCache | RowCache) -> list[Reply]:
         replies = [Reply() for _ in requests]
         tries = [request.trie for request in requests]
+        guides = [request.guide(self.chat, self.max_reply_tokens) for request in requests]
         writing = list(range(len(requests)))
         while writing:
             states = cache.advance({index: replies[index].ids for index in writing})
             for free in (True, False):
                 if batch := [index for index in states if (tries[index] is None) == free]:
                     stacked = torch.stack([states[index] for index in batch])
-                    drawn = self._draw(stacked, [tries[index] for index in batch], [requests[i].rng for i in batch])
+                    masks = [guide.mask if (guide := guides[index]) else None for index in batch]
+                    drawn = self._draw(stacked, [tries[i] for i in batch], masks, [requests[i].rng for i in batch])
                     for index, (token, logprob, entropy) in zip(batch, drawn, strict=True):
                         reply = replies[index]
                         reply.state = reply.state if reply.ids else states[index]
                         reply.choices.append(Choice(len(reply.ids), tries[index], logprob, entropy))
                         tries[index] = append_token(reply, token, tries[index])
+                        if guide := guides[index]:
+                            reply.follow(guide, self.max_reply_tokens)
             writing = [index for index in writing if not self._finished(replies[index], tries[index])]
         return replies
 
@@ -115,10 +131,10 @@ class Sampler:
         return reply.ids[-1] in self.chat.stop_ids or len(reply.ids) >= self.max_reply_tokens
 
     def _draw(
-        self, states: Tensor, tries: Sequence[ReplyTrie | None], rngs: Sequence[random.Random]
+        self, states: Tensor, tries: Sequence[ReplyTrie | None], masks: Sequence[Mask | None], rngs: Sequence[random.Random]
     ) -> list[tuple[int, float, float]]:
         options = [trie.options for trie in tries if trie] or None
-        logprobs = next_token_logprobs(self.model, states, options, self.temperature or 1.0)
+        logprobs = next_token_logprobs(self.model, states, options, self.temperature or 1.0, masks)
         if self.temperature:
             cumulative = logprobs.exp().cumsum(-1)
             # Drawn from (0, 1], so the first column to reach the draw is never one with no probability.

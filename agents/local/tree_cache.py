@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from transformers import DynamicCache
+from transformers import Cache, DynamicLayer
 
 from haggler.agents.local.forward import bare, hidden_states
 from haggler.agents.local.frozen_layers import frozen_layers, recording
@@ -31,10 +31,39 @@ def suits_tree(model: Any, longest: int, free: bool) -> bool:
     return exact and (not free or bare(model).device.type == "cpu")
 
 
+class _GrowingLayer(DynamicLayer):
+    """Keeps room to grow. transformers' own copies all its keys and values for each token, which can take seconds."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._room: list[Tensor] = []  # for keys and for values, as [node, head, width]
+
+    def update(self, keys: Tensor, values: Tensor, *_: Any, **__: Any) -> tuple[Tensor, Tensor]:
+        if not self.is_initialized:
+            self.lazy_initialization(keys, values)
+        start = self.get_seq_length()
+        end, new = start + keys.size(2), [states[0].transpose(0, 1) for states in (keys, values)]
+        if not self._room or end > len(self._room[0]):
+            earlier, self._room = self._room, [states.new_empty(2 * end, *states.shape[1:]) for states in new]
+            for room, states in zip(self._room, earlier, strict=False):
+                room[:start] = states[:start]
+        for room, states in zip(self._room, new, strict=True):
+            room[start:end] = states
+        return self._show(end)
+
+    def keep(self, nodes: list[int]) -> None:
+        self._room = [room[nodes] for room in self._room]
+        self._show(len(nodes))
+
+    def _show(self, nodes: int) -> tuple[Tensor, Tensor]:
+        self.keys, self.values = (room[:nodes].transpose(0, 1)[None] for room in self._room)
+        return self.keys, self.values
+
+
 class TreeCache:
     def __init__(self, model: Any) -> None:
         self.model = model
-        self._tree, self._cache = TokenTree(), DynamicCache()
+        self._tree, self._cache = TokenTree(), Cache(layer_class_to_replicate=_GrowingLayer)
         self._states: Tensor = torch.zeros(0)  # one for each node computed so far
         self._frozen_layers, self._frozen_states = frozen_layers(model), torch.zeros(0)
         self._paths: list[TokenPath] = []
@@ -65,9 +94,7 @@ class TreeCache:
         self._states = self._states[cached]
         self._frozen_states = self._frozen_states[cached] if len(self._frozen_states) else self._frozen_states
         for layer in self._cache.layers:
-            layer.keys, layer.values = layer.keys[:, :, cached], layer.values[:, :, cached]
-        if not cached:
-            self._cache = DynamicCache()
+            layer.keep(cached)
         return [[renumbered[node] for node in path] for path in paths]
 
     def _compute(self, paths: Sequence[TokenPath]) -> None:

@@ -77,6 +77,6 @@ class NetworkAdvice(Advice):
     def _advice(self, view: AnyView) -> dict[str, Any]:
         dialect = view.market.dialect_for()
         if not dialect.grammar(view.market):
-            return {"best_reply": dialect.write(self.network.act([view])[0], view), "regrets": None}
+            return {"best_reply": dialect.demonstrate(self.network.act([view])[0], view), "regrets": None}
         values = self.network.reply_values(view)
         return {"regrets": values.max() - values}

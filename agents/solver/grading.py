@@ -59,5 +59,5 @@ class SolverGrades(Advice):
 
     def _advice(self, view: SellerView) -> dict[str, Any]:
         dialect = dialect_in(view.market)
-        best_reply = dialect.write(solve(view.market, view.product).best_move(view)[0], view)
+        best_reply = dialect.demonstrate(solve(view.market, view.product).best_move(view)[0], view)
         return {"best_reply": best_reply, "regrets": reply_regrets(view) if dialect.grammar(view.market) else None}

@@ -6,6 +6,7 @@ from functools import lru_cache
 from haggler.envs.duel.rules import EXTRA_INSTRUCTIONS, Deal, DuelRules, DuelView, Message, Term, deals_of
 from haggler.envs.engine.dialect import MAX_REPLY_CHARACTERS, Dialect, quoted
 from haggler.envs.engine.forgiving import read_forgivingly, tagged
+from haggler.envs.engine.form import FREE_TEXT, Form, either, in_tags, one_of
 
 MAX_GRAMMAR_DEALS = 20_000
 MAX_TALK_CHARACTERS = 2000  # so that neither side can void a game by filling the other's context
@@ -52,6 +53,11 @@ def _allowed(term: Term) -> str:
         return f"one of {' | '.join(term.labels)}"
     step = f", in steps of {term.values.step}" if term.values.step > 1 else ""
     return f"a whole number from {term.values[0]} to {term.values[-1]}{step}"
+
+
+def _number_form(term: Term) -> str:
+    digits = max(len(str(abs(value))) for value in (term.values[0], term.values[-1]))
+    return f"{'-?' if term.values[0] < 0 else ''}[0-9]{{1,{digits}}}"
 
 
 def _protocol(market: DuelRules) -> str:
@@ -105,6 +111,9 @@ class CompactDuel(Dialect):
 
     def grammar(self, market: DuelRules) -> tuple[str, ...] | None:
         return _grammar(market)
+
+    def form(self, view: DuelView) -> Form:
+        return (either(" ".join(map(_number_form, view.market.terms)), "accept", "quit"),)
 
 
 def _numbers(deal: Deal) -> str:
@@ -161,6 +170,12 @@ class DialogueDuel(Dialect):
             return said._replace(kind="offer", deal=read_deal(view.market, view.seat, action.removeprefix("[OFFER]")))
         except ValueError as advice:
             return unreadable(reply, str(advice))
+
+    def form(self, view: DuelView) -> Form:
+        terms = view.market.terms
+        deal = "; ".join(f"{re.escape(t.name)}={one_of(t.labels) if t.labels else _number_form(t)}" for t in terms)
+        action = either(rf"\[OFFER\] {deal}", r"\[ACCEPT\]", r"\[QUIT\]")
+        return (in_tags(**dict.fromkeys(tags_of(view.market), FREE_TEXT) | {"action": action}),)
 
     def write(self, message: Message, view: DuelView) -> str:
         if message.kind == "unreadable":

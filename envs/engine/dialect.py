@@ -4,6 +4,8 @@ import html
 from abc import ABC, abstractmethod
 from typing import Any
 
+from haggler.envs.engine.form import Form
+
 MAX_REPLY_CHARACTERS = 100_000
 # Two problems of an unreadable move that are counted apart from a bad format.
 CUT_OFF, REFUSED = "cut off at the token limit", "the model refused"
@@ -48,6 +50,10 @@ class Dialect(ABC):
     def write(self, move: Any, view: Any) -> str:
         """A reply that reads as this move, or as the nearest one that the dialect can say."""
 
+    def demonstrate(self, move: Any, view: Any) -> str:
+        """The reply with which a teacher shows a move. It may say more than `write`."""
+        return self.write(move, view)
+
     def read_cut_off(self, reply: str, view: Any) -> Any:
         """A reply that reached the token cap binds only if it closed its action: half of "A85" is a move too."""
         move = self.read(reply, view)
@@ -55,6 +61,10 @@ class Dialect(ABC):
 
     def grammar(self, market: Any) -> tuple[str, ...] | None:
         """The well-formed replies to sample among, where they can be listed. Form only: many are illegal moves."""
+        return None
+
+    def form(self, view: Any) -> Form | None:
+        """Patterns for the well-formed replies, where there is no `grammar`. These too leave illegal moves in."""
         return None
 
     def chat(self, view: Any) -> list[dict[str, str]]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from haggler.envs.engine.core import Rules
 from haggler.envs.engine.dialect import MAX_REPLY_CHARACTERS, Dialect
+from haggler.envs.engine.form import Form
 from haggler.envs.language.digits import ascii_digits, plain_numbers
 from haggler.envs.language.files import ENGLISH, load_language
 from haggler.envs.language.translator import Translator
@@ -68,6 +69,10 @@ class InLanguage(Dialect):
 
     def grammar(self, market: Any) -> None:
         """Free talk has none."""
+
+    def form(self, view: Any) -> Form | None:
+        """None for a language with digits of its own, which the English form would forbid."""
+        return self.english.form(view) if translator_for(view.market).in_digits("1") == "1" else None
 
 
 def in_its_language(rules: Rules, name: str, dialect: Dialect) -> Dialect:

@@ -73,7 +73,8 @@ class Recipe(GameRecipe):
     chat_template_kwargs: dict[Identifier, bool | int | str] | None = Field(
         None, description="the template's variables, as in '{enable_thinking: true}'"
     )
-    restrict_moves: bool = Field(True, description="sample and score only well-formed moves (compact dialect)")
+    restrict_moves: bool = Field(True, description="sample and score only well-formed moves")
+    guided: bool = Field(True, description="restrict_moves holds free text to its form too, unless thinking is on")
     max_completion_length: int | None = Field(None, ge=1, description="tokens in one reply; by default 16 or 400")
     use_peft: Literal[True] = Field(True, description="training always makes a LoRA adapter")
     load_in_4bit: bool = Field(False, description="QLoRA: quantise the frozen weights; needs bitsandbytes")
@@ -103,6 +104,11 @@ class Recipe(GameRecipe):
     save_total_limit: int | None = Field(2, ge=1, description="checkpoints to keep, besides the best")
     resume_from_checkpoint: bool | str | None = Field(None, description="a checkpoint; with no value, the latest")
     cpu_threads: int | None = Field(None, ge=1, description="by default, every core")
+
+    @property
+    def guides(self) -> bool:
+        """A form leaves no room for a model's own thinking."""
+        return self.restrict_moves and self.guided and not (self.chat_template_kwargs or {}).get("enable_thinking")
 
     @property
     def hub_options(self) -> dict[str, Any]:

@@ -33,7 +33,7 @@ from haggler.agents.qnet.files import network_folder, read_network_manifest
 from haggler.agents.roster import Roster
 from haggler.configs import user_code
 from haggler.configs.errors import InputError
-from haggler.configs.files import read_config
+from haggler.configs.files import ConfigSource, read_config
 from haggler.configs.saving import sole_use_of
 from haggler.envs.adapters.self_play import SELF, BothSeats
 from haggler.envs.adapters.vector import GameVectorEnv, SeatVectorEnv
@@ -259,7 +259,9 @@ def _counterpart(
 
 
 def _settings(trainer: str, flags: dict[str, Any], checkpoint: Path | None) -> Settings:
-    return layered_settings([trainer, checkpoint / "config.yaml"] if checkpoint else [trainer], flags)
+    # A stored run that lacks the key began without guidance, and goes on so.
+    stored: list[ConfigSource] = [{"guided": False}, checkpoint / "config.yaml"] if checkpoint else []
+    return layered_settings([trainer, *stored], flags)
 
 
 def _takes_a_critic(flags: dict[str, Any], recipe: Recipe, mix: Mix) -> bool:

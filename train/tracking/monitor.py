@@ -221,6 +221,7 @@ class Monitor(TrainerCallback):
             restrict_moves=self.recipe.restrict_moves,
             max_completion_length=self.run.max_reply_tokens,
             stages=[*self.run.earlier_stages, self.stage],
+            guided=self.recipe.guides and not self.run.market.dialect_for().grammar(self.run.market),
         )
 
     def _finished(self) -> bool:

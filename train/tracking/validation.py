@@ -28,8 +28,8 @@ def validate(run: Run[Any]) -> dict[str, float | None]:
         run.vllm.generation.sync_weights()  # TRL syncs before rollouts only
     run.model.eval()
     with run.sampler(temperature=0.0) as sampler:
-        restrict = run.recipe.restrict_moves
-        model = LocalModel(None, run.tokens, run.market.dialect, restrict=restrict, make_sampler=lambda *_: sampler)
+        decoding: dict[str, Any] = {"restrict": run.recipe.restrict_moves, "guided": run.recipe.guides}
+        model = LocalModel(None, run.tokens, run.market.dialect, make_sampler=lambda *_: sampler, **decoding)
         games = _games(run.mix, products, run.recipe.eval_episodes)[args.process_index :: args.world_size]
         # A solve for each drawn market would take longer than the games.
         episodes = list(play_games("validation", Entrant(model), games, run.buyers, grade=not run.mix.varies))

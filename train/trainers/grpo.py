@@ -127,6 +127,7 @@ class GameTrainer(GRPOTrainer):
             sampling_seed,
             products,
             run.recipe.branch_turns,
+            run.recipe.guides,
         )
         run.model.train()
         return rows

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from gymnasium.vector import VectorEnv
@@ -10,6 +11,7 @@ from torch import Tensor
 
 from haggler.agents.local.chat_tokens import ChatTokens
 from haggler.agents.local.forward import Options
+from haggler.agents.local.guide import Mask
 from haggler.agents.local.reply_trie import reply_trie
 from haggler.agents.local.sampler import Reply, Request
 from haggler.agents.solver.beliefs import Floats
@@ -31,6 +33,7 @@ class Decision(NamedTuple):
     logprob: float
     entropy: float
     shares: Floats | None = None  # of the well-formed replies that go through each option
+    mask: Mask | None = None  # the tokens that a guide allowed in a free choice
 
 
 @dataclass
@@ -59,10 +62,11 @@ class Trajectory:
 
     def add_reply(self, reply: Reply, chat: ChatTokens, reply_regrets: Floats | None = None) -> None:
         turn = self.decisions[-1].turn + 1 if self.decisions else 0
-        for offset, trie, logprob, entropy in reply.choices:
+        for (offset, trie, logprob, entropy), mask in zip_longest(reply.choices, reply.masks):
             regrets = trie.option_regrets(reply_regrets) if trie and reply_regrets is not None else None
             options, shares = (trie.options, trie.shares) if trie else (None, None)
-            self.decisions.append(Decision(len(self.ids) + offset, turn, options, regrets, logprob, entropy, shares))
+            position = len(self.ids) + offset
+            self.decisions.append(Decision(position, turn, options, regrets, logprob, entropy, shares, mask))
         self.ids += chat.closed(reply.ids)
         self.replies.append(reply.ids)
         self.frozen_states = reply.frozen_states
@@ -79,8 +83,10 @@ def roll_out(
     sampling_seed: int,
     product_seeds: Sequence[int] | None = None,
     branch_turns: int = 0,
+    guided: bool = False,
 ) -> list[Trajectory]:
     """One row for each seed, in order. With `restrict`, replies keep to the grammar that the environment gives.
+    Where there is none and `guided` is on, they keep to the dialect's form.
 
     With `branch_turns`, games of one seed share their luck, and so their moves, until each branches off at a turn
     below that number.
@@ -98,14 +104,16 @@ def roll_out(
         turn = len(rows[index].replies)
         return random.Random(derive_seed(sampling_seed, seeds[index], turn)) if turn < branches[index] else rngs[index]
 
+    def request(index: int, game: Info) -> Request:
+        if restrict and game.get("grammar"):
+            return Request(rows[index].ids, reply_trie(game["grammar"], chat), luck(index))
+        form = game["view"].market.dialect_for().form(game["view"]) if guided else None
+        return Request(rows[index].ids, None, luck(index), form)
+
     while running := [index for index, row in enumerate(rows) if not (row.void or row.record)]:
         # In self-play a side is told nothing while the other moves.
         due = {index: _info_of(info, index) for index in running if observations[index]}
-        grammars = [game.get("grammar") if restrict else None for game in due.values()]
-        requests = [
-            Request(rows[index].ids, reply_trie(grammar, chat) if grammar else None, luck(index))
-            for index, grammar in zip(due, grammars, strict=True)
-        ]
+        requests = [request(index, game) for index, game in due.items()]
         actions = [""] * len(rows)
         for (index, game), reply in zip(due.items(), write(requests, list(due.values())), strict=True):
             if reply is None:

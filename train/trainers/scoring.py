@@ -45,14 +45,14 @@ def score(model: Any, rows: Sequence[Trajectory], temperature: float = 1.0) -> S
         columns = [choices.index(token) for choices, token in zip(options, tokens, strict=True)]
         return Scores(logprobs[range(len(columns)), columns], entropy_of(logprobs), logprobs)
 
-    def chunk(hidden: Tensor, tokens: Tensor) -> tuple[Tensor, Tensor]:
-        logprobs = next_token_logprobs(model, hidden, None, temperature)
-        return logprobs.gather(1, tokens[:, None])[:, 0], entropy_of(logprobs)
+    masks = [decision.mask for row in rows for decision in row.decisions]
 
-    parts = zip(
-        hidden.split(HEAD_POSITIONS), hidden.new_tensor(tokens, dtype=torch.long).split(HEAD_POSITIONS), strict=True
-    )
-    chosen, entropies = zip(*(checkpoint(chunk, *part, use_reentrant=False) for part in parts), strict=True)
+    def chunk(hidden: Tensor, part: slice) -> tuple[Tensor, Tensor]:
+        logprobs = next_token_logprobs(model, hidden, None, temperature, masks[part])
+        return logprobs[range(len(hidden)), tokens[part]], entropy_of(logprobs)
+
+    parts = (slice(start, start + HEAD_POSITIONS) for start in range(0, len(tokens), HEAD_POSITIONS))
+    chosen, entropies = zip(*(checkpoint(chunk, hidden[part], part, use_reentrant=False) for part in parts), strict=True)
     return Scores(torch.cat(chosen), torch.cat(entropies), None)
 
 
@@ -85,7 +85,9 @@ def _run(model: Any, rows: Sequence[Trajectory]) -> tuple[Tensor, list[TokenPath
     # Nothing after a row's last decision can affect it.
     sequences = [row.ids[: row.decisions[-1].position] for row in rows]
     width = max(map(len, sequences))
-    if suits_tree(model, width, free=rows[0].decisions[0].options is None):
+    free = rows[0].decisions[0].options is None
+    shares_nothing = free and len(rows) == 1  # and without a mask, attention costs half
+    if suits_tree(model, width, free) and not shares_nothing:
         return _run_as_trees(model, rows, sequences)
     # Padding on the right needs no mask, since no token looks ahead.
     states = row_states(model, [ids + [0] * (width - len(ids)) for ids in sequences])

@@ -77,7 +77,7 @@ def recorded_trajectory(episode: Record, dialect: Dialect, chat: ChatTokens, res
     for turn, (view, move) in enumerate(turns):
         if turn:
             row.ids += chat.after_reply(dialect.observation(view))
-        text = move.reply if dialect.read(move.reply, view) == move and not grammar else dialect.write(move, view)
+        text = move.reply if dialect.read(move.reply, view) == move and not grammar else dialect.demonstrate(move, view)
         if grammar and text not in grammar:
             # A move outside the grammar, such as an offer above list, stays in the context and teaches nothing.
             row.ids += chat.reply(text)

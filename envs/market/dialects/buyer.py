@@ -10,6 +10,7 @@ from typing import NamedTuple
 from haggler.envs.catalog.money import dollars, parse_money
 from haggler.envs.engine.dialect import after_thinking, as_text, quoted
 from haggler.envs.engine.forgiving import read_forgivingly
+from haggler.envs.engine.form import AMOUNT, FREE_TEXT, Form, either, in_tags
 from haggler.envs.market.dialects.dialogue import MAX_DESCRIPTION_CHARACTERS
 from haggler.envs.market.moves import BuyerView, Move, unreadable
 
@@ -104,6 +105,12 @@ def _read_decision(reply: str, view: BuyerView) -> Move:
     if price != view.heard[-1].price:
         return held._replace(problem=f"[DEAL] must name the {side.other}'s latest price")
     return Move("accept", talk=talk, reply=text)
+
+
+def decision_form(view: BuyerView) -> Form:
+    asked = re.escape(_money(view, view.heard[-1].price))
+    action = either(rf"\[{_SIDES[view.market.role].tag}\] {AMOUNT}", rf"\[DEAL\] {asked}", r"\[QUIT\]")
+    return (in_tags(thought=FREE_TEXT, talk=FREE_TEXT, action=action),)
 
 
 def affordable_replies(view: BuyerView) -> tuple[str, ...]:

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from haggler.envs.catalog.money import dollars, parse_money
 from haggler.envs.engine.dialect import MAX_REPLY_CHARACTERS, Dialect, as_text, quoted
 from haggler.envs.engine.forgiving import read_forgivingly, tagged
+from haggler.envs.engine.form import AMOUNT, FREE_TEXT, Form, either, in_tags
+from haggler.envs.market.dialects.talk import talk_for
 from haggler.envs.market.moves import LETTERS, Move, SellerView, unreadable
 from haggler.envs.market.roles import ROLES
 from haggler.envs.market.rules import MarketRules
@@ -111,7 +113,27 @@ class Dialogue(Dialect):
             return unreadable(reply, f"[DEAL] must name the standing {words.bid}, {money(bid)}")
         return Move("accept", buyer, None, talk, reply)
 
+    def form(self, view: SellerView) -> Form:
+        words, money = _voice(view)
+        patterns = []
+        for name, bid in zip(words.names, view.bids, strict=False):
+            # A deal's price only repeats the bid, and any other could not be read.
+            deal = AMOUNT if bid is None else re.escape(money(bid))
+            action = either(rf"\[{words.tag}\] {AMOUNT}", rf"\[DEAL\] {deal}", r"\[QUIT\]")
+            patterns.append(in_tags(thought=FREE_TEXT, target=name, talk=FREE_TEXT, action=action))
+        return tuple(patterns)
+
     def write(self, move: Move, view: SellerView) -> str:
+        return self._write(move, view, f"Messages left: {view.turns_left}.")
+
+    def demonstrate(self, move: Move, view: SellerView) -> str:
+        (words, money), bids = _voice(view), view.standing_bids
+        # A small model learns to find the best bid much sooner if it writes that down before choosing a target.
+        best = max(bids, key=bids.__getitem__)
+        thought = f"Best {words.bid}: {money(bids[best])}, {words.names[best]}."
+        return self._write(move._replace(talk=move.talk or talk_for(move, view, money)), view, thought)
+
+    def _write(self, move: Move, view: SellerView, thought: str) -> str:
         if move.kind == "unreadable":
             return move.reply
         words, money = _voice(view)
@@ -121,10 +143,5 @@ class Dialogue(Dialect):
             talk, action = "It's a deal.", f"[DEAL] {money(view.standing_bids.get(move.buyer, 0))}"
         else:
             talk, action = f"{words.role.proposal} {money(move.price)}.", f"[{words.tag}] {money(move.price)}"
-        contents = (
-            f"Messages left: {view.turns_left}.",
-            words.names[move.buyer or 0],
-            as_text(move.talk) or talk,
-            action,
-        )
+        contents = (thought, words.names[move.buyer or 0], as_text(move.talk) or talk, action)
         return "\n".join(f"<{tag}>{content}</{tag}>" for tag, content in zip(TAGS, contents, strict=True))
