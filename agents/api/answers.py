@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple
 from haggler.configs.errors import InputError
 
 CHARACTERS_PER_TOKEN = 3.5  # rough, for English with prices in it
+CACHE_WRITE_SURCHARGE = 0.25  # OpenAI bills such a token as 1.25, and so it is counted
 _TOO_LONG = re.compile(r"context.?(length|size|window)|prompt is too long|maximum number of tokens", re.IGNORECASE)
 _CAP_SPENT = re.compile(r"output limit was reached")
 _ACCOUNT_EMPTY = re.compile(r"insufficient_quota|enforced_spend_limit_reached")
@@ -84,6 +85,8 @@ def _answer(body: dict[str, Any], sent: list[dict[str, str]]) -> Answer:
     output_tokens = int(max(usage.get("completion_tokens") or 0, (usage.get("total_tokens") or 0) - input_tokens))
     if not 0 <= min(input_tokens, output_tokens) <= max(input_tokens, output_tokens) < 10**9:
         raise ValueError("no count of tokens")
+    written = (usage.get("prompt_tokens_details") or {}).get("cache_write_tokens") or 0
+    input_tokens += round(CACHE_WRITE_SURCHARGE * min(max(0, int(written)), input_tokens))
     if finish == "error":
         raise TryAgain("an error partway through the reply")
     refused = message.get("refusal") or finish.startswith(("content_filter", "refusal", "safety"))

@@ -4,9 +4,11 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from haggler.envs.engine.core import Failure
 from haggler.envs.engine.dialect import quoted
 from haggler.envs.engine.form import Form
 from haggler.envs.engine.seeds import derive_seed
+from haggler.envs.engine.turns import Agent, Ask
 from haggler.envs.market.buyers.scripted import SCRIPTS, ScriptedBuyers
 from haggler.envs.market.dialects.buyer import (
     Messages,
@@ -67,7 +69,7 @@ class Turn(NamedTuple):
         return self._replace(messages=[*earlier, latest | {"content": note}])
 
 
-class ModelBuyers:
+class ModelBuyers(Agent):
     """The market's counterpart where language models take part.
 
     Each buyer is the model that it drew from its market's `buyer_models`, or its script if there are none.
@@ -80,7 +82,13 @@ class ModelBuyers:
         self.talkers = talkers  # by player
 
     def act(self, views: Sequence[BuyerView]) -> list[Move | None]:
-        moves: list[Move | None] = [None] * len(views)
+        return [move if isinstance(move, Move) else None for move in self._moves(views)]
+
+    def answer(self, asks: Sequence[Ask]) -> list[Move | Failure | None]:
+        return self._moves([ask.view for ask in asks])
+
+    def _moves(self, views: Sequence[BuyerView]) -> list[Move | Failure | None]:
+        moves: list[Move | Failure | None] = [None] * len(views)
         by_member: dict[BuyerModel, dict[int, Turn]] = defaultdict(dict)
         for index, view in enumerate(views):
             if not view.market.buyer_models:
@@ -94,16 +102,20 @@ class ModelBuyers:
                 moves[index] = move
         return moves
 
-    def _ask(self, member: BuyerModel, turns: dict[int, Turn]) -> dict[int, Move]:
+    def _ask(self, member: BuyerModel, turns: dict[int, Turn]) -> dict[int, Move | Failure]:
+        talker = self.talkers[member.player]
         moves: dict[int, Move] = {}
+        failures: dict[int, Failure] = {}
         for attempt in range(ATTEMPTS):
-            replies = self.talkers[member.player]([turn.prompt(attempt) for turn in turns.values()], member)
+            replies = talker([turn.prompt(attempt) for turn in turns.values()], member)
             # A talker has already retried an outage, and a full context stays full.
             read = {i: turns[i].read(reply) for i, reply in zip(turns, replies, strict=True) if reply is not None}
+            silence = getattr(talker, "failure", Failure.NO_ANSWER)
+            failures |= {index: Failure.GARBLED if index in read else silence for index in turns}
             moves |= {index: move._replace(problem="") for index, move in read.items() if move.kind != "unreadable"}
             if not (turns := {index: turns[index].after(move) for index, move in read.items() if move.problem}):
                 break
-        return moves
+        return failures | moves
 
 
 def _opening_bid(view: BuyerView, member: BuyerModel) -> Move:

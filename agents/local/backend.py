@@ -11,12 +11,15 @@ from haggler.agents.local.chat_tokens import ChatTokens
 from haggler.agents.local.model_files import check_model, load_tokenizer, stop_ids
 from haggler.agents.local.reply_trie import ReplyTrie
 from haggler.agents.local.sampler import Request, SamplerMaker
+from haggler.envs.engine.core import Failure
 from haggler.envs.market.rules import BuyerModel
 
 BATCH_SIZE = 32  # bounds the key-value cache
 
 
 class LocalBackend:
+    failure = Failure.OVERFLOW  # the only reason for which it answers None
+
     def __init__(
         self, name: str, make_sampler: SamplerMaker, frozen: Callable[[], AbstractContextManager[Any]] = nullcontext
     ) -> None:

@@ -17,6 +17,9 @@ def frozen_layers(model: Any) -> list[Any]:
     layers = list(getattr(model.get_decoder(), "layers", ()))
     frozen = list(itertools.takewhile(lambda layer: not _learns(layer), layers))
     shares_keys = getattr(model.config.get_text_config(), "num_kv_shared_layers", 0)
+    # Under FSDP every process must run the same layers, and some have nothing to replay.
+    if any(hasattr(layer, "unshard") for layer in frozen):
+        return []
     return [] if shares_keys or _learns(model.get_input_embeddings()) or len(frozen) == len(layers) else frozen
 
 

@@ -4,10 +4,13 @@ import sys
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
+
 from haggler.agents.local.chat_tokens import ChatTokens
 from haggler.envs.engine.form import FREE_TEXT, Form
 
 Mask = bytes  # a bit for each token id, the lowest first
+FORM_TOKENS = 160  # of a reply's cap, kept for its tags and action. Its free texts share the rest equally
 
 
 class Guide:
@@ -16,11 +19,14 @@ class Guide:
     def __init__(self, form: Form, chat: ChatTokens, max_reply_tokens: int) -> None:
         from llguidance import LLMatcher
 
-        self.grammar, self._closing = _lark(form, chat, max_reply_tokens), chat.reply("")
-        self._matcher = LLMatcher(_vocabulary(chat), self.grammar, log_level=0)
+        self._closing = chat.reply("")
+        self._matcher = LLMatcher(_vocabulary(chat), _lark(form, max_reply_tokens), log_level=0)
         if self._matcher.is_error():
             raise ValueError(f"llguidance cannot follow a dialect's form: {self._matcher.get_error()}")
         self.mask = _shared(self._matcher.compute_bitmask())  # of the next token
+
+    def allows(self, token: int) -> bool:
+        return bool(int.from_bytes(self.mask, "little") >> token & 1)
 
     def advance(self, token: int) -> list[int]:
         """Takes a chosen token, and returns those that it forces. After the last come the ids that end a turn."""
@@ -32,6 +38,10 @@ class Guide:
             token = bits.bit_length() - 1
             forced.append(token)
         return forced + self._closing
+
+
+def allowed_ids(mask: Mask) -> tuple[int, ...]:
+    return tuple(np.unpackbits(np.frombuffer(mask, np.uint8), bitorder="little").nonzero()[0].tolist())
 
 
 def can_guide(chat: ChatTokens) -> bool:
@@ -46,7 +56,10 @@ def _vocabulary(chat: ChatTokens) -> Any:
         return from_tokenizer(chat.tokenizer, eos_token=chat.end_of_turn)
     except ValueError as error:
         name = chat.tokenizer.name_or_path
-        print(f"warning: {name}: its replies are not guided, as llguidance cannot read its tokenizer: {error}", file=sys.stderr)
+        print(
+            f"warning: {name}: its replies are not guided, as llguidance cannot read its tokenizer: {error}",
+            file=sys.stderr,
+        )
         return None
 
 
@@ -56,16 +69,22 @@ def _shared(mask: Mask) -> Mask:
     return mask
 
 
-@lru_cache(maxsize=256)
-def _lark(form: Form, chat: ChatTokens, max_reply_tokens: int) -> str:
+def _lark(form: Form, max_reply_tokens: int) -> str:
     """The form in llguidance's notation. Its header makes vLLM choose llguidance too, and so the same masks."""
     alternatives = [pattern.split(FREE_TEXT) for pattern in form]
-    # A pattern is longer than what it matches, so its own tokens are room enough for the tags and the action.
-    reserved = max(len(chat.reply("".join(parts))) for parts in alternatives)
     texts = max(1, *(len(parts) - 1 for parts in alternatives))
-    each = max(1, max(max_reply_tokens - reserved, max_reply_tokens // 4) // texts)
+    each = max(1, max(max_reply_tokens - FORM_TOKENS, max_reply_tokens // 4) // texts)
     start = " | ".join(" text ".join(map(_terminal, parts)) for parts in alternatives)
     return f"%llguidance {{}}\nstart: {start}\ntext[max_tokens={each}]: /{FREE_TEXT}/\n"
+
+
+def free_part(form: Form, max_reply_tokens: int) -> str:
+    """A grammar for a reply as far as its last free text, which games share. Empty if it has none."""
+    cut = [pattern.rpartition(FREE_TEXT) for pattern in form]
+    if not all(text for _, text, _ in cut):
+        return ""
+    # The start of the next tag is what ends the text.
+    return _lark(tuple(before + text + after.partition(">")[0] for before, text, after in cut), max_reply_tokens)
 
 
 def _terminal(pattern: str) -> str:

@@ -81,7 +81,9 @@ def _attend(
         return torch.nn.functional.scaled_dot_product_attention(*parts, visible, scale=scaling, enable_gqa=True)
 
     at_once = max(1, GATHERED_BYTES // (paths.keys.size(1) * key[0, :, 0].nbytes))
-    output = torch.cat(list(map(attended, *(table.split(at_once) for table in (paths.queries, paths.keys, paths.visible)))))
+    output = torch.cat(
+        list(map(attended, *(table.split(at_once) for table in (paths.queries, paths.keys, paths.visible))))
+    )
     return output.transpose(1, 2).flatten(0, 1)[paths.places][None], None
 
 

@@ -37,7 +37,7 @@ class LocalModel:
         max_reply_tokens: int | None = None,
         seed: int = 0,
         make_sampler: SamplerMaker | None = None,
-        guided: bool = True,
+        guided: bool = False,
     ) -> None:
         """Temperature 0 is greedy. With `make_sampler`, such as vLLM's, `model` is not used.
 
@@ -53,7 +53,7 @@ class LocalModel:
     def load(
         cls, name: str, dialect: str, restrict: bool, temperature: float, seed: int, loader: Loader = load_for_play
     ) -> "LocalModel":
-        """An adapter speaks the dialect that it was trained in, guided if it was then. Any other model speaks `dialect`."""
+        """An adapter speaks the dialect that it was trained in, guided only if it was then. Others speak `dialect`."""
         make_sampler, tokens = loader(name)
         manifest = manifest_of(name)
         return cls(

@@ -131,7 +131,11 @@ class Sampler:
         return reply.ids[-1] in self.chat.stop_ids or len(reply.ids) >= self.max_reply_tokens
 
     def _draw(
-        self, states: Tensor, tries: Sequence[ReplyTrie | None], masks: Sequence[Mask | None], rngs: Sequence[random.Random]
+        self,
+        states: Tensor,
+        tries: Sequence[ReplyTrie | None],
+        masks: Sequence[Mask | None],
+        rngs: Sequence[random.Random],
     ) -> list[tuple[int, float, float]]:
         options = [trie.options for trie in tries if trie] or None
         logprobs = next_token_logprobs(self.model, states, options, self.temperature or 1.0, masks)

@@ -32,6 +32,7 @@ def load_in_vllm(name: str) -> tuple[SamplerMaker, ChatTokens]:
         raise InputError(f"{name} keeps only some of its model's layers, and vLLM would run them all; play it as hf:")
     from vllm import SamplingParams
     from vllm.lora.request import LoRARequest
+    from vllm.sampling_params import StructuredOutputsParams
 
     weights = Path(base or name)
     settings = {
@@ -52,9 +53,12 @@ def load_in_vllm(name: str) -> tuple[SamplerMaker, ChatTokens]:
     engine = _engine(settings)
 
     def generate(call: Call) -> list[tuple[list[int], list[float]]]:
+        asked: dict[str, Any] = call.settings | {"logprobs": 0, "detokenize": False}
+        if "structured_outputs" in asked:
+            asked["structured_outputs"] = StructuredOutputsParams(**asked["structured_outputs"])
         outputs = engine.generate(
             [{"prompt_token_ids": context} for context in call.contexts],
-            [SamplingParams(**call.settings, logprobs=0, detokenize=False, seed=r.getrandbits(31)) for r in call.rngs],
+            [SamplingParams(**asked, seed=rng.getrandbits(31)) for rng in call.rngs],
             lora_request=adapter,
             use_tqdm=False,
         )

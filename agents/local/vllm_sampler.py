@@ -7,9 +7,12 @@ from typing import NamedTuple
 
 from haggler.agents.local.chat_tokens import ChatTokens
 from haggler.agents.local.forward import Options
+from haggler.agents.local.guide import allowed_ids, free_part
 from haggler.agents.local.sampler import Choice, Reply, Request, append_token
+from haggler.configs.errors import InputError
 
 FREE: Options = ()
+Wanted = Options | str  # of a call: one token among these, a free reply, or text in this grammar
 
 
 class Call(NamedTuple):
@@ -28,9 +31,11 @@ class VllmSampler:
 
     Under a grammar it asks for one token at a time, naming those allowed; vLLM's prefix cache makes that cheap.
 
-    vLLM's own structured output would allow any spelling of a move in tokens, and so sample from a distribution that
-    the trainer does not score.
+    Under a form, vLLM's own llguidance writes the free texts. The rest differs from game to game, and so goes a token
+    at a time too.
     """
+
+    games_at_once = 256  # in an evaluation
 
     def __init__(
         self,
@@ -39,7 +44,7 @@ class VllmSampler:
         chat: ChatTokens,
         temperature: float,
         max_reply_tokens: int,
-        agree: Callable[[Collection[Options]], Collection[Options]] = set,
+        agree: Callable[[Collection[Wanted]], Collection[Wanted]] = set,
     ) -> None:
         """Where processes must call vLLM together, `agree` gives the union of what each of them wants to ask."""
         self.generate, self.limit, self.agree = generate, limit, agree
@@ -50,31 +55,69 @@ class VllmSampler:
         replies = {
             i: Reply() for i, ask in enumerate(requests) if len(ask.context) + self.max_reply_tokens <= self.limit
         }
-        tries = {index: requests[index].trie for index in replies}
-        while tries:
-            waiting: dict[Options, list[int]] = defaultdict(list)
-            for index, trie in tries.items():
-                waiting[trie.options if trie else FREE].append(index)
-            for options in sorted(self.agree(waiting.keys())):
-                batch = waiting.get(options, [])
-                contexts = [requests[index].context + replies[index].ids for index in batch]
-                written = self.generate(Call(contexts, [requests[i].rng for i in batch], self._settings(options)))
-                for index, (ids, logprobs) in zip(batch, written, strict=True):
-                    for token, logprob in zip(ids, logprobs, strict=True):
-                        # vLLM gives no entropy, but the surprise of a sample has the entropy as its mean.
-                        replies[index].choices.append(Choice(len(replies[index].ids), tries[index], logprob, -logprob))
-                        tries[index] = append_token(replies[index], token, tries[index])
-            tries = {index: trie for index, trie in tries.items() if trie and trie.options}
+        drafts = [_Draft(requests[index], reply, self.chat, self.max_reply_tokens) for index, reply in replies.items()]
+        while drafts := [draft for draft in drafts if not draft.finished]:
+            waiting: dict[Wanted, list[_Draft]] = defaultdict(list)
+            for draft in drafts:
+                waiting[draft.wanted].append(draft)
+            for wanted in sorted(self.agree(waiting.keys()), key=repr):
+                batch = waiting.get(wanted, [])
+                contexts = [draft.request.context + draft.reply.ids for draft in batch]
+                written = self.generate(Call(contexts, [draft.request.rng for draft in batch], self._settings(wanted)))
+                for draft, (ids, logprobs) in zip(batch, written, strict=True):
+                    draft.take(ids, logprobs)
         return [replies.get(index) for index in range(len(requests))]
 
     def wait_for_others(self) -> None:
         """A process whose games have ended joins the others' calls, with nothing to ask, until theirs have too."""
-        while wanted := self.agree(()):
-            for options in sorted(wanted):
-                self.generate(Call([], [], self._settings(options)))
+        while theirs := self.agree(()):
+            for wanted in sorted(theirs, key=repr):
+                self.generate(Call([], [], self._settings(wanted)))
 
-    def _settings(self, options: Options) -> dict[str, object]:
-        if options:
-            return {"temperature": self.temperature, "max_tokens": 1, "allowed_token_ids": list(options)}
-        stops = sorted(self.chat.stop_ids)
-        return {"temperature": self.temperature, "max_tokens": self.max_reply_tokens, "stop_token_ids": stops}
+    def _settings(self, wanted: Wanted) -> dict[str, object]:
+        if wanted and isinstance(wanted, tuple):
+            return {"temperature": self.temperature, "max_tokens": 1, "allowed_token_ids": list(wanted)}
+        until = (
+            {"structured_outputs": {"grammar": wanted}} if wanted else {"stop_token_ids": sorted(self.chat.stop_ids)}
+        )
+        return {"temperature": self.temperature, "max_tokens": self.max_reply_tokens, **until}
+
+
+class _Draft:
+    """A reply that is being written."""
+
+    def __init__(self, request: Request, reply: Reply, chat: ChatTokens, max_reply_tokens: int) -> None:
+        self.request, self.reply, self.chat, self.cap = request, reply, chat, max_reply_tokens
+        self.trie, self.guide = request.trie, request.guide(chat, max_reply_tokens)
+
+    @property
+    def finished(self) -> bool:
+        ids = self.reply.ids
+        if self.trie:
+            return not self.trie.options
+        return bool(ids) and (not self.guide or ids[-1] in self.chat.stop_ids or len(ids) >= self.cap)
+
+    @property
+    def wanted(self) -> Wanted:
+        if not self.guide:
+            return self.trie.options if self.trie else FREE
+        return (not self.reply.ids and free_part(self.request.form or (), self.cap)) or allowed_ids(self.guide.mask)
+
+    def take(self, ids: list[int], logprobs: list[float]) -> None:
+        reply, start = self.reply, len(self.reply.ids)
+        for place, (token, logprob) in enumerate(zip(ids, logprobs, strict=True), start):
+            if self.guide and place > start and token in self.chat.stop_ids:
+                break  # the end of the free part
+            if place < len(reply.ids):
+                if token != reply.ids[place]:
+                    break  # the whole form forces a longer token than its free part does
+                continue
+            if self.guide and not self.guide.allows(token):
+                if place > start:
+                    break
+                raise InputError("vLLM left a reply's form; start it with --structured-outputs-config.backend guidance")
+            # vLLM gives no entropy, but the surprise of a sample has the entropy as its mean.
+            reply.choices.append(Choice(place, self.trie, logprob, -logprob))
+            self.trie = append_token(reply, token, self.trie)
+            if self.guide:
+                reply.follow(self.guide, self.cap)

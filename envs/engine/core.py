@@ -33,6 +33,7 @@ class Failure(StrEnum):
     TIMEOUT = "timeout"
     NO_ANSWER = "no_answer"  # a player answered None
     BROKEN_RULE = "broken_rule"  # a counterpart made a move that its rules forbid
+    GARBLED = "garbled"  # a counterpart's model gave no reply that could be read
 
 
 class Event(NamedTuple):

@@ -74,7 +74,8 @@ def play_games(
         else:
             for api in remote:
                 stack.callback(api.client.finish)
-            batches = (play_from(start, BATCH_SIZE) for start in range(0, len(scenarios), BATCH_SIZE))
+            size = getattr(getattr(entrant.player, "sampler", None), "games_at_once", BATCH_SIZE)
+            batches = (play_from(start, size) for start in range(0, len(scenarios), size))
             records = itertools.chain.from_iterable(batches)
         for record in records:
             named = replace(record, setup=setup)

@@ -1,7 +1,8 @@
 """Haggler's GRPO loop against a plain multi-turn TRL loop: python -m haggler.scripts.bench.training [--KEY VALUE ...]
 
 Both sides get the same recipe, weights, dtype, activation checkpointing, batch sizes and hidden markets. Start from
-a trained adapter, with --model_name_or_path: an untrained model loses most games on its first move.
+a trained adapter, with --model_name_or_path: an untrained model loses most games on its first move. The plain
+loop cannot guide free text, so in `dialogue` the adapter must keep the form by itself, as a warm start teaches it to.
 """
 
 import gc
@@ -28,7 +29,7 @@ from haggler.train.trainers.rollout import GenerationBackend, Trajectory, roll_o
 
 
 def generate_replies(run: Run[Any], requests: Sequence[Request]) -> list[Reply]:
-    """The plain way: `generate` on every running game's whole history, held to the same grammar."""
+    """The plain way: `generate` on every running game's whole history, held to the same grammar if there is one."""
     stop, width = run.tokens.end_of_turn, max(len(request.context) for request in requests)
     ids = [[stop] * (width - len(request.context)) + request.context for request in requests]
     mask = [[0] * (width - len(request.context)) + [1] * len(request.context) for request in requests]
@@ -46,7 +47,7 @@ def generate_replies(run: Run[Any], requests: Sequence[Request]) -> list[Reply]:
     output = run.model.generate(
         input_ids=torch.tensor(ids, device=run.args.device),
         attention_mask=torch.tensor(mask, device=run.args.device),
-        prefix_allowed_tokens_fn=allowed,
+        prefix_allowed_tokens_fn=allowed if requests[0].trie else None,
         do_sample=True,
         temperature=run.args.temperature,
         top_k=0,
@@ -61,9 +62,9 @@ def generate_replies(run: Run[Any], requests: Sequence[Request]) -> list[Reply]:
     logprobs = run.model.compute_transition_scores(output.sequences, output.scores, normalize_logits=True).tolist()
     replies = []
     for index, written in enumerate(output.sequences[:, width:].tolist()):
-        reply = Reply(written[: written.index(stop) + 1])
+        reply = Reply(written[: written.index(stop) + 1] if stop in written else written)
         for offset in range(len(reply.ids)):
-            if (trie := reached(index, reply.ids[:offset])) and len(trie.options) > 1:
+            if not (trie := reached(index, reply.ids[:offset])) or len(trie.options) > 1:
                 reply.choices.append(Choice(offset, trie, logprobs[index][offset]))
         replies.append(reply)
     return replies

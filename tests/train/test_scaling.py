@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import socket
 from importlib.util import find_spec
 
@@ -9,7 +10,7 @@ import pytest
 import torch
 from games import ROOT
 from providers import Provider, completion
-from training import finish, flags, launch, logged, train
+from training import finish, flags, launch, logged, train, weights
 
 from haggler.agents.manifest import read_manifest
 from haggler.configs.errors import InputError
@@ -21,7 +22,7 @@ from haggler.train.prepare.preflight import version_clashes
 
 LAUNCHERS = ROOT / "configs/accelerate"
 MIXTURE = {"model_type": "qwen3_moe", "num_experts": 4, "num_experts_per_tok": 2, "moe_intermediate_size": 16}
-TRAINERS = {"demo-ppo": "ppo", "ppo": "ppo", "demo-warm-start": "sft", "sft": "sft"}
+TRAINERS = {"demo-ppo": "ppo", "ppo": "ppo", "demo-warm-start": "sft", "sft": "sft", "talking": "sft"}
 
 
 def free_port():
@@ -59,8 +60,8 @@ def test_the_preflight_names_a_short_context_and_sharding(no_weights, tmp_path, 
     short = save_random_model(tmp_path / "model", TINY | {"max_position_embeddings": 1200})
     with pytest.raises(InputError, match="1200 tokens cannot hold a whole game"):
         train("grpo", short, tmp_path / "run", market="dialogue")
-    monkeypatch.setenv("ACCELERATE_USE_FSDP", "true")
-    with pytest.raises(InputError, match="FSDP and ZeRO stage 3 are not supported"):
+    monkeypatch.setenv("ACCELERATE_DEEPSPEED_ZERO_STAGE", "3")
+    with pytest.raises(InputError, match="ZeRO stage 3 is not supported"):
         train("grpo", short, tmp_path / "run")
 
 
@@ -77,8 +78,9 @@ def test_the_preflight_names_a_version_clash(no_weights, tiny_model, tmp_path, m
 
 
 def test_two_machines_share_a_vllm_server_though_their_games_end_on_different_turns(tiny_model, tmp_path):
+    """The model is sharded too, so the server has true weights only if they were gathered."""
     keys = {"use_vllm": True, "vllm_mode": "server", "learning_rate": 1e-2, "max_steps": 6, "eval_episodes": 3}
-    words = flags("grpo", tiny_model, tmp_path / "run", per_device_train_batch_size=2, **keys)
+    words = flags("grpo", tiny_model, tmp_path / "run", per_device_train_batch_size=2, fsdp=True, **keys)
     cluster = [
         "--config_file",
         LAUNCHERS / "multi-node.yaml",
@@ -106,3 +108,35 @@ def test_two_machines_share_a_vllm_server_though_their_games_end_on_different_tu
     gaps = logged(tmp_path / "run", "sampling/sampling_logp_difference/max")
     assert len(gaps) == 6
     assert max(gaps) < 1e-3
+
+
+def test_two_ranks_under_fsdp_hold_half_of_each_layer_and_learn_what_ddp_does(tiny_model, tmp_path):
+    """Free text, a reference model and model buyers give the ranks unequal numbers of forward passes."""
+    keys = {"market": "{dialect: dialogue, turns: 2, buyer_models: {player: base, max_tokens: 3}}", "beta": 0.1}
+    keys |= {
+        "generation_batch_size": 4,
+        "num_generations": 2,
+        "max_completion_length": 80,
+        "per_device_train_batch_size": 2,
+        "max_steps": 2,
+        "eval_episodes": 1,
+    }
+    keys |= {"entropy_coef": 0.1, "optim": "sgd", "learning_rate": 0.1, "activation_checkpointing": True}
+    shares = {}
+    for way in ("fsdp", "ddp"):
+        cluster = [
+            "--config_file",
+            LAUNCHERS / f"{way}.yaml",
+            "--num_processes",
+            "2",
+            "--main_process_port",
+            free_port(),
+        ]
+        words = flags("grpo", tiny_model, tmp_path / way, **keys)
+        status, output = finish(launch("../tests/support/weighed_grpo", *words, launcher=cluster))
+        assert status == 0, output
+        shares[way] = re.findall(r"holds ([0-9.]+) of", output)
+    assert shares == {"fsdp": ["0.50", "0.50"], "ddp": ["1.00", "1.00"]}
+    sharded, plain = weights(tmp_path / "fsdp"), weights(tmp_path / "ddp")
+    assert any(torch.tensor(rows).abs().max() > 1e-3 for name, rows in plain.items() if "lora_B" in name)
+    torch.testing.assert_close(sharded, plain, atol=1e-5, rtol=1e-3)

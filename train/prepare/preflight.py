@@ -27,7 +27,7 @@ def check_machine(recipe: Recipe, arguments: dict[str, Any]) -> None:
     faults = [
         *_gpu_faults(recipe, arguments),
         *version_clashes([*STACK, *(["vllm"] if uses_vllm else [])]),
-        *_sharding_faults(),
+        *_sharding_faults(recipe),
     ]
     if recipe.load_in_4bit and not find_spec("bitsandbytes"):
         faults.append('load_in_4bit needs bitsandbytes: pip install ".[qlora]"')
@@ -75,11 +75,11 @@ def _gpu_faults(recipe: Recipe, arguments: dict[str, Any]) -> list[str]:
     return []
 
 
-def _sharding_faults() -> list[str]:
-    """The sampler and the scorer read rows of the output layer directly, so each process needs whole weights."""
-    fsdp = os.environ.get("ACCELERATE_USE_FSDP", "").lower() == "true"
-    if fsdp or os.environ.get("ACCELERATE_DEEPSPEED_ZERO_STAGE") == "3":
-        return ["FSDP and ZeRO stage 3 are not supported; launch with configs/accelerate/ddp.yaml or deepspeed.yaml"]
+def _sharding_faults(recipe: Recipe) -> list[str]:
+    if os.environ.get("ACCELERATE_DEEPSPEED_ZERO_STAGE") == "3":  # it splits the output layer, whose rows we read
+        return ["ZeRO stage 3 is not supported; launch with configs/accelerate/fsdp.yaml"]
+    if recipe.fsdp and recipe.load_in_4bit:
+        return ["fsdp cannot split weights of 4 bits; choose one of fsdp and load_in_4bit"]
     return []
 
 
@@ -110,6 +110,6 @@ def check_context(length: GameLength, limit: int, source: str) -> None:
         )
     if length.wordy > limit and os.environ.get("RANK", "0") == "0":
         print(
-            f"warning: {source}: a wordy game needs {length.wordy} tokens; those that pass {limit} will be void",
+            f"warning: {source}: a wordy game needs {length.wordy} tokens; those that pass {limit} pay as no deal",
             file=sys.stderr,
         )

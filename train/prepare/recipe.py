@@ -80,6 +80,7 @@ class Recipe(GameRecipe):
     load_in_4bit: bool = Field(False, description="QLoRA: quantise the frozen weights; needs bitsandbytes")
     bnb_4bit_quant_type: Literal["nf4", "fp4"] = Field("nf4", description="for load_in_4bit")
     use_bnb_nested_quant: bool = Field(False, description="for load_in_4bit: quantise its scales too")
+    fsdp: bool | str | None = Field(None, description="split the frozen layers among the processes")
     lora_r: int = Field(16, ge=1, description="LoRA rank")
     lora_alpha: int = Field(32, ge=1, description="LoRA scale")
     lora_dropout: float = Field(0.0, ge=0, le=0, description="must be 0, so that the trainer scores what was sampled")

@@ -50,6 +50,7 @@ from haggler.train.prepare.policy import frozen, load_policy, lora_shape, policy
 from haggler.train.prepare.preflight import check_context, check_machine, game_length
 from haggler.train.prepare.recipe import Keys, Recipe
 from haggler.train.prepare.settings import AnyRecipe, Settings, layered_settings, parse_flags
+from haggler.train.prepare.sharding import in_lockstep, shard
 from haggler.train.tracking.checkpoints import resume_point
 from haggler.train.trainers.vllm_rollouts import VLLM_DEFAULTS, VllmRollouts
 
@@ -119,7 +120,8 @@ class Run(Generic[AnyRecipe]):
     def sampler(self, temperature: float) -> Iterator[ReplyWriter]:
         """Every process must enter this together, but each may play as many turns in it as its games need."""
         if self.vllm is None:
-            yield Sampler(self.model, self.tokens, temperature, self.max_reply_tokens)
+            with in_lockstep(self.model):
+                yield Sampler(self.model, self.tokens, temperature, self.max_reply_tokens)
             return
         sampler = self.vllm.sampler(self.tokens, temperature, self.max_reply_tokens)
         yield sampler
@@ -180,6 +182,9 @@ def prepare_run(recipe_class: type[AnyRecipe], config_class: type, argv: Keys) -
         # A moved run has left its warm start behind, and the checkpoint holds all that is needed of it.
         recipe.model_name_or_path = str(resume_from)
 
+    # accelerate would shard the adapter and the output layer too, so it is left to see a plain distributed run.
+    if os.environ.pop("ACCELERATE_USE_FSDP", "").lower() == "true":
+        recipe.fsdp = True
     check_machine(recipe, arguments)
     mix = mix_of(recipe).with_each(lambda market: market.with_base_buyer(recipe.base_buyer or BASE))
     market, catalog = mix.markets[0], catalog_of(recipe, mix)
@@ -202,6 +207,10 @@ def prepare_run(recipe_class: type[AnyRecipe], config_class: type, argv: Keys) -
     _use_cores(recipe.cpu_threads)
     set_seed(args.seed)
     model, tokenizer = load_policy(recipe, market, args.bf16, on_gpu=not args.use_cpu)
+    if recipe.fsdp and args.world_size > 1:
+        if arguments.get("use_vllm") and any(BASE in rules.opponent_models for rules in mix.markets):
+            raise InputError(f"fsdp: beside vLLM, serve the `{BASE}` buyer apart, and name it with --base_buyer")
+        shard(model, args.device)
     with torch.autocast(args.device.type, torch.bfloat16, enabled=args.bf16):
         check_head(model.to(args.device), recipe.model_name_or_path)
     resolved = recipe.model_dump(exclude={"resume_from_checkpoint"}) | lora_shape(model) | arguments

@@ -32,7 +32,6 @@ REFUSED: dict[str, tuple[Any, str]] = {
     "router_aux_loss_coef": (0.0, "the adapter leaves a mixture's routers as they are"),
     "num_train_epochs": (None, "games never run out; set max_steps"),
     "save_only_model": (False, "a run could not resume"),
-    "fsdp": (None, "each process needs the whole model; see configs/accelerate/"),
     "deepspeed": (None, "it is set up at launch, with --config_file configs/accelerate/deepspeed.yaml"),
     "push_to_hub": (False, "a run folder holds costs and games; use haggler publish"),
     "hub_token": (None, "it would be saved with the run; set HF_TOKEN instead"),

@@ -24,7 +24,7 @@ SIGNS: dict[str, tuple[Callable[[float], bool], str]] = {
 def game_metrics(rows: Sequence[Trajectory]) -> dict[str, float]:
     records = [row.record for row in rows if row.record]
     metrics = {name: estimate.value for name, estimate in scores(records).items() if estimate.value is not None}
-    metrics["void_rate"] = fmean(row.void for row in rows)
+    metrics["void_rate"] = fmean(row.void or row.forfeited for row in rows)
     metrics["entropy"] = fmean([decision.entropy for row in rows for decision in row.decisions] or [0.0])
     groups = defaultdict(list)
     for record in records:

@@ -25,6 +25,7 @@ from haggler.configs.saving import save_text
 from haggler.envs.engine.core import Record
 from haggler.train.model_card import model_card
 from haggler.train.prepare.run import Run
+from haggler.train.prepare.sharding import allowing_shards
 from haggler.train.tracking.checkpoints import prune
 from haggler.train.tracking.display import Display
 from haggler.train.tracking.health import CollapseWatch, game_metrics
@@ -92,7 +93,7 @@ class Monitor(TrainerCallback):
             signals = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
             handlers = {number: signal.signal(number, self._on_signal) for number in signals}
             try:
-                with self._display:
+                with self._display, allowing_shards():
                     trainer.train(resume_from_checkpoint=self.run.resume_from and str(self.run.resume_from))
             finally:
                 for number, handler in handlers.items():

@@ -8,9 +8,10 @@ import logging
 import math
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 from unittest import mock
 
@@ -24,6 +25,7 @@ from trl.generation import vllm_generation
 from haggler.configs.errors import InputError
 from haggler.envs.engine.seeds import derive_seed
 from haggler.train.prepare.run import Run
+from haggler.train.prepare.sharding import in_lockstep, whole
 from haggler.train.tracking.monitor import Monitor
 from haggler.train.trainers.advantages import state_advantages
 from haggler.train.trainers.rewards import reward_values, shaped_turn_rewards
@@ -97,9 +99,14 @@ class GameTrainer(GRPOTrainer):
                 processing_class=run.tokens.tokenizer,
                 rollout_func=lambda prompts, _: self._roll_out(prompts),
             )
+        # `dr_grpo` divides a row's loss by this, and a row is a whole game.
+        self.max_completion_length = run.max_reply_tokens * len(run.market.longest_game(run.catalog[0]))
         if args.use_vllm:
-            run.vllm = VllmRollouts(self.vllm_generation, args.vllm_max_model_length)
-            self.vllm_generation.sync_weights = _merging_fairly()(self.vllm_generation.sync_weights)
+            generation = self.vllm_generation
+            run.vllm = VllmRollouts(generation, args.vllm_max_model_length)
+            generation.sync_weights = _merging_fairly()(generation.sync_weights)
+            weights = generation._iter_named_params
+            generation._iter_named_params = lambda: ((name, whole(weight)) for name, weight in weights())
 
     def seeds(self, groups: Sequence[str]) -> list[int]:
         """The members of a group meet the same hidden market, so their rewards differ by their moves alone."""
@@ -148,7 +155,8 @@ class GameTrainer(GRPOTrainer):
 
     def _roll_out(self, prompts: list[str]) -> dict[str, Any]:
         if self._warming:
-            self.rows = self.play(prompts, SolverTeacher(self.run.tokens, self.run.recipe.teacher_temperature))
+            with in_lockstep(self.run.model):
+                self.rows = self.play(prompts, SolverTeacher(self.run.tokens, self.run.recipe.teacher_temperature))
         else:
             with self.run.sampler(self.args.temperature) as sampler:
                 self.rows = self.play(prompts, lambda requests, _: sampler.write(requests))
@@ -169,6 +177,9 @@ class GameTrainer(GRPOTrainer):
             batch: dict[str, Any] = super()._generate_and_score_completions(inputs)
         finally:
             self.args.gradient_accumulation_steps = accumulation
+        # TRL looks at a row's last token, which always closes a turn.
+        cut_off = [reply[-1] not in self.run.tokens.stop_ids for row in self.rows for reply in row.replies]
+        self._metrics["train"]["completions/clipped_ratio"][-1] = fmean(cut_off or [0])
         if self.monitor.steps_per_batch > 1 and not self.use_vllm:
             batch["old_per_token_logps"] = batch["sampling_per_token_logps"]
         if self._warming:  # these outcomes are not the model's
@@ -206,13 +217,15 @@ class GameTrainer(GRPOTrainer):
         if len(wanted) != len(input_ids):
             raise RuntimeError("TRL asks for the scores of other rows than those that were set aside for it")
         self._grade_loss = None
-        if not rows:
-            # No gradient, but every process must still run a backward pass for the others to average with.
-            nothing = score(model, [Trajectory.blank(self.run.tokens.end_of_turn)]).logprobs.sum() * 0
-            return nothing.expand(len(wanted), logits_to_keep), nothing.expand(len(wanted), logits_to_keep), None
+        # With no rows there is no gradient, but every process must run a backward pass for the others to average with.
+        scored = rows or [Trajectory.blank(self.run.tokens.end_of_turn)]
         # Old and reference log-probabilities are asked for a whole batch of games, which would not fit at once.
         size = self.args.per_device_train_batch_size
-        parts = [score(model, rows[start : start + size], self.args.temperature) for start in range(0, len(rows), size)]
+        with nullcontext() if torch.is_grad_enabled() else in_lockstep(model):
+            parts = [score(model, scored[at : at + size], self.args.temperature) for at in range(0, len(scored), size)]
+        if not rows:
+            nothing = (parts[0].logprobs.sum() * 0).expand(len(wanted), logits_to_keep)
+            return nothing, nothing, None
         if self.run.recipe.weighs_options and parts[0].option_logprobs is not None and torch.is_grad_enabled():
             self._grade_loss = self._loss_over_options(rows, parts[0].option_logprobs)
         logprobs, entropies = torch.cat([p.logprobs for p in parts]), torch.cat([p.entropies for p in parts])
@@ -273,7 +286,7 @@ def _merging_fairly() -> Iterator[None]:
     merge = vllm_generation._merge_lora
 
     def fairly(module: Any, weight: Tensor) -> Tensor:
-        merged: Tensor = merge(module, weight.float())
+        merged: Tensor = merge(module, whole(weight).float())
         return rounded_at_random(merged) if weight.dtype == torch.bfloat16 else merged.to(weight.dtype)
 
     with mock.patch.object(vllm_generation, "_merge_lora", fairly):

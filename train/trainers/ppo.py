@@ -13,6 +13,7 @@ from haggler.agents.manifest import checkpoint_folder
 from haggler.envs.engine.seeds import derive_seed
 from haggler.train.prepare.recipe import PpoRecipe
 from haggler.train.prepare.run import Run
+from haggler.train.prepare.sharding import in_lockstep
 from haggler.train.trainers.advantages import ended_in_violation
 from haggler.train.trainers.critic import Critic, gae, gae_until_violation
 from haggler.train.trainers.grpo import GameTrainer
@@ -44,9 +45,10 @@ class PpoTrainer(GameTrainer):
         recipe, games = self.run.recipe, [row for row in rows if not row.void]
         if self.use_vllm:
             size = self.args.per_device_train_batch_size
-            for part in (games[start : start + size] for start in range(0, len(games), size)):
-                for row, found in zip(part, turn_states(self.run.model, part), strict=True):
-                    row.states = found
+            with in_lockstep(self.run.model):
+                for part in (games[start : start + size] for start in range(0, len(games), size)):
+                    for row, found in zip(part, turn_states(self.run.model, part), strict=True):
+                        row.states = found
         kept = [state for row in games for state in row.states]
         width = self.run.model.get_output_embeddings().in_features
         states = torch.stack(kept) if kept else torch.zeros(0, width, device=self.args.device)

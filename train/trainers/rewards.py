@@ -11,8 +11,8 @@ from haggler.train.trainers.rollout import Trajectory
 def reward_values(
     parts: Sequence[RewardPart], rows: Sequence[Trajectory], chat: ChatTokens, **extra: Any
 ) -> dict[str, list[float | None]]:
-    """Each part's value for each trajectory, by its label. No function sees a void game, which gets None."""
-    played = [row for row in rows if not row.void]
+    """Each part's value for each trajectory, by its label. No function sees an unfinished game, which gets None."""
+    played = [row for row in rows if not (row.void or row.forfeited)]
     if [part.name for part in parts] == [GAME_REWARD]:  # which needs no text decoded
         return {GAME_REWARD: [row.reward for row in rows]}
     columns = {
@@ -24,10 +24,11 @@ def reward_values(
     }
     values = {}
     for part in parts:
-        # The environment's reward is the game's, unless a wrapper has changed it.
-        own = [row.reward for row in played]
-        found = iter(own if part.name == GAME_REWARD or not played else part.values(len(played), **columns, **extra))
-        values[part.label] = [None if row.void else next(found) for row in rows]
+        if part.name == GAME_REWARD:  # the environment's, which a wrapper may have changed
+            values[part.label] = [row.reward for row in rows]
+            continue
+        found = iter(part.values(len(played), **columns, **extra) if played else ())
+        values[part.label] = [None if row.void or row.forfeited else next(found) for row in rows]
     return values
 
 

@@ -15,12 +15,13 @@ from haggler.agents.local.guide import Mask
 from haggler.agents.local.reply_trie import reply_trie
 from haggler.agents.local.sampler import Reply, Request
 from haggler.agents.solver.beliefs import Floats
-from haggler.envs.engine.core import Record
+from haggler.envs.engine.core import Failure, Record
 from haggler.envs.engine.seeds import derive_seed
 from haggler.rewards.outcome import Outcome
 
 Info = dict[str, Any]
 GenerationBackend = Callable[[Sequence[Request], Sequence[Info]], Sequence[Reply | None]]
+LEARNER_MAY_CAUSE = (Failure.OVERFLOW, Failure.GARBLED, Failure.BROKEN_RULE)
 
 
 class Decision(NamedTuple):
@@ -45,11 +46,14 @@ class Trajectory:
     decisions: list[Decision] = field(default_factory=list)
     rewards: list[float] = field(default_factory=list)  # one for each turn
     states: list[Tensor] = field(default_factory=list)  # the hidden state before each turn
-    void: bool = False  # the counterpart failed or the context ran out, so the game says nothing about the learner
+    void: bool = False  # as after an outage: the game says nothing about the learner, and is masked
     record: Record | None = None
     outcome: Outcome | None = None
     replies: list[list[int]] = field(default_factory=list)  # the ids that the learner wrote, for each turn
     frozen_states: Tensor | None = None  # what the layers below the adapter gave the sampler for these ids
+    # It ended on a failure that the learner may have caused, and pays as no deal. To mask it would be a way out of
+    # any game that was going badly.
+    forfeited: bool = False
 
     @classmethod
     def blank(cls, token: int) -> "Trajectory":
@@ -59,6 +63,10 @@ class Trajectory:
     @property
     def reward(self) -> float | None:
         return None if self.void else sum(self.rewards)
+
+    def fail(self, failure: Failure | None) -> None:
+        self.forfeited = failure in LEARNER_MAY_CAUSE and bool(self.replies)
+        self.void = not self.forfeited
 
     def add_reply(self, reply: Reply, chat: ChatTokens, reply_regrets: Floats | None = None) -> None:
         turn = self.decisions[-1].turn + 1 if self.decisions else 0
@@ -110,26 +118,28 @@ def roll_out(
         form = game["view"].market.dialect_for().form(game["view"]) if guided else None
         return Request(rows[index].ids, None, luck(index), form)
 
-    while running := [index for index, row in enumerate(rows) if not (row.void or row.record)]:
+    while running := [index for index, row in enumerate(rows) if not (row.void or row.forfeited or row.record)]:
         # In self-play a side is told nothing while the other moves.
         due = {index: _info_of(info, index) for index in running if observations[index]}
         requests = [request(index, game) for index, game in due.items()]
         actions = [""] * len(rows)
         for (index, game), reply in zip(due.items(), write(requests, list(due.values())), strict=True):
             if reply is None:
-                rows[index].void = True
+                rows[index].fail(Failure.OVERFLOW)
             else:
                 rows[index].add_reply(reply, chat, game.get("regrets"))
                 rows[index].rewards.append(0.0)
-                actions[index] = chat.text_of(reply.ids)
+                actions[index] = _action(reply, chat, game)
 
         observations, rewards, terminated, truncated, info = env.step(actions)
-        for index in (index for index in running if not rows[index].void):
+        for index in (index for index in running if not (rows[index].void or rows[index].forfeited)):
             row = rows[index]
             if row.rewards:
                 row.rewards[-1] += float(rewards[index])
             if terminated[index] or truncated[index]:
-                row.void, row.record = bool(truncated[index]) or not row.rewards, info["record"][index]
+                row.record = record = info["record"][index]
+                if truncated[index] or not row.rewards:
+                    row.fail(record.failure)
                 row.outcome = info["outcome"][index] if "outcome" in info else None
             elif observations[index] and row.replies:
                 row.ids += chat.after_reply(observations[index])
@@ -137,6 +147,15 @@ def roll_out(
                 row.ids = chat.opening(instructions[index], observations[index])
                 row.prompt_length = len(row.ids)
     return rows
+
+
+def _action(reply: Reply, chat: ChatTokens, game: Info) -> str:
+    """The environment cannot see that a reply was cut off, so it is given none of one that must not bind."""
+    text = chat.text_of(reply.ids)
+    if reply.ids[-1] in chat.stop_ids:
+        return text
+    view, dialect = game["view"], game["view"].market.dialect_for()
+    return text if dialect.read(text, view).kind == dialect.read_cut_off(text, view).kind else ""
 
 
 def _info_of(info: Info, index: int) -> Info:

@@ -52,7 +52,9 @@ def score(model: Any, rows: Sequence[Trajectory], temperature: float = 1.0) -> S
         return logprobs[range(len(hidden)), tokens[part]], entropy_of(logprobs)
 
     parts = (slice(start, start + HEAD_POSITIONS) for start in range(0, len(tokens), HEAD_POSITIONS))
-    chosen, entropies = zip(*(checkpoint(chunk, hidden[part], part, use_reentrant=False) for part in parts), strict=True)
+    chosen, entropies = zip(
+        *(checkpoint(chunk, hidden[part], part, use_reentrant=False) for part in parts), strict=True
+    )
     return Scores(torch.cat(chosen), torch.cat(entropies), None)
 
 

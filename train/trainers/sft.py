@@ -9,6 +9,7 @@ from transformers import Trainer
 from haggler.envs.engine.seeds import derive_seed
 from haggler.train.prepare.recipe import SftRecipe
 from haggler.train.prepare.run import Run
+from haggler.train.prepare.sharding import in_lockstep
 from haggler.train.tracking.monitor import Monitor
 from haggler.train.trainers.imitation import records_to_imitate
 from haggler.train.trainers.rollout import Trajectory, roll_out
@@ -57,6 +58,6 @@ class SftTrainer(Trainer):
             ]
         seeds = [derive_seed("warm start", self.args.seed, number) for number in numbers]
         teacher = SolverTeacher(run.tokens, run.recipe.teacher_temperature)
-        return roll_out(
-            self.env, seeds, run.tokens, teacher, restrict, derive_seed("teacher", *seeds), run.product_seeds(numbers)
-        )
+        luck, products = derive_seed("teacher", *seeds), run.product_seeds(numbers)
+        with in_lockstep(run.model):  # it may be the buyers' model too
+            return roll_out(self.env, seeds, run.tokens, teacher, restrict, luck, products)

@@ -8,8 +8,7 @@ from accelerate.utils import gather_object
 from torch import Tensor
 
 from haggler.agents.local.chat_tokens import ChatTokens
-from haggler.agents.local.forward import Options
-from haggler.agents.local.vllm_sampler import Call, VllmSampler
+from haggler.agents.local.vllm_sampler import Call, VllmSampler, Wanted
 
 # TRL's own defaults would not do here.
 VLLM_DEFAULTS = {
@@ -30,7 +29,7 @@ class VllmRollouts:
     def sampler(self, chat: ChatTokens, temperature: float, max_reply_tokens: int) -> VllmSampler:
         return VllmSampler(self._generate, self.context, chat, temperature, max_reply_tokens, self._agree)
 
-    def _agree(self, wanted: Collection[Options]) -> set[Options]:
+    def _agree(self, wanted: Collection[Wanted]) -> set[Wanted]:
         return set(gather_object(list(wanted)) if self._together else wanted)
 
     def _generate(self, call: Call) -> list[tuple[list[int], list[float]]]:

@@ -73,12 +73,23 @@ def test_in_bfloat16_at_the_recipes_rate_an_update_reaches_vllm_only_if_rounded_
     assert kept["nearest"] < 0.5 and 0.6 < kept["random"] < 1.4  # each has a standard error near 0.13
 
 
-def test_ppo_in_free_text_against_the_frozen_model(model, tmp_path):
-    keys = BOLD | {"market": "worded", "max_completion_length": 12, "generation_batch_size": 4, "num_generations": 2}
+def test_ppo_in_guided_text_against_the_frozen_model(model, tmp_path):
+    keys = BOLD | {"market": "worded", "max_completion_length": 120, "generation_batch_size": 4, "num_generations": 2}
     status, output = finish(launch("ppo", *flags("ppo", model, tmp_path, max_steps=3, **keys)))
     assert status == 0, output
     assert len(logged(tmp_path, "critic_loss")) == 3
-    assert 0 < max(logged(tmp_path, GAP)) < 0.15
+    assert 0 < max(logged(tmp_path, GAP)) < 0.15  # so vLLM's masks are the trainer's
+    assert logged(tmp_path, "completions/clipped_ratio") == [0, 0, 0]
+
+
+def test_the_player_is_guided_as_the_plain_one_is(model, tmp_path):
+    (market := tmp_path / "market.yaml").write_text("{dialect: dialogue, turns: 1}")
+    run = haggler("eval", f"vllm:{model}", f"hf:{model}", "--market", market, "--episodes", 4, "--out", tmp_path)
+    assert run.returncode == 0, run.stderr
+    records = list(read_records(tmp_path / "episodes.jsonl"))
+    assert {(record.setup, record.unreadable_because) for record in records} == {("dialogue, greedy, guided", None)}
+    theirs, ours = ([record.exchanges[0].move.reply for record in half] for half in (records[:4], records[4:]))
+    assert sum(a == b for a, b in zip(theirs, ours, strict=True)) >= 2  # a near tie may round either way
 
 
 def test_the_player_makes_each_adapters_own_moves(model, synced, tmp_path):

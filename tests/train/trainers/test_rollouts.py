@@ -9,10 +9,11 @@ from peft import LoraConfig, get_peft_model
 from sampling import plain_logprobs, play
 from torch.utils._python_dispatch import TorchDispatchMode
 
+from haggler.agents.counterparts.buyers import ModelBuyers
 from haggler.agents.local.chat_tokens import ChatTokens
 from haggler.agents.local.model_files import chat_tokens, load_model
 from haggler.agents.local.player import LocalModel
-from haggler.agents.local.sampler import Request, Sampler
+from haggler.agents.local.sampler import Reply, Request, Sampler
 from haggler.configs.files import locate
 from haggler.envs.adapters.vector import GameVectorEnv
 from haggler.envs.engine.turns import play_out
@@ -131,12 +132,30 @@ def test_any_declared_stop_token_ends_a_turn_and_is_trained_on(model_and_tokens)
     assert stopped.choices[-1].offset == len(stopped.ids) - 1
 
 
-def test_a_full_context_voids_only_the_games_that_reach_it(model_and_tokens):
+def test_a_full_context_ends_a_game_with_no_deal_and_does_not_mask_it(model_and_tokens):
     model, tokens = model_and_tokens
     model.config.max_position_embeddings = play(model, tokens, [0])[0].prompt_length + 20
     rows = play(model, tokens, range(24))
-    assert {row.reward is None for row in rows} == {True, False}
+    assert {row.forfeited for row in rows} == {True, False}
+    assert {(row.void, row.reward) for row in rows if row.forfeited} == {(False, 0)}
     assert all(len(row.rewards) == 1 for row in rows)
+
+
+@pytest.mark.parametrize(("answer", "reward"), [(None, None), ("gibberish", 0)], ids=["outage", "garbled"])
+def test_of_a_buyers_failures_only_an_outage_is_masked(model_and_tokens, answer, reward):
+    _, tokens = model_and_tokens
+    market = {"buyer_models": {"player": "api:m", "decides": True}, "talk": False}
+    buyers = ModelBuyers({"api:m": lambda prompts, _: [answer] * len(prompts)})
+    env = GameVectorEnv(1, market, [LAMP], counterpart=buyers)
+    (row,) = roll_out(env, [0], tokens, lambda *_: [dictated("A list", tokens, None)], False, 0)
+    assert (row.record.ending, row.reward) == ("void", reward)
+
+
+def test_half_of_a_move_at_the_token_cap_does_not_bind(model_and_tokens):
+    _, tokens = model_and_tokens
+    half = Reply(tokens.reply("A8")[:-1])
+    (row,) = roll_out(GameVectorEnv(1, "market", [LAMP]), [0], tokens, lambda *_: [half], False, 0)
+    assert row.record.unreadable_because
 
 
 def test_scoring_never_holds_logits_for_more_than_a_chunk_of_positions(model_and_tokens, monkeypatch):
