@@ -11,6 +11,9 @@ for _name, _market in {
     "Bilateral": "buy-sell",
     "MultiIssue": "procurement",
     "Supply": "supply",
+    "MultiProduct": "multi-product",
+    "Commitments": "commitments",
+    "SharedResource": "shared-resource",
 }.items():
     gymnasium.register(
         f"haggler/{_name}-v0",

@@ -17,3 +17,4 @@ class Outcome(NamedTuple):
     messages: int = 0  # that this seat sent
     joint_surplus: float = 0.0  # of all seats together
     first_best: float = 0.0  # the most that all seats could have gained together
+    may_lose: bool = False  # others can leave this seat with a loss, which then pays less than no deal

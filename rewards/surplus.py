@@ -20,6 +20,8 @@ def reward_for(outcome: Outcome) -> float | None:
         return VIOLATION
     if outcome.spoiled or not outcome.deals:
         return NO_DEAL
+    if outcome.may_lose and outcome.surplus < 0:
+        return -share_reward(-outcome.surplus, outcome.stake)
     return share_reward(outcome.surplus, outcome.stake, outcome.patience, outcome.delay)
 
 

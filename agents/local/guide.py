@@ -20,6 +20,8 @@ class Guide:
         from llguidance import LLMatcher
 
         self._closing = chat.reply("")
+        # A form with no free text bounds its replies itself, as a grammar does.
+        self.cap = max_reply_tokens if FREE_TEXT in form[0] else max(max_reply_tokens, FORM_TOKENS)
         self._matcher = LLMatcher(_vocabulary(chat), _lark(form, max_reply_tokens), log_level=0)
         if self._matcher.is_error():
             raise ValueError(f"llguidance cannot follow a dialect's form: {self._matcher.get_error()}")

@@ -44,10 +44,10 @@ class Reply:
     frozen_states: Tensor | None = None  # the frozen layers' output, for each token before the last choice
     masks: list[Mask] = field(default_factory=list)  # for each choice of a guided reply, the tokens allowed
 
-    def follow(self, guide: Guide, max_reply_tokens: int) -> None:
+    def follow(self, guide: Guide) -> None:
         """Shows the guide the token just chosen, and appends those that it forces."""
         self.masks.append(guide.mask)
-        self.ids += guide.advance(self.ids[-1])[: max_reply_tokens - len(self.ids)]
+        self.ids += guide.advance(self.ids[-1])[: guide.cap - len(self.ids)]
 
 
 class ReplyWriter(Protocol):
@@ -121,14 +121,14 @@ class Sampler:
                         reply.choices.append(Choice(len(reply.ids), tries[index], logprob, entropy))
                         tries[index] = append_token(reply, token, tries[index])
                         if guide := guides[index]:
-                            reply.follow(guide, self.max_reply_tokens)
-            writing = [index for index in writing if not self._finished(replies[index], tries[index])]
+                            reply.follow(guide)
+            writing = [index for index in writing if not self._finished(replies[index], tries[index], guides[index])]
         return replies
 
-    def _finished(self, reply: Reply, trie: ReplyTrie | None) -> bool:
+    def _finished(self, reply: Reply, trie: ReplyTrie | None, guide: Guide | None) -> bool:
         if trie:
             return not trie.options
-        return reply.ids[-1] in self.chat.stop_ids or len(reply.ids) >= self.max_reply_tokens
+        return reply.ids[-1] in self.chat.stop_ids or len(reply.ids) >= (guide.cap if guide else self.max_reply_tokens)
 
     def _draw(
         self,

@@ -95,7 +95,7 @@ class _Draft:
         ids = self.reply.ids
         if self.trie:
             return not self.trie.options
-        return bool(ids) and (not self.guide or ids[-1] in self.chat.stop_ids or len(ids) >= self.cap)
+        return bool(ids) and (not self.guide or ids[-1] in self.chat.stop_ids or len(ids) >= self.guide.cap)
 
     @property
     def wanted(self) -> Wanted:
@@ -120,4 +120,4 @@ class _Draft:
             reply.choices.append(Choice(place, self.trie, logprob, -logprob))
             self.trie = append_token(reply, token, self.trie)
             if self.guide:
-                reply.follow(self.guide, self.cap)
+                reply.follow(self.guide)

@@ -1,6 +1,7 @@
 """Games in rounds, as games of the engine. docs/how-to/add-a-game.md walks through one."""
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.products import Product
@@ -9,7 +10,7 @@ from haggler.envs.engine.dialect import Dialect
 from haggler.envs.engine.metrics import SPOILED, Metric
 from haggler.envs.engine.scripts import ScriptedSide
 from haggler.envs.engine.turns import play_out
-from haggler.envs.multiparty.dialect import MoveNotation
+from haggler.envs.multiparty.dialect import MoveNotation, TalkingNotation
 from haggler.envs.multiparty.game import PartyGame
 from haggler.envs.multiparty.record import PartyRecord
 from haggler.envs.multiparty.rules import Action, MultipartyRules, PartyView
@@ -22,6 +23,7 @@ class Multiparty(MultipartyRules):
     """A game for any number of seats, with private facts, simultaneous or private moves, and several deals."""
 
     KIND = "a multiparty game"
+    HAS_DIALOGUE: ClassVar[bool] = False  # otherwise replies are bare moves, whichever dialect is named
     move_class = Action
     record_class = PartyRecord
 
@@ -36,7 +38,7 @@ class Multiparty(MultipartyRules):
         return PartyGame(scenario)
 
     def dialect_for(self, name: str | None = None) -> Dialect:
-        return MoveNotation()
+        return TalkingNotation() if self.HAS_DIALOGUE and (name or self.dialect) == "dialogue" else MoveNotation()
 
     def scripted_counterpart(self) -> ScriptedSide:
         return ScriptedSide()

@@ -47,15 +47,16 @@ class PartyGame(Game):
             raise InputError(f"{market.game}: first_best and the surpluses of deals must be finite numbers")
         return Outcome(
             surplus=float(sum(own)),
-            stake=float(first_best),
+            stake=float(market.stake(seat, facts)),
             deals=len(own),
             # As in every game, ending up worse than by walking away is a violation.
-            violated=seat in self.violators or bool(sum(own) < -ROUNDING),
+            violated=seat in self.violators or bool(sum(own) < -ROUNDING and not market.MAY_LOSE),
             spoiled=bool(self.violators - {seat}),
             void=self.ending == "void",
             messages=sum(seat in past.moves for past in self.rounds),
             joint_surplus=float(sum(sum(deal.surpluses.values()) for deal in deals)),
             first_best=float(first_best),
+            may_lose=market.MAY_LOSE,
         )
 
     def record(self, player: str = "") -> PartyRecord:
@@ -69,7 +70,7 @@ class PartyGame(Game):
 
     def _advance(self, seat: int, move: Action) -> None:
         market = self.scenario.market
-        if move.kind not in market.moves() or not market.is_legal(self.view(seat), move.kind):
+        if not market.is_well_formed(move.kind) or not market.is_legal(self.view(seat), move.kind):
             self.violators.add(seat)
         self._sealed[seat] = move
         if self.to_move():

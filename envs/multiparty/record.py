@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from pydantic import PlainValidator
 
 from haggler.envs.engine.core import Calls, Failure, Record
+from haggler.envs.engine.forgiving import count_forgiven
 from haggler.envs.engine.keys import Facts
 from haggler.envs.engine.registry import stored_rules
 from haggler.envs.multiparty.rules import Action, MultipartyRules, PartyView, Round
@@ -65,8 +66,14 @@ class PartyRecord(Record):
         last = self.rounds[-1].moves.get(self.seat) if self.rounds else None
         return last.problem if last and last.kind == "unreadable" else None
 
+    @property
+    def forgiven(self) -> int:
+        own = (past.moves[self.seat] for past in self.rounds if self.seat in past.moves)
+        return count_forgiven(own, getattr(self.market.dialect_for("dialogue"), "tags", ()))
+
     def turns_of(self, seat: int) -> list[tuple[PartyView, Action]]:
-        return self.scenario.view(seat, self.rounds).own_turns()
+        own = (number for number, past in enumerate(self.rounds) if seat in past.moves)
+        return [(self.scenario.view(seat, self.rounds[:number]), self.rounds[number].moves[seat]) for number in own]
 
     def stored_fields(self) -> dict[str, Any]:
         return vars(self) | {
@@ -75,6 +82,9 @@ class PartyRecord(Record):
                 {"moves": {seat: move._asdict() for seat, move in moves.items()}, "announcement": announcement}
                 for moves, announcement in self.rounds
             ],
-            "outcomes": [outcome._asdict() for outcome in self.outcomes],
+            "outcomes": [
+                {key: value for key, value in outcome._asdict().items() if value or key != "may_lose"}
+                for outcome in self.outcomes
+            ],
             "calls": self.calls and asdict(self.calls),
         }

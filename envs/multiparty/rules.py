@@ -3,14 +3,15 @@
 import random
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, Self
+from functools import lru_cache
+from typing import ClassVar, NamedTuple, Self
 
 from pydantic import ConfigDict, Field, field_serializer, field_validator, model_validator
 
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.products import Product
 from haggler.envs.engine.core import Rules, Script
-from haggler.envs.engine.keys import EITHER, DialectName, Facts, LanguageName, Weight, as_mix
+from haggler.envs.engine.keys import EITHER, DialectName, Facts, LanguageName, StrictReplies, Weight, as_mix
 from haggler.envs.engine.scripts import check_scripts
 from haggler.envs.engine.seeds import derive_seed
 from haggler.envs.language.files import ENGLISH
@@ -62,6 +63,8 @@ class MultipartyRules(Rules):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
+    MAY_LOSE: ClassVar[bool] = False  # whether others can force a loss on a seat, which is then no violation
+
     name: str = "multiparty"
     game: str
     role: str = EITHER  # the learner's seat
@@ -70,6 +73,7 @@ class MultipartyRules(Rules):
     dialect: DialectName = "compact"
     talk: bool = False
     language: LanguageName = ENGLISH
+    strict_replies: StrictReplies = False
 
     # What every game must say, besides its `seats`.
 
@@ -83,7 +87,7 @@ class MultipartyRules(Rules):
 
     @abstractmethod
     def moves(self) -> Sequence[str]:
-        """Every well-formed move."""
+        """Every well-formed move. A game with too many lists none, and has its own `is_well_formed` and dialect."""
 
     @abstractmethod
     def deals(self, facts: Sequence[Facts], rounds: Sequence[Round]) -> Sequence[Agreement]:
@@ -102,6 +106,25 @@ class MultipartyRules(Rules):
         """That seat's facts, in words."""
 
     # What a game may change.
+
+    def is_well_formed(self, move: str) -> bool:
+        return move in _moves(self)
+
+    def move_named(self, words: str) -> str | None:
+        """The well-formed move that a reply's words stand for, if any. They are in lower case and singly spaced."""
+        return _listed(self).get(words)
+
+    def stake(self, seat: int, facts: Sequence[Facts]) -> float:
+        """The surplus that earns that seat a reward of 1."""
+        return self.first_best(facts)
+
+    def remembered(self, view: PartyView) -> PartyView:
+        """What a seat still knows, of all that it has heard."""
+        return view
+
+    def question(self, view: PartyView) -> str:
+        """The last line that a seat reads before it moves."""
+        return f"Round {len(view.rounds) + 1}."
 
     def is_legal(self, view: PartyView, move: str) -> bool:
         """Whether a well-formed move keeps the rules. One that does not ends the game as that seat's violation."""
@@ -152,6 +175,16 @@ class MultipartyRules(Rules):
             raise ValueError("moves() must give each move as text")
         check_scripts(self, self.teacher)
         return self
+
+
+@lru_cache(maxsize=64)
+def _moves(market: MultipartyRules) -> frozenset[str]:
+    return frozenset(market.moves())
+
+
+@lru_cache(maxsize=64)
+def _listed(market: MultipartyRules) -> dict[str, str]:
+    return {move.casefold(): move for move in market.moves()}
 
 
 def _random(view: PartyView) -> Action:

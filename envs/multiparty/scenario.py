@@ -23,12 +23,17 @@ class PartyScenario(NamedTuple):
         """What a seat knows after these rounds."""
         known = tuple(past._replace(moves=self._heard(seat, past)) for past in rounds)
         luck = derive_seed(self.seed, seat)
-        return PartyView(self.market, seat, dict(self.facts[seat]), known, luck, self.strategies[seat])
+        view = PartyView(self.market, seat, dict(self.facts[seat]), known, luck, self.strategies[seat])
+        return self.market.remembered(view)
 
     def hearers(self, seat: int, move: Action) -> tuple[int, ...]:
         """The other seats that learn of a move. A game is never asked about one that is not well formed."""
         market = self.market
-        return market.checked_seats(market.heard_by(seat, move.kind), "heard_by") if move.kind in market.moves() else ()
+        return (
+            market.checked_seats(market.heard_by(seat, move.kind), "heard_by")
+            if market.is_well_formed(move.kind)
+            else ()
+        )
 
     def _heard(self, seat: int, past: Round) -> dict[int, Action]:
         return {
