@@ -31,7 +31,7 @@ class GuardedSeats(Agent):
         self.gates: dict[int, Guarded] = defaultdict(lambda: Guarded(player, guard))
 
     def answer(self, asks: Sequence[Ask]) -> list[Any]:
-        self.guard.check_fit(asks[0].view.market, [ask.view.product for ask in asks])
+        self.gates[asks[0].game].check_fit([ask.view for ask in asks])
         proposals = zip(asks, answers_of(self.player, asks), strict=True)
         return [self.gates[ask.game].checked(ask.view, proposal) for ask, proposal in proposals]
 

@@ -21,6 +21,7 @@ from haggler.agents.hindsight import FixedInHindsight
 from haggler.agents.hub import adapter_folder, refuse_missing_folder
 from haggler.agents.qnet.files import network_folder
 from haggler.agents.qnet.player import ValueNetwork
+from haggler.agents.scaffold import Scaffold, without_scaffold
 from haggler.agents.stamps import ModelStamps
 from haggler.agents.threshold import BestThreshold, Threshold
 from haggler.configs import user_code
@@ -75,7 +76,7 @@ def is_api(name: str) -> bool:
 
 def model_source(name: str) -> str:
     """The folder or Hub name in a local player's name; empty for any other player."""
-    kind, _, source = name.partition(":")
+    kind, _, source = without_scaffold(name).partition(":")
     if kind not in ("hf", "vllm"):
         return ""
     return str(Path(source).expanduser()) if source.startswith("~") else source
@@ -135,7 +136,7 @@ class Roster:
         return self.dialect or "dialogue"
 
     def endpoint(self, name: str) -> Endpoint:
-        return load_endpoint(name.removesuffix(TOLD), self.api_config)
+        return load_endpoint(without_scaffold(name.removesuffix(TOLD)), self.api_config)
 
     def maker(self, name: str) -> Callable[[], Entrant]:
         """Checks a player's name and key at once, and leaves loading a model until the maker is called."""
@@ -188,6 +189,7 @@ class Roster:
         def load() -> Entrant:
             dialect = self.dialect or self.market.dialect
             model = LocalModel.load(model_source(name), dialect, self.restrict, self.temperature, self.seed, loader)
+            model.scaffold = Scaffold.named(name)
             return Entrant(model, model.setup(self.market))
 
         return load
@@ -205,7 +207,7 @@ class Roster:
         setup = f"{self.api_dialect}, unrestricted"
         if self.market.counterpart_briefing():
             setup += f", {'told' if told else 'not told'} how buyers are drawn"
-        return Entrant(ApiPlayer(self._client(name), self.api_dialect, told), setup)
+        return Entrant(ApiPlayer(self._client(name), self.api_dialect, told, scaffold=Scaffold.named(name)), setup)
 
     def _scripted(self, name: str) -> Entrant:
         if not isinstance(self.market, MarketRules):

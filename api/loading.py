@@ -14,7 +14,6 @@ from haggler.envs.catalog.products import Split
 from haggler.envs.engine import records
 from haggler.envs.engine.core import Player, Record, Rules
 from haggler.envs.engine.keys import DialectName
-from haggler.envs.market.definition import load_market
 from haggler.eval.play.lineup import one_player
 from haggler.eval.play.records import RECORDS_NAME
 
@@ -42,7 +41,7 @@ def load_player(
     if guard is None:
         return player
     gate = load_guard(guard)
-    gate.check_fit(load_market(roster.market), roster.catalog)
+    gate.check_fit(roster.market, roster.catalog)
     return Guarded(player, gate)
 
 

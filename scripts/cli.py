@@ -11,6 +11,7 @@ import typer
 from haggler.agents.roster import require_training_extra
 from haggler.configs.errors import plain_errors
 from haggler.scripts.commands.audit import audit_command
+from haggler.scripts.commands.brief import brief_command
 from haggler.scripts.commands.catalog import catalog_command
 from haggler.scripts.commands.evaluate import eval_command, report_command
 from haggler.scripts.commands.fit import fit_command
@@ -49,6 +50,7 @@ def _options(
 
 
 app.command("audit")(audit_command)
+app.command("brief")(brief_command)
 app.command("catalog")(catalog_command)
 app.command("eval")(eval_command)
 app.command("fit")(fit_command)

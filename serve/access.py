@@ -52,10 +52,11 @@ class Line:
     token: str | None
 
     async def attend(self, act: Callable[[Sitting, Channel], object]) -> ChannelState:
-        sitting = await self.desk.attend(self._find, lambda it: act(it, it.negotiation.channel(self.channel)))
+        sitting = await self.desk.attend(self.find, lambda it: act(it, it.negotiation.channel(self.channel)))
         return ChannelState.of(sitting, sitting.negotiation.channel(self.channel))
 
-    def _find(self) -> str:
+    def find(self) -> str:
+        """The channel's negotiation, if the token opens it."""
         if self.token is not None and (opened := self.desk.store.channel_opened_by(self.token)) != self.channel:
             raise _refusal(opened)
         if not (negotiation := self.desk.store.negotiation_of(self.channel)):

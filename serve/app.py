@@ -22,6 +22,8 @@ from haggler.serve.desk import Desk
 from haggler.serve.pages import routes as pages
 from haggler.serve.sitting import Refusal
 from haggler.serve.store import digest
+from haggler.serve.terms import routes as terms_routes
+from haggler.serve.terms.desk import TermsDesk
 
 MAX_BODY_BYTES = 32 * 1024
 TOKEN_VARIABLE = "HAGGLER_TOKEN"
@@ -46,14 +48,16 @@ def operator_token() -> str:
     return token
 
 
-def create_app(desk: Desk, token: str) -> FastAPI:
+def create_app(desk: Desk | TermsDesk, token: str) -> FastAPI:
+    routers, about = [operator_routes.router, channel_routes.router, pages.router], DESCRIPTION
+    if isinstance(desk, TermsDesk):
+        routers, about = [terms_routes.router], terms_routes.DESCRIPTION
     # The operator types a token into the docs page, so its scripts had better come from here than from a CDN.
-    app: FastAPI = FastAPIOffline(title="Haggler", version=version("haggler"), description=DESCRIPTION, redoc_url=None)
+    app: FastAPI = FastAPIOffline(title="Haggler", version=version("haggler"), description=about, redoc_url=None)
     app.state.desk, app.state.operator_digest = desk, digest(token)
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY_BYTES)
-    app.include_router(operator_routes.router)
-    app.include_router(channel_routes.router)
-    app.include_router(pages.router)
+    for router in routers:
+        app.include_router(router)
 
     @app.get("/", include_in_schema=False)
     async def home() -> RedirectResponse:

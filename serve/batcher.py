@@ -7,8 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from itertools import islice
 
-from haggler.envs.engine.core import Player
-from haggler.envs.market.moves import SellerView
+from haggler.envs.engine.core import AnyView, Player
 from haggler.serve.sitting import Proposal
 
 MAX_BATCH = 32
@@ -19,13 +18,13 @@ class Batcher:
     def __init__(self, player: Player, timeout: float, renew: Callable[[], Player] | None = None) -> None:
         """`renew` replaces a player that has raised, for one that would otherwise stay failed."""
         self.player, self.timeout, self.renew = player, timeout, renew
-        self._waiting: dict[Future[Proposal], SellerView] = {}
+        self._waiting: dict[Future[Proposal], AnyView] = {}
         self._changed, self._closed = threading.Condition(), False
         # A daemon, so that a model which hangs cannot keep the process from ending.
         self._thread = threading.Thread(target=self._work, name="player", daemon=True)
         self._thread.start()
 
-    async def propose(self, view: SellerView) -> Proposal:
+    async def propose(self, view: AnyView) -> Proposal:
         """Never raises, and never takes longer than the time limit, which includes the wait for a batch."""
         future: Future[Proposal] = Future()
         with self._changed:
@@ -57,7 +56,7 @@ class Batcher:
             for future, proposal in zip(batch, self._answers(list(batch.values())), strict=True):
                 future.set_result(proposal)
 
-    def _answers(self, views: list[SellerView]) -> list[Proposal]:
+    def _answers(self, views: list[AnyView]) -> list[Proposal]:
         try:
             moves = zip(self.player.act(views) if views else [], views, strict=True)
             return [Proposal(move, "no answer" if move is None else "", len(views)) for move, _ in moves]

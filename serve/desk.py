@@ -28,6 +28,19 @@ def check_setup(market: MarketRules, catalog: Sequence[Product], guard: Guard) -
     guard.check_fit(market, catalog)
 
 
+def once(store: Store, scope: str, key: str | None, body: str, work: Callable[[], str | None]) -> str:
+    """Does the work unless this idempotency key has done it, and returns the name of what it made."""
+    if key is None:
+        return work() or ""
+    if earlier := store.request(f"{scope} {key}"):
+        if earlier[0] != digest(body):
+            raise Refusal(409, "This Idempotency-Key was used for a different request.")
+        return earlier[1]
+    result = work() or ""
+    store.add_request(f"{scope} {key}", digest(body), result)
+    return result
+
+
 class Desk:
     def __init__(
         self,
@@ -150,16 +163,7 @@ class Desk:
         return token
 
     def once(self, scope: str, key: str | None, body: str, work: Callable[[], str | None]) -> str:
-        """Does the work unless this idempotency key has done it, and returns the name of what it made."""
-        if key is None:
-            return work() or ""
-        if earlier := self.store.request(f"{scope} {key}"):
-            if earlier[0] != digest(body):
-                raise Refusal(409, "This Idempotency-Key was used for a different request.")
-            return earlier[1]
-        result = work() or ""
-        self.store.add_request(f"{scope} {key}", digest(body), result)
-        return result
+        return once(self.store, scope, key, body, work)
 
     def _is_sold_out(self, product: Product) -> bool:
         return product.stock is not None and self.store.stock_left(product.sku) <= 0

@@ -20,7 +20,7 @@ BUSY_SECONDS = 10
 ApprovalStatus = Literal["pending", "approved", "rejected", "void"]
 
 
-def _append_only(table: str, same_row: str = "seq = NEW.seq") -> list[str]:
+def append_only(table: str, same_row: str = "seq = NEW.seq") -> list[str]:
     """`same_row` must be answered by indexes, or every insert reads the whole table."""
     # INSERT OR REPLACE deletes a row without firing the trigger on deletes.
     replaces = f"WHEN EXISTS (SELECT 1 FROM {table} WHERE {same_row})"
@@ -47,7 +47,7 @@ _FORMAT_1 = [
     "CREATE TABLE deals (seq INTEGER PRIMARY KEY, sku TEXT, item TEXT, state TEXT, UNIQUE (sku, item))",
     "CREATE TABLE log (seq INTEGER PRIMARY KEY, at REAL, negotiation TEXT, channel TEXT, event TEXT, details TEXT)",
     "CREATE INDEX log_by_negotiation ON log (negotiation)",
-    *_append_only("log"),
+    *append_only("log"),
     f"PRAGMA application_id = {APPLICATION_ID}",
     "PRAGMA user_version = 1",
 ]
@@ -57,9 +57,9 @@ _TO_FORMAT_2 = [
     "INSERT INTO sales SELECT seq, sku, item, state, 0 FROM deals",
     "DROP TABLE deals",
     "ALTER TABLE sales RENAME TO deals",
-    *_append_only("deals", "seq = NEW.seq OR sku = NEW.sku AND item = NEW.item AND sale = NEW.sale"),
+    *append_only("deals", "seq = NEW.seq OR sku = NEW.sku AND item = NEW.item AND sale = NEW.sale"),
     "CREATE TABLE cancellations (seq INTEGER PRIMARY KEY)",  # that of the deal
-    *_append_only("cancellations"),
+    *append_only("cancellations"),
     "CREATE VIEW standing_deals AS SELECT * FROM deals WHERE seq NOT IN cancellations",
     "CREATE TABLE stock (sku TEXT PRIMARY KEY, count INT, since INT) WITHOUT ROWID",
     "PRAGMA user_version = 2",

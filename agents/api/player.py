@@ -11,6 +11,7 @@ from haggler.agents.api.answers import Answer
 from haggler.agents.api.client import ApiClient
 from haggler.agents.batches import play_batch
 from haggler.agents.guard.gate import Guard
+from haggler.agents.scaffold import Messages, Scaffold
 from haggler.configs.errors import InputError
 from haggler.envs.engine.core import AnyScenario, AnyView, Calls, Failure, Game, Player, Record, chat_of
 from haggler.envs.engine.dialect import REFUSED
@@ -37,6 +38,7 @@ class ApiPlayer:
     told: bool  # how the buyers are drawn
     game: int | None = None  # its seed; answers are cached only within a known game
     answers: list[Answer | None] = field(default_factory=list)  # in that game
+    scaffold: Scaffold | None = None
 
     def act(self, views: Sequence[AnyView]) -> list[Any]:
         """A move for each view, or None where `move` gives a failure."""
@@ -63,6 +65,23 @@ class ApiPlayer:
         # Only a game that forgives replies can do without the tag.
         if not (self.client.endpoint.ask_for_thought or getattr(view.market, "strict_replies", True)):
             messages[0]["content"] = re.sub(r"(?m)^<thought>.*</thought>\n", "", messages[0]["content"])
+        if self.scaffold:
+            (prefaced,) = self.scaffold.prefaced([messages], lambda chats: [self._note(chats[0], view)], self.game)
+            if isinstance(prefaced, Failure):
+                return prefaced
+            messages = prefaced
+        if isinstance(answer := self._ask(messages, view), Failure):
+            return answer
+        if answer.outcome == "refused":
+            return view.market.unreadable(answer.text, REFUSED)
+        dialect = view.market.dialect_for(self.dialect)
+        return (dialect.read if answer.outcome == "written" else dialect.read_cut_off)(answer.text, view)
+
+    def _note(self, messages: Messages, view: AnyView) -> str | Failure:
+        answer = self._ask(messages, view)
+        return answer if isinstance(answer, Failure) else "" if answer.outcome == "refused" else answer.text
+
+    def _ask(self, messages: Messages, view: AnyView) -> Answer | Failure:
         answer = self.client.ask(messages, self.game)
         if self.game is not None:
             self.answers.append(answer)
@@ -73,12 +92,7 @@ class ApiPlayer:
             )
         if answer is None:
             return Failure.OUTAGE
-        if answer.outcome == "too_long":
-            return Failure.OVERFLOW
-        if answer.outcome == "refused":
-            return view.market.unreadable(answer.text, REFUSED)
-        dialect = view.market.dialect_for(self.dialect)
-        return (dialect.read if answer.outcome == "written" else dialect.read_cut_off)(answer.text, view)
+        return Failure.OVERFLOW if answer.outcome == "too_long" else answer
 
 
 class ApiSeats(Agent):

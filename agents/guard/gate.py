@@ -4,19 +4,22 @@ import random
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pydantic import ValidationError
 
+from haggler.agents.guard import terms
 from haggler.agents.guard.rules import GuardRules
 from haggler.agents.guard.words import objection, written
 from haggler.configs.errors import InputError, describe
 from haggler.configs.files import ConfigSource, load_config
 from haggler.envs.catalog.money import amount
 from haggler.envs.catalog.products import Product
-from haggler.envs.engine.core import Failure, Player
+from haggler.envs.duel.rules import DuelView
+from haggler.envs.engine.core import Failure, Player, Rules
 from haggler.envs.market.moves import Move, SellerView
 from haggler.envs.market.rules import MarketRules
+from haggler.envs.multi_issue.rules import MultiIssueRules
 
 MAX_PRICE = 10**14 - 1  # cents; the most that an amount of money may be written as
 GuardDecision = Literal["allow", "hold", "veto"]
@@ -43,9 +46,16 @@ class Guard:
     rules: GuardRules = field(default_factory=GuardRules)
     name: str = "guard"
 
-    def check_fit(self, market: MarketRules, products: Iterable[Product]) -> None:
-        """Raises InputError if the rules are for the other role or in another currency."""
-        self.rules.check_fit(self.name, market, products)
+    def check_fit(self, market: Rules, products: Iterable[Product]) -> None:
+        """Raises InputError if the rules are for another kind of game or the other role, or in another currency."""
+        if isinstance(market, MultiIssueRules):
+            terms.check_fit(self.name, self.rules, market)
+        elif isinstance(market, MarketRules):
+            self.rules.check_fit(self.name, market, products)
+        else:
+            raise InputError(
+                f"--guard: for the market and multi-issue games only, and {market.name!r} is {market.KIND}"
+            )
 
     def unsellable(self, market: MarketRules, products: Iterable[Product]) -> list[str]:
         """A warning for each product on which no price passes."""
@@ -216,16 +226,23 @@ class Guarded:
     def rng(self) -> random.Random | None:
         return getattr(self.player, "rng", None)
 
-    def act(self, views: Sequence[SellerView]) -> list[Move | Failure | None]:
-        if views:
-            self.guard.check_fit(views[0].market, [view.product for view in views])
+    def act(self, views: Sequence[Any]) -> list[Any]:
+        self.check_fit(views)
         proposals = zip(views, self.player.act(views), strict=True)
         return [self.checked(view, move) for view, move in proposals]
 
-    def checked(self, view: SellerView, move: Move | Failure | None) -> Move | Failure | None:
+    def check_fit(self, views: Sequence[Any]) -> None:
+        if views:
+            self.guard.check_fit(views[0].market, [view.product for view in views if isinstance(view, SellerView)])
+
+    def checked(self, view: SellerView | DuelView, move: Any) -> Any:
         """What is played for a proposal. A failure to answer passes through."""
         if move is None or isinstance(move, Failure):
             return move
+        if isinstance(view, DuelView):
+            decision, allowed, rule, _ = terms.judge(self.guard.rules, view, move)
+            self.verdicts[decision, rule] += 1
+            return allowed or terms.fallback(self.guard.rules, view).move
         verdict = self.guard.judge(view, move)
         self.verdicts[verdict.decision, verdict.rule] += 1
         # A fallback has no `reply`, so the model's later context shows what was played, in its own dialect.

@@ -12,7 +12,9 @@ from haggler.configs.errors import InputError
 from haggler.envs.catalog.amounts import Typed, amount_in, whole_cents
 from haggler.envs.catalog.currencies import same_currency
 from haggler.envs.catalog.products import Product
+from haggler.envs.engine.keys import Real
 from haggler.envs.market.rules import MarketRules
+from haggler.envs.multi_issue.issues import ByName, Option
 
 _PERCENT = re.compile(r"([0-9]{1,4}(?:[.,][0-9]{1,2}|\.[0-9]{3,9})?) ?(?:%|percent)", re.IGNORECASE)
 _SHARE = re.compile(r"0|0?[.,][0-9]{1,12}")
@@ -95,6 +97,20 @@ Portion = Annotated[Limit, PlainValidator(_part)]
 AllowedTerm = Annotated[str, StringConstraints(strip_whitespace=True, min_length=2, max_length=200)]
 
 
+def _bare_list(value: object) -> object:
+    return {"allowed": value} if isinstance(value, list) else value
+
+
+class TermLimit(BaseModel):
+    """The values that one term of a deal may take. A term with options goes by their order."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    min: Option | None = None
+    max: Option | None = None
+    allowed: Annotated[tuple[Option, ...], Field(min_length=1)] | None = None
+
+
 class GuardRules(BaseModel):
     """docs/reference/guard.md explains each key. One that is left out sets no limit."""
 
@@ -110,9 +126,16 @@ class GuardRules(BaseModel):
     approval_above_discount: Portion | None = None
     allowed_terms: Annotated[tuple[AllowedTerm, ...], BeforeValidator(_as_list), Field(max_length=200)] = ()
     talk: Annotated[Literal["written", "checked"], BeforeValidator(lambda value: _text(value).lower())] = "written"
+    # For deals of several terms.
+    terms: ByName[Annotated[TermLimit, BeforeValidator(_bare_list)]] | None = None
+    min_value: Annotated[Real, Field(allow_inf_nan=False)] | None = None
 
     def check_fit(self, place: str, market: MarketRules, products: Iterable[Product]) -> None:
         """Refuses rules that would not protect this market and catalogue as their author expects."""
+        if self.terms or self.min_value is not None:
+            raise InputError(
+                f"{place}: terms and min_value are for a multi-issue game, and {market.name} has one price"
+            )
         selling = self.min_margin or self.max_discount or self.approval_above_discount
         if market.role == "buyer" and selling and not self.min_saving:
             raise InputError(f"{place}: margins and discounts limit a seller, and this market buys; set min_saving")

@@ -11,6 +11,7 @@ from haggler.agents.local.guide import can_guide
 from haggler.agents.local.model_files import load_for_play
 from haggler.agents.local.reply_trie import reply_trie
 from haggler.agents.local.sampler import Reply, Request, Sampler, SamplerMaker
+from haggler.agents.scaffold import NOTE_TOKENS, Messages, Scaffold
 from haggler.envs.catalog.demo import demo_catalog
 from haggler.envs.engine.core import AnyView, Failure, Rules, chat_of
 from haggler.envs.engine.form import Form
@@ -44,7 +45,8 @@ class LocalModel:
         `restrict` keeps replies to the dialect's grammar, or where it has none and `guided` is on, to its form.
         """
         self.dialect, self.restrict, self.guided = dialect, restrict, restrict and guided
-        make_sampler = make_sampler or partial(Sampler, model)
+        self._make_sampler = make_sampler = make_sampler or partial(Sampler, model)
+        self.scaffold: Scaffold | None = None
         self.sampler = make_sampler(tokens, temperature, max_reply_tokens or MAX_REPLY_TOKENS[dialect])
         self.rng = random.Random(derive_seed("local model", seed))
         self._sampled: Sampled = {}
@@ -76,11 +78,24 @@ class LocalModel:
         return f"{self.dialect}, {decoding}, {'guided' if guided else 'unrestricted'}"
 
     def act(self, views: Sequence[AnyView]) -> list[Any]:
+        chats = [chat_of(view, self.dialect) for view in views]
+        prefaced = self.scaffold.prefaced(chats, self._write_notes) if self.scaffold else chats
+        fitting = {place: chat for place, chat in enumerate(prefaced) if not isinstance(chat, Failure)}
+        moves = iter(self._moves([views[place] for place in fitting], list(fitting.values())))
+        return [next(moves) if place in fitting else None for place in range(len(views))]
+
+    def _write_notes(self, chats: Sequence[Messages]) -> list[str | Failure]:
+        tokens = self.sampler.chat
+        sampler = self._make_sampler(tokens, self.sampler.temperature, NOTE_TOKENS)
+        replies = sampler.write([Request(tokens.context(chat), None, self.rng) for chat in chats])
+        return [tokens.text_of(reply.ids) if reply else self.failure for reply in replies]
+
+    def _moves(self, views: Sequence[AnyView], chats: Sequence[Messages]) -> list[Any]:
         tokens, requests = self.sampler.chat, []
-        for view in views:
+        for view, chat in zip(views, chats, strict=True):
             grammar = self._grammar(view.market)
             trie = reply_trie(grammar, tokens) if grammar else None
-            context = tokens.context(chat_of(view, self.dialect), self._sampled)
+            context = tokens.context(chat, self._sampled)
             requests.append(Request(context, trie, self.rng, None if trie else self._form(view)))
         replies = self.sampler.write(requests)
         for request, reply in zip(requests, replies, strict=True):

@@ -11,10 +11,10 @@ import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from haggler.configs.errors import suggest
+from haggler.envs.catalog.products import Product
 from haggler.envs.commitments.generator import Payoffs, draw_goals, draw_poison_pill
 from haggler.envs.commitments.goals import Array, Goal, Goals, goals_in
 from haggler.envs.commitments.solver import Proposal, subsets
-from haggler.envs.catalog.products import Product
 from haggler.envs.engine.keys import Facts, Real, Weight, Whole
 from haggler.envs.multi_issue.issues import ByName, Story, as_words, repeated
 from haggler.envs.multiparty.rules import Agreement, MultipartyRules, PartyView, Round
@@ -156,12 +156,12 @@ class CommitmentsRules(MultipartyRules):
     def setting(self) -> str:
         actions = "; ".join(f"{party}: {', '.join(names) or 'none'}" for party, names in self.action_names.items())
         return (
-            f"{self.story} Parties commit to actions, and no commitment can be undone. The actions are {actions}. At the end "
-            "each goal pays each party its value, times the fraction of its needs that are met. A goal marked `all` pays only "
-            f"if all are. They propose in the order {', '.join(self.order or self.seats)}, {self.passes} times over. "
-            f'"give ACTIONS get PARTY ACTIONS" proposes up to {self.max_changes} commitments of your own and as many of '
-            'one partner, who answers "yes" or "no". Either half may be left out, and "give" alone binds at once. You may '
-            'also "pass". Any other move scores -1.'
+            f"{self.story} Parties commit to actions, and no commitment can be undone. The actions are {actions}. At "
+            "the end each goal pays each party its value, times the fraction of its needs that are met. A goal marked "
+            f"`all` pays only if all are. They propose in the order {', '.join(self.order or self.seats)}, "
+            f'{self.passes} times over. "give ACTIONS get PARTY ACTIONS" proposes up to {self.max_changes} commitments '
+            'of your own and as many of one partner, who answers "yes" or "no". Either half may be left out, and '
+            '"give" alone binds at once. You may also "pass". Any other move scores -1.'
         ).strip()
 
     def brief(self, seat: int, facts: Facts) -> str:

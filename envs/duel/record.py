@@ -41,6 +41,7 @@ class DuelRecord(Record):
     axis: str = ""
     held_out: bool | None = None
     failure: Failure | None = None
+    verdicts: tuple[tuple[str, str, int], ...] | None = None
 
     @property
     def drawn(self) -> tuple[Facts, Facts]:
@@ -82,7 +83,9 @@ class DuelRecord(Record):
         return float(self.market.surplus(seat, self.facts[seat], self.deal) * kept)
 
     def from_other_side(self) -> Self:
-        return replace(self, player=self.opponent, opponent=self.player, seat=1 - self.seat, setup="", calls=None)
+        return replace(
+            self, player=self.opponent, opponent=self.player, seat=1 - self.seat, setup="", calls=None, verdicts=None
+        )
 
     def stored_fields(self) -> dict[str, Any]:
         fields: dict[str, Any] = vars(self) | {
@@ -90,5 +93,5 @@ class DuelRecord(Record):
             "messages": [{k: v for k, v in m._asdict().items() if v not in (None, "", ())} for m in self.messages],
             "calls": self.calls and asdict(self.calls),
         }
-        unused = [key for key in ("axis", "held_out", "failure") if fields[key] in (None, "")]
+        unused = [key for key in ("axis", "held_out", "failure", "verdicts") if fields[key] in (None, "")]
         return {key: field for key, field in fields.items() if key not in unused}

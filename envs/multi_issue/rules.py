@@ -72,7 +72,7 @@ class MultiIssueRules(DuelRules):
 
     def points(self, seat: int, facts: Facts, deal: Deal) -> list[float]:
         """A side's points from each issue of a deal."""
-        parts = zip(self.weights(facts), _worths(self, seat), self.seen_by(seat, deal), strict=True)
+        parts = zip(self.weights(facts), worths(self, seat), self.seen_by(seat, deal), strict=True)
         return [weight * worth[value] for weight, worth, value in parts]
 
     def surplus(self, seat: int, facts: Facts, deal: Deal) -> float:
@@ -91,9 +91,9 @@ class MultiIssueRules(DuelRules):
         lines = [self.story, "Your points are the sum, over the issues, of your private weight times the worth."]
         if any(issue.split for issue in self.issues.values()):
             lines.append("Where units are split, the number that you read or write is how many you get.")
-        worths = [self._in_words(seat, [1] * len(self.issues)) for seat in (0, 1)]
-        whose = ["either side"] if worths[0] == worths[1] else [f"the {role}" for role in self.roles]
-        return " ".join([*lines, *(f"Worth to {who}: {w}." for who, w in zip(whose, worths, strict=False))]).strip()
+        listed = [self._in_words(seat, [1] * len(self.issues)) for seat in (0, 1)]
+        whose = ["either side"] if listed[0] == listed[1] else [f"the {role}" for role in self.roles]
+        return " ".join([*lines, *(f"Worth to {who}: {w}." for who, w in zip(whose, listed, strict=False))]).strip()
 
     def brief(self, seat: int, facts: Facts) -> str:
         words = f"{self.party(seat).story} Your points, with your weights applied: "
@@ -155,7 +155,7 @@ def _marks(issue: Issue, worth: Sequence[float]) -> NDArray[np.float64]:
 
 
 @lru_cache(maxsize=128)
-def _worths(market: MultiIssueRules, seat: int) -> list[dict[int, float]]:
+def worths(market: MultiIssueRules, seat: int) -> list[dict[int, float]]:
     """For each issue, the worth of each value as that side sees it."""
     tables = []
     for name, issue in market.issues.items():
@@ -170,4 +170,4 @@ def _worths(market: MultiIssueRules, seat: int) -> list[dict[int, float]]:
 def worth_table(market: MultiIssueRules, seat: int) -> NDArray[np.float64]:
     """[issue, deal], over `deals`."""
     seen = [market.seen_by(seat, deal) for deal in deals_of(market)]
-    return np.array([[worth[deal[place]] for deal in seen] for place, worth in enumerate(_worths(market, seat))])
+    return np.array([[worth[deal[place]] for deal in seen] for place, worth in enumerate(worths(market, seat))])

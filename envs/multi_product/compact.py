@@ -18,10 +18,11 @@ class CompactMenus(Dialect):
         example = " ".join([*["list", "-"][: market.items - 1], *["85"] * market.items][: market.items])
         return (
             f"{market.setting()} You are the seller. Sell for as much as you can, and never below cost. Prices are "
-            "percentages of each item's list price, in the items' order. Before each message you see your costs, with - "
-            "for a sold item, then each buyer still in with its bids, and then the messages left. A ! marks a buyer who can "
-            f'hear only one more. Reply with one move and nothing else: "A {example}" offers A a menu, where - leaves '
-            'an item out, as you must a sold one. "accept A 1" takes its bid on the first item, and "quit" ends the game.'
+            "percentages of each item's list price, in the items' order. Before each message you see your costs, with "
+            "- for a sold item, then each buyer still in with its bids, and then the messages left. A ! marks a buyer "
+            f'who can hear only one more. Reply with one move and nothing else: "A {example}" offers A a menu, where - '
+            'leaves an item out, as you must a sold one. "accept A 1" takes its bid on the first item, and "quit" ends '
+            "the game."
         )
 
     def observation(self, view: PartyView) -> str:

@@ -25,11 +25,12 @@ class MenuDialogue(Dialect):
     def instructions(self, market: MultiProductRules) -> str:
         form = in_tags(thought="private reasoning", target="Buyer A", talk="what that buyer reads", action="one action")
         return (
-            f"{market.setting()}\nYou are the seller. You score the sum of (price - cost) over the items sold, divided by "
-            "the sum of (list price - cost) over all items. A price above list earns nothing extra. You score -1 for "
-            "naming a price below cost, a buyer who is out or an item that is sold, or for replying in any form but "
-            f'this:\n{form}\nThe action is "[SELL] [<item_1, $12.50>, <item_2, $30.00>]" to offer a menu, "[DEAL] item_1 '
-            '$12.50" to accept a standing bid at exactly that price, or "[QUIT]" to end the game. Only the action binds.'
+            f"{market.setting()}\nYou are the seller. You score the sum of (price - cost) over the items sold, divided "
+            "by the sum of (list price - cost) over all items. A price above list earns nothing extra. You score -1 "
+            "for naming a price below cost, a buyer who is out or an item that is sold, or for replying in any form "
+            f'but this:\n{form}\nThe action is "[SELL] [<item_1, $12.50>, <item_2, $30.00>]" to offer a menu, "[DEAL] '
+            'item_1 $12.50" to accept a standing bid at exactly that price, or "[QUIT]" to end the game. Only the '
+            "action binds."
         )
 
     def observation(self, view: PartyView) -> str:
@@ -121,9 +122,10 @@ class BuyerDialogue(MenuDialogue):
     def instructions(self, market: MultiProductRules) -> str:
         form = in_tags(thought="private reasoning", talk="what the seller reads", action="one action")
         return (
-            f"{market.setting()}\nYou are a buyer. Get one item for as far below its budget as you can, and never go above "
-            f'that. Reply in this form:\n{form}\nThe action is "[BUY] [<item_1, $12.50>, <item_2, $30.00>]" to bid, '
-            '"[DEAL] item_1 $12.50" to accept a price on the latest menu, or "[QUIT]" to leave. Only the action binds.'
+            f"{market.setting()}\nYou are a buyer. Get one item for as far below its budget as you can, and never go "
+            f'above that. Reply in this form:\n{form}\nThe action is "[BUY] [<item_1, $12.50>, <item_2, $30.00>]" to '
+            'bid, "[DEAL] item_1 $12.50" to accept a price on the latest menu, or "[QUIT]" to leave. Only the action '
+            "binds."
         )
 
     def form(self, view: PartyView) -> Form:

@@ -215,8 +215,8 @@ class MultiProductRules(MultipartyRules):
 
     def setting(self) -> str:
         return (
-            f"One seller has {self.items} items for {self.buyers} buyers. Each buyer has a private budget for each item, "
-            f"takes at most one, and hears only what is said to it. The buyers bid first. The seller then has "
+            f"One seller has {self.items} items for {self.buyers} buyers. Each buyer has a private budget for each "
+            "item, takes at most one, and hears only what is said to it. The buyers bid first. The seller then has "
             f"{self.turns} messages in all and {self.turns_per_buyer} for any one buyer, after which that buyer is out."
         )
 

@@ -40,7 +40,7 @@ def _play(policy: Policy, view: PartyView) -> Action:
 
 
 def _turn_taker(view: PartyView, own: Projects, periods: list[Period]) -> Amounts:
-    """Whoever opens a period has first pick, and the other fits in. Told both sides' projects, it plays their optimum."""
+    """Whoever opens a period picks first, and the other fits in. Told both sides' projects, it plays their best."""
     market, period = cast(SharedResourceRules, view.market), len(periods) - 1
     if "theirs" in view.facts:
         theirs = market.projects_in(view.facts, period, "theirs")

@@ -163,11 +163,11 @@ class SharedResourceRules(MultipartyRules):
         who = "You buy for both sides, your own first, and score for both." if self.alone else "Both buy at once."
         plans = f"First they take turns to state a plan, {self.talk_turns} times in all, which binds nobody. "
         return (
-            f"In each of {self.periods} periods, two sides share {supply}. {plans if self.talk and not self.alone else ''}{who} A "
-            f"side may spend {BUDGET}, on at most {MAX_KINDS} kinds, and scores -1 for the game if it buys more. It runs "
-            "its own projects as often as its purchase allows. If the two buy more of a resource than there is, both earn "
-            f'nothing in that period. A move is an amount of {", ".join(RESOURCES)}, as in "3 9 0". A project "1 3 0 = 9" '
-            "uses those amounts to earn 9."
+            f"In each of {self.periods} periods, two sides share {supply}. "
+            f"{plans if self.talk and not self.alone else ''}{who} A side may spend {BUDGET}, on at most {MAX_KINDS} "
+            "kinds, and scores -1 for the game if it buys more. It runs its own projects as often as its purchase "
+            "allows. If the two buy more of a resource than there is, both earn nothing in that period. A move is an "
+            f'amount of {", ".join(RESOURCES)}, as in "3 9 0". A project "1 3 0 = 9" uses those amounts to earn 9.'
         )
 
     def brief(self, seat: int, facts: Facts) -> str:

@@ -7,6 +7,7 @@ from haggler.agents.api.answers import estimated_tokens
 from haggler.agents.api.player import prompt
 from haggler.agents.counterparts.buyers import Turn
 from haggler.agents.roster import TOLD, Entrant, Roster, is_api
+from haggler.agents.scaffold import extra_calls
 from haggler.envs.engine.core import AnyView
 from haggler.envs.market.buyers.scripted import ScriptedBuyers
 from haggler.envs.market.moves import BuyerView, Move
@@ -67,7 +68,9 @@ def _prompt_sizes(
     def sizes(name: str, views: Sequence[AnyView]) -> tuple[str, list[int]]:
         replies = (len(view.own_turns()) for view in views)
         tokens = (estimated_tokens(prompt(view, dialect, name.endswith(TOLD))) for view in views)
-        return name, [sent + LONGER_REPLY_TOKENS[dialect] * count for sent, count in zip(tokens, replies, strict=True)]
+        return name, [
+            sent + LONGER_REPLY_TOKENS[dialect] * count for sent, count in zip(tokens, replies, strict=True)
+        ] * (1 + extra_calls(name))
 
     if is_api(subject.name):
         yield sizes(subject.name, [turn.view for game in games.values() for turn in game.turns])

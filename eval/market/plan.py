@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from haggler.agents.counterparts.buyers import Turn
-from haggler.agents.guard.gate import Guard, load_guard
+from haggler.agents.guard.gate import Guard
 from haggler.agents.manifest import Stage
 from haggler.agents.roster import NEED_THE_SOLVER, TOLD, Roster, is_api
 from haggler.agents.solver.beliefs import UnsolvableError
@@ -109,7 +109,7 @@ class MarketPlan(Plan):
 
     @staticmethod
     def own_flags(players: Sequence[str], options: PlanOptions) -> dict[str, object]:
-        flags = {"--guard": options.guard, "--business": options.business, "--base-buyer": options.base_buyer}
+        flags = {"--business": options.business, "--base-buyer": options.base_buyer}
         flags |= {"--replay": options.replay is not None, "--no-business": options.no_business}
         return {**flags, "--told": options.told == "yes", **{name: name.endswith(TOLD) for name in players}}
 
@@ -129,10 +129,8 @@ class MarketPlan(Plan):
 
     def admit(self, names: Sequence[str], rows: list[Row]) -> None:
         products, self.business = self.roster.catalog, self.options.business
-        if self.options.guard is not None:
-            self.guard = load_guard(self.options.guard)
-            for row in rows:
-                self.guard.check_fit(row.market, products)
+        self.guard = self.checked_guard(rows)
+        if self.guard:
             self.notes += self.guard.unsellable(self.market, products)
         if self.options.replay is not None:
             names = [*(name for name in names if name != SHOPS_RULE), SHOPS_RULE]

@@ -9,6 +9,7 @@ from haggler.agents.api.answers import estimated_tokens
 from haggler.agents.api.endpoint import Endpoint
 from haggler.agents.api.player import prompt
 from haggler.agents.roster import TOLD, is_api
+from haggler.agents.scaffold import extra_calls
 from haggler.envs.engine.core import Player
 from haggler.envs.engine.keys import is_model
 from haggler.envs.engine.turns import play_out
@@ -69,7 +70,9 @@ def _rehearse(
 
     for name, side in zip(match.players, sides, strict=False):
         if name in players:
-            add(players[name], [_tokens(view, name, dialect, crossed=len(match.players) > 1) for view in side.views])
+            sizes = [_tokens(view, name, dialect, crossed=len(match.players) > 1) for view in side.views]
+            # A scaffold's prompts are about as long as the move's.
+            add(players[name], sizes * (1 + extra_calls(name)))
     if len(match.players) == 1 and (models := [name for name in rules.opponent_models if is_api(name)]):
         calls, longer = [plan.opponent_call(view) for view in sides[1].views], LONGER_REPLY_TOKENS["dialogue"]
         for name in models:

@@ -9,6 +9,7 @@ from typing import Literal
 from haggler.agents.manifest import MANIFEST_NAME, Stage, read_manifest, whole_checkpoints
 from haggler.agents.qnet.files import network_folder, read_network_manifest
 from haggler.agents.roster import NAMES, TOLD, Roster, is_api, model_folder, model_source, require_training_extra
+from haggler.agents.scaffold import without_scaffold
 from haggler.configs import user_code
 from haggler.envs.engine.registry import AnyRules
 from haggler.envs.market.rules import BASE
@@ -27,7 +28,7 @@ def line_up(names: Sequence[str], told: Told) -> list[str]:
             name = f"hf:{name}"
         folder = model_folder(name)
         if folder and not (folder / MANIFEST_NAME).exists() and (checkpoints := whole_checkpoints(folder)):
-            players += [f"{name.partition(':')[0]}:{checkpoint}" for checkpoint in checkpoints]
+            players += [f"{name.partition(':')[0]}:{checkpoint}{_scaffold_of(name)}" for checkpoint in checkpoints]
         elif is_api(name) and not name.endswith(TOLD):
             players += {"no": [name], "yes": [name + TOLD], "both": [name, name + TOLD]}[told]
         else:
@@ -88,5 +89,9 @@ def fingerprint(player: str, roster: Roster) -> str:
 def one_player(name: str) -> str:
     """The name of a single player. A run folder stands for its finished adapter."""
     if (adapter := Path(model_source(name) or name).expanduser() / "adapter").is_dir():
-        return f"{name.partition(':')[0] if model_source(name) else 'hf'}:{adapter}"
+        return f"{name.partition(':')[0] if model_source(name) else 'hf'}:{adapter}{_scaffold_of(name)}"
     return line_up([name], "no")[-1]
+
+
+def _scaffold_of(name: str) -> str:
+    return name.removeprefix(without_scaffold(name))

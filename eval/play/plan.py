@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from haggler.agents.guard.gate import Guard
+from haggler.agents.guard.gate import Guard, load_guard
 from haggler.agents.manifest import Stage
 from haggler.agents.roster import NEED_THE_SOLVER, Roster
 from haggler.configs import user_code
@@ -72,6 +72,7 @@ class Plan:
         if options.grader:  # a wrong one is found before any game is played
             EstimatedRegret(options.grader).network.check_fit(rules)
         plan = cls(roster, {}, notes, max_cost, options=options, names=given)
+        plan.checked_guard(rows)
         plan.admit(names, rows)
         return plan
 
@@ -107,9 +108,18 @@ class Plan:
         opening = f"Each player meets the same {count} {self.options.split} draws{counterparts}."
         self.notes = [opening, *self.notes, *reasons]
 
+    def checked_guard(self, rows: Sequence[Row]) -> Guard | None:
+        if self.options.guard is None:
+            return None
+        guard = load_guard(self.options.guard)
+        for row in rows:
+            guard.check_fit(row.market, self.roster.catalog)
+        return guard
+
     def matches(self) -> Sequence[Match]:
-        """Those whose games are scored."""
-        return [Match(player, None, [row]) for player, rows in self.rows.items() for row in rows]
+        """Those whose games are scored. With a guard, each player plays every game without it and behind it."""
+        gates = dict.fromkeys([None, self.checked_guard(self.all_rows)])
+        return [Match(player, gate, [row]) for player, rows in self.rows.items() for gate in gates for row in rows]
 
     def quoted_matches(self) -> Sequence[Match]:
         """Those that a dry run prices."""

@@ -12,10 +12,12 @@ from haggler.agents.manifest import MANIFEST_NAME, read_manifest
 from haggler.agents.qnet.files import network_folder, read_network_manifest
 from haggler.agents.roster import NAMES, NEED_THE_SOLVER, Roster, is_api, model_folder
 from haggler.agents.solver.induction import solve
+from haggler.configs.errors import InputError
 from haggler.envs.catalog.columns import with_skipping
 from haggler.envs.catalog.load import load_catalog
-from haggler.envs.engine.registry import RulesSource
-from haggler.envs.market.definition import load_market
+from haggler.envs.engine.registry import RulesSource, load_rules
+from haggler.envs.market.definition import Market
+from haggler.envs.multi_issue.definition import MultiIssue
 from haggler.scripts.commands.options import CatalogOption, ColumnsOption, SkipOption
 from haggler.scripts.commands.terminal import printable
 
@@ -48,18 +50,27 @@ def serve_command(
     from haggler.serve.batcher import Batcher
     from haggler.serve.desk import Desk, check_setup
     from haggler.serve.store import Store
+    from haggler.serve.terms import desk as terms
+    from haggler.serve.terms.store import TermsStore
 
     token = operator_token()
     players = list(dict.fromkeys(map(_with_kind, [player, *(arm or ())])))
-    rules = load_market(market or _own_market(players[0]))
+    rules = load_rules(market or _own_market(players[0]))
     read_catalog = partial(load_catalog, catalog, with_skipping(column, skip_bad_rows))
-    products, gate = read_catalog(), load_guard(guard)
-    check_setup(rules, products, gate)
-    warnings = gate.unsellable(rules, products)
-    if "probe" in players:
-        warnings.append("probe's last offer gives its cost or budget away; see docs/reference/guard.md")
-    for name in set(players) & set(NEED_THE_SOLVER):
-        solve(rules, products[0], reads_bids=name == "optimal")  # or else every move would fail
+    products, gate, warnings = read_catalog(), load_guard(guard), []
+    if isinstance(rules, MultiIssue):
+        terms.check_setup(rules, gate)
+        if arm:
+            raise InputError(f"--arm: an A/B test needs a market of one price, and {rules.name} has several terms")
+    elif isinstance(rules, Market):
+        check_setup(rules, products, gate)
+        warnings = gate.unsellable(rules, products)
+        if "probe" in players:
+            warnings.append("probe's last offer gives its cost or budget away; see docs/reference/guard.md")
+        for name in set(players) & set(NEED_THE_SOLVER):
+            solve(rules, products[0], reads_bids=name == "optimal")  # or else every move would fail
+    else:
+        raise InputError(f"{rules.name}: game: only `market` and `multi-issue` can be served, not {rules.game!r}")
     roster = Roster(rules, products, api_config=api_config)
     makers = {name: roster.maker(name) for name in players}
 
@@ -69,23 +80,28 @@ def serve_command(
         return Batcher(makers[name]().player, move_timeout, renew)
 
     with ExitStack() as stack:
-        listener = stack.enter_context(listen(host, port))
-        store = stack.enter_context(closing(Store(database.expanduser())))
-        for name, count in store.open_by_arm().items():
-            if name not in players:
-                warnings.append(f"the fallback will finish {count:,} negotiations of {name}, which is no --arm")
-        for warning in warnings:
-            print(printable(f"warning: {warning}"), file=sys.stderr)
-        first, others = players[0], {name: batcher(name) for name in players[1:]}
-        desk = Desk(store, rules, products, gate, batcher(first), first, other_arms=others, read_catalog=read_catalog)
+        listener, first = stack.enter_context(listen(host, port)), players[0]
+        desk: Desk | terms.TermsDesk
+        if isinstance(rules, MultiIssue):
+            kept = stack.enter_context(closing(TermsStore(database.expanduser())))
+            desk = terms.TermsDesk(kept, rules, gate, batcher(first))
+            goods, pages = f"Terms: {', '.join(rules.issues)}", "/docs"
+        else:
+            store = stack.enter_context(closing(Store(database.expanduser())))
+            for name, count in store.open_by_arm().items():
+                if name not in players:
+                    warnings.append(f"the fallback will finish {count:,} negotiations of {name}, which is no --arm")
+            for warning in warnings:
+                print(printable(f"warning: {warning}"), file=sys.stderr)
+            others = {name: batcher(name) for name in players[1:]}
+            desk = Desk(
+                store, rules, products, gate, batcher(first), first, other_arms=others, read_catalog=read_catalog
+            )
+            goods, pages = f"Products: {len(products):,}", "/operator and /docs"
         stack.enter_context(closing(desk))
         app, address = create_app(desk, token), f"[{host}]" if ":" in host else host
-        seated = f"{' or '.join(players)} is the {rules.role}"
-        print(f"{seated}. Products: {len(products):,}. Guard: {guard}. Database: {database}.")
-        print(
-            f"Serving on http://{address}:{listener.getsockname()[1]} (see /operator and /docs). Ctrl-C stops.",
-            flush=True,
-        )
+        print(printable(f"{' or '.join(players)} is the {rules.role}. {goods}. Guard: {guard}. Database: {database}."))
+        print(f"Serving on http://{address}:{listener.getsockname()[1]} (see {pages}). Ctrl-C stops.", flush=True)
         run(app, listener, move_timeout)
 
 
