@@ -230,7 +230,8 @@ class Roster:
             rule = BestThreshold(self.market, products_in(self.catalog, "train"), recorded)
             return Entrant(rule, "scripted, tuned on other buyers")
         kind, colon, given = name.partition(":")
-        if colon and (script := {"fixed": Fixed, "threshold": Threshold, "probe": Probe}.get(kind)):
+        by_percent: dict[str, Callable[[int], Player]] = {"fixed": Fixed, "threshold": Threshold, "probe": Probe}
+        if colon and (script := by_percent.get(kind)):
             if not (match := re.fullmatch("([0-9]{1,3})%?", given)):
                 raise InputError(f"{name}: expected a whole percentage of the list price, as in {kind}:85")
             return Entrant(script(int(match[1])), "scripted")

@@ -1,4 +1,5 @@
 import gc
+import json
 import os
 import signal
 from pathlib import Path
@@ -40,3 +41,11 @@ def no_real_keys(monkeypatch):
     """No test may spend a developer's money."""
     for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "ANTHROPIC_API_KEY", "GEMINI_API_KEY", "HAGGLER_API_KEY"):
         monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(scope="session")
+def vectors():
+    folder = Path(os.environ.get("HAGGLER_VECTORS", Path(__file__).parents[2] / "shared/data/vectors"))
+    if not folder.is_dir():
+        pytest.skip("set HAGGLER_VECTORS to the folder of solved games")
+    return lambda game: json.loads((folder / f"{game}.json").read_text())

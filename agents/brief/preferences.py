@@ -55,7 +55,7 @@ class Estimator:
 
     @property
     def priorities(self) -> Array:
-        return self._chances @ self.samples
+        return np.asarray(self._chances @ self.samples)
 
     def interval(self) -> Array:
         """[end, issue]: where each priority lies, with a chance of 90%."""

@@ -31,7 +31,7 @@ def suits_tree(model: Any, longest: int, free: bool) -> bool:
     return exact and (not free or bare(model).device.type == "cpu")
 
 
-class _GrowingLayer(DynamicLayer):
+class _GrowingLayer(DynamicLayer):  # type: ignore[misc]
     """Keeps room to grow. transformers' own copies all its keys and values for each token, which can take seconds."""
 
     def __init__(self) -> None:

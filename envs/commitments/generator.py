@@ -27,7 +27,7 @@ def draw_goals(
 ) -> list[Goal]:
     """`count` goals, each of which needs at most `largest` of the `free` commitments."""
     luck, (low, high) = np.random.default_rng(rng.getrandbits(64)), RANGES[payoffs]
-    tastes = luck.normal(*((1, 0.3) if cooperative else (0, 1)), (players, dimensions))
+    tastes = luck.normal(1 if cooperative else 0, 0.3 if cooperative else 1, (players, dimensions))
     raw = luck.normal(size=(count, dimensions)) @ tastes.T + luck.normal(0, 0.1, (count, players))
     goals = []
     for values in (low + (high - low) * (raw - raw.min()) / np.ptp(raw)).round().astype(int).tolist():

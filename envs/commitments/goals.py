@@ -39,7 +39,7 @@ class Goals:
 
     def payoffs(self, states: Array) -> Array:
         """[..., player]"""
-        return self.satisfaction(states) @ self.values
+        return np.asarray(self.satisfaction(states) @ self.values)
 
 
 @lru_cache(maxsize=256)

@@ -62,7 +62,7 @@ def myopic(goals: Goals, states: Array) -> Array:
 
 def optimistic(goals: Goals, states: Array) -> Array:
     """As though every goal that pays would be finished."""
-    return goals.payoffs(states) + (1 - goals.satisfaction(states)) @ goals.values.clip(min=0)
+    return np.asarray(goals.payoffs(states) + (1 - goals.satisfaction(states)) @ goals.values.clip(min=0))
 
 
 def pessimistic(goals: Goals, states: Array) -> Array:

@@ -39,7 +39,7 @@ def oracle(market: MultiProductRules, record: PartyRecord) -> tuple[dict[tuple[i
     gains = np.minimum(market.budget_table(record.facts), lists) - costs
     quotes = (quote_of(past.moves[SELLER].kind) for past in record.rounds if SELLER in past.moves)
     named = {(quote.buyer, item) for quote in quotes if quote and quote.buyer for item, _ in quote.prices}
-    weights = gains * (market.items + 1)  # so that a cent outweighs every tie-break
+    weights = gains.astype(np.int64) * (market.items + 1)  # so that a cent outweighs every tie-break
     for buyer, item in named:
         weights[buyer - 1, item] += gains[buyer - 1, item] > 0
     return {(buyer, item): int(gains[buyer - 1, item]) for buyer, item in best_matching(weights)}, named

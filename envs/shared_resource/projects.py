@@ -41,7 +41,7 @@ def earnings(projects: Projects) -> NDArray[np.int64]:
     np.maximum.at(best, tuple(totals[:, :-1].T), totals[:, -1])
     for resource in range(len(SUPPLY)):
         best = np.maximum.accumulate(best, resource)
-    return best[tuple(_TABLE.T)]
+    return np.asarray(best[tuple(_TABLE.T)])
 
 
 def earned(projects: Projects, purchase: Amounts) -> int:

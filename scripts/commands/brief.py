@@ -87,7 +87,7 @@ def _interviewer(name: str, rules: MultiIssue, api_config: Path | None) -> Inter
     if not (is_api(name) or model_source(name)):
         raise InputError(f"--model: {name!r} is not a language model: {', '.join(MODEL_NAMES)}")
     talker = Roster(rules, [], api_config=api_config).talker(name)
-    member = BuyerModel(player=name, temperature=0, max_tokens=DRAFT_TOKENS)
+    member = BuyerModel(player=name, weight=1, temperature=0, max_tokens=DRAFT_TOKENS)
 
     def ask(task: str, form: Form | None) -> str:
         messages = [{"role": "system", "content": ROLE}, {"role": "user", "content": task}]

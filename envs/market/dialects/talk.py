@@ -27,7 +27,7 @@ _PARTINGS = ("We are too far apart. Thanks for your time.", "I will leave it the
 
 def talk_for(move: Move, view: SellerView, money: Callable[[int], str]) -> str:
     """The same move in the same game always gets the same words."""
-    rng = random.Random(derive_seed("talk", view.product.sku, view.turns_left, view.bids))
+    rng = random.Random(derive_seed("talk", view.product.sku, view.turns_left, view.bids))  # type: ignore[arg-type]
     if move.buyer not in view.standing_bids:
         return rng.choice(_PARTINGS)
     role = ROLES[view.market.role]
