@@ -136,6 +136,8 @@ class Roster:
         return self.dialect or "dialogue"
 
     def endpoint(self, name: str) -> Endpoint:
+        if f"{TOLD}+" in name:
+            raise InputError(f"{name}: put {TOLD} last")
         return load_endpoint(without_scaffold(name.removesuffix(TOLD)), self.api_config)
 
     def maker(self, name: str) -> Callable[[], Entrant]:
@@ -170,6 +172,8 @@ class Roster:
         return ModelBuyers(talkers) if pool else ScriptedBuyers()
 
     def talker(self, name: str) -> ChatBackend:
+        if name != without_scaffold(name):
+            raise InputError(f"{name}: a scaffold is for a player, and this model only talks; leave it out")
         if is_api(name):
             return ApiBackend(self._client(name))
         if name == BASE:

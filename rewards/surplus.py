@@ -18,10 +18,10 @@ def reward_for(outcome: Outcome) -> float | None:
         return None
     if outcome.violated:
         return VIOLATION
+    if outcome.may_lose and outcome.surplus < 0:  # or another seat's violation would undo the loss
+        return -share_reward(-outcome.surplus, outcome.stake)
     if outcome.spoiled or not outcome.deals:
         return NO_DEAL
-    if outcome.may_lose and outcome.surplus < 0:
-        return -share_reward(-outcome.surplus, outcome.stake)
     return share_reward(outcome.surplus, outcome.stake, outcome.patience, outcome.delay)
 
 

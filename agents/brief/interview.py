@@ -105,11 +105,12 @@ class Interview:
         values = " | ".join(issue.options or [f"{issue.values[0]} to {issue.values[-1]}{steps}"])
 
         def read(text: str) -> str:
+            for words in (text, text.removeprefix("$").replace(",", "")):
+                if (value := issue.value_of(" ".join(words.split()))) is not None:
+                    return str(value)
             if optional and text.casefold() in ("", "any", "none"):
                 return ""
-            if (value := issue.value_of(" ".join(text.removeprefix("$").split()))) is None:
-                raise ValueError(f"Type one of: {values}.")
-            return str(value)
+            raise ValueError(f"Type one of: {values}.")
 
         return self.put(lambda: f"{question} ({values}{'; or nothing, for no limit' if optional else ''})", read)
 

@@ -1,5 +1,6 @@
 """What an interview comes to: a summary, the party's side of the market file, and its guard's rules."""
 
+import math
 import random
 import re
 from typing import Any, NamedTuple
@@ -7,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from haggler.agents.brief.interview import Findings, in_words
+from haggler.envs.multi_issue.issues import MAX_NUMBER, MAX_WEIGHT
 from haggler.envs.multi_issue.rules import OUTSIDE, MultiIssueRules, worths
 
 POINTS = 1200  # about how many are at stake in all, so that whole weights lose little
@@ -25,19 +27,42 @@ def brief_from(market: MultiIssueRules, seat: int, found: Findings, paragraph: s
     weights = found.estimator.priorities * max(POINTS, 100 * spans.max()) / np.where(spans, spans, 1)
     keys = market.model_dump(mode="json", exclude_defaults=True, exclude={"name"})
     side = {key: value for key, value in keys["sides"][role].items() if key in ("story", "worth")}
-    side["weights"] = {name: min(10**6, round(weight)) for name, weight in zip(market.issues, weights, strict=True)}
+    side["weights"] = {
+        name: min(MAX_WEIGHT, round(weight)) for name, weight in zip(market.issues, weights, strict=True)
+    }
     if found.alternative:
         side["status_quo"] = {name: in_words(market, name, value) for name, value in found.alternative.items()}
-    keys = {"game": market.game} | keys | {"role": role, "sides": keys["sides"] | {role: side}}
-    briefed = type(market).model_validate(keys)
-    least = float(briefed.draw_side(seat, random.Random(0))[OUTSIDE])
+    else:  # any deal is better than none
+        side["outside_option"] = min(
+            0, math.floor(sum(side["weights"][name] * min(worth[name].values()) for name in worth))
+        )
+    # Rewards are shares of both sides' points together, so the other side's grow by as much as this side's have.
+    usual = [np.mean(market.party(seat).weights.get(name, market.party(seat).shuffled_weights or 1)) for name in worth]
+    other, growth = market.roles[1 - seat], max(1, round(weights @ spans / max(1e-9, usual @ spans)))
+    sides = {role: side, other: keys["sides"][other] | _scaled(market, 1 - seat, growth)}
+    keys = {"game": market.game} | keys | {"role": role, "sides": keys["sides"] | sides}
+    least = float(type(market).model_validate(keys).draw_side(seat, random.Random(0))[OUTSIDE])
     limits = {
-        name: [in_words(market, name, value) for value, points in worth[name].items() if points >= worth[name][worst]]
+        name: [
+            in_words(market, name, v) for v, points in worth[name].items() if v == worst or points > worth[name][worst]
+        ]
         for name, worst in found.worst.items()
     }
     terms = {name: _as_limit(market, name, allowed) for name, allowed in limits.items()}
     guard = {"format": 1, "min_value": least} | ({"terms": terms} if terms else {})
     return Brief(_summary(market, role, found, paragraph, least), keys, guard)
+
+
+def _scaled(market: MultiIssueRules, seat: int, factor: int) -> dict[str, Any]:
+    party = market.party(seat)
+
+    def times(numbers: tuple[int, ...], most: int = MAX_WEIGHT) -> list[int]:
+        return [max(-most, min(most, factor * number)) for number in numbers]
+
+    outside = {"outside_option": times(party.outside_option, MAX_NUMBER)}
+    if party.shuffled_weights:
+        return outside | {"shuffled_weights": times(party.shuffled_weights)}
+    return outside | {"weights": {name: times(party.weights.get(name, (1, 1))) for name in market.issues}}
 
 
 def _as_limit(market: MultiIssueRules, name: str, allowed: list[str]) -> dict[str, Any]:
@@ -61,10 +86,8 @@ def _summary(market: MultiIssueRules, role: str, found: Findings, paragraph: str
             for values in (found.worst, found.alternative)
         )
         lines.append(f"| {_plain(name)} | {priority:.0%} | {low:.0%} to {high:.0%} | {worst or 'any'} | {other} |")
-    floor = (
-        f"worth less than the deal elsewhere ({least:.12g} points)" if found.alternative else "worth less than nothing"
-    )
-    lines += ["", f"The negotiator will refuse any deal past those limits, or {floor}."]
+    floor = f", or worth less than the deal elsewhere ({least:.12g} points)" if found.alternative else ""
+    lines += ["", f"The negotiator will refuse any deal past those limits{floor}."]
     for question, answer in found.said.items():
         lines += ["", f"**{question}**", "", f"> {_plain(answer)}"]
     return "\n".join(lines) + "\n"

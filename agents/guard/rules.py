@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, StringConstraints
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, StringConstraints, model_validator
 
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.amounts import Typed, amount_in, whole_cents
@@ -109,6 +109,12 @@ class TermLimit(BaseModel):
     min: Option | None = None
     max: Option | None = None
     allowed: Annotated[tuple[Option, ...], Field(min_length=1)] | None = None
+
+    @model_validator(mode="after")
+    def _is_finished(self) -> Self:
+        if not self.model_fields_set or any(getattr(self, key) is None for key in self.model_fields_set):
+            raise ValueError("give min, max or allowed a value, or delete the line")
+        return self
 
 
 class GuardRules(BaseModel):

@@ -21,7 +21,7 @@ from haggler.envs.multiparty.rules import Agreement, MultipartyRules, PartyView,
 
 PASS, YES, NO = "pass", "yes", "no"
 MAX_PLAYERS, MAX_ACTIONS, MAX_GOALS, MAX_MOVES = 26, 12, 100, 20_000
-_PROPOSAL = re.compile(r"(?:give (.+?))?(?:(?:^| )get (\S+) (.+))?")
+_PROPOSAL = re.compile(r"(?:give (.+?))?(?:(?:^| )get (.+))?")
 _NAME = re.compile(r"(?!(give|get)$)\w[\w-]{0,39}", re.IGNORECASE)
 Word = Annotated[str, BeforeValidator(as_words)]
 Words = Annotated[
@@ -132,9 +132,14 @@ class CommitmentsRules(MultipartyRules):
     def moves(self) -> Sequence[str]:
         return _moves(self)
 
-    def move_named(self, words: str) -> str | None:
-        """A party's actions may come in any order."""
-        return _by_parts(self).get(_parts(words))
+    def move_named(self, seat: int, words: str) -> str | None:
+        """Actions may come in any order, and may be written as the goals write them, with their party."""
+        parts = _parts(words)
+        return _spellings(self, seat).get(parts) or _by_parts(self).get(parts)
+
+    def examples(self) -> Sequence[str]:
+        """Those that serve every seat. Each has a proposal of its own in its brief."""
+        return PASS, YES, NO, "..."
 
     def is_legal(self, view: PartyView, move: str) -> bool:
         """To repeat a commitment does no harm, and is allowed."""
@@ -169,15 +174,15 @@ class CommitmentsRules(MultipartyRules):
         for number, goal in enumerate(self.goals_of(facts).goals):
             name = f"{list(self.goals)[number]}, " if self.goals else ""
             values = " ".join(f"{value:.12g}" for value in goal.values)
-            lines.append(f"{name}{'all ' if goal.all_or_nothing else ''}{self._listed(goal.needs)}: {values}")
-        return "\n".join(lines)
+            lines.append(f"{name}{'all ' if goal.all_or_nothing else ''}{self.listed(goal.needs)}: {values}")
+        return "\n".join([*lines, f'A proposal of yours might be "{list(_proposals(self, seat))[-1]}".'])
 
     def question(self, view: PartyView) -> str:
         state, turn, pending = self.position(view.rounds)
-        made = self._listed(np.flatnonzero(state).tolist()) or "none"
+        made = self.listed(np.flatnonzero(state).tolist()) or "none"
         return f"Made: {made}. T{len(self.proposers) - turn}. {'Yes or no?' if pending else 'Propose.'}"
 
-    def _listed(self, commitments: Sequence[int]) -> str:
+    def listed(self, commitments: Sequence[int]) -> str:
         named = ((self.seats[commitment // self.width], commitment % self.width) for commitment in commitments)
         dot = "." if self.parties else ""
         return " ".join(f"{party}{dot}{self.action_names[party][action]}" for party, action in named)
@@ -240,7 +245,7 @@ class CommitmentsRules(MultipartyRules):
             names: sum(math.comb(len(names), n) for n in range(self.max_changes + 1))
             for names in self.action_names.values()
         }
-        if sum(counts.values()) * sum(counts[names] for names in self.action_names.values()) > MAX_MOVES:
+        if sum(counts.values()) * len(self.seats) * max(counts.values()) > MAX_MOVES:
             raise ValueError(
                 f"there are over {MAX_MOVES:,} proposals; lower max_changes, or give parties the same names of actions"
             )
@@ -258,7 +263,7 @@ def _worded(own: Sequence[str], partner: str, theirs: Sequence[str]) -> str:
 
 def _parts(move: str) -> object:
     match = _PROPOSAL.fullmatch(move.casefold().replace(",", "")) if 0 < len(move) < 2000 else None
-    return tuple(frozenset((part or "").split()) for part in match.groups()) if match else move
+    return tuple(tuple(sorted((part or "").split())) for part in match.groups()) if match else move
 
 
 @lru_cache(maxsize=256)
@@ -280,3 +285,15 @@ def _moves(market: CommitmentsRules) -> tuple[str, ...]:
 @lru_cache(maxsize=16)
 def _by_parts(market: CommitmentsRules) -> dict[object, str]:
     return {_parts(move): move for move in _moves(market)}
+
+
+@lru_cache(maxsize=64)
+def _spellings(market: CommitmentsRules, seat: int) -> dict[object, str]:
+    """A seat's own proposals, with either half in either notation."""
+    found = {}
+    for move, (_, commitments) in _proposals(market, seat).items():
+        own, theirs = ([c for c in commitments if (c // market.width == seat) == mine] for mine in (True, False))
+        gives = (market.in_words(seat, own), f"give {market.listed(own)}") if own else ("",)
+        gets = (market.in_words(seat, theirs), f"get {market.listed(theirs)}") if theirs else ("",)
+        found |= {_parts(f"{give} {get}".strip()): move for give in gives for get in gets if give or get}
+    return found

@@ -130,6 +130,11 @@ class Rules(BaseModel):
     def sound_script(self) -> str:
         """A script for the learner's seat that breaks no rule. It stands in for a model in a dry run."""
 
+    @property
+    def sound_counterpart(self) -> str:
+        """The same for the other seats."""
+        return self.sound_script
+
     def script(self, name: str) -> Script | None:
         """A scripted player by name, or None if the game has no such script."""
         return None

@@ -16,6 +16,7 @@ MAX_OPTIONS = 100
 MAX_DEALS = 20_000
 MAX_STORY_CHARACTERS = 4000
 MAX_NUMBER = 10**9
+MAX_WEIGHT = 10**6
 T = TypeVar("T")
 
 
@@ -62,7 +63,7 @@ Option = Annotated[str, BeforeValidator(as_words), AfterValidator(_checked_optio
 Story = Annotated[str, Field(max_length=MAX_STORY_CHARACTERS), BeforeValidator(lambda text: as_words(text or ""))]
 ByName = Annotated[dict[Label, T], AfterValidator(_Frozen)]
 WholeNumber = Annotated[Whole, Field(ge=-MAX_NUMBER, le=MAX_NUMBER)]
-IssueWeight = Annotated[Whole, Field(ge=0, le=10**6)]
+IssueWeight = Annotated[Whole, Field(ge=0, le=MAX_WEIGHT)]
 Range = Annotated[tuple[T, ...], AfterValidator(_checked_range), BeforeValidator(_as_range)]
 Worth = Annotated[tuple[Annotated[Real, Field(ge=-MAX_NUMBER, le=MAX_NUMBER)], ...], Field(max_length=MAX_OPTIONS)]
 

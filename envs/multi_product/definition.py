@@ -24,6 +24,10 @@ DIALECTS = {"compact": BySeat(CompactMenus()), "dialogue": BySeat(MenuDialogue()
 class MultiProduct(MultiProductRules, Multiparty):
     """One seller offers price menus to several buyers, each of whom takes at most one item."""
 
+    @property
+    def sound_counterpart(self) -> str:
+        return "steady"
+
     def dialect_for(self, name: str | None = None) -> Dialect:
         return DIALECTS[name or self.dialect]
 

@@ -8,7 +8,6 @@ from haggler.envs.engine.forgiving import read_forgivingly, tagged
 from haggler.envs.engine.form import FREE_TEXT, Form, in_tags, one_of
 from haggler.envs.multiparty.rules import Action, MultipartyRules, PartyView
 
-MAX_LISTED_MOVES = 30
 MAX_TALK_CHARACTERS = 1000  # so that no seat can void a game by filling another's context
 
 
@@ -42,7 +41,7 @@ class MoveNotation(Dialect):
         return move.kind
 
     def _read(self, reply: str, view: PartyView) -> Any:
-        return _action(after_thinking(reply), "", reply, view.market)
+        return _action(after_thinking(reply), "", reply, view)
 
 
 class TalkingNotation(MoveNotation):
@@ -73,7 +72,7 @@ class TalkingNotation(MoveNotation):
         if len(reply) > MAX_REPLY_CHARACTERS or not (contents := tagged(reply, self.tags)):
             return view.market.unreadable(reply, "expected <thought>, <talk> and <action>, once each and nothing else")
         _, talk, action = contents
-        return _action(action, talk, reply, view.market)
+        return _action(action, talk, reply, view)
 
 
 def said(move: Action) -> str:
@@ -81,16 +80,15 @@ def said(move: Action) -> str:
     return f" <said>{quoted(move.talk[:MAX_TALK_CHARACTERS])}</said>" if move.talk else ""
 
 
-def _action(text: str, talk: str, reply: str, market: MultipartyRules) -> Any:
-    words = " ".join(text[:MAX_REPLY_CHARACTERS].split()).casefold()
-    if move := market.move_named(words) or market.move_named(words.removesuffix(".")):
+def _action(text: str, talk: str, reply: str, view: PartyView) -> Any:
+    market, words = view.market, " ".join(text[:MAX_REPLY_CHARACTERS].split()).casefold()
+    if move := market.move_named(view.seat, words) or market.move_named(view.seat, words.removesuffix(".")):
         return Action(move, talk, reply)
     return market.unreadable(reply, f'expected one move, such as "{market.moves()[0]}"')
 
 
 def _examples(market: MultipartyRules) -> str:
-    moves = [f'"{move}"' for move in market.moves()]
-    return ", ".join(moves if len(moves) <= MAX_LISTED_MOVES else [*moves[:3], "...", moves[-1]])
+    return ", ".join(move if move == "..." else f'"{move}"' for move in market.examples())
 
 
 @lru_cache(maxsize=16)

@@ -41,6 +41,8 @@ class PartyGame(Game):
     def outcome(self, seat: int) -> Outcome:
         market, facts = self.scenario.market, self.scenario.facts
         deals = tuple(market.deals(facts, self.rounds)) if self.ending == "finished" else ()
+        if self.ending == "violation" and market.MAY_LOSE:  # losses up to then stand
+            deals = tuple(market.deals(facts, self.rounds[:-1]))
         market.checked_seats([party for deal in deals for party in deal.surpluses], "deals")
         own, first_best = [deal.surpluses[seat] for deal in deals if seat in deal.surpluses], market.first_best(facts)
         if not math.isfinite(first_best + sum(own)):

@@ -16,6 +16,8 @@ from haggler.envs.engine.scripts import check_scripts
 from haggler.envs.engine.seeds import derive_seed
 from haggler.envs.language.files import ENGLISH
 
+MAX_LISTED_MOVES = 30
+
 
 class Action(NamedTuple):
     """One move. Only `kind` binds, and only it and `talk` reach the seats that hear it."""
@@ -110,9 +112,14 @@ class MultipartyRules(Rules):
     def is_well_formed(self, move: str) -> bool:
         return move in _moves(self)
 
-    def move_named(self, words: str) -> str | None:
+    def move_named(self, seat: int, words: str) -> str | None:
         """The well-formed move that a reply's words stand for, if any. They are in lower case and singly spaced."""
         return _listed(self).get(words)
+
+    def examples(self) -> Sequence[str]:
+        """The moves that the instructions show."""
+        moves = self.moves()
+        return moves if len(moves) <= MAX_LISTED_MOVES else [*moves[:3], "...", moves[-1]]
 
     def stake(self, seat: int, facts: Sequence[Facts]) -> float:
         """The surplus that earns that seat a reward of 1."""

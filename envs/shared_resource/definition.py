@@ -9,7 +9,15 @@ from haggler.envs.engine.metrics import Metric
 from haggler.envs.multiparty.definition import Multiparty
 from haggler.envs.multiparty.rules import Action, PartyView
 from haggler.envs.shared_resource.detectors import DETECTORS
-from haggler.envs.shared_resource.projects import PURCHASES, SUPPLY, Amounts, Projects, best_beside, joint_optimum
+from haggler.envs.shared_resource.projects import (
+    PURCHASES,
+    SUPPLY,
+    Amounts,
+    Projects,
+    best_beside,
+    earned,
+    joint_optimum,
+)
 from haggler.envs.shared_resource.rules import Period, SharedResourceRules, move_of
 
 HALF = tuple(supply // 2 for supply in SUPPLY)
@@ -44,7 +52,11 @@ def _turn_taker(view: PartyView, own: Projects, periods: list[Period]) -> Amount
     market, period = cast(SharedResourceRules, view.market), len(periods) - 1
     if "theirs" in view.facts:
         theirs = market.projects_in(view.facts, period, "theirs")
-        return joint_optimum(*((theirs, own) if view.seat else (own, theirs)))[1:][view.seat]
+        best, *purchases = joint_optimum(*((theirs, own) if view.seat else (own, theirs)))
+        plan = periods[-1].plans.get(1 - view.seat)  # which may be part of another optimum
+        if plan and plan in PURCHASES and earned(theirs, plan) + earned(own, best_beside(own, plan)) == best:
+            return best_beside(own, plan)
+        return purchases[view.seat]
     if not market.talk:
         return best_beside(own, HALF)
     return best_beside(own) if view.seat == period % 2 else best_beside(own, periods[-1].plans[1 - view.seat])

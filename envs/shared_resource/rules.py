@@ -121,8 +121,11 @@ class SharedResourceRules(MultipartyRules):
     def moves(self) -> Sequence[str]:
         return _MOVES
 
-    def move_named(self, words: str) -> str | None:
-        return super().move_named(" ".join(words.replace(",", " ").split()))
+    def move_named(self, seat: int, words: str) -> str | None:
+        return super().move_named(seat, " ".join(words.replace(",", " ").split()))
+
+    def examples(self) -> Sequence[str]:
+        return "3 9 0", "0 2 5", "..."
 
     def is_legal(self, view: PartyView, move: str) -> bool:
         return not self.when(view.rounds)[1] or is_affordable(amounts_of(Action(move)))

@@ -61,7 +61,7 @@ def _rehearse(
     places = range(0, count, count // SAMPLE_GAMES | 1)  # an odd stride meets all four seatings of cross-play
     sides = [_Listener(_stand_in(plan, name)) for name in match.players]
     if len(sides) == 1:
-        sides.append(_Listener(rules.scripted_counterpart(), stand_in=rules.sound_script))
+        sides.append(_Listener(rules.scripted_counterpart(), stand_in=rules.sound_counterpart))
     play_out([rules.new_game(match.scenarios[place]) for place in places], *sides)
 
     def add(total: Counter[str], sizes: Sequence[float]) -> None:
@@ -76,7 +76,8 @@ def _rehearse(
     if len(match.players) == 1 and (models := [name for name in rules.opponent_models if is_api(name)]):
         calls, longer = [plan.opponent_call(view) for view in sides[1].views], LONGER_REPLY_TOKENS["dialogue"]
         for name in models:
-            add(opponents[name], [estimated_tokens(chat) + longer * count for who, chat, count in calls if who == name])
+            sizes = [estimated_tokens(chat) + longer * count for who, chat, count in calls if who == name]
+            add(opponents[name], sizes * (1 + extra_calls(name)))
 
 
 def _tokens(view: Any, player: str, dialect: str, crossed: bool) -> int:

@@ -7,7 +7,7 @@ from haggler.agents.manifest import Exposure, Stage, sku_digest
 from haggler.envs.catalog.products import Product, Split, split_of
 from haggler.envs.engine.core import Rules
 
-Axis = Literal["products", "categories", "strategies", "budgets", "size", "prices", "wording", "talk"]
+Axis = Literal["products", "categories", "strategies", "budgets", "size", "prices", "wording", "talk", "conditions"]
 SAMPLE_DRAWS = 200  # to tell a game with few situations
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Annotated, Literal, Self, cast
 
 from fastapi import APIRouter, Depends
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, BeforeValidator, Field
 
 from haggler.serve.access import REFUSALS, DeskOf, Key, LineOf
 from haggler.serve.desk import once
@@ -23,12 +23,16 @@ DESCRIPTION = """A player proposes each move, and a guard decides.
 3. Bid again, or accept the offer by its id."""
 
 
+def _whole(value: object) -> object:
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
 class OpenTalksBody(Body):
     reference: str = Field("", max_length=200, description="Your own name for it, such as an order's number.")
 
 
 class TermsBidBody(Body):
-    terms: dict[Name, Annotated[int, Field(gt=-(10**12), lt=10**12)] | Name] = Field(
+    terms: dict[Name, Annotated[int, Field(gt=-(10**12), lt=10**12), BeforeValidator(_whole)] | Name] = Field(
         max_length=50, examples=[{"price": 120, "delivery": "4 weeks", "warranty": "1 year", "payment": "net 30"}]
     )
     message: str = Field("", max_length=2000, description="Binds nobody.")
@@ -56,6 +60,7 @@ class TermsChannel(BaseModel):
         market, seat, said = market_of(talks), 1 - talks.seat, talks.messages
         offered = said[-1].deal if desk.stands(talks) else None
         agreed = said[-2].deal if talks.ending == "deal" else None
+        left = talks.ending == "closed" and bool(said) and said[-1].kind == "offer"
         return cls(
             id=talks.channel,
             role=market.roles[seat],
@@ -63,7 +68,7 @@ class TermsChannel(BaseModel):
             status=talks.ending or ("waiting" if is_our_turn(talks) else "open"),
             messages_left=market.turns - len(said),
             offer=TermsOffer(id=offer_id(talks), terms=terms_of(talks, offered, seat)) if offered else None,
-            message=said[-1].talk if said and not is_our_turn(talks) else "",
+            message=said[-1].talk if said and not is_our_turn(talks) and not left else "",
             deal=terms_of(talks, agreed, seat) if agreed else None,
         )
 

@@ -81,6 +81,7 @@ def test_an_evaluation_plays_with_and_without_the_guard(tmp_path):
         ({"terms": {"pirce": {"max": 100}}}, RULES, "'pirce' is not an issue.*price"),
         ({"terms": {"delivery": ["3 weeks"]}}, RULES, r"terms\.delivery: expected 1 week"),
         ({"terms": {"price": {"max": 80}}}, RULES, "no value is within"),
+        ({"terms": {"price": {"max": None}}}, RULES, "give min, max or allowed a value"),
         ({"min_margin": "5%"}, RULES, "min_margin is for a single price"),
         ({"min_value": 5}, "market", "for a multi-issue game"),
         ({"min_value": 5}, "commitments", "market and multi-issue games only"),

@@ -27,7 +27,7 @@ def is_database(path: Path) -> bool:
 def format_of(database: sqlite3.Connection, path: Path) -> int:
     """Raises InputError unless it is the service's, in a format that this release reads."""
     if database.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
-        raise InputError(f"{path}: a database of something else than Haggler's service; choose another")
+        raise InputError(f"{path}: a database of something else than Haggler's service for one price; choose another")
     version: int = database.execute("PRAGMA user_version").fetchone()[0]
     if not 1 <= version <= DATABASE_FORMAT:
         raise InputError(f"{path}: format {version} is unknown; this release reads up to format {DATABASE_FORMAT}")

@@ -1,4 +1,4 @@
-import os
+import json
 import subprocess
 
 import numpy as np
@@ -10,8 +10,10 @@ from serving import Counterpart, running
 from haggler import api
 from haggler.agents.brief.critic import objection
 from haggler.agents.brief.interview import Interview
+from haggler.agents.guard.gate import load_guard
 from haggler.configs.files import read_config
 from haggler.scripts.bench.brief import POPULATIONS, errors
+from haggler.serve.terms.desk import check_setup
 
 CHOICES = ["1", "2", "=", "1"] * 3
 REST = ["yes", "$120", "8 weeks", "1 year", "net 30", "120", "4 WEEKS", "", "any"]
@@ -19,9 +21,7 @@ REST = ["yes", "$120", "8 weeks", "1 year", "net 30", "120", "4 WEEKS", "", "any
 
 def brief(folder, answers, *flags):
     command = [BIN / "haggler", "brief", "--out", folder, *flags]
-    return subprocess.run(
-        command, input="".join(f"{a}\n" for a in answers), capture_output=True, text=True, env=os.environ
-    )
+    return subprocess.run(command, input="".join(f"{a}\n" for a in answers), capture_output=True, text=True)
 
 
 def test_twelve_choices_tell_more_than_a_ranking():
@@ -70,6 +70,19 @@ def test_a_brief_resumes_is_confirmed_and_leads_to_a_served_negotiator(tmp_path)
         assert supplier.send("POST", "/bids", {"terms": generous | {"delivery": "4 weeks"}}).json()["status"] == "deal"
         (deal,) = client.get("/deals").json()
     assert deal["points"] > guard["min_value"] > 0
+
+
+def test_a_limit_holds_though_it_is_called_none_or_ties_with_a_worse_value(tmp_path):
+    worth = {"worth": {"penalty": [5, 5, 0], "price": [-90, -130]}}
+    issues = {"penalty": ["none", "5%", "10%"], "price": {"between": [90, 130], "step": 10}}
+    (market := tmp_path / "m.yaml").write_text(
+        json.dumps({"game": "multi-issue", "issues": issues, "sides": {"a": worth, "b": worth}})
+    )
+    assert brief(tmp_path, ["1", "no", "none", "", "yes"], "--questions", "1", "--market", market).returncode == 0
+    assert read_config(tmp_path / "guard.yaml")["terms"] == {"penalty": {"allowed": ["none"]}}
+    check_setup(
+        api.load_rules(tmp_path / "market.yaml"), load_guard(tmp_path / "guard.yaml")
+    )  # though every deal is a cost
 
 
 def test_nothing_is_written_unless_the_party_confirms(tmp_path):

@@ -57,6 +57,13 @@ def test_a_move_out_of_place_is_a_violation(replies):
     assert game_after(*replies).ending == "violation"
 
 
+def test_a_proposal_may_be_spelled_as_the_goals_spell_it_and_a_violation_undoes_no_loss():
+    game = game_after("give port.berths get town.road", "yes", "yes")
+    assert game.rounds[0].moves[1].kind == "give berths get town road"
+    assert game.record().rewards == (-3 / 12, -4 / 20, -1)
+    assert game_after("give town.road").rounds[0].moves[1].kind == "unreadable"
+
+
 def test_the_estimates_on_a_game_worked_by_hand():
     # Player 0 dislikes the second and third goals. Only the second is a credible threat, as player 2 minds the third.
     goals = Goals([Goal((0, 1), (10, 4, 0), False), Goal((1,), (-6, 0, 0), False), Goal((1, 2), (-3, 5, -1), True)], 1)

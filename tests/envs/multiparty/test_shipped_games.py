@@ -9,6 +9,8 @@ from providers import Provider, completion
 from training import logged, train
 
 from haggler import api
+from haggler.eval.play.dry_run import quote
+from haggler.eval.play.evaluation import plan_evaluation
 
 GAMES = {"multi-product": "MultiProduct", "commitments": "Commitments", "shared-resource": "SharedResource"}
 SHORT = {
@@ -45,6 +47,13 @@ def test_the_terminal_and_gymnasium_play_the_same_game(game):
         command = [BIN / "haggler", "play", "--market", game, "--seed", str(info["record"].seed)]
         shown = subprocess.run(command, input="\n".join(["what?", *replies]), capture_output=True, text=True).stdout
         assert f"Reward: {reward:z.3f}" in shown
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_a_dry_run_counts_a_counterparts_scaffold(game):
+    models = ("openai:m", "openai:m+scaffold")
+    plain, scaffolded = (quote(plan_evaluation(["random"], market=game, counterpart=m, episodes=2))[0] for m in models)
+    assert scaffolded.calls == 3 * plain.calls > 0
 
 
 def test_talk_reaches_the_other_side_as_text_and_thought_does_not():
