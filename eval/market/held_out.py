@@ -54,3 +54,5 @@ def _covers(seen: Exposure, axis: Axis, scenarios: Sequence[Scenario], compact: 
             return then.wording == now.wording
         case "talk":
             return then.talk == now.talk
+        case "conditions":
+            return seen.could_draw(now)
