@@ -85,5 +85,7 @@ bench: setup
 	$(BIN)/python -m haggler.scripts.bench.evaluation
 	$(BIN)/python -m haggler.scripts.bench.catalog
 	$(BIN)/python -m haggler.scripts.bench.long_games
+	$(BIN)/python -m haggler.scripts.bench.brief
+	$(BIN)/python -m haggler.scripts.bench.commitments
 	$(BIN)/python -m haggler.scripts.bench.service "hf:$(RUN)/adapter"
 	$(BIN)/python -m haggler.scripts.bench.training --model_name_or_path "$(RUN)/adapter"
