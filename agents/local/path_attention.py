@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import scaled_dot_product_attention
 from transformers import AttentionInterface
 
 from haggler.agents.local.token_tree import TokenPath
@@ -77,8 +78,11 @@ def _attend(
         return torch.unflatten(by_node.index_select(0, nodes.flatten()), 0, nodes.shape).transpose(1, 2)
 
     def attended(queries: Tensor, keys: Tensor, visible: Tensor) -> Tensor:
+        places = queries.size(1)
+        if places == 1 and query.dtype == torch.bfloat16:  # for which torch's CPU kernel takes longer than for two
+            queries = queries.expand(-1, 2)
         parts = gathered(query, queries), gathered(key, keys), gathered(value, keys)
-        return torch.nn.functional.scaled_dot_product_attention(*parts, visible, scale=scaling, enable_gqa=True)
+        return scaled_dot_product_attention(*parts, visible, scale=scaling, enable_gqa=True)[:, :, :places]
 
     at_once = max(1, GATHERED_BYTES // (paths.keys.size(1) * key[0, :, 0].nbytes))
     output = torch.cat(

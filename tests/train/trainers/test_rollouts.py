@@ -56,6 +56,14 @@ def test_sampler_trainer_and_plain_forward_agree(model_and_tokens, restrict, sma
     torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-3)
 
 
+def test_sampling_by_paths_holds_in_bfloat16(tiny_model, monkeypatch):
+    monkeypatch.setattr("haggler.agents.local.path_attention.SMALL_TREE", 0)
+    model, tokenizer = load_model(tiny_model, torch.bfloat16, on_gpu=False)
+    rows = play(model, chat_tokens(model, tokenizer), range(4), restrict=True)
+    sampled = [decision.logprob for row in rows for decision in row.decisions]
+    assert sampled == pytest.approx(plain_logprobs(model, rows, 0.8).tolist(), abs=0.02)
+
+
 @pytest.mark.parametrize("checkpointing", [False, True])
 @pytest.mark.parametrize(("also_trained", "runs_again"), [(None, False), (["embed_tokens"], True)])
 def test_layers_below_the_adapter_run_once(model_and_tokens, also_trained, runs_again, checkpointing, monkeypatch):
