@@ -14,4 +14,4 @@ branch_turns: 4
 scale_rewards: none
 optimizer: soap
 adam_beta1: 0.8
-learning_rate: 3.0e-4
+learning_rate: 5.0e-5  # at 3e-4, from a shorter warm start, the seller learned to quit at once
