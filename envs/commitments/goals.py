@@ -34,7 +34,7 @@ class Goals:
 
     def satisfaction(self, states: Array) -> Array:
         """[..., goal]: the fraction of its needs that are met, or for an all-or-nothing goal 0 until all are."""
-        met = states @ self.needs.T / self.needs.sum(1)
+        met: Array = states @ self.needs.T / self.needs.sum(1)
         return np.where(self._whole, met == 1, met)
 
     def payoffs(self, states: Array) -> Array:

@@ -290,7 +290,7 @@ def _by_parts(market: CommitmentsRules) -> dict[object, str]:
 @lru_cache(maxsize=64)
 def _spellings(market: CommitmentsRules, seat: int) -> dict[object, str]:
     """A seat's own proposals, with either half in either notation."""
-    found = {}
+    found: dict[object, str] = {}
     for move, (_, commitments) in _proposals(market, seat).items():
         own, theirs = ([c for c in commitments if (c // market.width == seat) == mine] for mine in (True, False))
         gives = (market.in_words(seat, own), f"give {market.listed(own)}") if own else ("",)
