@@ -26,7 +26,7 @@ def play(model, tokens, seeds, market="market", restrict=True, temperature=0.8, 
 def plain_logprobs(model, rows, temperature):
     chosen = []
     for row in rows:
-        logits = model(torch.tensor([row.ids])).logits[0] / temperature
+        logits = model(torch.tensor([row.ids])).logits[0].float() / temperature
         for decision in row.decisions:
             options = list(decision.options or range(logits.size(1)))
             chosen.append(
