@@ -91,11 +91,15 @@ class Interview:
         return f"All else equal, which would you rather have?\n  1. {package(0)}\n  2. {package(1)}"
 
     def _choice(self, question: str) -> str:
+        guess = ""  # a model can misread, so the party confirms its reading
+
         def read(text: str) -> str:
-            plain = text.rstrip(".)")
-            if choice := plain if plain in CHOICES else self.model and text and self.model.choice(question, text):
+            nonlocal guess
+            if (choice := text.rstrip(".)") if text else guess) in CHOICES:
                 return choice
-            raise ValueError("Type 1 or 2, or = if they are about equal.")
+            guess = self.model.choice(question, text) if self.model and text else ""
+            advice = "Type 1 or 2, or = if they are about equal."
+            raise ValueError(f"If you mean {guess}, press Enter. {advice}" if guess else advice)
 
         return self.put(lambda: question, read)
 

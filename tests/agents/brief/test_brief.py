@@ -103,13 +103,14 @@ def test_a_models_flattery_never_reaches_the_party(tmp_path):
             return completion("You have a sharp eye, so what do they want?")
         return completion("What is this order for?" if "rejected" in task else "Brilliant! What do you need?")
 
-    answers = ["Pumps that last.", "the second one, I think", "Cash.", "no", "", "", "", "", "yes"]
+    answers = ["Pumps that last.", "the second one, I think", "", "Cash.", "no", "", "", "", "", "yes"]
     with Provider(model) as server:
         run = brief(tmp_path, answers, "--questions", "1", "--model", f"api:m@{server.url}")
     assert run.returncode == 0, run.stderr
     assert "Brilliant" not in run.stdout and "sharp" not in run.stdout
     assert "What is this order for?" in run.stdout and "passed 2 of 5 drafts" in run.stdout
-    assert read_config(tmp_path / "answers.json")["answers"][:3] == ["Pumps that last.", "2 0", "2"]
+    assert "If you mean 2, press Enter." in run.stdout
+    assert read_config(tmp_path / "answers.json")["answers"][:4] == ["Pumps that last.", "2 0", "2", "Cash."]
     assert r"a \<long\> warranty" in (tmp_path / "summary.md").read_text()
 
 
