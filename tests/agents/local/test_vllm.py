@@ -82,7 +82,9 @@ def test_ppo_in_guided_text_against_the_frozen_model(model, tmp_path):
     assert logged(tmp_path, "completions/clipped_ratio") == [0, 0, 0]
 
 
-def test_the_player_is_guided_as_the_plain_one_is(model, tmp_path):
+def test_the_player_is_guided_as_the_plain_one_is(model, tmp_path, monkeypatch):
+    # vLLM would halve the precision, and a random model's long reply always meets a near tie.
+    monkeypatch.setenv("HAGGLER_VLLM", "{dtype: float32}")
     (market := tmp_path / "market.yaml").write_text("{dialect: dialogue, turns: 1}")
     run = haggler("eval", f"vllm:{model}", f"hf:{model}", "--market", market, "--episodes", 4, "--out", tmp_path)
     assert run.returncode == 0, run.stderr
