@@ -95,7 +95,8 @@ class Interview:
 
         def read(text: str) -> str:
             nonlocal guess
-            if (choice := text.rstrip(".)") if text else guess) in CHOICES:
+            choice = text.rstrip(".)") if text else guess
+            if choice in CHOICES:
                 return choice
             guess = self.model.choice(question, text) if self.model and text else ""
             advice = "Type 1 or 2, or = if they are about equal."

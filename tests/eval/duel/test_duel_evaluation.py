@@ -105,7 +105,7 @@ def test_reports_merge_from_records_and_never_mix_the_two_kinds_of_game(tmp_path
 @pytest.mark.parametrize(
     ("player", "flags", "message"),
     [
-        ("linear", {"suite": "held-out", "guard": "default"}, "--guard: for the market and multi-issue"),
+        ("linear", {"suite": "held-out", "guard": "default"}, "--guard: for the market and multi-issue games only"),
         ("linear", {"business": True}, "--business"),
         ("linear", {"told": "yes"}, "--told"),
         ("api:m+told", {}, "for the market game only"),
