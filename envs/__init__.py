@@ -2,8 +2,6 @@
 
 import gymnasium
 
-import haggler.compat.finder  # noqa: F401  (earlier releases' import paths)
-
 # One class serves every game. The ids differ only in the market file that they start from.
 for _name, _market in {
     "Market": "market",

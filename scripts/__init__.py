@@ -1,3 +1,1 @@
 """The `haggler` command, and the benchmarks."""
-
-import haggler.compat.finder  # noqa: F401  (earlier releases' import paths)

@@ -16,7 +16,7 @@ def test_links_lead_somewhere(page):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_files_named_exist(page):
-    folders = "configs|rewards|envs|agents|eval|train|serve|scripts|compat|tests|examples"
+    folders = "configs|rewards|envs|agents|eval|train|serve|scripts|tests|examples"
     names = re.findall(rf"(?<![\w/.])((?:{folders})/[a-z_/]+\.py)", page.read_text())
     assert [name for name in names if not (ROOT / name).exists()] == []
 

@@ -8,9 +8,7 @@ from collections import Counter
 import pytest
 from games import ROOT
 
-from haggler.compat.moved import MOVED
-
-LAYERS = ["configs", "rewards", "envs", "agents", "eval", "train", "serve", "scripts", "api", "compat"]
+LAYERS = ["configs", "rewards", "envs", "agents", "eval", "train", "serve", "scripts", "api"]
 SOURCES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts): path
     for layer in LAYERS
@@ -38,18 +36,12 @@ IMPORTS = {module: imports_of(path) for module, path in SOURCES.items()}
 def test_a_folder_imports_only_from_those_above_it(layer):
     allowed = LAYERS[: LAYERS.index(layer) + 1]
     for module in (module for module in SOURCES if module.startswith(f"{layer}.")):
-        # A package installs the finder of old paths, which itself imports nothing of ours but its table.
-        imported = IMPORTS[module] - ({"compat.finder"} if module.endswith("__init__") else set())
-        assert {name.partition(".")[0] for name in imported} <= set(allowed), module
+        assert {name.partition(".")[0] for name in IMPORTS[module]} <= set(allowed), module
 
 
 def test_no_modules_import_each_other_in_a_circle():
     assert "envs.duel.rules" in IMPORTS["envs.duel.game"]
     graphlib.TopologicalSorter(IMPORTS).prepare()
-
-
-def test_the_product_uses_no_old_path():
-    assert {module: names & MOVED.keys() for module, names in IMPORTS.items() if names & MOVED.keys()} == {}
 
 
 def test_the_engine_knows_no_game():

@@ -1,9 +1,7 @@
-"""The promises to users: what a program could call in a release still works, and gives the same results."""
+"""The promises to users: a release's flags and routes are still there, and its seeds give the same results."""
 
 import json
 import re
-from functools import reduce
-from importlib import import_module
 
 import pytest
 import snapshot
@@ -13,15 +11,6 @@ MARKETS = sorted(path.stem for path in (snapshot.HERE / "markets").iterdir())
 
 def stored(name):
     return json.loads((snapshot.HERE / name).read_text())
-
-
-def takes_the_same_calls(old, new):
-    if old is None or new is None or "**" in new:
-        return True
-    before, after = ([word.strip(":=") for word in side if word[0] not in ":*"] for side in (old, new))
-    named, now_named = ({word.strip(":=") for word in side} - {"*", "**"} for side in (old, new))
-    required, now_required = ({word.strip(":") for word in side if word[-1] not in "=*"} for side in (old, new))
-    return after[: len(before)] == before and named <= now_named and now_required <= required
 
 
 def differences(old, new, place=""):
@@ -35,26 +24,6 @@ def differences(old, new, place=""):
     return [] if new == (pytest.approx(old, abs=1e-9) if isinstance(old, float) else old) else [(place, old, new)]
 
 
-def test_every_released_name_takes_the_same_calls():
-    broken = []
-    for name, old in stored("names.json").items():
-        module, _, path = name.partition(":")
-        try:
-            thing = reduce(getattr, path.split("."), import_module(module))
-        except (ImportError, AttributeError):
-            broken.append(f"{name} is gone")
-            continue
-        if old is not None and not takes_the_same_calls(old, snapshot.parameters(thing)):
-            broken.append(f"{name}: {old} became {snapshot.parameters(thing)}")
-    assert not broken, "\n".join(broken)
-
-
-@pytest.mark.parametrize("new", [["b", "a="], ["a"], ["a", "b"], ["a", "b=", ":c"], [":a", "b="]])
-def test_a_changed_signature_is_noticed(new):
-    assert takes_the_same_calls(["a", "b="], ["a=", "b=", "c="])
-    assert not takes_the_same_calls(["a", "b="], new)
-
-
 def test_every_released_flag_and_route_is_there():
     released = stored("interfaces.json")
     assert set(released["flags"]) <= set(snapshot.flags())
@@ -64,7 +33,9 @@ def test_every_released_flag_and_route_is_there():
 @pytest.mark.parametrize("market", MARKETS)
 def test_a_shipped_market_gives_the_released_records_scores_and_prompts(market):
     old, new = stored(f"markets/{market}.json"), json.loads(json.dumps(snapshot.played(market)))
-    # The last digits of the solver's grades vary with the processor, so this file is held to its keys and values.
-    del old["files"]["episodes.jsonl"]
     keys = [re.findall(r'"(\w+)":', json.dumps(side["records"])) for side in (old, new)]
     assert (differences(old, new), keys[0]) == ([], keys[1])
+
+
+def test_the_varied_mix_gives_the_released_games_and_prompts():
+    assert differences(stored("varied.json"), json.loads(json.dumps(snapshot.drawn_from_mix("varied")))) == []

@@ -20,7 +20,6 @@ from haggler.agents.local.model_files import chat_tokens, load_model
 from haggler.agents.local.player import LocalModel
 from haggler.agents.local.sampler import Sampler
 from haggler.agents.roster import Roster
-from haggler.compat.games import let_buyers_answer
 from haggler.configs.errors import InputError
 from haggler.envs.adapters.vector import GameVectorEnv
 from haggler.envs.catalog.products import Product
@@ -140,8 +139,8 @@ def test_buyers_draw_from_the_pool_by_weight_with_a_persona_and_are_asked_in_bat
 
     pool = [{"player": "a", "weight": 3}, "b"]
     market = Market(buyer_models=pool, personas={"kind": "Be kind.", "rude": "Be rude."})
-    let_buyers_answer(
-        [MarketGame(draw_scenario(market, FEW, n)) for n in range(400)], ModelBuyers({"a": talker, "b": talker})
+    play_out(
+        [MarketGame(draw_scenario(market, FEW, n)) for n in range(400)], None, ModelBuyers({"a": talker, "b": talker})
     )
     assert len(batches) == market.buyers * len(pool)
     shares = [asked[player, rude] / 1200 for player in "ab" for rude in (True, False)]

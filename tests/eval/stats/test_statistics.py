@@ -7,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from haggler.agents.baselines import AcceptFirst, Probe, RandomMoves
-from haggler.compat.games import record
 from haggler.envs.market.buyers.scripted import SCRIPTS
 from haggler.envs.market.definition import Market
 from haggler.envs.market.losses import Losses, available, losses
@@ -95,6 +94,7 @@ def test_the_diagnosis_of_worked_games():
 @given(st.sampled_from(list(SCRIPTS)), st.sampled_from([1, 0.9]), st.integers(0, 99))
 def test_the_losses_add_up(strategy, discount, seed):
     for seller in (RandomMoves(seed), Probe(), AcceptFirst()):
-        for episode in map(record, played(seller, 3, Market(counterpart=strategy, discount=discount))):
+        for game in played(seller, 3, Market(counterpart=strategy, discount=discount)):
+            episode = game.record()
             assert episode.reward + sum(losses(episode)) == pytest.approx(available(episode))
             assert min(losses(episode)) >= 0
