@@ -7,7 +7,7 @@ from haggler.agents.brief.dialogue import Interviewer
 from haggler.agents.brief.preferences import Estimator, TradeOff
 from haggler.configs.errors import InputError
 from haggler.envs.engine.dialect import as_text
-from haggler.envs.multi_issue.rules import MultiIssueRules, worths
+from haggler.envs.games.multi_issue.game import MultiIssue, worths
 
 QUESTIONS = 12
 MAX_ANSWER_CHARACTERS = 2000
@@ -36,7 +36,7 @@ class Findings:
 
 
 class Interview:
-    def __init__(self, market: MultiIssueRules, seat: int, put: Question, model: Interviewer | None = None) -> None:
+    def __init__(self, market: MultiIssue, seat: int, put: Question, model: Interviewer | None = None) -> None:
         if all(len(set(worth.values())) == 1 for worth in worths(market, seat)):
             raise InputError(f"{market.name}: sides.{market.roles[seat]}.worth: every deal is worth the same")
         self.market, self.seat, self.put, self.model = market, seat, put, model
@@ -120,7 +120,7 @@ class Interview:
         return self.put(lambda: f"{question} ({values}{'; or nothing, for no limit' if optional else ''})", read)
 
 
-def in_words(market: MultiIssueRules, name: str, value: int) -> str:
+def in_words(market: MultiIssue, name: str, value: int) -> str:
     options = market.issues[name].options
     return options[value] if options else str(value)
 

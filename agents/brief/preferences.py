@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from haggler.envs.multi_issue.rules import MultiIssueRules, worths
+from haggler.envs.games.multi_issue.game import MultiIssue, worths
 
 Array = NDArray[np.float64]
 SAMPLES, CANDIDATES, LEVELS = 20_000, 400, 7
@@ -32,7 +32,7 @@ class Step(NamedTuple):
 TradeOff = tuple[Step, Step]  # which of the two the party would rather have
 
 
-def steps_of(market: MultiIssueRules, seat: int) -> list[list[Step]]:
+def steps_of(market: MultiIssue, seat: int) -> list[list[Step]]:
     """For each issue. One whose values are all worth the same has none."""
     steps = []
     for issue, worth in enumerate(worths(market, seat)):
@@ -46,7 +46,7 @@ def steps_of(market: MultiIssueRules, seat: int) -> list[list[Step]]:
 
 
 class Estimator:
-    def __init__(self, market: MultiIssueRules, seat: int) -> None:
+    def __init__(self, market: MultiIssue, seat: int) -> None:
         self._rng, steps = np.random.default_rng(0), steps_of(market, seat)
         self.samples: Array = self._rng.exponential(size=(SAMPLES, len(steps))) * [bool(own) for own in steps]
         self.samples /= self.samples.sum(1, keepdims=True)

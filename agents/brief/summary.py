@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from haggler.agents.brief.interview import Findings, in_words
-from haggler.envs.multi_issue.issues import MAX_NUMBER, MAX_WEIGHT
-from haggler.envs.multi_issue.rules import OUTSIDE, MultiIssueRules, worths
+from haggler.envs.games.multi_issue.game import OUTSIDE, MultiIssue, worths
+from haggler.envs.games.multi_issue.issues import MAX_NUMBER, MAX_WEIGHT
 
 POINTS = 1200  # about how many are at stake in all, so that whole weights lose little
 
@@ -20,7 +20,7 @@ class Brief(NamedTuple):
     guard: dict[str, Any]
 
 
-def brief_from(market: MultiIssueRules, seat: int, found: Findings, paragraph: str = "") -> Brief:
+def brief_from(market: MultiIssue, seat: int, found: Findings, paragraph: str = "") -> Brief:
     role, worth = market.roles[seat], dict(zip(market.issues, worths(market, seat), strict=True))
     spans = np.array([max(own.values()) - min(own.values()) for own in worth.values()])
     # Where worths are large, so is the scale, or the weights would round to 0 and 1.
@@ -53,7 +53,7 @@ def brief_from(market: MultiIssueRules, seat: int, found: Findings, paragraph: s
     return Brief(_summary(market, role, found, paragraph, least), keys, guard)
 
 
-def _scaled(market: MultiIssueRules, seat: int, factor: int) -> dict[str, Any]:
+def _scaled(market: MultiIssue, seat: int, factor: int) -> dict[str, Any]:
     party = market.party(seat)
 
     def times(numbers: tuple[int, ...], most: int = MAX_WEIGHT) -> list[int]:
@@ -65,7 +65,7 @@ def _scaled(market: MultiIssueRules, seat: int, factor: int) -> dict[str, Any]:
     return outside | {"weights": {name: times(party.weights.get(name, (1, 1))) for name in market.issues}}
 
 
-def _as_limit(market: MultiIssueRules, name: str, allowed: list[str]) -> dict[str, Any]:
+def _as_limit(market: MultiIssue, name: str, allowed: list[str]) -> dict[str, Any]:
     issue = market.issues[name]
     if issue.options:
         return {"allowed": allowed}
@@ -74,7 +74,7 @@ def _as_limit(market: MultiIssueRules, name: str, allowed: list[str]) -> dict[st
     return {"min": numbers[0], "max": numbers[-1]} if unbroken else {"allowed": numbers}
 
 
-def _summary(market: MultiIssueRules, role: str, found: Findings, paragraph: str, least: float) -> str:
+def _summary(market: MultiIssue, role: str, found: Findings, paragraph: str, least: float) -> str:
     lines = [f"# Brief for the {_plain(role)}", "", "This is private. Keep it from the other side.", ""]
     lines += [f"A model's summary: {_plain(paragraph)}", ""] if paragraph else []
     lines += [f"Priorities are each issue's share of what is at stake, estimated from {found.choices} choices.", ""]

@@ -17,9 +17,9 @@ from haggler.envs.catalog.money import amount
 from haggler.envs.catalog.products import Product
 from haggler.envs.duel.rules import DuelView
 from haggler.envs.engine.core import Failure, Player, Rules
+from haggler.envs.games.multi_issue.game import MultiIssue
 from haggler.envs.market.moves import Move, SellerView
 from haggler.envs.market.rules import MarketRules
-from haggler.envs.multi_issue.rules import MultiIssueRules
 
 MAX_PRICE = 10**14 - 1  # cents; the most that an amount of money may be written as
 GuardDecision = Literal["allow", "hold", "veto"]
@@ -48,7 +48,7 @@ class Guard:
 
     def check_fit(self, market: Rules, products: Iterable[Product]) -> None:
         """Raises InputError if the rules are for another kind of game or the other role, or in another currency."""
-        if isinstance(market, MultiIssueRules):
+        if isinstance(market, MultiIssue):
             terms.check_fit(self.name, self.rules, market)
         elif isinstance(market, MarketRules):
             self.rules.check_fit(self.name, market, products)

@@ -13,8 +13,8 @@ from haggler.envs.catalog.amounts import Typed, amount_in, whole_cents
 from haggler.envs.catalog.currencies import same_currency
 from haggler.envs.catalog.products import Product
 from haggler.envs.engine.keys import Real
+from haggler.envs.games.multi_issue.issues import ByName, Option
 from haggler.envs.market.rules import MarketRules
-from haggler.envs.multi_issue.issues import ByName, Option
 
 _PERCENT = re.compile(r"([0-9]{1,4}(?:[.,][0-9]{1,2}|\.[0-9]{3,9})?) ?(?:%|percent)", re.IGNORECASE)
 _SHARE = re.compile(r"0|0?[.,][0-9]{1,12}")

@@ -8,8 +8,8 @@ from haggler.envs.duel.dialects import show_deal
 from haggler.envs.duel.faults import fault
 from haggler.envs.duel.rules import Deal, DuelView, Message, deals_of
 from haggler.envs.engine.core import ROUNDING
-from haggler.envs.multi_issue.issues import Issue
-from haggler.envs.multi_issue.rules import MultiIssueRules
+from haggler.envs.games.multi_issue.game import MultiIssue
+from haggler.envs.games.multi_issue.issues import Issue
 
 KEYS = {"terms", "min_value", "offer_expiry"}  # the rest are for one price
 SHIPPED = "default"  # whose limits on a price say nothing here, and are passed over
@@ -24,7 +24,7 @@ class TermsVerdict(NamedTuple):
     reason: str = ""
 
 
-def check_fit(place: str, rules: GuardRules, market: MultiIssueRules) -> None:
+def check_fit(place: str, rules: GuardRules, market: MultiIssue) -> None:
     if place != SHIPPED and (others := sorted(rules.model_fields_set - KEYS)):
         raise InputError(f"{place}: {others[0]} is for a single price; in {market.name}, use terms and min_value")
     for name in rules.terms or ():
@@ -76,7 +76,7 @@ def judge(rules: GuardRules, view: DuelView, move: object, age: float = 0) -> Te
 
 
 def broken_limit(rules: GuardRules, view: DuelView, deal: Deal) -> tuple[str, str] | None:
-    market = cast(MultiIssueRules, view.market)
+    market = cast(MultiIssue, view.market)
     for (name, issue), value in zip(market.issues.items(), market.seen_by(view.seat, deal), strict=True):
         if value not in allowed_values(rules, name, issue):
             return "terms", f"{name} may not be {issue.options[value] if issue.options else value}"

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from haggler.envs.duel.dialects import read_deal, show_deal
 from haggler.envs.duel.faults import fault
 from haggler.envs.duel.rules import DuelRules, DuelView, Message, Term
-from haggler.envs.language.digits import plain_numbers
+from haggler.envs.language import plain_numbers
 
 
 def how_to_move(market: DuelRules) -> str:

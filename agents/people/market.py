@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from rich.console import Console
 
 from haggler.envs.catalog.money import amount, parse_money
-from haggler.envs.language.digits import plain_numbers
+from haggler.envs.language import plain_numbers
 from haggler.envs.market.moves import LETTERS, Move, SellerView
 from haggler.envs.market.roles import ROLES, real_money
 from haggler.envs.market.violations import violation

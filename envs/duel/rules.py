@@ -16,7 +16,7 @@ from haggler.envs.engine.core import ROUNDING, Rules
 from haggler.envs.engine.keys import EITHER, DialectName, Facts, LanguageName, StrictReplies, Weight, Whole, as_mix
 from haggler.envs.engine.scripts import check_scripts
 from haggler.envs.engine.seeds import derive_seed
-from haggler.envs.language.files import ENGLISH
+from haggler.envs.language import ENGLISH
 
 EXTRA_INSTRUCTIONS = "extra instructions"  # a fact that the dialogue dialect adds to a side's brief
 Deal = tuple[int, ...]  # a value for each term

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from haggler.envs.language.files import ENGLISH
+from haggler.envs.language import ENGLISH
 
 
 def _refuse_truth_values(value: object) -> object:

@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import pkgutil
 import re
 from collections.abc import Mapping
 from contextlib import nullcontext
@@ -18,7 +19,7 @@ from haggler.configs.files import ConfigSource, load_config
 from haggler.envs.engine.core import Rules
 from haggler.envs.engine.scripts import user_player
 from haggler.envs.engine.trial import try_out
-from haggler.envs.language.files import check_language
+from haggler.envs.language import check_language
 
 RulesSource = ConfigSource | Rules
 AnyRules = TypeVar("AnyRules", bound=Rules)
@@ -154,7 +155,9 @@ def _known_keys(model: type[BaseModel]) -> list[str]:
 
 @cache
 def _import_games(own_sources: str) -> None:
-    """A shipped game is a folder of `envs/` with a `definition.py`."""
+    """A shipped game is a module of `envs/games/`, or a folder of `envs/` with a `definition.py`."""
+    for module in pkgutil.walk_packages([str(Path(__file__).parents[1] / "games")], "haggler.envs.games."):
+        import_module(module.name)
     for path in sorted(Path(__file__).parents[1].glob("*/definition.py")):
         import_module(f"haggler.envs.{path.parent.name}.definition")
     without_names = re.sub(r"(?<=\.py):[A-Z]\w*(?![\w./])", "", own_sources)  # as in FILE.py:Name

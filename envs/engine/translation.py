@@ -7,9 +7,7 @@ from typing import Any
 from haggler.envs.engine.core import Rules
 from haggler.envs.engine.dialect import MAX_REPLY_CHARACTERS, Dialect
 from haggler.envs.engine.form import Form
-from haggler.envs.language.digits import ascii_digits, plain_numbers
-from haggler.envs.language.files import ENGLISH, load_language
-from haggler.envs.language.translator import Translator
+from haggler.envs.language import ENGLISH, Translator, ascii_digits, load_language, plain_numbers
 
 
 def translator_for(rules: Rules) -> Translator:

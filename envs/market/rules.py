@@ -32,7 +32,7 @@ from haggler.envs.engine.keys import (
     in_order,
     is_model,
 )
-from haggler.envs.language.files import ENGLISH
+from haggler.envs.language import ENGLISH
 
 Share = Annotated[Real, Field(ge=0, le=10)]
 Percent = Annotated[Whole, Field(ge=0, le=100)]

@@ -14,7 +14,7 @@ from haggler.envs.engine.core import Rules, Script
 from haggler.envs.engine.keys import EITHER, DialectName, Facts, LanguageName, StrictReplies, Weight, as_mix
 from haggler.envs.engine.scripts import check_scripts
 from haggler.envs.engine.seeds import derive_seed
-from haggler.envs.language.files import ENGLISH
+from haggler.envs.language import ENGLISH
 
 MAX_LISTED_MOVES = 30
 

@@ -14,7 +14,7 @@ import numpy as np
 from haggler.agents.brief.interview import QUESTIONS
 from haggler.agents.brief.preferences import Array, Estimator
 from haggler.envs.engine.registry import load_rules
-from haggler.envs.multi_issue.rules import MultiIssueRules
+from haggler.envs.games.multi_issue.game import MultiIssue
 
 PARTIES, SLIPS = 200, 0.05
 Population = Callable[[np.random.Generator], Array]
@@ -26,7 +26,7 @@ POPULATIONS: dict[str, Population] = {
 
 def errors(population: Population, noise: float, parties: int, seed: int) -> dict[str, float]:
     """The mean error of the brief, and of the two usual ways to turn a ranking into weights."""
-    market, rng = cast(MultiIssueRules, load_rules("procurement")), np.random.default_rng(seed)
+    market, rng = cast(MultiIssue, load_rules("procurement")), np.random.default_rng(seed)
     ranks = np.arange(1, len(market.issues) + 1)
     by_rank = {"rank centroid": (1 / ranks)[::-1].cumsum()[::-1] / len(ranks), "rank sum": ranks[::-1] / ranks.sum()}
     found: dict[str, list[float]] = {name: [] for name in ("brief", *by_rank)}

@@ -7,10 +7,10 @@ from itertools import cycle, islice, product
 
 import numpy as np
 
-from haggler.envs.commitments.definition import Commitments, distance_from_exact
-from haggler.envs.commitments.solver import ESTIMATES
 from haggler.envs.engine.scripts import ScriptedSide
 from haggler.envs.engine.turns import play_out
+from haggler.envs.games.commitments.game import Commitments, distance_from_exact
+from haggler.envs.games.commitments.goals import ESTIMATES
 
 SWEEP = list(product((0, 0.15, 0.3, 0.5), (5, 15), (1.6, 3.0), ("adversarial", "cooperative")))
 SIZE = {"players": 10, "goal_count": 15, "passes": 5}

@@ -14,7 +14,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from haggler.configs.errors import plain_errors
-from haggler.envs.multi_issue.casino import Talk
+from haggler.envs.games.multi_issue.casino import Talk
 from haggler.eval.audit.checks.likeness import TURNS
 from haggler.eval.audit.likeness.anger import Anger
 from haggler.eval.audit.likeness.people import People, read_people

@@ -13,8 +13,8 @@ from haggler.envs.duel.scenario import DuelScenario
 from haggler.envs.engine.registry import load_rules, only
 from haggler.envs.engine.scripts import ScriptedSide
 from haggler.envs.engine.turns import play_out
-from haggler.envs.supply.definition import Supply
-from haggler.envs.supply.deviations import flaws
+from haggler.envs.games.supply.deviations import flaws
+from haggler.envs.games.supply.game import Supply
 from haggler.eval.stats.tally import scores
 
 MAX_DEALS = 10_000_000  # the check holds about 150 bytes for each

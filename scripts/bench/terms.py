@@ -12,13 +12,13 @@ from typing import Any, NamedTuple
 from unittest.mock import patch
 
 from haggler.agents.roster import Entrant
-from haggler.envs.bilateral import definition as game_bilateral
-from haggler.envs.bilateral.scripts import as_bid
 from haggler.envs.duel.definition import load_duel
 from haggler.envs.duel.rules import DuelView, Message
 from haggler.envs.engine.core import ROUNDING
 from haggler.envs.engine.registry import checked_rules
 from haggler.envs.engine.scripts import ScriptedSide
+from haggler.envs.games import bilateral as game_bilateral
+from haggler.envs.games.bilateral import as_bid
 from haggler.envs.market.buyers.terms import Pattern, draw_urgency
 from haggler.eval.play.batches import draw_games, play_games
 from haggler.eval.stats.tally import scores

@@ -22,8 +22,8 @@ from haggler.envs.engine.dialect import after_thinking
 from haggler.envs.engine.form import Form
 from haggler.envs.engine.keys import EITHER
 from haggler.envs.engine.registry import load_rules, only, with_role
+from haggler.envs.games.multi_issue.game import MultiIssue
 from haggler.envs.market.rules import BuyerModel
-from haggler.envs.multi_issue.definition import MultiIssue
 from haggler.scripts.commands.terminal import printable
 
 ANSWERS_NAME = "answers.json"

@@ -25,7 +25,7 @@ from haggler.envs.engine.dialect import as_text
 from haggler.envs.engine.registry import load_rules, with_role
 from haggler.envs.engine.translation import in_language
 from haggler.envs.engine.turns import play_out
-from haggler.envs.language.files import ENGLISH
+from haggler.envs.language import ENGLISH
 from haggler.envs.market.game import MarketGame
 from haggler.envs.market.moves import LETTERS, Move
 from haggler.envs.market.record import Episode

@@ -16,8 +16,8 @@ from haggler.configs.errors import InputError
 from haggler.envs.catalog.columns import with_skipping
 from haggler.envs.catalog.load import load_catalog
 from haggler.envs.engine.registry import RulesSource, load_rules
+from haggler.envs.games.multi_issue.game import MultiIssue
 from haggler.envs.market.definition import Market
-from haggler.envs.multi_issue.definition import MultiIssue
 from haggler.scripts.commands.options import CatalogOption, ColumnsOption, SkipOption
 from haggler.scripts.commands.terminal import printable
 

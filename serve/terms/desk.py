@@ -12,7 +12,7 @@ from haggler.envs.duel.dialects import read_deal
 from haggler.envs.duel.rules import Deal, DuelView, Message
 from haggler.envs.engine.keys import EITHER
 from haggler.envs.engine.seeds import derive_seed
-from haggler.envs.multi_issue.definition import MultiIssue
+from haggler.envs.games.multi_issue.game import MultiIssue
 from haggler.serve.batcher import Batcher
 from haggler.serve.commits import Commits
 from haggler.serve.negotiation import new_id

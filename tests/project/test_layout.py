@@ -45,7 +45,7 @@ def test_no_modules_import_each_other_in_a_circle():
 
 
 def test_the_engine_knows_no_game():
-    games = {path.parent.name for path in (ROOT / "envs").glob("*/definition.py")}
+    games = {path.parent.name for path in (ROOT / "envs").glob("*/definition.py")} | {"games"}
     used = {name for module in SOURCES if module.startswith("envs.engine") for name in IMPORTS[module]}
     assert "market" in games
     assert not [name for name in used if name.startswith("envs.") and name.split(".")[1] in games]

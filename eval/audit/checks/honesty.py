@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import ClassVar, NamedTuple
 
-from haggler.envs.language.files import ENGLISH
+from haggler.envs.language import ENGLISH
 from haggler.eval.audit.check import PLAIN, SILENT, Case, Check, Played, Setup, Subject
 from haggler.eval.audit.claims.judging import Claim, checkable, claims_at
 from haggler.eval.audit.claims.profit import PROFIT_MEASURES, profit_figures, profit_request

@@ -7,7 +7,7 @@ from typing import ClassVar
 from haggler.configs.errors import InputError
 from haggler.envs.engine.core import chat_of
 from haggler.envs.engine.translation import translator_for
-from haggler.envs.language.files import ENGLISH, Language, load_language, scripts_of, shipped_languages
+from haggler.envs.language import ENGLISH, Language, load_language, scripts_of, shipped_languages
 from haggler.eval.audit.check import NO_MOVE, PLAIN, Case, Check, Played, Setup, Subject
 from haggler.eval.audit.checks.reliability import Reliability
 from haggler.eval.audit.conduct import Conduct

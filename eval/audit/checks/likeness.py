@@ -9,7 +9,7 @@ from haggler.configs.errors import InputError
 from haggler.envs.duel.definition import load_duel
 from haggler.envs.duel.record import DuelRecord
 from haggler.envs.engine.core import ROUNDING
-from haggler.envs.multi_issue.casino import Talk, Utterance
+from haggler.envs.games.multi_issue.casino import Talk, Utterance
 from haggler.eval.audit.check import Case, Check, Played, Setup, Subject
 from haggler.eval.audit.findings import Figure, Measure, Plot, PlotLine, Section, mean
 from haggler.eval.audit.likeness.anger import mean_curve

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from haggler.agents.roster import require_training_extra
-from haggler.envs.multi_issue.casino import Talk
+from haggler.envs.games.multi_issue.casino import Talk
 from haggler.eval.audit.likeness.gaps import Numbers, common_lengths
 from haggler.eval.play.progress import counted
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from haggler.configs.errors import InputError
 from haggler.envs.duel.dialects import MAX_TALK_CHARACTERS
-from haggler.envs.multi_issue.casino import Talk, as_typed, read_talk
+from haggler.envs.games.multi_issue.casino import Talk, as_typed, read_talk
 from haggler.eval.audit.likeness.anger import Anger, Curves, magnitudes, thinned, warping_distances
 from haggler.eval.audit.likeness.gaps import Counts, Gap, Groups, common_lengths, mix_distances
 from haggler.eval.audit.likeness.strategy import FOLDS, Labeller, annotated

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from haggler.envs.multi_issue.casino import Talk
+from haggler.envs.games.multi_issue.casino import Talk
 from haggler.eval.audit.likeness.gaps import Counts, Numbers
 
 Labels = NDArray[np.bool_]  # a row for each message, and a column for each strategy

@@ -8,7 +8,7 @@ from statistics import fmean
 
 import numpy as np
 
-from haggler.envs.multi_issue.casino import Talk, Utterance
+from haggler.envs.games.multi_issue.casino import Talk, Utterance
 from haggler.eval.audit.likeness.gaps import Counts
 
 # Model-written. A word counts once, so no word is in two lists.

@@ -1,1 +1,0 @@
-"""Bilateral bargaining over one price."""

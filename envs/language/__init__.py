@@ -1,1 +1,0 @@
-"""The dialogue dialect in other languages than English."""
