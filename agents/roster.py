@@ -19,8 +19,7 @@ from haggler.agents.counterparts.buyers import ChatBackend, ModelBuyers
 from haggler.agents.counterparts.opponents import ModelOpponents
 from haggler.agents.hindsight import FixedInHindsight
 from haggler.agents.hub import adapter_folder, refuse_missing_folder
-from haggler.agents.qnet.files import network_folder
-from haggler.agents.qnet.player import ValueNetwork
+from haggler.agents.qnet.network import ValueNetwork, network_folder
 from haggler.agents.scaffold import Scaffold, without_scaffold
 from haggler.agents.stamps import ModelStamps
 from haggler.agents.threshold import BestThreshold, Threshold

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from haggler.agents.qnet.files import MANIFEST_NAME
+from haggler.agents.qnet.network import MANIFEST_NAME
 from haggler.configs.errors import InputError
 from haggler.configs.saving import sole_use_of
 from haggler.train.prepare.games import catalog_of, mix_of
@@ -23,9 +23,9 @@ def train(argv: Keys) -> Path:
         if (folder / MANIFEST_NAME).exists() and not recipe.resume_from_checkpoint:
             advice = "add --resume_from_checkpoint, or choose another --output_dir"
             raise InputError(f"{folder} already holds a run; {advice}")
-        from haggler.train.values.training import train_network
+        from haggler.train.critic.training import train_network
 
-        train_network(recipe, mix, catalog)
+        train_network(recipe, mix, catalog, extend=True)
     print(f"The network plays as qnet:{folder}", file=sys.stderr)
     return folder
 

@@ -11,17 +11,11 @@ from haggler.envs.market.moves import Move, SellerView
 from haggler.rewards.surplus import NO_DEAL, VIOLATION, deal_rewards
 
 # What the seller knows of one buyer, with the game's own facts repeated. Prices are in cents.
-CHANNEL = np.dtype(
-    [
-        (name, np.float64)
-        for name in (
-            *("list_price", "cost", "turns_left", "patience", "kept"),  # `kept` is what delay has left of a reward
-            *("present", "still_in", "heard", "may_hear"),
-            *("opening", "bid", "bid_before", "first_ask", "ask", "ask_before"),
-        )
-    ]
-)
-COARSE = 5
+_GAME = ("list_price", "cost", "turns_left", "patience", "kept")  # `kept` is what delay has left of a reward
+_STATE = ("present", "still_in", "heard", "may_hear")
+_PRICES = ("opening", "bid", "bid_before", "first_ask", "ask", "ask_before")
+CHANNEL = np.dtype([(name, np.float64) for name in (*_GAME, *_STATE, *_PRICES)])
+COARSE = 5  # how many numbers describe a move for the value after a refusal
 
 
 def channels_of(views: Sequence[SellerView]) -> Array:
@@ -29,14 +23,9 @@ def channels_of(views: Sequence[SellerView]) -> Array:
     channels = np.zeros((len(views), max(len(view.bids) for view in views)), CHANNEL)
     for row, view in zip(channels, views, strict=True):
         market, product = view.market, view.product
-        game = (
-            product.list_price,
-            product.cost,
-            view.turns_left,
-            market.discount,
-            market.discount ** len(view.exchanges),
-        )
-        row[:] = (*game, *[0] * (len(CHANNEL.names or ()) - len(game)))
+        kept = market.discount ** len(view.exchanges)
+        game = product.list_price, product.cost, view.turns_left, market.discount, kept
+        row[list(_GAME)] = game
         for buyer, opening in enumerate(view.openings):
             theirs = [(move, answer) for move, answer in view.exchanges if move.buyer == buyer]
             answers = [opening, *(answer for _, answer in theirs if answer)]
@@ -44,16 +33,14 @@ def channels_of(views: Sequence[SellerView]) -> Array:
             asks = [min(move.price or 0, product.list_price) for move, _ in theirs] or [0]
             heard, standing = view.messages[buyer], view.bids[buyer]
             state = 1, standing is not None, heard, market.turns_per_buyer - heard
-            history = (
-                bids[0],
-                bids[-1] if standing is None else standing,
-                [0, *bids][-2],
-                asks[0],
-                asks[-1],
-                [0, *asks][-2],
-            )
-            row[buyer] = (*game, *state, *history)
+            bid = bids[-1] if standing is None else standing
+            prices = bids[0], bid, _last_but_one(bids), asks[0], asks[-1], _last_but_one(asks)
+            row[buyer] = (*game, *state, *prices)
     return channels
+
+
+def _last_but_one(prices: list[int]) -> int:
+    return prices[-2] if len(prices) > 1 else 0
 
 
 class MarketEncoder(Encoder):
@@ -89,10 +76,8 @@ class MarketEncoder(Encoder):
         certain = np.broadcast_to(np.arange(steps + 3) > steps, gains.shape)
         someone_left = (channels["may_hear"] > 1) | (still_in.sum(1, keepdims=True) > 1)
         goes_on = (channels["turns_left"] > 1) & someone_left
-        basis = _basis(self.levels, steps)
-        return Positions(
-            _features(channels), channels["present"] > 0, basis, gains.astype(np.float32), certain, goes_on
-        )
+        basis, present = _basis(self.levels, steps), channels["present"] > 0
+        return Positions(_features(channels), present, basis, gains.astype(np.float32), certain, goes_on)
 
 
 def offer_prices(list_price: Array, steps: int) -> Array:
@@ -104,11 +89,8 @@ def _features(channels: Array) -> Array:
         # To a hundredth, as `compact` shows it. The odd cents would only tell the products apart.
         return np.asarray((channels[name] / channels["list_price"]).round(2))
 
-    bid, bid_before, chances = (
-        share("bid"),
-        share("bid_before"),
-        np.minimum(channels["may_hear"], channels["turns_left"]),
-    )
+    bid, bid_before = share("bid"), share("bid_before")
+    chances = np.minimum(channels["may_hear"], channels["turns_left"])
     return np.concatenate(
         [
             ramps(bid, 0.1, 1.1, 20),
@@ -137,6 +119,5 @@ def _basis(levels: int, steps: int) -> Array:
     """An offer between levels counts as the higher, which a buyer whose limits lie on levels takes as often."""
     level = np.array([*(math.ceil(step * levels / steps) for step in range(steps, -1, -1)), 0, 0])
     coarse = ramps(levels - level, 0, levels, COARSE - 1) / 4
-    return np.concatenate([np.ones((steps + 3, 1), np.float32), coarse, ramps(levels - level, 0, levels, levels)], 1)[
-        None
-    ]
+    fine = ramps(levels - level, 0, levels, levels)
+    return np.concatenate([np.ones((steps + 3, 1), np.float32), coarse, fine], 1)[None]

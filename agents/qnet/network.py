@@ -1,4 +1,4 @@
-"""The network itself. It runs on numpy to play and on torch to learn, from the same few lines.
+"""The value network, its folder, and the player that it makes. It plays on numpy and learns on torch.
 
 One small MLP reads each channel, and the sum and the maximum over channels are fed back to each, so any number will
 do. For each move it gives the chance of closing a deal and the value of the game after a refusal:
@@ -6,14 +6,29 @@ do. For each move it gives the chance of closing a deal and the value of the gam
     Q = chance * gain + (1 - chance) * value after a refusal
 """
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+import zipfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from gymnasium.vector import VectorEnv
+from pydantic import BaseModel, Field, ValidationError
 from scipy.special import expit
 
-from haggler.agents.qnet.encoding import Array, Positions, Sizes
+from haggler.agents.advice import Advice
+from haggler.agents.manifest import Stage
+from haggler.agents.qnet.encoding import Array, DuelEncoder, Encoder, Positions, Sizes, TextEncoder
+from haggler.agents.qnet.market import MarketEncoder
+from haggler.configs.errors import InputError, describe
+from haggler.configs.saving import replacing, save_text
+from haggler.envs.duel.rules import DuelRules
+from haggler.envs.engine.core import AnyView, Rules
+from haggler.envs.market.rules import MarketRules
 
+MANIFEST_NAME, WEIGHTS_NAME = "qnet.json", "qnet.npz"
+MAX_LEVELS, MAX_WIDTH = 100, 1024
+PREFIX = "qnet:"
 Weights = Mapping[str, Any]  # numpy's arrays, or torch's tensors
 
 
@@ -25,15 +40,16 @@ class Outputs(NamedTuple):
     gains: Any  # as rewards
 
 
-def layer_shapes(sizes: Sizes, width: int) -> dict[str, tuple[int, int]]:
-    hidden = dict.fromkeys(("own", "sum", "max", "joint", "last"), (width, width))
-    heads = {"closing": (width, sizes.basis), "later": (width, sizes.coarse)}
-    return {
-        "input": (sizes.features, width),
-        **hidden,
-        **heads,
-        **({"scale": (width, sizes.coarse)} if sizes.scaled else {}),
-    }
+def weight_shapes(sizes: Sizes, width: int) -> dict[str, tuple[int, ...]]:
+    outputs = dict.fromkeys(("input", "own", "sum", "max", "joint", "last"), width)
+    outputs |= {"closing": sizes.basis, "later": sizes.coarse}
+    if sizes.scaled:
+        outputs["scale"] = sizes.coarse
+    shapes: dict[str, tuple[int, ...]] = {}
+    for name, size in outputs.items():
+        shapes[name] = (sizes.features if name == "input" else width, size)
+        shapes[f"{name}.bias"] = (size,)
+    return shapes
 
 
 def forward(weights: Weights, positions: Positions, library: Any = np) -> Outputs:
@@ -52,9 +68,9 @@ def forward(weights: Weights, positions: Positions, library: Any = np) -> Output
     others = layer("sum", own.sum(1)) / 3 + layer("max", library.amax(own, 1))
     hidden = relu(layer("joint", own) + others[:, None])
     hidden = hidden + relu(layer("last", hidden))
-    return Outputs(
-        by_move("closing"), by_move("later") / 4, gains * (1 + by_move("scale")) if "scale" in weights else gains
-    )
+    if "scale" in weights:
+        gains = gains * (1 + by_move("scale"))
+    return Outputs(by_move("closing"), by_move("later") / 4, gains)
 
 
 def move_values(outputs: Outputs, positions: Positions) -> Array:
@@ -62,3 +78,108 @@ def move_values(outputs: Outputs, positions: Positions) -> Array:
     chance = np.where(positions.certain, 1, expit(outputs.closing))
     values = chance * outputs.gains + (1 - chance) * outputs.later * positions.goes_on[..., None]
     return np.asarray(np.where(positions.gains < 0, positions.gains, values))
+
+
+class NetworkManifest(BaseModel):
+    format: Literal[1] = 1
+    levels: int = Field(ge=1, le=MAX_LEVELS)  # of its offers, in the market
+    width: int = Field(ge=1, le=MAX_WIDTH)
+    finished: bool
+    stage: Stage
+
+
+def network_folder(name: str) -> Path | None:
+    """The folder in a name such as qnet:DIR; None for any other player."""
+    return Path(name.removeprefix(PREFIX)).expanduser() if name.startswith(PREFIX) else None
+
+
+def read_network_manifest(folder: Path) -> NetworkManifest:
+    path = folder / MANIFEST_NAME
+    if not path.is_file():
+        raise InputError(f"{folder}: no value network here; make one with haggler train qnet --output_dir {folder}")
+    try:
+        return NetworkManifest.model_validate_json(path.read_bytes())
+    except ValidationError as error:
+        raise InputError(f"{path}: {describe(error)}") from None
+
+
+def read_weights(folder: Path, shapes: Mapping[str, tuple[int, ...]]) -> dict[str, Array]:
+    path = folder / WEIGHTS_NAME
+    try:
+        with path.open("rb") as file:
+            weights = {name: array.astype(np.float32) for name, array in dict(np.load(file)).items()}
+    except (OSError, ValueError, EOFError, TypeError, zipfile.BadZipFile):
+        raise InputError(f"{path}: missing or damaged; train the network again") from None
+    if {name: array.shape for name, array in weights.items()} != shapes:
+        raise InputError(f"{path}: these are not the weights that its manifest describes")
+    if not all(np.isfinite(array).all() for array in weights.values()):
+        raise InputError(f"{path}: some weights are not numbers; train the network again, with a lower learning_rate")
+    return weights
+
+
+def save_network(folder: Path, manifest: NetworkManifest, weights: Mapping[str, Array]) -> None:
+    """Each file is replaced whole, so that a crash leaves a network that plays."""
+    with replacing(folder / WEIGHTS_NAME) as draft, draft.open("wb") as file:
+        np.savez(file, **weights)  # type: ignore[arg-type]
+    save_text(folder / MANIFEST_NAME, manifest.model_dump_json(indent=1))
+
+
+def encoder_for(market: Rules, levels: int) -> Encoder:
+    if isinstance(market, MarketRules):
+        return MarketEncoder(levels)
+    if not (grammar := _moves(market)):
+        raise InputError(f"{market.name}: a value network needs the game's moves listed, in the compact dialect")
+    return DuelEncoder(market) if isinstance(market, DuelRules) else TextEncoder(grammar)
+
+
+class ValueNetwork:
+    """Plays the move of the highest value."""
+
+    def __init__(self, weights: Weights, trained_in: Rules, encoder: Encoder, name: str = "the value network") -> None:
+        self.weights, self.trained_in, self.encoder, self.name = weights, trained_in, encoder, name
+
+    @classmethod
+    def load(cls, folder: Path) -> "ValueNetwork":
+        manifest = read_network_manifest(folder)
+        market = manifest.stage.trained_on[0].market
+        encoder = encoder_for(market, manifest.levels)
+        return cls(
+            read_weights(folder, weight_shapes(encoder.sizes, manifest.width)), market, encoder, f"qnet:{folder}"
+        )
+
+    def check_fit(self, market: Rules) -> None:
+        """It plays any market of any size, but in another game only the deals that it was trained with."""
+        own = self.trained_in
+        if market.game != own.game or not (isinstance(market, MarketRules) or _moves(market) == _moves(own)):
+            raise InputError(f"{self.name} learned the moves of {own.name!r}, and {market.name!r} has others")
+
+    def act(self, views: Sequence[AnyView]) -> list[Any]:
+        values = self._values(self.encoder.encode(views))
+        channels, columns = np.divmod(values.reshape(len(views), -1).argmax(1), values.shape[2])
+        return [self.encoder.move(*choice) for choice in zip(views, channels.tolist(), columns.tolist(), strict=True)]
+
+    def reply_values(self, view: AnyView) -> Array:
+        """The estimated reward of each reply in the compact dialect's grammar."""
+        return self.encoder.by_reply(view, self._values(self.encoder.encode_replies([view]))[0]).astype(float)
+
+    def _values(self, positions: Positions) -> Array:
+        return move_values(forward(self.weights, positions), positions)
+
+
+def _moves(market: Rules) -> tuple[str, ...] | None:
+    return market.dialect_for("compact").grammar(market)
+
+
+class NetworkAdvice(Advice):
+    """The network's estimates, where the solver would give exact grades."""
+
+    def __init__(self, env: VectorEnv[Any, Any, Any], network: ValueNetwork) -> None:
+        super().__init__(env)
+        self.network = network
+
+    def _advice(self, view: AnyView) -> dict[str, Any]:
+        dialect = view.market.dialect_for()
+        if not dialect.grammar(view.market):
+            return {"best_reply": dialect.demonstrate(self.network.act([view])[0], view), "regrets": None}
+        values = self.network.reply_values(view)
+        return {"regrets": values.max() - values}

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from haggler.agents.manifest import MANIFEST_NAME, Stage, read_manifest, whole_checkpoints
-from haggler.agents.qnet.files import network_folder, read_network_manifest
+from haggler.agents.qnet.network import network_folder, read_network_manifest
 from haggler.agents.roster import NAMES, TOLD, Roster, is_api, model_folder, model_source, require_training_extra
 from haggler.agents.scaffold import without_scaffold
 from haggler.configs import user_code

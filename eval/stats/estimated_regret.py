@@ -4,8 +4,7 @@ from array import array
 from collections import defaultdict
 from typing import Any
 
-from haggler.agents.qnet.files import network_folder
-from haggler.agents.qnet.player import ValueNetwork
+from haggler.agents.qnet.network import ValueNetwork, network_folder
 from haggler.configs.errors import InputError
 from haggler.envs.engine.core import Record
 from haggler.eval.stats.intervals import flat, ratio

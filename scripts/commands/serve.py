@@ -9,7 +9,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from haggler.agents.manifest import MANIFEST_NAME, read_manifest
-from haggler.agents.qnet.files import network_folder, read_network_manifest
+from haggler.agents.qnet.network import network_folder, read_network_manifest
 from haggler.agents.roster import NAMES, NEED_THE_SOLVER, Roster, is_api, model_folder
 from haggler.agents.solver.induction import solve
 from haggler.configs.errors import InputError

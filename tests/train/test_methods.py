@@ -11,7 +11,7 @@ from transformers import AutoConfig
 from haggler import api
 from haggler.agents.local.vllm_engine import load_in_vllm
 from haggler.agents.manifest import read_manifest
-from haggler.agents.qnet.files import read_network_manifest
+from haggler.agents.qnet.network import read_network_manifest
 from haggler.configs.errors import InputError
 from haggler.envs.adapters.self_play import BothSeats
 from haggler.envs.adapters.vector import SeatVectorEnv

@@ -7,16 +7,15 @@ from typing import Any
 from gymnasium.vector import VectorEnv
 
 from haggler.agents.advice import ScriptAdvice
-from haggler.agents.qnet.files import network_folder
-from haggler.agents.qnet.player import NetworkAdvice, ValueNetwork
+from haggler.agents.qnet.network import NetworkAdvice, ValueNetwork, network_folder
 from haggler.agents.solver.grading import SolverGrades
 from haggler.agents.solver.induction import solve
 from haggler.envs.catalog.products import Product
 from haggler.envs.engine.mix import Mix
 from haggler.envs.market.rules import MarketRules
+from haggler.train.critic.training import train_network
 from haggler.train.prepare.recipe import QnetRecipe, Recipe
 from haggler.train.prepare.settings import layered_settings
-from haggler.train.values.training import train_network
 
 CRITIC_FOLDER = "critic"
 STEPS_PER_STEP = 20  # at most, unless critic_config says otherwise, so that a trial run does not wait for its critic

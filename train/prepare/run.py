@@ -29,7 +29,7 @@ from haggler.agents.local.model_files import (
 from haggler.agents.local.player import MAX_REPLY_TOKENS
 from haggler.agents.local.sampler import ReplyWriter, Sampler
 from haggler.agents.manifest import Exposure, Stage, read_manifest
-from haggler.agents.qnet.files import network_folder, read_network_manifest
+from haggler.agents.qnet.network import network_folder, read_network_manifest
 from haggler.agents.roster import Roster
 from haggler.configs import user_code
 from haggler.configs.errors import InputError

@@ -5,14 +5,13 @@ import sys
 
 import numpy as np
 import pytest
-from games import AUCTION, LAMP, game_after, haggler, offer
+from games import AUCTION, LAMP, ROOT, game_after, haggler, offer
 
 from haggler import api
-from haggler.agents.qnet.files import read_network_manifest, read_weights
-from haggler.agents.qnet.player import ValueNetwork
+from haggler.agents.qnet.network import ValueNetwork, read_network_manifest
 from haggler.configs.errors import InputError
 from haggler.envs.market.scenario import BuyerType
-from haggler.train.values import training
+from haggler.train.critic import training
 
 SMALL = {"buyers": 2, "turns": 4}
 
@@ -89,7 +88,7 @@ def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
         run("broken")
     with pytest.raises(InputError, match="another market, catalogue, seed or width"):
         run("broken", resume_from_checkpoint=True, seed=1)
-    np.testing.assert_equal(read_weights(run("broken", resume_from_checkpoint=True).folder), read_weights(whole.folder))
+    np.testing.assert_equal(weights_of(run("broken", resume_from_checkpoint=True)), weights_of(whole))
 
 
 def test_a_network_that_cannot_play_is_refused_plainly(network, tmp_path):
@@ -110,3 +109,60 @@ def test_language_model_buyers_cannot_be_simulated(tmp_path):
     result = haggler("train", "qnet", "--market", "worded", "--output_dir", tmp_path)
     assert result.returncode == 2
     assert "cannot be simulated" in result.stderr and "Traceback" not in result.stderr
+
+
+def weights_of(result):
+    return ValueNetwork.load(result.folder).weights
+
+
+def test_a_network_of_format_1_gives_the_released_moves_and_values():
+    """The stored network is four units wide, and took five steps."""
+    stored = ROOT / "tests/formats/qnet-1"
+    released, records = json.loads((stored / "played.json").read_text()), api.play(f"qnet:{stored}", episodes=4)
+    moves = [[[move.kind, move.buyer, move.price] for move, _ in record.exchanges] for record in records]
+    values = [ValueNetwork.load(stored).reply_values(view)[::25] for view in records[0].views()]
+    assert moves == released["moves"]
+    np.testing.assert_allclose(values, released["values"], atol=1e-4)
+
+
+@pytest.mark.parametrize(("bias", "message"), [(None, "not the weights"), (np.full(32, np.nan), "not numbers")])
+def test_weights_that_are_incomplete_or_not_numbers_never_play(network, tmp_path, bias, message):
+    copy, weights = shutil.copytree(network.folder, tmp_path / "copy"), weights_of(network) | {"own.bias": bias}
+    np.savez(copy / "qnet.npz", **{name: array for name, array in weights.items() if array is not None})
+    with pytest.raises(InputError, match=message):
+        api.play(f"qnet:{copy}")
+
+
+def tiny_run(folder, **keys):
+    return api.train("qnet", output_dir=folder, games=8, width=8, **keys)
+
+
+def test_a_run_that_diverges_fails_and_leaves_no_network(tmp_path):
+    with pytest.raises(InputError, match="diverged"):
+        tiny_run(tmp_path, max_steps=12, learning_rate=1e6)
+    assert not (tmp_path / "qnet.npz").exists()
+
+
+def test_a_finished_network_trains_on_when_given_more_steps(tmp_path, capsys):
+    before = weights_of(tiny_run(tmp_path, max_steps=3))
+    np.testing.assert_equal(weights_of(tiny_run(tmp_path, max_steps=3, resume_from_checkpoint=True)), before)
+    assert "already finished" in capsys.readouterr().err
+    after = weights_of(tiny_run(tmp_path, max_steps=6, resume_from_checkpoint=True))
+    assert read_network_manifest(tmp_path).stage.steps == 6
+    assert not np.array_equal(after["closing"], before["closing"])
+
+
+def test_a_full_disk_is_reported_as_one(tmp_path):
+    (tmp_path / "optimizer.pt").symlink_to("/dev/full")
+    with pytest.raises(OSError, match="No space left"):
+        tiny_run(tmp_path, max_steps=1)
+
+
+def test_a_cut_optimizer_file_loses_no_weights(tmp_path, capsys):
+    tiny_run(tmp_path, max_steps=3)
+    manifest = json.loads((tmp_path / "qnet.json").read_text())
+    (tmp_path / "qnet.json").write_text(json.dumps(manifest | {"finished": False}))
+    (tmp_path / "optimizer.pt").write_bytes(b"PK\x03\x04")
+    tiny_run(tmp_path, max_steps=4, resume_from_checkpoint=True)
+    assert "new optimizer" in capsys.readouterr().err
+    assert [point["step"] for point in read_network_manifest(tmp_path).stage.curve] == [3, 4]

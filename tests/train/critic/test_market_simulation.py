@@ -7,8 +7,7 @@ from games import FEW
 from haggler.agents.qnet.market import MarketEncoder
 from haggler.envs.engine.mix import load_mix
 from haggler.envs.engine.turns import take_turns
-from haggler.train.values.market_simulation import MarketSimulation
-from haggler.train.values.simulation import EngineSimulation
+from haggler.train.critic.simulation import EngineSimulation, MarketSimulation
 
 MIXES = {"varied": "varied", "others": ["bands", "buyer", {"discount": 0.9, "price_steps": 7}]}
 MIXES["logged"] = [{"buyers": 2, "price_steps": 100, "population": {"logged": [[60, 75, 70, 90], [98], [3, 50]]}}]
