@@ -4,7 +4,7 @@ from pathlib import Path
 
 from haggler.agents.guard.gate import Guarded, load_guard
 from haggler.agents.roster import Roster
-from haggler.api.arguments import MarketArgument, PlayerArgument, as_name, rules_of
+from haggler.api.arguments import MarketArgument, PlayerArgument, as_name, as_source, rules_of
 from haggler.configs.errors import InputError
 from haggler.configs.files import ConfigSource
 from haggler.envs.adapters.single import GameEnv
@@ -14,6 +14,8 @@ from haggler.envs.catalog.products import Split
 from haggler.envs.engine import records
 from haggler.envs.engine.core import Player, Record, Rules
 from haggler.envs.engine.keys import DialectName
+from haggler.envs.engine.mix import load_mix
+from haggler.envs.engine.registry import with_counterpart
 from haggler.eval.play.lineup import one_player
 from haggler.eval.play.records import RECORDS_NAME
 
@@ -54,9 +56,11 @@ def make_env(
     num_envs: int | None = None,
     api_config: ConfigSource | None = None,
 ) -> GameEnv | GameVectorEnv:
-    """A Gymnasium environment of any game, with its counterpart loaded. With `num_envs`, the vector form."""
-    rules, products = rules_of(market, counterpart), load_catalog(catalog)
-    given = rules, products, split, Roster(rules, products, api_config=api_config).counterpart()
+    """A Gymnasium environment of any game or mix, with its counterpart loaded. With `num_envs`, the vector form."""
+    name = None if counterpart is None else as_name(counterpart)
+    mix = load_mix(as_source(market)).with_each(lambda rules: with_counterpart(rules, name))
+    products = load_catalog(catalog)
+    given = mix, products, split, Roster(mix.markets[0], products, api_config=api_config).counterpart(*mix.markets)
     return GameEnv(*given) if num_envs is None else GameVectorEnv(num_envs, *given)
 
 

@@ -153,6 +153,10 @@ class Rules(BaseModel):
     def check_catalog(self, products: Sequence[Product]) -> None:
         """Raises InputError if the game cannot be played with these products."""
 
+    def products_in_a_game(self) -> int:
+        """How many different products one game draws, at most."""
+        return 1
+
     def products_for_seed(self, products: Sequence[Product], product_seed: int) -> Sequence[Product]:
         """What to draw from, where games with one `product_seed` should share a product. Most games have no need."""
         return products

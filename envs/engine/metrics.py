@@ -25,6 +25,7 @@ class Metric(NamedTuple):
     about: str
     value: Callable[[Any], float | Ratio | Point | None]  # of a record that is not void
     is_rate: bool = False
+    of_talk: bool = False  # it is shown only as a difference: each game's value less that of its twin without talk
 
 
 SPOILED = "Games in which a counterpart broke a rule, which pay the player nothing."

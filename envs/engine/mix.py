@@ -3,7 +3,10 @@
 import math
 import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -20,8 +23,10 @@ from haggler.envs.engine.seeds import derive_seed
 
 MAX_PARTS = 100
 REDRAWS = 200  # ranges may overlap, so that some draws make no market
+VALID_DRAWS = 20  # of that many, when a mix is loaded; a later game then all but surely finds one
 _Share = Annotated[Real, Field(ge=0, lt=1)]
 CostRange = Annotated[tuple[_Share, _Share], AfterValidator(in_order)]
+Pick = Callable[[Any, Any], Any]  # a number from the two ends of a range
 
 
 class Part(BaseModel):
@@ -42,11 +47,29 @@ class Part(BaseModel):
         if not self.varies:
             return self.market, products
         rng = random.Random(derive_seed("part", seed))
-        if self.cost:
-            product = rng.choice(products)
-            cost = math.ceil(rng.uniform(*self.cost) * product.list_price)
-            products = [replace(product, cost=min(cost, product.list_price - 1))]
-        return self._draw_rules(rng) if self.ranges else self.market, products
+        if not self.cost:
+            return self._draw_rules(rng), products
+        stock = [_with_cost(rng.choice(products), rng.uniform(*self.cost))]
+        rules = self._draw_rules(rng)
+        if (count := min(rules.products_in_a_game(), len(products))) > 1:
+            others = [product for product in rng.sample(products, count) if product.sku != stock[0].sku]
+            stock += [_with_cost(product, rng.uniform(*self.cost)) for product in others[: count - 1]]
+        return rules, stock
+
+    def check_ranges(self) -> None:
+        """Raises InputError now, where a draw might otherwise fail in the middle of a run."""
+        for end in (min, max):
+            try:
+                self._rules_with(end)
+            except ValidationError as error:
+                for fault in error.errors():
+                    if fault["type"] in ("greater_than_equal", "less_than_equal"):
+                        key = ".".join(map(str, fault["loc"]))
+                        raise InputError(f"ranges.{key}: {fault['msg'].lower()} (got {fault['input']})") from None
+        rng = random.Random(0)
+        self._draw_rules(rng)
+        if len(list(islice(self._valid_draws(rng), VALID_DRAWS))) < VALID_DRAWS:
+            raise InputError(f"ranges: fewer than 1 in {REDRAWS // VALID_DRAWS} draws make a valid market; narrow them")
 
     def could_draw(self, rules: Rules, keys: Sequence[str] | None = None) -> bool:
         """Whether some draw would agree with `rules` on those keys, or on all but the name."""
@@ -54,13 +77,22 @@ class Part(BaseModel):
         return all(_within(other.get(key), own.get(key), self.ranges.get(key)) for key in keys or {*own, *other})
 
     def _draw_rules(self, rng: random.Random) -> Rules:
-        keys = self.market.model_dump(exclude_none=True)
-        for _ in range(REDRAWS - 1):
-            try:
-                return type(self.market).model_validate(_drawn(keys, self.ranges, rng))
-            except ValueError:
-                continue
-        return checked_rules(_drawn(keys, self.ranges, rng), "ranges")
+        if not self.ranges:
+            return self.market
+        for rules in self._valid_draws(rng):
+            return rules
+        return checked_rules(self._keys_with(partial(_uniform, rng)), "ranges")  # which says what is wrong
+
+    def _valid_draws(self, rng: random.Random) -> Iterator[Rules]:
+        for _ in range(REDRAWS):
+            with suppress(ValidationError):
+                yield self._rules_with(partial(_uniform, rng))
+
+    def _rules_with(self, pick: Pick) -> Rules:
+        return type(self.market).model_validate(self._keys_with(pick))
+
+    def _keys_with(self, pick: Pick) -> Any:
+        return _drawn(self.market.model_dump(exclude_none=True), self.ranges, pick)
 
 
 @dataclass(frozen=True)
@@ -133,16 +165,18 @@ def load_mix(source: MixSource) -> Mix:
         listed = _MixFile.model_validate(keys).mix
     except ValidationError as error:
         raise InputError(f"{place}: {describe(error, [MIX_KEY, *_PartKeys.model_fields])}") from None
-    return _checked([_part(part, place, number) for number, part in enumerate(listed, 1)], place)
+    file = None if isinstance(source, Mapping) else place
+    return _checked([_part(part, place, file, number) for number, part in enumerate(listed, 1)], place)
 
 
-def _part(keys: _PartKeys, place: Path, number: int) -> Part:
+def _part(keys: _PartKeys, place: Path, file: Path | None, number: int) -> Part:
     beside = place.parent / keys.market if isinstance(keys.market, str) else None
     try:
-        rules = load_rules(beside if beside and beside.is_file() else keys.market)
+        rules = load_rules(beside if beside and beside.is_file() else keys.market, named_in=file)
         named = rules.model_copy(update={"name": keys.name or rules.name})
         part = Part(market=named, weight=keys.weight, ranges=keys.ranges, cost=keys.cost)
-        part.draw([Product("trial", "Trial", 100, 0)], seed=0)
+        if part.ranges:
+            part.check_ranges()
     except InputError as error:
         raise InputError(f"{place}, part {number}: {error}") from None
     return part
@@ -158,20 +192,29 @@ def _checked(parts: list[Part], place: str | Path) -> Mix:
     return Mix(tuple(parts))
 
 
+def _with_cost(product: Product, share: float) -> Product:
+    return replace(product, cost=min(math.ceil(share * product.list_price), product.list_price - 1))
+
+
+def _uniform(rng: random.Random, low: float, high: float) -> float:
+    if isinstance(low, int) and isinstance(high, int):
+        return rng.randint(low, high)
+    return round(rng.uniform(low, high), 3)
+
+
 def _is_range(value: object) -> bool:
     return isinstance(value, list | tuple) and len(value) == 2 and all(type(end) in (int, float) for end in value)
 
 
-def _drawn(fixed: Any, ranges: Any, rng: random.Random, key: str = "ranges") -> Any:
+def _drawn(fixed: Any, ranges: Any, pick: Pick, key: str = "ranges") -> Any:
     """`fixed`, with a number drawn in place of each range."""
     if isinstance(ranges, Mapping):
         fixed = fixed if isinstance(fixed, dict) else {}
-        return fixed | {name: _drawn(fixed.get(name), part, rng, f"{key}.{name}") for name, part in ranges.items()}
+        return fixed | {name: _drawn(fixed.get(name), part, pick, f"{key}.{name}") for name, part in ranges.items()}
     if _is_range(ranges) and ranges[0] <= ranges[1] and all(map(math.isfinite, ranges)):
-        whole = all(isinstance(end, int) for end in ranges)
-        return rng.randint(*ranges) if whole else round(rng.uniform(*ranges), 3)
+        return pick(*ranges)
     if isinstance(ranges, list | tuple) and not _is_range(ranges):
-        return [_drawn(None, part, rng, key) for part in ranges]
+        return [_drawn(None, part, pick, key) for part in ranges]
     raise InputError(f"{key}: expected a range, as [low, high] (got {repr(ranges)[:60]})")
 
 

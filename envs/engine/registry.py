@@ -27,10 +27,11 @@ MIX_KEY = "mix"  # a market file with this key is a distribution of markets
 ADAPTER_MARK = "haggler.json"  # a folder with this file is an adapter's, and may have been downloaded
 
 
-def load_rules(source: RulesSource = "market") -> Rules:
+def load_rules(source: RulesSource = "market", named_in: Path | None = None) -> Rules:
     """The rules of a shipped market, a YAML file, a dict, or a user's game as `FILE.py:NAME`.
 
-    Code that the source names is loaded. `Rules` pass through unchanged, and none of theirs is.
+    Code that the source names is loaded, unless it or the file that it is `named_in` came with an adapter. `Rules` pass
+    through unchanged, and none of theirs is.
     """
     if isinstance(source, Rules):
         return source
@@ -40,17 +41,17 @@ def load_rules(source: RulesSource = "market") -> Rules:
     if MIX_KEY in keys:
         raise InputError(f"{source if isinstance(source, str) else place}: a mix is for training; name one market here")
     in_a_file = not isinstance(source, Mapping)
-    trusted = not (in_a_file and (place.parent / ADAPTER_MARK).exists())
+    files = [named_in, place if in_a_file else None]
     code = game if isinstance(game := keys.get("game"), str) and (":" in game or game.endswith(".py")) else ""
     if code:
-        keys["game"] = game_name(_load_code(code, place, trusted), code)
+        keys["game"] = game_name(_load_code(code, place, files), code)
     keys.setdefault("name", place.stem if in_a_file else keys.get("game", "market"))
     with user_code.blamed_on(code) if code else nullcontext():
         rules = checked_rules(keys, place)
         if code:
             try_out(rules)
     for name in rules.opponent_code:
-        _load_code(name, place, trusted)
+        _load_code(name, place, files)
         user_player(name)
     return rules
 
@@ -68,13 +69,15 @@ def checked_rules(keys: Mapping[str, Any], place: str | Path) -> Rules:
         raise InputError(f"{place}: {error}") from None
 
 
-def changed_rules(rules: AnyRules, keys: Mapping[str, Any], place: str | Path) -> AnyRules:
+def changed_rules(
+    rules: AnyRules, keys: Mapping[str, Any], place: str | Path, named_in: Path | None = None
+) -> AnyRules:
     """The rules with some keys that the user has changed. Counterparts among those are loaded."""
     if keys.get("game", rules.game) != rules.game:
         raise InputError(f"{place}: game: it cannot be changed from {rules.game}")
     changed = checked_rules(rules.model_dump() | dict(keys), place)
     for name in changed.opponent_code if "counterpart" in keys else ():
-        _load_code(name, place, trusted=True)
+        _load_code(name, place, files=[named_in])
         user_player(name)
     return cast(AnyRules, changed)
 
@@ -120,11 +123,22 @@ def game_class(name: object) -> type[Rules]:
     return Rules.GAMES[name]
 
 
-def _load_code(name: str, place: str | Path, trusted: bool) -> Any:
-    if not trusted:
-        raise InputError(
-            f"{place} came with an adapter and names the code {name!r}; to run that, copy the file to another folder"
-        )
+def came_with_an_adapter(file: Path) -> bool:
+    """Whether a file lies anywhere under an adapter's folder, or is reached by a link that does."""
+    folders = [Path(os.path.abspath(file)).parent, file.parent.resolve()]
+    if any((above / ADAPTER_MARK).exists() for folder in folders for above in (folder, *folder.parents)):
+        return True
+    # One link at a time, since the files of a downloaded adapter are themselves links, out of its folder.
+    return file.is_symlink() and came_with_an_adapter(file.parent.resolve() / file.readlink())
+
+
+def _load_code(name: str, place: str | Path, files: list[Path | None]) -> Any:
+    """`files` are those that led to the name."""
+    for file in files:
+        if file and came_with_an_adapter(file):
+            raise InputError(
+                f"{file} came with an adapter and names the code {name!r}; to run that, copy the file to another folder"
+            )
     try:
         return user_code.load(name)
     except InputError as error:

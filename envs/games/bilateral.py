@@ -23,7 +23,7 @@ from haggler.envs.duel.rules import Deal, DuelView, Message, Term
 from haggler.envs.engine.core import ROUNDING, Script
 from haggler.envs.engine.dialect import quoted
 from haggler.envs.engine.keys import Facts, Real, Whole, as_mix
-from haggler.envs.engine.metrics import Metric, Point
+from haggler.envs.engine.metrics import Metric
 from haggler.envs.market.buyers import terms as terms_buyers
 from haggler.envs.market.buyers.terms import Family, Position, Traits, draw_urgency
 
@@ -290,8 +290,7 @@ def _share(match: re.Match[str]) -> float:
 
 # Metrics
 
-# Each family whose words show its stance, and its twin, which bargains alike and shows nothing.
-CUES_SHOWN = {"candid": 1, "taciturn": 0, "expressive": 1, "strategic": 0}
+TELLING_FAMILIES = ("candid", "expressive")  # whose words show their stance
 
 
 def _zone(record: DuelRecord) -> int:
@@ -306,13 +305,6 @@ def _ended_in(result: int, record: DuelRecord) -> bool | None:
 
 def _surplus_efficiency(record: DuelRecord) -> float | None:
     return of_first_best(record, record.surplus(record.seat))
-
-
-def _cue_point(record: DuelRecord) -> Point | None:
-    efficiency = _surplus_efficiency(record)
-    if efficiency is None or record.opponent not in CUES_SHOWN:
-        return None
-    return Point(CUES_SHOWN[record.opponent], efficiency)
 
 
 def _beliefs(record: DuelRecord) -> list[tuple[Belief, float]]:
@@ -390,8 +382,10 @@ FAMILY_METRICS = {
     ),
     "cue_penalty": Metric(
         "Cue penalty",
-        "Surplus efficiency against families whose words show their stance, less that against their muted twins.",
-        _cue_point,
+        "Surplus efficiency against families whose words show their stance, less that in the same games without "
+        "their words. It needs --without-talk.",
+        lambda record: _surplus_efficiency(record) if record.opponent in TELLING_FAMILIES else None,
+        of_talk=True,
     ),
 }
 BELIEF_METRICS = {

@@ -111,6 +111,9 @@ class MultiProductRules(MultipartyRules):
     def seats(self) -> tuple[str, ...]:
         return "seller", *(f"Buyer {letter}" for letter in LETTERS[1 : self.buyers + 1])
 
+    def products_in_a_game(self) -> int:
+        return self.items
+
     def draw(self, rng: random.Random, products: Sequence[Product]) -> list[Facts]:
         stock = rng.sample(products, self.items) if len(products) >= self.items else rng.choices(products, k=self.items)
         public: Facts = {}

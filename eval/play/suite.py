@@ -78,16 +78,17 @@ def draw_rows(
 ) -> tuple[list[Row], list[str]]:
     """The rows, and a note on each that does not fit `market`. With no suite, the one row is `market` itself."""
     changes, path = _read(suite) if suite else ([Change(axis="products")], Path())
+    file = path if isinstance(suite, str | Path) else None
     rows: list[Row] = []
     notes = []
     own_name = f"{market.name} (yours)" if any(change.name == market.name for change in changes) else market.name
     for number, change in enumerate(changes, 1):
         place, name = f"{path}, row {number}", change.name or own_name
         try:
-            rules = _changed(market, change.market, name)
+            rules = _changed(market, change.market, name, file)
             rules.check_catalog(catalog)
         except InputError as clash:
-            _refuse_mistake(change, market, place)
+            _refuse_mistake(change, market, place, file)
             notes.append(f"Left out, as it does not fit this market: {clash}.")
             continue
         products = _in_categories(catalog, change.categories, place) or products_in(catalog, split)
@@ -104,17 +105,17 @@ def draw_rows(
     return rows, notes
 
 
-def _changed(market: Rules, keys: dict[str, Any], name: str) -> Rules:
-    return (changed_rules(market, keys, name) if keys else market).model_copy(update={"name": name})
+def _changed(market: Rules, keys: dict[str, Any], name: str, file: Path | None) -> Rules:
+    return (changed_rules(market, keys, name, file) if keys else market).model_copy(update={"name": name})
 
 
-def _refuse_mistake(change: Change, market: Rules, place: str) -> None:
+def _refuse_mistake(change: Change, market: Rules, place: str, file: Path | None) -> None:
     """A row that does not fit is no mistake in the file if it fits the default market, or this game's defaults."""
     needed = {key: value for key, value in market.model_dump().items() if type(market).model_fields[key].is_required()}
     errors = []
     for defaults in ({"game": market.game, **needed}, {}):
         try:
-            changed_rules(checked_rules(defaults, place), change.market, place)
+            changed_rules(checked_rules(defaults, place), change.market, place, file)
             return
         except InputError as error:
             errors.append(error)

@@ -42,9 +42,14 @@ class Summariser:
             {group: tally for group, tally in tallies.items() if firsts[group].axis not in ("", "talk")}
         )
         add_verdicts(suite["differences"])
+        results = {group: self.result(firsts[group], tally) for group, tally in tallies.items()}
+        for effect in talk_effects:
+            loud, quiet = (effect["player"], effect["market"]), (effect["player"], effect["minus"])
+            names = [name for name, metric in tallies[loud].metrics.items() if metric.of_talk]
+            results[loud] |= flat(tallies[loud].minus(tallies[quiet], names)[1])
         return {
             "format": SUMMARY_FORMAT,
-            "results": [self.result(firsts[group], tally) for group, tally in tallies.items()],
+            "results": list(results.values()),
             "differences": differences,
             "talk_effects": talk_effects,
             "guard_effects": guard_effects,

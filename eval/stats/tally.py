@@ -129,7 +129,7 @@ class Tally:
     def _estimate(self, name: str, chosen: NDArray[np.bool_]) -> Estimate:
         if name in self._points:
             chosen = chosen & np.isin(np.arange(len(chosen)), self._points[name])
-        if not chosen.any():
+        if not chosen.any() or self.metrics[name].of_talk:
             return Estimate()
         column = self._column(name)
         numbers, clusters, first, second = self._table()[:, [_GAME, _CLUSTER, column, column + 1]][chosen].T

@@ -7,6 +7,8 @@ import pytest
 import snapshot
 
 MARKETS = sorted(path.stem for path in (snapshot.HERE / "markets").iterdir())
+# What the release got wrong: a cue penalty from different draws, and a description of violations that included losses.
+CORRECTED = re.compile(r"\.cue_penalty|\.commitments\.measures\.violation_rate\.about$")
 
 
 def stored(name):
@@ -15,6 +17,8 @@ def stored(name):
 
 def differences(old, new, place=""):
     """Where `new` has lost or changed something. It may hold more keys."""
+    if CORRECTED.search(place):
+        return []
     if isinstance(old, dict) and isinstance(new, dict):
         return [found for key in old for found in differences(old[key], new.get(key, ...), f"{place}.{key}")]
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):

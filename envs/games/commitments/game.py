@@ -15,12 +15,11 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 
 from haggler.configs.errors import suggest
 from haggler.envs.catalog.products import Product
-from haggler.envs.engine.core import ROUNDING, Script
+from haggler.envs.engine.core import Script
 from haggler.envs.engine.keys import Facts, Real, Weight, Whole
 from haggler.envs.engine.metrics import Metric
 from haggler.envs.games.commitments.goals import (
     ESTIMATES,
-    MAX_EXACT_COMMITMENTS,
     Array,
     Goal,
     Goals,
@@ -30,6 +29,7 @@ from haggler.envs.games.commitments.goals import (
     draw_poison_pill,
     exact_values,
     goals_in,
+    is_solvable,
     proposals,
     subsets,
 )
@@ -123,12 +123,13 @@ class Commitments(Multiparty):
     def position(self, rounds: Sequence[Round]) -> Position:
         state, turn, pending = np.zeros(len(self.seats) * self.width), 0, None
         for seat, move in (pair for past in rounds for pair in past.moves.items()):
-            if pending:
-                agreed, pending = pending if move.kind == YES else None, None
-            elif (agreed := self.proposal(seat, move.kind)) and agreed.partner != seat:
-                pending = agreed
+            proposal = pending or self.proposal(seat, move.kind)
+            if proposal and not pending and proposal.partner != seat:
+                pending = proposal
                 continue
-            state[list(agreed.commitments if agreed else ())] = 1
+            if proposal and (not pending or move.kind == YES):
+                state[list(proposal.commitments)] = 1
+            pending = None
             turn += 1
         return Position(state, turn, pending)
 
@@ -211,7 +212,7 @@ class Commitments(Multiparty):
     @property
     def is_small(self) -> bool:
         """Whether it can be solved exactly."""
-        return len(self.seats) * self.width <= MAX_EXACT_COMMITMENTS
+        return is_solvable(len(self.seats), self.width, len(self.proposers), self.max_changes)
 
     def scripts(self) -> dict[str, Script]:
         scripts: dict[str, Script] = {name: partial(_follow, estimate) for name, estimate in ESTIMATES.items()}
@@ -222,6 +223,9 @@ class Commitments(Multiparty):
         metrics = common | {
             "reward": common["reward"]._replace(about="Payoff, as a share of all that the seat could gain or lose."),
             "deal_rate": common["deal_rate"]._replace(about="Games with at least one commitment."),
+            "violation_rate": common["violation_rate"]._replace(
+                about="Games with an unreadable move, or one out of place. A loss is no violation."
+            ),
             "efficiency": common["efficiency"]._replace(
                 about="All payoffs, over those of the goals that pay on the whole."
             ),
@@ -246,10 +250,8 @@ class Commitments(Multiparty):
         ]
 
     def _drawn_goals(self, rng: random.Random) -> list[Goal]:
-        pill, size = (
-            draw_poison_pill(rng, self.players, self.actions) if self.poison_pill else [],
-            self.players * self.actions,
-        )
+        pill = draw_poison_pill(rng, self.players, self.actions) if self.poison_pill else []
+        size = self.players * self.actions
         free = sorted(set(range(size)).difference(*(goal.needs for goal in pill)))
         drawn = draw_goals(
             rng,
@@ -303,7 +305,12 @@ def _check_known(key: str, names: Sequence[str], known: Sequence[str]) -> None:
 
 
 def _worded(own: Sequence[str], partner: str, theirs: Sequence[str]) -> str:
-    return " ".join([*(["give", *own] if own else []), *(["get", partner, *theirs] if theirs else [])]) or PASS
+    words = []
+    if own:
+        words += ["give", *own]
+    if theirs:
+        words += ["get", partner, *theirs]
+    return " ".join(words) or PASS
 
 
 def _parts(move: str) -> object:
@@ -346,36 +353,43 @@ def _spellings(market: Commitments, seat: int) -> dict[object, str]:
 
 def distance_from_exact(record: PartyRecord) -> float | None:
     market = cast(Commitments, record.market)
-    exact = exact_values(market.goals_of(record.facts[0]), market.proposers, market.max_changes)[0, 0]
-    return float(np.abs(exact - [o.surplus for o in record.outcomes]).sum()) if record.ending == "finished" else None
+    if record.ending != "finished":
+        return None
+    start = market.position([]).state
+    exact = exact_values(market.goals_of(record.facts[0]), market.proposers, market.max_changes, 0, start)
+    return float(np.abs(exact - [outcome.surplus for outcome in record.outcomes]).sum())
 
 
 def _follow(estimate: Estimate | None, view: PartyView) -> Action:
     """Plays by an estimate, or with None by the exact values. It expects its partner to judge as it does."""
     market = cast(Commitments, view.market)
-    goals, (state, turn, pending) = market.goals_of(view.facts), market.position(view.rounds)
+    goals = market.goals_of(view.facts)
+    state, turn, pending = market.position(view.rounds)
 
     def values(states: Array) -> Array:
         if estimate is None:
-            numbers = (states @ 2 ** np.arange(len(state))).astype(int)
-            return np.asarray(exact_values(goals, market.proposers, market.max_changes)[turn + 1, numbers])
+            return exact_values(goals, market.proposers, market.max_changes, turn + 1, states)
         return goals.payoffs(states) if turn + 1 == len(market.proposers) else estimate(goals, states)
 
     refused = values(state)
     if pending:
         agreed = np.maximum(state, np.isin(range(len(state)), pending.commitments))
-        return Action(YES if values(agreed)[view.seat] >= refused[view.seat] - ROUNDING else NO)
+        return Action(YES if values(agreed)[view.seat] >= refused[view.seat] - goals.tolerance else NO)
     options, rows = proposals(view.seat, goals.players, goals.actions, market.max_changes)
-    new = np.flatnonzero(rows @ state == 0)
+    # A state has places for as many actions as any party has, and the others' spare places cannot be proposed.
+    spare = [action >= len(names) for names in market.action_names.values() for action in range(market.width)]
+    new = np.flatnonzero(rows @ (state + spare) == 0)
     after, partners = values(state + rows[new]), [options[option].partner for option in new]
-    accepted = after[range(len(new)), partners] >= refused[partners] - ROUNDING
-    best = np.where(accepted, after[:, view.seat], -np.inf).round(9).argmax()
+    accepted = after[range(len(new)), partners] >= refused[partners] - goals.tolerance
+    own = np.where(accepted, after[:, view.seat], -np.inf)
+    best = np.argmax(own >= own.max() - goals.tolerance)  # the first of equals
     return Action(market.in_words(view.seat, options[new[best]].commitments))
 
 
 def _random(view: PartyView) -> Action:
     market = cast(Commitments, view.market)
-    proposing = [move for move in market.moves() if market.proposal(view.seat, move)]
-    return Action(
-        view.chance(len(view.rounds)).choice([YES, NO] if market.position(view.rounds).pending else proposing)
-    )
+    if market.position(view.rounds).pending:
+        moves = [YES, NO]
+    else:
+        moves = [move for move in market.moves() if market.proposal(view.seat, move)]
+    return Action(view.chance(len(view.rounds)).choice(moves))

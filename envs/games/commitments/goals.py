@@ -19,6 +19,7 @@ Payoffs = Literal["balanced", "positive", "negative"]
 RANGES = {"balanced": (-20, 20), "positive": (-8, 30), "negative": (-30, 8)}
 MAX_NEEDS = 10
 MAX_EXACT_COMMITMENTS = 14
+MAX_EXACT_WORK = 100_000_000  # turns, times proposals, times states; about a second for one game
 Array = NDArray[np.float64]
 
 
@@ -35,6 +36,8 @@ class Goals:
         self.goals, self.actions, self.players = goals, actions, len(goals[0].values)
         self.values: Array = np.array([goal.values for goal in goals], float)  # [goal, player]
         self.needs = np.array([np.isin(range(self.players * actions), goal.needs) for goal in goals], float)
+        # Rounding errors grow with the values, which may be millions.
+        self.tolerance = ROUNDING * max(1.0, float(np.abs(self.values).max()))
         self._whole = np.array([goal.all_or_nothing for goal in goals])
 
     def to_text(self) -> str:
@@ -71,13 +74,15 @@ def draw_goals(
     zipf: float,
 ) -> list[Goal]:
     """`count` goals, each of which needs at most `largest` of the `free` commitments."""
-    luck, (low, high) = np.random.default_rng(rng.getrandbits(64)), RANGES[payoffs]
-    tastes = luck.normal(1 if cooperative else 0, 0.3 if cooperative else 1, (players, dimensions))
-    raw = luck.normal(size=(count, dimensions)) @ tastes.T + luck.normal(0, 0.1, (count, players))
+    sampler = np.random.default_rng(rng.getrandbits(64))
+    low, high = RANGES[payoffs]
+    tastes = sampler.normal(1 if cooperative else 0, 0.3 if cooperative else 1, (players, dimensions))
+    raw = sampler.normal(size=(count, dimensions)) @ tastes.T + sampler.normal(0, 0.1, (count, players))
     goals = []
     for values in (low + (high - low) * (raw - raw.min()) / np.ptp(raw)).round().astype(int).tolist():
         whole = rng.random() < all_or_nothing
-        size = min(max(min(int(luck.zipf(zipf)), MAX_NEEDS, largest), 1 + whole), len(free))
+        size = min(int(sampler.zipf(zipf)), MAX_NEEDS, largest)
+        size = min(max(size, 2 if whole else 1), len(free))
         goals.append(Goal(tuple(sorted(rng.sample(free, size))), tuple(values), whole))
     return goals
 
@@ -121,22 +126,43 @@ def proposals(proposer: int, players: int, actions: int, most: int) -> tuple[lis
     return found, np.array([np.isin(range(players * actions), proposal.commitments) for proposal in found], float)
 
 
-@lru_cache(maxsize=16)
-def exact_values(goals: Goals, order: tuple[int, ...], most: int) -> Array:
-    """[turn, state, player]: the payoffs under perfect play, where a state's number has a bit for each commitment."""
-    size = goals.players * goals.actions
-    states = np.arange(2**size)
-    values = [goals.payoffs((states[:, None] >> np.arange(size) & 1).astype(float))]
+def is_solvable(players: int, actions: int, turns: int, most: int) -> bool:
+    if players * actions > MAX_EXACT_COMMITMENTS:
+        return False
+    choices = len(subsets(range(actions), most))
+    return turns * players * choices**2 * 2 ** (players * actions) <= MAX_EXACT_WORK
+
+
+def exact_values(goals: Goals, order: tuple[int, ...], most: int, turn: int, states: Array) -> Array:
+    """[..., player]: the payoffs if all play perfectly from these states, starting with the proposal of that turn."""
+    numbers = (states @ 2 ** np.arange(states.shape[-1])).astype(int)
+    return _payoffs_by_number(goals, _final_states(goals, order, most)[turn, numbers])
+
+
+def _payoffs_by_number(goals: Goals, numbers: NDArray[np.integer]) -> Array:
+    """A state's number has a bit for each commitment."""
+    bits = numbers[..., None] >> np.arange(goals.players * goals.actions) & 1
+    return goals.payoffs(bits.astype(float))
+
+
+@lru_cache(maxsize=256)  # a whole batch of games, which take their turns together
+def _final_states(goals: Goals, order: tuple[int, ...], most: int) -> NDArray[np.uint16]:
+    """[turn, state]: the state in which perfect play ends, by backward induction. It is smaller than its payoffs."""
+    states = np.arange(2 ** (goals.players * goals.actions))
+    payoffs = _payoffs_by_number(goals, states).T  # [player, state]
+    finals = [states]
     for proposer in reversed(order):
-        refused, best = values[-1], values[-1].copy()
+        later, best = finals[-1], finals[-1].copy()
+        values = payoffs[:, later]
+        best_value = values[proposer].copy()
         for partner, commitments in proposals(proposer, goals.players, goals.actions, most)[0]:
             bits = sum(1 << commitment for commitment in commitments)
-            agreed = refused[states | bits]
-            accepted = (states & bits == 0) & (agreed[:, partner] >= refused[:, partner] - ROUNDING)
-            better = accepted & (agreed[:, proposer] > best[:, proposer] + ROUNDING)
-            best[better] = agreed[better]
-        values.append(best)
-    return np.array(values[::-1])
+            before = np.flatnonzero(states & bits == 0)
+            accepted = values[partner, before | bits] >= values[partner, before] - goals.tolerance
+            better = before[accepted & (values[proposer, before | bits] > best_value[before] + goals.tolerance)]
+            best[better], best_value[better] = later[better | bits], values[proposer, better | bits]
+        finals.append(best)
+    return np.array(finals[::-1], np.uint16)
 
 
 def myopic(goals: Goals, states: Array) -> Array:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+import json
 import math
 import random
 from statistics import fmean
@@ -12,6 +13,7 @@ from games import LAMP, ROOT
 from hypothesis import given
 from hypothesis import strategies as st
 
+from haggler import api
 from haggler.configs.errors import InputError
 from haggler.envs.duel.definition import load_duel
 from haggler.envs.duel.dialects import DUEL_DIALECTS
@@ -167,7 +169,7 @@ def test_terms_draws_every_regime_family_role_and_opener():
 def test_scripts_keep_the_rules_and_never_go_back_on_an_offer(script, keys):
     records = played(preset("terms", **keys), script, 30)
     assert {record.faults for record in records} == {(None, None)}
-    assert any(record.deal for record in records) or keys
+    assert any(record.deal for record in records)
     for record, seat in itertools.product(records, (0, 1)):
         prices = [message.deal[0] for message in record.messages[(seat - record.opener) % 2 :: 2] if message.deal]
         assert prices == sorted(prices, reverse=seat == 0)
@@ -203,22 +205,18 @@ def test_cues_are_only_words():
         assert (len(words(games(shown))) > 5, words(games(muted))) == (True, {"This is where I stand."})
 
 
-def test_the_cue_penalty_is_what_a_gullible_player_loses_to_words():
-    class Gullible(ScriptedSide):
-        def act(self, views):
-            pressed = [bool(view.heard) and "Take it soon" in view.heard[-1].talk for view in views]
-            return [QUIT if scared else move for scared, move in zip(pressed, super().act(views), strict=True)]
+def test_the_cue_penalty_is_what_words_cost_on_the_same_draws(tmp_path):
+    def gullible(view):
+        pressed = view.heard and "Take it soon" in view.heard[-1].talk
+        return QUIT if pressed else view.market.script("conceder")(view)
 
-    games = [DuelGame(draw_duel(preset("terms"), [], seed)) for seed in range(300)]
-    play_out(games, Gullible("conceder"), ScriptedSide())
-    records = [game.record() for game in games]
-    shown, muted = (
-        mean_of([record for record in records if record.opponent in families], "surplus_efficiency")
-        for families in (("candid", "expressive"), ("taciturn", "strategic"))
-    )
-    penalty = scores(records)["cue_penalty"]
-    assert penalty.value == pytest.approx(shown - muted)
-    assert penalty.interval[1] < 0
+    options = {"market": "terms", "episodes": 90, "without_talk": True, "cross_play": False}
+    api.evaluate(["conceder", gullible], tmp_path, **options)
+    results = json.loads((tmp_path / "summary.json").read_text())["results"]
+    deaf, swayed = sorted((r for r in results if r["market"] == "terms"), key=lambda r: r["player"] != "conceder")
+    assert deaf["cue_penalty"] == 0
+    assert swayed["cue_penalty_interval"][1] < 0
+    assert scores(played(preset("terms"), "conceder", 30))["cue_penalty"].value is None
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from games import EXAMPLES
 from haggler import api
 from haggler.configs.errors import InputError
 from haggler.configs.files import read_config
-from haggler.envs.games.commitments.goals import Goal, Goals, myopic, optimistic, pessimistic
+from haggler.envs.games.commitments.goals import Goal, Goals, _final_states, myopic, optimistic, pessimistic
 
 HARBOUR = read_config(EXAMPLES / "harbour.yaml")
 
@@ -111,3 +111,38 @@ def test_the_exact_player_reaches_the_exact_payoffs_and_the_myopic_one_does_not(
 def test_a_mistake_in_a_written_game_is_named(keys, message):
     with pytest.raises(InputError, match=message):
         api.load_rules(HARBOUR | keys)
+
+
+@pytest.mark.parametrize("script", ["myopic", "optimistic", "pessimistic", "optimal"])
+def test_values_in_millions_give_the_same_play_where_parties_have_unequal_numbers_of_actions(script):
+    def moves(seed, scale):
+        rng, parties = random.Random(seed), {"a": [1, 2, 3], "b": [1, 2], "c": [1]}
+        goals = {
+            f"g{number}": {
+                "needs": {party: [rng.choice(actions)] for party, actions in parties.items()},
+                "values": {party: rng.randint(-20, 20) * scale for party in parties},
+            }
+            for number in range(4)
+        }
+        market = {"game": "commitments", "parties": parties, "goals": goals, "counterpart": script, "passes": 2}
+        (record,) = api.play(script, market=market, episodes=1)
+        return [move.kind for past in record.rounds for move in past.moves.values()]
+
+    for seed in range(8):
+        assert moves(seed, 10**7) == moves(seed, 1)
+
+
+def test_a_game_is_solved_exactly_only_within_a_limit_on_work():
+    wide = api.load_rules({"game": "commitments", "players": 2, "actions": 7, "max_changes": 4})
+    assert "distance" not in wide.metrics() and "optimal" not in wide.script_names()
+    assert "optimal" in api.load_rules({"game": "commitments", "players": 7}).script_names()
+
+
+def test_a_batch_solves_each_game_once():
+    _final_states.cache_clear()
+    api.play("optimal", market={"game": "commitments", "players": 2, "counterpart": "optimal"}, episodes=40)
+    assert _final_states.cache_info().misses == 40
+
+
+def test_violations_are_described_as_they_are_counted():
+    assert "A loss is no violation" in api.load_rules("commitments").metrics()["violation_rate"].about
