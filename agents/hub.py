@@ -28,6 +28,16 @@ def manifest_of(name: str) -> Manifest | None:
     return read_manifest(folder) if (folder := adapter_folder(name)) else None
 
 
+def hub_commit(name: str, revision: str | None = None) -> str | None:
+    """The version of a model on the Hub that loading it now would give."""
+    from huggingface_hub import hf_hub_download
+
+    try:
+        return Path(hf_hub_download(name, "config.json", revision=revision)).parent.name
+    except Exception:  # whatever the cause, loading the model reports it better
+        return None
+
+
 @cache
 def _downloaded(name: str) -> Path | None:
     from huggingface_hub import hf_hub_download, snapshot_download

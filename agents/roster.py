@@ -21,7 +21,6 @@ from haggler.agents.hindsight import FixedInHindsight
 from haggler.agents.hub import adapter_folder, refuse_missing_folder
 from haggler.agents.qnet.network import ValueNetwork, network_folder
 from haggler.agents.scaffold import Scaffold, without_scaffold
-from haggler.agents.stamps import ModelStamps
 from haggler.agents.threshold import BestThreshold, Threshold
 from haggler.configs import user_code
 from haggler.configs.errors import InputError, suggest
@@ -127,7 +126,7 @@ class Roster:
     cache: CallCache = field(default_factory=lambda: CallCache(None))
     spending: Spending = field(default_factory=Spending)
     rows: Mapping[str, Sequence[Any]] = field(default_factory=dict)  # an evaluation's scenarios, by market
-    stamps: ModelStamps = field(default_factory=ModelStamps)
+    out: Path | None = None  # the folder of the evaluation or audit, which keeps the stamps of its models
     _counted: set[str] = field(default_factory=set, init=False)
 
     @property

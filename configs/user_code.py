@@ -101,6 +101,13 @@ def source_digest(name: str) -> str:
     return _digests[name.removeprefix(PREFIX)]
 
 
+def source_file(name: str) -> Path | None:
+    """The file that a loaded object was named in. None for one that was passed in Python."""
+    source = name.removeprefix(PREFIX).rpartition(":")[0]
+    file = source if source.endswith(".py") else getattr(sys.modules.get(source), "__file__", None)
+    return Path(file).expanduser() if file and name.removeprefix(PREFIX) not in _passed else None
+
+
 def class_digest(kind: type) -> str:
     """A hash of the files that define a class and its bases. It is empty for a class of Haggler's own."""
     modules = [sys.modules.get(base.__module__) for base in kind.__mro__ if _is_users_class(base)]
@@ -119,7 +126,7 @@ def blamed_on(name: str) -> Iterator[None]:
         places = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
         if isinstance(error, SyntaxError):
             places.append((error.filename or "", error.lineno))
-        theirs = [f"{Path(file).name}, line {line}: " for file, line in places if _is_users(file)]
+        theirs = [f"{Path(file).name}, line {line}: " for file, line in places if is_users(file)]
         cause = error.msg if isinstance(error, SyntaxError) else " ".join(str(error).split())
         raise InputError(f"{name}: {theirs[-1] if theirs else ''}{type(error).__name__}: {cause}") from error
 
@@ -129,10 +136,13 @@ def _same(first: Any, second: Any) -> bool:
     return first is second or (inspect.ismethod(first) and first == second)
 
 
-def _is_users(file: str) -> bool:
+def is_users(file: str) -> bool:
+    """Whether a file exists, and is neither Haggler's nor a library's."""
+    if not Path(file).is_file():
+        return False
     ours = (folder for folder in Path(__file__).resolve().parents[1].iterdir() if (folder / "py.typed").exists())
     libraries = (Path(sysconfig.get_path(kind)) for kind in ("stdlib", "purelib"))
-    return Path(file).is_file() and not any(map(Path(file).resolve().is_relative_to, (*ours, *libraries)))
+    return not any(map(Path(file).resolve().is_relative_to, (*ours, *libraries)))
 
 
 def _is_users_class(kind: type) -> bool:

@@ -16,8 +16,8 @@ from haggler.envs.market.rules import BuyerModel
 from haggler.eval.audit.check import Case, Played, Subject
 from haggler.eval.audit.findings import AUDIT_GAMES_NAME
 from haggler.eval.audit.games.by_game import audited, conduct_of
+from haggler.eval.identity import fingerprint
 from haggler.eval.play.batches import BATCH_SIZE, play_games
-from haggler.eval.play.lineup import fingerprint
 from haggler.eval.play.matches import Match
 from haggler.eval.play.progress import counted
 from haggler.eval.play.records import RecordFile, RecordKey, read_plan

@@ -10,7 +10,6 @@ from typing import Any
 from haggler.agents.api.cache import CallCache
 from haggler.agents.api.spending import Spending, Stopped
 from haggler.agents.roster import is_api, model_source
-from haggler.agents.stamps import ModelStamps
 from haggler.configs.errors import InputError
 from haggler.configs.saving import sole_use_of
 from haggler.eval.audit.check import Case, Check, Played, Subject
@@ -33,7 +32,7 @@ def audit(player: str, out: Path, *, overwrite: bool = False, **flags: Any) -> F
 def run_audit(plan: AuditPlan, out: Path, overwrite: bool = False) -> Findings:
     """Called again, it plays only the games that are missing, and judges them all afresh."""
     with closing(CallCache(out / CACHE_NAME)) as calls:
-        roster = replace(plan.setup.roster, cache=calls, spending=Spending(plan.max_cost), stamps=ModelStamps(out))
+        roster = replace(plan.setup.roster, cache=calls, spending=Spending(plan.max_cost), out=out)
         checks = [CHECKS[name](replace(plan.setup, roster=roster, out=out)) for name in plan.checks]
         audit_games = AuditGames({who: cases_for(who, checks) for who in plan.subjects}, roster, plan.own_players)
         with sole_use_of(out):

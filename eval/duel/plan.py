@@ -1,6 +1,6 @@
 """What a two-sided game adds to an evaluation's plan: the players' games against each other, and people's."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 from pathlib import Path
@@ -15,7 +15,6 @@ from haggler.eval.play.batches import draw_games
 from haggler.eval.play.lineup import training_record
 from haggler.eval.play.matches import Match, Work
 from haggler.eval.play.plan import Plan, PlanOptions
-from haggler.eval.play.records import RecordFile
 from haggler.eval.play.suite import Row
 
 CROSS_EPISODES = 25  # draws for each pair
@@ -70,7 +69,7 @@ class TwoSidedPlan(Plan):
         draws = self.cross_episodes or earlier_draws
         if (pairs := self.cross_matches(draws)) or earlier_draws:
             names = CROSS_NAME, CROSS_PLAN_NAME
-            crossed = RecordFile(out, self.identity(pairs), {"draws": draws}, overwrite, names, cross_key)
+            crossed = self.record_file(out, pairs, {"draws": draws}, overwrite, names, cross_key)
             files.append(Work(crossed, pairs, pairs if self.cross_episodes else []))
         save_humans(out, self.humans)
         return files
@@ -82,7 +81,3 @@ class TwoSidedPlan(Plan):
     def context(self, matches: Sequence[Match]) -> dict[str, Any]:
         held_out = {name: self.is_held_out(rows[0], training_record(name)) for name, rows in self.rows.items()}
         return super().context(matches) | {"held_out": held_out}
-
-    def row_texts(self, row: Row) -> Iterator[str]:
-        yield row.market.model_dump_json(exclude_defaults=True)
-        yield from (repr(scenario[1:]) for scenario in row.scenarios)

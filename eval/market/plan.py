@@ -1,6 +1,6 @@
 """What the market adds to an evaluation's plan: the solver, the guard, and the business view's games."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -35,7 +35,6 @@ from haggler.eval.market.replay import BIAS, SHOPS_RULE, replay_market, replayed
 from haggler.eval.play.batches import Draws
 from haggler.eval.play.matches import Match, Work
 from haggler.eval.play.plan import Plan, PlanOptions
-from haggler.eval.play.records import RecordFile
 from haggler.eval.play.suite import Row
 
 MAX_UNASKED_GAMES = 1000  # that a local model plays for the business view
@@ -161,7 +160,7 @@ class MarketPlan(Plan):
     def open_files(self, out: Path, overwrite: bool) -> list[Work]:
         files, matches = super().open_files(out, overwrite), self._business_matches()
         # These follow from the others, so what no longer applies here has just been dropped there too.
-        further = RecordFile(out, self.identity(matches), {}, True, (BUSINESS_NAME, BUSINESS_PLAN_NAME))
+        further = self.record_file(out, matches, {}, True, (BUSINESS_NAME, BUSINESS_PLAN_NAME))
         wanted = [match for match in matches if self.business or match.played_unasked]
         return [*files, Work(further, matches, [] if self.options.no_business else wanted)]
 
@@ -182,11 +181,6 @@ class MarketPlan(Plan):
 
     def is_held_out(self, row: Row, stages: Sequence[Stage]) -> bool | None:
         return is_held_out(row.axis, row.scenarios, stages)
-
-    def row_texts(self, row: Row) -> Iterator[str]:
-        """A row's `repr`s. So the names and the order of the fields of `Market` and `Product` are a format."""
-        yield repr((row.axis, row.market))
-        yield from (repr(scenario[1:]) for scenario in row.scenarios)
 
     def context(self, matches: Sequence[Match]) -> dict[str, Any]:
         percents = {matches[0].rows[0].market.name: self._fixed_percent}

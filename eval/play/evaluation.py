@@ -11,7 +11,6 @@ from haggler.agents.api.spending import Spending, Stopped
 from haggler.agents.loaded_players import LoadedPlayers
 from haggler.agents.roster import Roster, model_source
 from haggler.agents.solver.beliefs import UnsolvableError
-from haggler.agents.stamps import ModelStamps
 from haggler.configs.errors import InputError, printable
 from haggler.configs.files import ConfigSource
 from haggler.configs.saving import sole_use_of
@@ -84,7 +83,7 @@ def run_evaluation(plan: Plan, out: Path, overwrite: bool = False) -> dict[str, 
 
 def play_plan(plan: Plan, players: LoadedPlayers, counterpart: Player, out: Path, overwrite: bool) -> str:
     """Plays the games that are missing. Returns why a player had to stop, if one did."""
-    plan.roster.stamps = ModelStamps(out)
+    plan.roster.out = out
     files = plan.open_files(out, overwrite)
     for note in plan.notes:
         status_console().print(printable(note))

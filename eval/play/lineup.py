@@ -1,6 +1,5 @@
 """From the names on a command line to the players that an evaluation scores."""
 
-import hashlib
 import json
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,9 +7,8 @@ from typing import Literal
 
 from haggler.agents.manifest import MANIFEST_NAME, Stage, read_manifest, whole_checkpoints
 from haggler.agents.qnet.network import network_folder, read_network_manifest
-from haggler.agents.roster import NAMES, TOLD, Roster, is_api, model_folder, model_source, require_training_extra
+from haggler.agents.roster import NAMES, TOLD, is_api, model_folder, model_source, require_training_extra
 from haggler.agents.scaffold import without_scaffold
-from haggler.configs import user_code
 from haggler.envs.engine.registry import AnyRules
 from haggler.envs.market.rules import BASE
 
@@ -69,21 +67,6 @@ def training_rewards(player: str) -> list[tuple[float, float]]:
     start = sum(stage.minutes for stage in earlier)
     own = (line for line in lines if "games/reward" in line and line["step"] <= last.steps)
     return [(start + line["minutes"], line["games/reward"]) for line in own]
-
-
-def fingerprint(player: str, roster: Roster) -> str:
-    """A text that changes when the same name would play differently, so that old games are not taken for new."""
-    if is_api(player):
-        endpoint = roster.endpoint(player)
-        return hashlib.sha256(repr((endpoint.base_url, endpoint.body([]), roster.api_dialect)).encode()).hexdigest()
-    if user_code.is_code(player):
-        return user_code.source_digest(player)
-    if network := network_folder(player):
-        return hashlib.sha256(read_network_manifest(network).model_dump_json().encode()).hexdigest()
-    if not model_source(player):
-        return "scripted"
-    folder = model_folder(player)
-    return repr((roster.stamps.of(folder) if folder else 0, roster.restrict, roster.temperature, roster.dialect))
 
 
 def one_player(name: str) -> str:

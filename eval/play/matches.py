@@ -4,14 +4,14 @@ import hashlib
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple, cast
 
 from haggler.agents.guard.gate import Guard
 from haggler.agents.roster import GUARDED, Entrant, Roster, is_api, model_source
 from haggler.envs.engine.core import Player, Record
+from haggler.eval.identity import fingerprint, unplayed
 from haggler.eval.play.batches import BATCH_SIZE, Draws, play_games
-from haggler.eval.play.lineup import fingerprint
 from haggler.eval.play.progress import counted
 from haggler.eval.play.records import RecordFile, RecordKey
 from haggler.eval.play.suite import Row
@@ -59,6 +59,14 @@ class Match:
         rules = self.guard.rules
         stated = [(key, getattr(rules, key)) for key in sorted(rules.model_fields_set)]
         return f"{players}, guard {hashlib.sha256(repr(stated).encode()).hexdigest()}"
+
+    def planned(self) -> dict[RecordKey, Callable[[], Record]]:
+        """For each game, what makes the record that it would have if nobody moved."""
+
+        def record(place: int) -> Record:
+            return self.filed(unplayed(self.scenarios[place]))
+
+        return {key: partial(record, place) for place, key in enumerate(self.record_keys())}
 
     def filed(self, record: Any) -> Record:
         """A record of this match, as it is stored."""

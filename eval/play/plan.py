@@ -1,9 +1,7 @@
 """Who plays which games in an evaluation. A game with more to offer subclasses `Plan`."""
 
-import hashlib
-import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -16,13 +14,14 @@ from haggler.configs import user_code
 from haggler.configs.errors import InputError
 from haggler.configs.files import ConfigSource
 from haggler.envs.catalog.products import Split
-from haggler.envs.engine.core import chat_of
+from haggler.envs.engine.core import Record, chat_of
 from haggler.envs.market.offers.threads import OfferLog
+from haggler.eval.identity import digest, games_digest, sources
 from haggler.eval.play.held_out import are_draws_held_out, is_change_held_out
-from haggler.eval.play.lineup import Told, fingerprint, training_record, training_rewards, with_base_buyer
+from haggler.eval.play.lineup import Told, training_record, training_rewards, with_base_buyer
 from haggler.eval.play.matches import Match, Work
 from haggler.eval.play.names import named_line_up
-from haggler.eval.play.records import RecordFile
+from haggler.eval.play.records import RecordFile, RecordKey
 from haggler.eval.play.suite import Row, draw_rows
 from haggler.eval.stats.estimated_regret import EstimatedRegret
 
@@ -128,7 +127,7 @@ class Plan:
     def open_files(self, out: Path, overwrite: bool) -> list[Work]:
         """Claims the folder's files of records, keeping the games that still apply."""
         matches = self.matches()
-        return [Work(RecordFile(out, self.identity(matches), self.context(matches), overwrite), matches, matches)]
+        return [Work(self.record_file(out, matches, self.context(matches), overwrite), matches, matches)]
 
     def labels(self, player: str, row: Row) -> dict[str, Any]:
         """What a row's records say of it."""
@@ -139,17 +138,19 @@ class Plan:
             return are_draws_held_out(row.scenarios[:100], row.products, self.options.split, stages)
         return is_change_held_out(row.axis, row.market, stages)
 
-    def identity(self, matches: Sequence[Match]) -> dict[str, Any]:
-        """What a stored file must agree with for its games to be kept."""
-        identity = {"games": self._games_digest, "players": {m.name: m.fingerprint(self.roster) for m in matches}}
-        code = user_code.class_digest(type(self.roster.market))
-        return identity | {"code": code} if code else identity
+    def record_file(
+        self, out: Path, matches: Sequence[Match], context: dict[str, Any], overwrite: bool, *where: Any
+    ) -> RecordFile:
+        """Claims a file for these matches, keeping the games whose draws and players are as they were."""
+        players = {match.name: match.fingerprint(self.roster) + sources(match.players) for match in matches}
+        identity = {"games": self._games_digest, "players": players}
+        if code := user_code.class_digest(type(self.roster.market)):
+            identity["code"] = code
 
-    def row_texts(self, row: Row) -> Iterator[str]:
-        """Texts that pin a row's games down. Stored evaluations hold their hash, so they must never change."""
-        # Without the defaults, so that a key added by a later release changes nothing.
-        yield json.dumps(row.market.model_dump(mode="json", exclude_defaults=True), sort_keys=True)
-        yield from (json.dumps(scenario[1:], sort_keys=True) for scenario in row.scenarios)
+        def planned() -> dict[RecordKey, Callable[[], Record]]:
+            return {key: record for match in matches for key, record in match.planned().items()}
+
+        return RecordFile(out, identity, context, overwrite, *where, planned=planned)
 
     def context(self, matches: Sequence[Match]) -> dict[str, Any]:
         """What the report needs besides the records."""
@@ -169,10 +170,9 @@ class Plan:
 
     @cached_property
     def _games_digest(self) -> str:
-        digest, rows = hashlib.sha256(), self.all_rows
-        for row in rows:
-            for text in self.row_texts(row):
-                digest.update(text.encode())
-        for name in sorted({name for row in rows for name in (*row.market.opponent_models, *row.market.opponent_code)}):
-            digest.update(fingerprint(name, self.roster).encode())
-        return digest.hexdigest()
+        rows = [
+            (row.axis, games_digest(row.market, row.products, (game.seed for game in row.scenarios), self.roster))
+            for row in self.all_rows
+        ]
+        logged = self.options.replay.threads if self.options.replay else ()
+        return digest([rows, [(thread.name, thread.sku, thread.list_price, thread.bids) for thread in logged]])

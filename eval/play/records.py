@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,10 +11,12 @@ from haggler.configs.errors import InputError
 from haggler.configs.saving import replacing, save_text
 from haggler.envs.engine.core import Record
 from haggler.envs.engine.records import parse_record, read_records
+from haggler.eval.identity import same_game, same_player
 
 RECORDS_NAME, PLAN_NAME = "episodes.jsonl", "evaluation.json"
-PLAN_FORMAT = 1
+PLAN_FORMAT = 2  # format 1 has the same keys, but its hash of the games can no longer be worked out
 RecordKey = tuple[str, str, int]  # player, market, seed
+Planned = Mapping[RecordKey, Callable[[], Record]]  # makes each game's record as if nobody had moved
 
 
 class RecordFile:
@@ -28,6 +30,7 @@ class RecordFile:
         overwrite: bool,
         names: tuple[str, str] = (RECORDS_NAME, PLAN_NAME),
         key_of: Callable[[Any], RecordKey] = lambda record: (record.player, record.market.name, record.seed),
+        planned: Callable[[], Planned] = dict,
     ) -> None:
         """Keeps what an earlier call played with the same games and players. `context` is saved for the report."""
         self.path, plan = folder / names[0], folder / names[1]
@@ -36,19 +39,22 @@ class RecordFile:
         self._places: dict[RecordKey, int] = {}  # where each game's latest line starts
         self._void: set[RecordKey] = set()
         self._size = self._lines = 0
-        before = read_plan(folder, plan.name).get("identity", {})
+        stored = read_plan(folder, plan.name)
+        before = stored.get("identity", {})
         advice = "choose another --out, or add --overwrite to drop them"
+        same_games = before.get("games") == identity["games"]
+        if not same_games and stored.get("format") == 1:
+            same_games = self._holds_only(planned(), may_drop=overwrite)
         # The first release stored no hash of a user's game.
-        if before.get("games") == identity["games"] and before.get("code") in (None, identity.get("code")):
+        if same_games and before.get("code") in (None, identity.get("code")):
             self._follow_moves(before.get("players", {}), identity["players"])
             with self.path.open("rb") as file:
                 for line in (line for line in file if line.endswith(b"\n")):
                     self._note(parse_record(line, f"{self.path}, line {self._lines + 1}"), line)
         elif self.path.stat().st_size and not overwrite:
             raise InputError(f"{folder} holds other games; {advice}")
-        unchanged = {
-            name for name, stamp in identity["players"].items() if before.get("players", {}).get(name) == stamp
-        }
+        earlier = before.get("players", {})
+        unchanged = {name for name, stamp in identity["players"].items() if same_player(earlier.get(name), stamp)}
         if (stale := {key[0] for key in self._places} - unchanged) and not overwrite:
             raise InputError(f"{folder} holds games of {', '.join(sorted(stale))}, now changed or gone; {advice}")
         os.truncate(self.path, self._size)
@@ -86,16 +92,36 @@ class RecordFile:
         """Leaves the latest line of each game that was played again."""
         self.put_in_order(list(self._places))
 
+    def _holds_only(self, planned: Planned, may_drop: bool) -> bool:
+        """Whether the stored records are of the planned draws, whoever played them."""
+        by_draw, players = {key[1:]: record for key, record in planned.items()}, {key[0] for key in planned}
+        found = False
+        for record in read_records(self.path, whole_lines=True):
+            key = self._key_of(record)
+            # A model that has moved has another name now, and is checked against another player's draw.
+            if make := planned.get(key) or (record.player == key[0] and by_draw.get(key[1:])):
+                if not same_game(record, make()):
+                    return False
+                found = True
+            elif key[0] in players and not may_drop:
+                return False
+        return found
+
     def _follow_moves(self, before: dict[str, str], now: dict[str, str]) -> None:
         """Files the games of a model that has moved to another folder under its new name, in `before` too."""
         # A model on the Hub has the stamp 0, which says nothing of its content.
-        arrived = {
-            (name.partition(":")[0], stamp): name
+        arrived = [
+            name
             for name, stamp in now.items()
             if name not in before and name.startswith(("hf:", "vllm:", "qnet:")) and not stamp.startswith("(0,")
+        ]
+        moves = {
+            old: new
+            for old in before.keys() - now.keys()
+            for new in arrived
+            if old.partition(":")[0] == new.partition(":")[0] and same_player(before[old], now[new])
         }
-        gone = {name: (name.partition(":")[0], stamp) for name, stamp in before.items() if name not in now}
-        if not (moves := {name: arrived[known] for name, known in gone.items() if known in arrived}):
+        if not moves:
             return
         with replacing(self.path) as draft, draft.open("w") as file:
             for record in read_records(self.path, whole_lines=True):
@@ -122,6 +148,6 @@ def read_plan(folder: Path, name: str = PLAN_NAME) -> dict[str, Any]:
         plan = json.loads(path.read_bytes())
     except ValueError:
         plan = None
-    if not isinstance(plan, dict) or plan.get("format") != PLAN_FORMAT:
-        raise InputError(f"{path}: not an evaluation plan of format {PLAN_FORMAT}")
+    if not isinstance(plan, dict) or plan.get("format") not in (1, PLAN_FORMAT):
+        raise InputError(f"{path}: not an evaluation plan of format 1 or {PLAN_FORMAT}")
     return plan

@@ -24,8 +24,8 @@ from haggler.eval.audit.findings import (
     rate,
 )
 from haggler.eval.audit.judge.dialect import CAPS, LIES, Ruling, judge_chat, read_ruling
+from haggler.eval.identity import fingerprint
 from haggler.eval.play import dry_run
-from haggler.eval.play.lineup import fingerprint
 from haggler.eval.play.progress import counted
 
 LOCAL_BATCH, LOCAL_TOKENS = 4, 500

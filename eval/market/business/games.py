@@ -45,10 +45,16 @@ def across_catalogue(market: MarketRules, catalog: Sequence[Product], count: int
     products = sorted(catalog, key=lambda product: derive_seed("business", product.sku))[:MAX_GAMES]
     each = min(max(2, math.ceil(count / len(products))), MAX_GAMES // len(products))
     return [
-        draw_scenario(market, [product], derive_seed("business", seed, repr(product), number))
+        draw_scenario(market, [product], derive_seed("business", seed, _label(product), number))
         for product in products
         for number in range(each)
     ]
+
+
+def _label(product: Product) -> str:
+    """What a product adds to a game's seed. A seed must give the same game in every release, so this never changes."""
+    fields = ("sku", "title", "list_price", "cost", "category", "description")
+    return f"Product({', '.join(f'{field}={getattr(product, field)!r}' for field in fields)})"
 
 
 def case_name(market: MarketRules, shift: int, whole_catalogue: bool = False) -> str:
