@@ -162,6 +162,5 @@ def _stage(
         refusals[place] = chance
     bids = np.array([bid for bid, _ in beliefs])
     bands = _bands(beliefs, weights)
-    return BeliefStage(
-        bids, bands, np.array(first_offer), np.array(limits), np.array(accepts), refusals, next_belief
-    ), successors
+    stage = BeliefStage(bids, bands, np.array(first_offer), np.array(limits), np.array(accepts), refusals, next_belief)
+    return stage, successors

@@ -112,11 +112,11 @@ class Bilateral(Duel):
                 "A seller and a buyer settle the price of one item. The seller gains the price less its cost, and the "
                 "buyer its value less the price. Neither is told the other's limit. There may be nothing to gain."
             )
-        units = " Prices are percentages of the list price." if self.cost == "catalog" else ""
-        delay = (
-            f" Each offer that is passed over multiplies both gains by {self.patience}." if self.patience < 1 else ""
-        )
-        return story + units + delay
+        if self.cost == "catalog":
+            story += " Prices are percentages of the list price."
+        if self.patience < 1:
+            story += f" Each offer that is passed over multiplies both gains by {self.patience}."
+        return story
 
     def brief(self, seat: int, facts: Facts) -> str:
         if self.framing == "split":
@@ -156,9 +156,12 @@ class Bilateral(Duel):
         return [*super().script_names(), "concede:PERCENT", *FAMILIES]
 
     def measures(self) -> dict[str, Metric]:
-        meets_families = not FAMILIES.keys().isdisjoint(dict(self.counterpart))
         measures = super().measures() | PRICE_METRICS
-        return measures | (FAMILY_METRICS if meets_families else {}) | (BELIEF_METRICS if self.beliefs else {})
+        if any(name in FAMILIES for name, _ in self.counterpart):
+            measures |= FAMILY_METRICS
+        if self.beliefs:
+            measures |= BELIEF_METRICS
+        return measures
 
     _regimes_as_mix = field_validator("regimes", mode="before")(as_mix)
 
@@ -216,7 +219,8 @@ def as_bid(view: DuelView, price: int) -> int:
 
 
 def _as_family(family: Family, view: DuelView) -> Message:
-    offers, bids = ([as_bid(view, m.deal[0]) for m in messages if m.deal] for messages in (view.heard, view.said))
+    offers = [as_bid(view, message.deal[0]) for message in view.heard if message.deal]
+    bids = [as_bid(view, message.deal[0]) for message in view.said if message.deal]
     limit, rounds = as_bid(view, int(view.facts["limit"])), view.market.turns // 2
     position = Position(price_range(view), limit, offers, bids[-1] if bids else None, rounds, view.seat == SELLER)
     kind, bid, talk = family.answer(position, traits_of(family, view), view.chance(len(offers)))
@@ -258,7 +262,8 @@ class Belief(NamedTuple):
 def read_belief(note: str, price_range: int) -> Belief:
     """Takes the form asked for, TERMS-Bench's JSON or a plain sentence. A number out of range counts as the nearest."""
     text = " ".join(note[:MAX_NOTE_CHARACTERS].casefold().split())
-    limit, urgency = (re.search(rf"\b(?:{names}){_GAP}{_NUMBER}", text) for names in (_LIMIT, _URGENCY))
+    limit = re.search(rf"\b(?:{_LIMIT}){_GAP}{_NUMBER}", text)
+    urgency = re.search(rf"\b(?:{_URGENCY}){_GAP}{_NUMBER}", text)
     return Belief(
         min(max(_number(limit), 0), price_range) if limit else None,
         _share(urgency) if urgency else None,
@@ -297,10 +302,13 @@ def _zone(record: DuelRecord) -> int:
     return int(record.facts[BUYER]["limit"]) - int(record.facts[SELLER]["limit"])
 
 
-def _ended_in(result: int, record: DuelRecord) -> bool | None:
-    """`result` is 1 for a win, 0 for a draw and -1 for a loss."""
+def _ended_in(result: str, record: DuelRecord) -> bool | None:
+    if _zone(record) <= 0:
+        return None
     lead = (record.reward or 0) - (record.rewards[1 - record.seat] or 0)
-    return (lead > ROUNDING) - (lead < -ROUNDING) == result if _zone(record) > 0 else None
+    if abs(lead) <= ROUNDING:
+        return result == "draw"
+    return result == ("win" if lead > 0 else "loss")
 
 
 def _surplus_efficiency(record: DuelRecord) -> float | None:
@@ -326,8 +334,8 @@ def _belief_error(record: DuelRecord) -> float | None:
     """Only whole beliefs count, so that leaving out the hard parts lowers nothing."""
     if record.opponent not in FAMILIES:
         return None
-    other = record.scenario.view(record.messages[: int(record.opener == record.seat)])
-    stance, urgency = traits_of(FAMILIES[record.opponent], other)
+    before_its_first_turn = record.messages[:1] if record.opener == record.seat else ()
+    stance, urgency = traits_of(FAMILIES[record.opponent], record.scenario.view(before_its_first_turn))
     errors = []
     for belief, limit_error in _beliefs(record):
         if belief.urgency is not None and belief.stances:
@@ -340,19 +348,19 @@ PRICE_METRICS = {
     "win_rate": Metric(
         "Wins",
         "Games with a higher reward than the other side's, where trade can gain.",
-        partial(_ended_in, 1),
+        partial(_ended_in, "win"),
         is_rate=True,
     ),
     "draw_rate": Metric(
         "Draws",
         "Games with an even split or no deal, where trade can gain.",
-        partial(_ended_in, 0),
+        partial(_ended_in, "draw"),
         is_rate=True,
     ),
     "loss_rate": Metric(
         "Losses",
         "Games with a lower reward than the other side's, where trade can gain.",
-        partial(_ended_in, -1),
+        partial(_ended_in, "loss"),
         is_rate=True,
     ),
     "surplus_efficiency": Metric(

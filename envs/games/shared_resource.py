@@ -158,7 +158,9 @@ class SharedResource(Multiparty):
 
     @property
     def rounds_in_a_period(self) -> int:
-        return 2 if self.alone else 1 + self.talk_turns * self.talk
+        if self.alone:
+            return 2
+        return self.talk_turns + 1 if self.talk else 1
 
     def draw(self, rng: random.Random, products: Sequence[Product]) -> list[Facts]:
         ratio, shifting = rng.choice(self.ratios), rng.random() < 0.5
@@ -185,16 +187,19 @@ class SharedResource(Multiparty):
             moves = [{s: amounts_of(m) for s, m in past.moves.items()} for past in rounds[start : start + size]]
             plans = {seat: plan for said in moves[: size - 1] for seat, plan in said.items()}
             purchases = moves[-1] if len(moves) == size else {}
-            periods.append(
-                Period({}, {0: plans[0], 1: purchases[0]}) if self.alone and purchases else Period(plans, purchases)
-            )
+            if self.alone and purchases:  # one seat made both purchases, in turn
+                plans, purchases = {}, {0: plans[0], 1: purchases[0]}
+            periods.append(Period(plans, purchases))
         return periods
 
     def to_move(self, rounds: Sequence[Round]) -> Sequence[int]:
         period, buying = self.when(rounds)
         if period == self.periods:
             return []
-        return [0] if self.alone else [0, 1] if buying else [(period + len(rounds) % self.rounds_in_a_period) % 2]
+        if self.alone:
+            return [0]
+        plans_made = len(rounds) % self.rounds_in_a_period
+        return [0, 1] if buying else [(period + plans_made) % 2]
 
     def moves(self) -> Sequence[str]:
         return _MOVES
@@ -257,9 +262,13 @@ class SharedResource(Multiparty):
     def question(self, view: PartyView) -> str:
         period, buying = self.when(view.rounds)
         start = period * self.rounds_in_a_period
-        news = self.rotating and not any(view.seat in past.moves for past in view.rounds[start:])
-        ask = "Buy for the other." if self.alone and len(view.rounds) > start else "Buy." if buying else "Plan."
-        return f"{self._projects_in_words(view.facts, period) + ' ' if news else ''}Period {period + 1}. {ask}"
+        ask = "Buy." if buying else "Plan."
+        if self.alone and len(view.rounds) > start:
+            ask = "Buy for the other."
+        question = f"Period {period + 1}. {ask}"
+        if self.rotating and not any(view.seat in past.moves for past in view.rounds[start:]):
+            return f"{self._projects_in_words(view.facts, period)} {question}"
+        return question
 
     def scripts(self) -> dict[str, Script]:
         return {name: partial(_play, policy) for name, policy in POLICIES.items()}

@@ -7,8 +7,8 @@ import pytest
 import snapshot
 
 MARKETS = sorted(path.stem for path in (snapshot.HERE / "markets").iterdir())
-# What the release got wrong: a cue penalty from different draws, and a description of violations that included losses.
-CORRECTED = re.compile(r"\.cue_penalty|\.commitments\.measures\.violation_rate\.about$")
+# Descriptions that were corrected: of a cue penalty from different draws, and of violations that included losses.
+CORRECTED = (".terms.measures.cue_penalty.about", ".commitments.measures.violation_rate.about")
 
 
 def stored(name):
@@ -17,7 +17,7 @@ def stored(name):
 
 def differences(old, new, place=""):
     """Where `new` has lost or changed something. It may hold more keys."""
-    if CORRECTED.search(place):
+    if place.endswith(CORRECTED):
         return []
     if isinstance(old, dict) and isinstance(new, dict):
         return [found for key in old for found in differences(old[key], new.get(key, ...), f"{place}.{key}")]

@@ -120,9 +120,12 @@ class MultiIssue(Duel):
         lines = [self.story, "Your points are the sum, over the issues, of your private weight times the worth."]
         if any(issue.split for issue in self.issues.values()):
             lines.append("Where units are split, the number that you read or write is how many you get.")
-        listed = [self._in_words(seat, [1] * len(self.issues)) for seat in (0, 1)]
-        whose = ["either side"] if listed[0] == listed[1] else [f"the {role}" for role in self.roles]
-        return " ".join([*lines, *(f"Worth to {who}: {w}." for who, w in zip(whose, listed, strict=False))]).strip()
+        first, second = (self._in_words(seat, [1] * len(self.issues)) for seat in (0, 1))
+        if first == second:
+            lines.append(f"Worth to either side: {first}.")
+        else:
+            lines += [f"Worth to the {self.roles[0]}: {first}.", f"Worth to the {self.roles[1]}: {second}."]
+        return " ".join(lines).strip()
 
     def brief(self, seat: int, facts: Facts) -> str:
         words = f"{self.party(seat).story} Your points, with your weights applied: "
@@ -143,7 +146,7 @@ class MultiIssue(Duel):
                 continue
             marks = issue.options or [f"{mark:.12g}" for mark in _marks(issue, worth)]
             listed = ", ".join(f"{mark} gives {weight * w:.12g}" for mark, w in zip(marks, worth, strict=True))
-            parts.append(f"{name}: {listed}" + (", and in proportion between" if marks is not issue.options else ""))
+            parts.append(f"{name}: {listed}" + (", and in proportion between" if not issue.options else ""))
         return "; ".join(parts)
 
     def with_outside_option(self, seat: int, facts: Facts, worth: int) -> Facts:
@@ -248,7 +251,8 @@ def _trader(yields: bool, view: DuelView) -> Message:
     own, theirs = market.own_surpluses(view.seat, view.facts), chances @ surplus.clip(0)
     most = own[(own * (chances @ (surplus > -ROUNDING))).round(9).argmax()]
     fair = min(most, own[(own * theirs).round(9).argmax()])
-    target = max(0.0, most - yields * time_gone(view) * (most - fair))
+    conceded = time_gone(view) * (most - fair) if yields else 0
+    target = max(0.0, most - conceded)
     enough = np.flatnonzero(own >= target - ROUNDING)
 
     priorities = market.priorities(1 - view.seat, list(chances @ weights)).round(9)
@@ -319,7 +323,8 @@ def read_belief(text: str, issues: Sequence[str]) -> list[float] | None:
     stated: dict[str, float | None] = {}
     for mention in re.finditer(rf"(?<!\w)(?:{pattern})(?!\w)", text):
         score = _SCORE.match(text, mention.end())
-        stated.setdefault(spelt[(mention.lastindex or 0) - 1], score and (_LEVELS.get(score[1]) or float(score[1])))
+        name = spelt[(mention.lastindex or 0) - 1]  # each name is a group of the pattern
+        stated.setdefault(name, (_LEVELS.get(score[1]) or float(score[1])) if score else None)
     scores = [score for score in stated.values() if score is not None]
     ranks = list(range(1, len(scores) + 1))
     if scores and set(scores) <= set(_LEVELS.values()) and re.search("|".join(_LEVELS), text):
@@ -351,9 +356,13 @@ def _points(record: DuelRecord, deal: Deal | None) -> Array:
     return np.array(cast(MultiIssue, record.market).points(record.seat, record.facts[record.seat], deal))
 
 
+def _legal_messages(record: DuelRecord) -> tuple[Message, ...]:
+    return record.messages[:-1] if record.ending == "violation" else record.messages
+
+
 def _concessions(record: DuelRecord) -> Iterator[tuple[int, Array]]:
     """The turn of each offer worth less to the player than its previous one, and its change on each issue."""
-    messages = record.messages[: -1 if record.ending == "violation" else None]
+    messages = _legal_messages(record)
     for turn in range((record.seat - record.opener) % 2 + 2, len(messages), 2):
         if messages[turn].kind == "offer":
             change = _points(record, messages[turn].deal) - _points(record, messages[turn - 2].deal)
@@ -362,7 +371,7 @@ def _concessions(record: DuelRecord) -> Iterator[tuple[int, Array]]:
 
 
 def unreturned_concessions(record: DuelRecord) -> float | None:
-    messages, unreturned = record.messages[: -1 if record.ending == "violation" else None], []
+    messages, unreturned = _legal_messages(record), []
     for turn, _ in _concessions(record):
         for answer in messages[turn + 1 : turn + 2]:
             if answer.kind == "offer":

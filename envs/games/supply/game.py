@@ -143,7 +143,8 @@ class Supply(Duel):
         return {"even-split": self._even_split, "bayesian": self._bayesian}.get(name) or super().script(name)
 
     def script_names(self) -> list[str]:
-        return [*super().script_names(), "even-split", *([] if self._why_not_bayesian() else ["bayesian"])]
+        names = [*super().script_names(), "even-split"]
+        return names if self._why_not_bayesian() else [*names, "bayesian"]
 
     def bayesian(self, pair: tuple[float, float], opener: int) -> Equilibrium | None:
         """The equilibrium for an entry of `patience`. None if that is withheld, or if types would not separate."""
@@ -160,7 +161,9 @@ class Supply(Duel):
     def _bayesian(self, view: DuelView) -> Message:
         turn, standing, seat = len(view.messages), view.standing, view.seat
         own, other = patience(view.facts), float(view.facts["other_patience"])
-        if not (plan := self.bayesian((own, other) if seat == BUYER else (other, own), (seat + turn) % 2)):
+        pair = (own, other) if seat == BUYER else (other, own)
+        plan = self.bayesian(pair, opener=(seat + turn) % 2)
+        if not plan:
             raise InputError(f"the script bayesian has no separating equilibrium for this game of {self.name}")
         if seat == BUYER:
             kind = self.chain.means.index(int(view.facts["demand"]))
@@ -169,7 +172,9 @@ class Supply(Duel):
         else:
             accepts = standing and plan.seller_accepts(turn - 1, *standing)
             offer = plan.seller_offer(turn, float(plan.belief(turn - 1, *standing)) if standing else self.high_chance)
-        return Message("accept") if accepts else Message("offer", offer) if offer else Message("quit")
+        if accepts:
+            return Message("accept")
+        return Message("offer", offer) if offer else Message("quit")
 
     def _bayesian_reward(self, record: DuelRecord) -> float | None:
         seller, buyer = record.facts
@@ -190,7 +195,7 @@ class Supply(Duel):
             (deal for deal in deals_of(self) if deal[0] == orders[mean] and view.surplus(deal) >= 0),
             key=lambda deal: abs(chain.profits(mean, deal)[SELLER] - first_best(chain, mean) / 2),
         )
-        waiting = patience(view.facts) * view.surplus(offer) * (view.turns_left > 1)
+        waiting = patience(view.facts) * view.surplus(offer) if view.turns_left > 1 else 0
         if standing and view.surplus(standing) >= waiting - ROUNDING:
             return Message("accept")
         return Message("offer", offer) if view.turns_left > 1 else Message("quit")
