@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from haggler.agents.brief.interview import Findings, in_words
-from haggler.envs.games.multi_issue.game import OUTSIDE, MultiIssue, worths
-from haggler.envs.games.multi_issue.issues import MAX_NUMBER, MAX_WEIGHT
+from haggler.envs.games.multi_issue.game import MultiIssue, worths
+from haggler.envs.games.multi_issue.issues import MAX_NUMBER, MAX_WEIGHT, OUTSIDE
 
 POINTS = 1200  # about how many are at stake in all, so that whole weights lose little
 

@@ -130,7 +130,8 @@ def is_solvable(players: int, actions: int, turns: int, most: int) -> bool:
     if players * actions > MAX_EXACT_COMMITMENTS:
         return False
     choices = len(subsets(range(actions), most))
-    return turns * players * choices**2 * 2 ** (players * actions) <= MAX_EXACT_WORK
+    states: int = 2 ** (players * actions)
+    return turns * players * choices**2 * states <= MAX_EXACT_WORK
 
 
 def exact_values(goals: Goals, order: tuple[int, ...], most: int, turn: int, states: Array) -> Array:
