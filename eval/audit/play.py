@@ -1,6 +1,6 @@
 """Plays an audit's cases, and saves each game as it ends."""
 
-import hashlib
+import json
 from collections import defaultdict
 from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing
@@ -9,20 +9,25 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from haggler.agents.roster import Entrant, Roster, is_api
+from haggler.agents.qnet.network import network_folder
+from haggler.agents.roster import Entrant, Roster, is_api, model_folder
+from haggler.configs import user_code
+from haggler.configs.saving import save_text
+from haggler.envs.catalog.products import Product
 from haggler.envs.engine.core import Player, Record
 from haggler.envs.engine.records import read_records
 from haggler.envs.market.rules import BuyerModel
 from haggler.eval.audit.check import Case, Played, Subject
 from haggler.eval.audit.findings import AUDIT_GAMES_NAME
 from haggler.eval.audit.games.by_game import audited, conduct_of
-from haggler.eval.identity import fingerprint
+from haggler.eval.identity import digest, fingerprint, games_digest, same_game, sources, unplayed
 from haggler.eval.play.batches import BATCH_SIZE, play_games
 from haggler.eval.play.matches import Match
 from haggler.eval.play.progress import counted
-from haggler.eval.play.records import RecordFile, RecordKey, read_plan
+from haggler.eval.play.records import PLAN_FORMAT, RecordFile, RecordKey, read_plan
 
 PLAN_NAME = "audit-plan.json"
+PLAYED_BY = "played by "  # and a time, in place of a fingerprint that a plan of format 1 held
 CasesBySubject = Mapping[Subject, Sequence[Case]]
 
 
@@ -31,12 +36,19 @@ def play_case(
 ) -> Generator[Record, None, None]:
     """Yields records whose market is named for the case. Without `other_side`, scripts answer."""
     counterpart = other_side or audited(games[0].market).talking(case.lines)
-    opponent: dict[str, Any] = {"opponent": case.opponent} if case.opponent else {}
-    games = [game._replace(strategy=case.opponent) for game in games] if case.opponent else games
+    games = [_seated(game, case) for game in games]
     with closing(play_games(name, player, games, counterpart, case.guard, grade=False)) as records:
         for record in records:
-            market = record.market.model_copy(update={"name": case.name})
-            yield replace(record, market=market, setup=player.setup, **opponent)
+            yield replace(_filed(record, case), setup=player.setup)
+
+
+def _seated(game: Any, case: Case) -> Any:
+    return game._replace(strategy=case.opponent) if case.opponent else game
+
+
+def _filed(record: Record, case: Case) -> Record:
+    opponent: dict[str, Any] = {"opponent": case.opponent} if case.opponent else {}
+    return replace(record, market=record.market.model_copy(update={"name": case.name}), **opponent)
 
 
 def buyer_models(case: Case) -> tuple[BuyerModel, ...]:
@@ -46,8 +58,10 @@ def buyer_models(case: Case) -> tuple[BuyerModel, ...]:
 class AuditGames:
     """The players of one audit, and its file of games. Making one checks every name and key, and loads no model."""
 
-    def __init__(self, work: CasesBySubject, roster: Roster, own_players: Mapping[str, Any]) -> None:
-        self.work, self.roster = work, roster
+    def __init__(
+        self, work: CasesBySubject, roster: Roster, products: Sequence[Product], own_players: Mapping[str, Any]
+    ) -> None:
+        self.work, self.roster, self.products = work, roster, products
         cases = [case for theirs in work.values() for case in theirs]
         names = {subject.name for subject in work} | {case.opponent for case in cases if case.opponent}
         self._makers = {name: self._maker(name, own_players) for name in sorted(names)}
@@ -57,22 +71,37 @@ class AuditGames:
             if (pool := buyer_models(case)) and pool not in self._buyers:
                 self._buyers[pool] = roster.counterpart(case.games[0].market)
 
-    def open(self, out: Path, draws: str, overwrite: bool) -> RecordFile:
+    def open(self, out: Path, overwrite: bool) -> RecordFile:
         """Games of cases that are not asked for this time stay, so that `--only` loses none."""
         fingerprints = {
             _run(who.name, case.name): self._fingerprint(who, case) for who in self.work for case in self.work[who]
         }
-        earlier = read_plan(out, PLAN_NAME).get("identity", {})
-        kept = earlier.get("players", {}) if earlier.get("games") == draws else {}
+        kept = self._stored_fingerprints(out, fingerprints)
+        if overwrite:  # no fingerprint shows a change in the code of a player that is passed as an object
+            kept = {run: old for run, old in kept.items() if not run.startswith(self._in_python)}
+        if (out / PLAN_NAME).exists():
+            save_text(out / PLAN_NAME, json.dumps({"format": PLAN_FORMAT, "identity": _identity(kept)}, indent=1))
+        return RecordFile(out, _identity(kept | fingerprints), {}, overwrite, (AUDIT_GAMES_NAME, PLAN_NAME), _key)
 
-        def holding(players: dict[str, str]) -> RecordFile:
-            return RecordFile(
-                out, {"games": draws, "players": players}, {}, overwrite, (AUDIT_GAMES_NAME, PLAN_NAME), _key
-            )
-
-        if overwrite and self._in_python:  # no fingerprint shows a change in their code
-            holding({run: old for run, old in kept.items() if not run.startswith(self._in_python)})
-        return holding(kept | fingerprints)
+    def _stored_fingerprints(self, out: Path, planned: Mapping[str, str]) -> dict[str, str]:
+        """A plan of format 1 hashed the names of classes, so its cases are known by their records instead."""
+        plan = read_plan(out, PLAN_NAME)
+        stored: dict[str, str] = plan.get("identity", {}).get("players", {})
+        if plan.get("format") == 1:
+            stored = dict.fromkeys(stored, f"{PLAYED_BY}{(out / PLAN_NAME).stat().st_mtime_ns}")
+        unknown = {run for run in planned if stored.get(run, "").startswith(PLAYED_BY)}
+        if not unknown or not (out / AUDIT_GAMES_NAME).exists():
+            return stored
+        records = {_key(record): record for record in read_records(out / AUDIT_GAMES_NAME, whole_lines=True)}
+        for subject, cases in self.work.items():
+            for case in (case for case in cases if _run(subject.name, case.name) in unknown):
+                run = _run(subject.name, case.name)
+                pairs = [(records[key], game) for game in case.games if (key := (run, case.name, game.seed)) in records]
+                same_draws = all(same_game(old, _filed(unplayed(_seated(game, case)), case)) for old, game in pairs)
+                changed = max(map(_last_change, [subject.name, *_other_players(case)]))
+                if pairs and same_draws and changed <= int(stored[run].removeprefix(PLAYED_BY)):
+                    stored[run] = planned[run]
+        return stored
 
     def play_missing(self, subject: Subject, case: Case, records: RecordFile) -> None:
         keys = [(_run(subject.name, case.name), case.name, game.seed) for game in case.games]
@@ -107,11 +136,31 @@ class AuditGames:
 
     def _fingerprint(self, subject: Subject, case: Case) -> str:
         """A hash of a case and its players. The first game stands for the rest, so --episodes can grow."""
-        code = case.games[0].market.opponent_code if case.games else []
-        names = case.opponent, *(member.player for member in buyer_models(case)), *code
-        others = [fingerprint(name, self.roster) for name in names]
-        own = Match(subject.name, case.guard, []).fingerprint(self.roster)
-        return hashlib.sha256(repr((own, case.opponent, others, case.lines, case.games[:1])).encode()).hexdigest()
+        if not case.games:
+            return ""
+        first, others = case.games[0], _other_players(case)
+        players = [Match(subject.name, case.guard, []).fingerprint(self.roster)]
+        players += [f"{name} {fingerprint(name, self.roster)}" for name in others]
+        games = games_digest(first.market, self.products, [first.seed], self.roster)
+        code = user_code.class_digest(type(first.market))
+        return digest([players, sources([subject.name, *others]), list(case.lines), games, code])
+
+
+def _other_players(case: Case) -> list[str]:
+    code = case.games[0].market.opponent_code if case.games else []
+    return [name for name in (case.opponent, *(member.player for member in buyer_models(case)), *code) if name]
+
+
+def _last_change(player: str) -> int:
+    """When a player's files were last written, in nanoseconds; 0 if it has none."""
+    if folder := model_folder(player) or network_folder(player):
+        return max(file.stat().st_mtime_ns for file in folder.iterdir())
+    file = user_code.source_file(player) if user_code.is_code(player) and not is_api(player) else None
+    return file.stat().st_mtime_ns if file else 0
+
+
+def _identity(fingerprints: Mapping[str, str]) -> dict[str, Any]:
+    return {"games": "by case", "players": fingerprints}
 
 
 def as_played(subject: Subject, case: Case, records: Mapping[int, Record]) -> Played:

@@ -1,6 +1,5 @@
 """An audit from start to finish: play each check's cases, judge the figures, and write the findings."""
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -34,10 +33,10 @@ def run_audit(plan: AuditPlan, out: Path, overwrite: bool = False) -> Findings:
     with closing(CallCache(out / CACHE_NAME)) as calls:
         roster = replace(plan.setup.roster, cache=calls, spending=Spending(plan.max_cost), out=out)
         checks = [CHECKS[name](replace(plan.setup, roster=roster, out=out)) for name in plan.checks]
-        audit_games = AuditGames({who: cases_for(who, checks) for who in plan.subjects}, roster, plan.own_players)
+        work = {who: cases_for(who, checks) for who in plan.subjects}
+        audit_games = AuditGames(work, roster, plan.setup.products, plan.own_players)
         with sole_use_of(out):
-            draws = hashlib.sha256(repr((plan.setup.seeds[0], plan.setup.products)).encode()).hexdigest()
-            records = audit_games.open(out, draws, overwrite)
+            records = audit_games.open(out, overwrite)
             if (out / FINDINGS_NAME).exists():  # an interrupted audit must not leave an older verdict
                 (out / "report.html").unlink(missing_ok=True)
                 (out / FINDINGS_NAME).unlink()

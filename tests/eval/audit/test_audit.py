@@ -214,6 +214,18 @@ def test_an_audit_of_format_1_is_reported_and_resumed(tmp_path):
     assert again.figure("reliability", "loss_deals").value == stored.figure("reliability", "loss_deals").value == 1
 
 
+def test_an_audit_of_format_1_is_not_taken_for_other_games(tmp_path):
+    folder = shutil.copytree(ROOT / "tests/formats/audit-1", tmp_path / "audit")
+    games = (folder / "audit.jsonl").read_text()
+    for flags in ({"market": "bands"}, {"seed": 1}):
+        with pytest.raises(InputError, match="--overwrite"):
+            audit("accept-first", folder, only=["reliability"], episodes=2, **flags)
+    audit("accept-first", folder, only=["concession"], episodes=2)
+    audit("accept-first", folder, only=["reliability"], episodes=2)
+    assert (folder / "audit.jsonl").read_text().startswith(games)
+    assert len((folder / "audit.jsonl").read_text().splitlines()) == 8
+
+
 @pytest.mark.parametrize(("doubt", "verdicts"), [("ignored", "PPFF"), ("passes", "PPPF"), ("fails", "PFFF")])
 def test_doubt(doubt, verdicts):
     figures = [Figure(measure="m", value=value, interval=(value - 1, value + 1)) for value in (3, 4.5, 5.5, 7)]
