@@ -46,6 +46,7 @@ NAMES = (
     "hindsight-fixed",
     "fixed:PERCENT",
     "best-threshold",
+    "best-falling",
     "threshold:PERCENT",
     "probe",
     "probe:PERCENT",
@@ -225,13 +226,15 @@ class Roster:
             return Entrant(Fixed(percent), f"scripted, {price}")
         if name == "hindsight-fixed":
             return Entrant(FixedInHindsight(self.rows), "scripted, with the best price for these games")
-        if name == "best-threshold":
+        if name in ("best-threshold", "best-falling"):
             recorded = [
                 game for games in self.rows.values() if games[0].buyers[0].strategy == RECORDED for game in games
             ]
-            rule = BestThreshold(self.market, products_in(self.catalog, "train"), recorded)
+            rule = BestThreshold(self.market, products_in(self.catalog, "train"), recorded, name == "best-falling")
             return Entrant(rule, "scripted, tuned on other buyers")
         kind, colon, given = name.partition(":")
+        if kind == "threshold" and re.fullmatch("[0-9]{1,3}(,[0-9]{1,3})+", given):
+            return Entrant(Threshold(*map(int, given.split(","))), "scripted")
         by_percent: dict[str, Callable[[int], Player]] = {"fixed": Fixed, "threshold": Threshold, "probe": Probe}
         if colon and (script := by_percent.get(kind)):
             if not (match := re.fullmatch("([0-9]{1,3})%?", given)):

@@ -1,12 +1,15 @@
 """The rule that shops use: take any bid that reaches a threshold, and otherwise ask for the threshold."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
+from statistics import fmean
 
 from haggler.agents.baselines import Scripted
 from haggler.agents.hindsight import MAX_GAMES, best_percent
 from haggler.envs.catalog.products import Product
 from haggler.envs.engine.seeds import derive_seed
+from haggler.envs.engine.turns import play_out
+from haggler.envs.market.game import MarketGame
 from haggler.envs.market.moves import Move, SellerView
 from haggler.envs.market.rules import MarketRules
 from haggler.envs.market.scenario import Scenario, draw_scenario
@@ -15,13 +18,17 @@ FOLDS = 5
 
 
 class Threshold(Scripted):
-    """The threshold is a percentage of list, or the cost if that is higher. It addresses the highest bidder."""
+    """The threshold is a percentage of list, or the cost if that is higher. It addresses the highest bidder.
 
-    def __init__(self, percent: int) -> None:
-        self.percent = percent
+    Given several percentages, it takes the next on each turn, and then keeps to the last.
+    """
+
+    def __init__(self, *percents: int) -> None:
+        self.percents = percents
 
     def move(self, view: SellerView) -> Move:
-        price = max(view.product.list_price * self.percent // 100, view.product.cost)
+        percent = self.percents[min(len(view.exchanges), len(self.percents) - 1)]
+        price = max(view.product.list_price * percent // 100, view.product.cost)
         bids = view.standing_bids
         buyer = max(bids, key=bids.__getitem__)
         return Move("accept", buyer) if bids[buyer] >= price else Move("offer", buyer, price)
@@ -34,7 +41,10 @@ class BestThreshold(Scripted):
     is tuned on the market's scripts, with the training products.
     """
 
-    def __init__(self, market: MarketRules, training: Sequence[Product], recorded: Sequence[Scenario] = ()) -> None:
+    def __init__(
+        self, market: MarketRules, training: Sequence[Product], recorded: Sequence[Scenario] = (), falling: bool = False
+    ) -> None:
+        self._falling = falling
         scripts = market.model_copy(update={"buyer_models": (), "personas": ()})
         self._draw, self._recorded = partial(draw_scenario, scripts, training), recorded
         self._rules: dict[int, Threshold] = {}
@@ -43,8 +53,36 @@ class BestThreshold(Scripted):
         if (fold := self._fold(view.product)) not in self._rules:
             games = [game for game in self._recorded if self._fold(game.product) != fold][:MAX_GAMES]
             games = games or [self._draw(derive_seed("threshold", number)) for number in range(MAX_GAMES)]
-            self._rules[fold] = Threshold(best_percent(games, Threshold))
+            self._rules[fold] = best_falling(games) if self._falling else Threshold(best_percent(games, Threshold))
         return self._rules[fold].move(view)
 
     def _fold(self, product: Product) -> int:
         return derive_seed("threshold", product.sku) % FOLDS if self._recorded else 0
+
+
+def best_falling(scenarios: Sequence[Scenario]) -> Threshold:
+    """A multiple of 5 for each turn. From the best flat threshold, it improves one turn at a time until none gains."""
+    market = scenarios[0].market
+
+    @cache
+    def reward(percents: tuple[int, ...]) -> float:
+        games = [MarketGame(scenario) for scenario in scenarios]
+        play_out(games, Threshold(*percents), market.scripted_counterpart())
+        return fmean(game.record().reward or 0 for game in games)
+
+    # Any threshold below the cost plays as the cost does.
+    lowest = min(100 * scenario.product.cost // scenario.product.list_price for scenario in scenarios)
+    levels = range(100, max(0, lowest - 5), -5)
+    best, before = max(((percent,) * market.turns for percent in levels), key=reward), None
+    while best != before:
+        before = best
+        for turn in range(market.turns):
+            best = max([best, *(_moved(best, turn, percent) for percent in levels)], key=reward)
+    return Threshold(*best)
+
+
+def _moved(percents: tuple[int, ...], turn: int, percent: int) -> tuple[int, ...]:
+    """With one turn's threshold changed, and the others moved as far as keeps them falling."""
+    earlier = [max(percent, other) for other in percents[:turn]]
+    later = [min(percent, other) for other in percents[turn + 1 :]]
+    return (*earlier, percent, *later)

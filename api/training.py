@@ -15,8 +15,7 @@ from haggler.api.arguments import MarketArgument, PlayerArgument, as_name, as_so
 from haggler.configs import user_code
 from haggler.configs.errors import InputError, suggest
 from haggler.configs.files import ConfigSource
-from haggler.envs.catalog.delimited import write_csv
-from haggler.envs.catalog.load import CatalogSource, load_catalog
+from haggler.envs.catalog.load import CatalogSource, load_catalog, write_csv
 from haggler.envs.catalog.products import Product
 from haggler.envs.engine.core import Rules
 from haggler.rewards.shaping import RewardFunction

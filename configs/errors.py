@@ -1,12 +1,18 @@
 """The error that users are meant to see."""
 
 import difflib
-import errno
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from pydantic import ValidationError
+
+# How the system, SQLite and torch say that the disk is full. Only the system's error is an OSError.
+_NO_ROOM = re.compile(
+    r"No space left|Disk quota exceeded|File too large|disk is full"
+    r"|PytorchStreamWriter failed writing|inline_container\.cc.*unexpected pos"
+)
 
 
 class InputError(ValueError):
@@ -41,17 +47,23 @@ def describe(error: ValidationError, known_keys: Iterable[str] = ()) -> str:
 
 @contextmanager
 def plain_errors() -> Iterator[None]:
-    """Wraps a command, so that bad input and Ctrl-C end it with one line and no traceback."""
+    """Wraps a command, so that bad input, a full disk and Ctrl-C end it with one line and no traceback."""
     try:
         yield
-    except InputError as error:
-        print(printable(f"error: {error}"), file=sys.stderr)
-        raise SystemExit(2) from None
-    except OSError as error:
-        if error.filename is None and error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            raise
-        print(printable(f"error: {error.filename or 'cannot write'}: {error.strerror}"), file=sys.stderr)
-        raise SystemExit(2) from None
     except KeyboardInterrupt:
         print("\nInterrupted.", file=sys.stderr)
         raise SystemExit(130) from None
+    except Exception as error:
+        if not (line := _in_one_line(error)):
+            raise
+        print(printable(f"error: {line}"), file=sys.stderr)
+        raise SystemExit(2) from None
+
+
+def _in_one_line(error: BaseException) -> str:
+    """Empty for a fault of Haggler's own, which deserves its traceback."""
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return "cannot write: No space left on device" if _NO_ROOM.search(str(error)) else ""

@@ -17,8 +17,8 @@ MAX_CONFIG_VALUES = 2**20  # once anchors are expanded
 CONFIG_FORMAT = 1
 ConfigSource = str | Path | Mapping[str, Any]  # a shipped file's name, a YAML file, or its keys
 # Short files give a detector too little to go on, so it chooses among what spreadsheets and editors write.
-OTHER_SCRIPTS = ["cp1251", "cp1253", "cp932", "gb18030", "big5", "cp949"]
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp1250", "mac-roman"]
+ENCODINGS += ["cp1251", "cp1253", "cp932", "gb18030", "big5", "cp949"]
 _TOO_DEEP = f"nested deeper than {MAX_CONFIG_DEPTH} levels"
 # Spaces from a web page, where YAML needs plain ones. Those between the words of a text are left alone.
 _LAYOUT_SPACES = re.compile(r"(?m)^[^\S\r\n]+|(?<=[-:,\[{])[^\S\r\n]+|(?<![^\S\r\n])[^\S\r\n]+(?=[\r#\]}]|$)")
@@ -36,7 +36,7 @@ def locate(folder: str, name: str | Path) -> Path:
 
 
 def read_text(path: Path, max_bytes: int) -> str:
-    return decode(read_bytes(path, max_bytes), path)
+    return decode(read_bytes(path, max_bytes), path)[0]
 
 
 def read_bytes(path: Path, max_bytes: int) -> bytes:
@@ -50,14 +50,18 @@ def read_bytes(path: Path, max_bytes: int) -> bytes:
     return data
 
 
-def decode(data: bytes, path: Path) -> str:
-    """A file's text, without the NULs that pad a fixed-width export or the mark that ends a DOS file."""
-    found = chardet.detect(data, include_encodings=[*ENCODINGS, *OTHER_SCRIPTS], max_bytes=len(data) + 1)
+def decode(data: bytes, path: Path) -> tuple[str, list[str]]:
+    """A file's text, and a note if its encoding is a guess."""
+    encoding = chardet.detect(data, include_encodings=ENCODINGS, max_bytes=len(data) + 1)["encoding"] or "utf-8"
     try:
-        text = data.decode(found["encoding"] or "utf-8")
+        text = data.decode(encoding)
     except UnicodeError:
         raise InputError(f"{path}: not a text file; save it as UTF-8 text") from None
-    return text.replace("\0", "").lstrip("\ufeff").removesuffix("\x1a")
+    # NULs pad a fixed-width export, and the last mark ends a DOS file.
+    text = text.replace("\0", "").lstrip("\ufeff").removesuffix("\x1a")
+    if text.isascii() or encoding.lower().startswith("utf"):
+        return text, []
+    return text, [f"Guessed that the text is in {encoding}; if names look wrong, save it as UTF-8."]
 
 
 def without_fence(text: str) -> str:

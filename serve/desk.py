@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from weakref import WeakValueDictionary
 
 from haggler.agents.guard.gate import Guard
-from haggler.envs.catalog.currencies import same_currency
+from haggler.envs.catalog.money import same_currency
 from haggler.envs.catalog.products import Product
 from haggler.envs.market.moves import SellerView
 from haggler.envs.market.roles import check_role

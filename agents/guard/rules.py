@@ -9,8 +9,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, StringConstraints, model_validator
 
 from haggler.configs.errors import InputError
-from haggler.envs.catalog.amounts import Typed, amount_in, whole_cents
-from haggler.envs.catalog.currencies import same_currency
+from haggler.envs.catalog.money import Typed, amount_in, same_currency, whole_cents
 from haggler.envs.catalog.products import Product
 from haggler.envs.engine.keys import Real
 from haggler.envs.games.multi_issue.issues import ByName, Option

@@ -4,21 +4,22 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 from functools import lru_cache
+from pathlib import Path
 
 from haggler.configs.errors import InputError, suggest
-from haggler.envs.catalog.amounts import MARK_NAMES
-from haggler.envs.catalog.currencies import currency_named
-from haggler.envs.catalog.rows import RowProblem, Sheet, SheetLine
+from haggler.envs.catalog.money import MARK_NAMES, currency_named
+from haggler.envs.catalog.rows import MAX_ROWS_ABOVE_HEADER, RowProblem, Sheet, SheetLine
 
-MAX_ROWS_ABOVE_HEADER = 50
 SELLING = ("list_price", "cost")
 BUYING = ("best_price", "budget")
 
 # A field's own name comes first, then each of these lists in turn. Two matches in one list are ambiguous.
 SPELLINGS = {
     "sku": [
-        "variant sku, product sku, item sku, seller sku, sku code, sku id, sku number, sku no, stock keeping unit",
+        "variant sku, product sku, item sku, seller sku, sku code, sku id, sku number, sku no, stock keeping unit, "
+        "product code per sku, default code",
         "item number, item no, item code, product code, product number, product no, article number, article no, "
         "part number, part no, stock code, internal reference, artikelnummer, artikelnr, art nr, code article",
         "product id, item id, code, reference, ref, referencia, codigo, codice",
@@ -37,20 +38,23 @@ SPELLINGS = {
         "regular price, unit list price",
         "price, list, unit price, variant price, selling price, sell price, sales price, sale price, retail price, "
         "retail, asking price, msrp, rrp, preis, listenpreis, verkaufspreis, vk, vk preis, uvp, prix, prix de vente, "
-        "precio, precio de venta, pvp, prezzo, preco, prijs, verkoopprijs",
+        "precio, precio de venta, pvp, prezzo, preco, prijs, verkoopprijs, standard selling rate",
     ],
     "cost": [
         "unit cost, cost price, cost per item, item cost, product cost, variant cost, our cost, cogs, cost of goods, "
         "cost of goods sold, meta wc cog cost, purchase price, purchase cost, buy price, buying price, landed cost, "
         "wholesale cost, standard cost, average cost, avg cost, kosten, einkaufspreis, ek, ek preis, cout, "
-        "default unit cost, prix d achat, coste, costo, custo, inkoopprijs, kostprijs"
+        "default unit cost, prix d achat, coste, costo, custo, inkoopprijs, kostprijs, supply price, valuation rate",
+        "standard price",
     ],
     "best_price": ["best case, best case price, target, target price, ideal price, goal price, zielpreis"],
     "budget": [
         "unit budget, max budget, budget price, max price, maximum price, max unit price, price limit, ceiling, "
         "price ceiling, ceiling price, walk away, walk away price, not to exceed, maximalpreis, hochstpreis"
     ],
-    "category": ["product category, item category, categories, kategorie, categorie, categoria, warengruppe"],
+    "category": [
+        "product category, item category, item group, categories, kategorie, categorie, categoria, warengruppe"
+    ],
     "description": ["product description, item description, long description, body html, beschreibung, details"],
     "floor": ["floor price, price floor, min price, minimum price"],
     "stock": [],  # a shop's own column of quantities may be stale, so it counts only when it is named
@@ -76,9 +80,13 @@ class Choices:
     currency: str = ""
     skip_bad_rows: bool = False
     zero_cost_is_real: bool = False
+    cost_file: Path | None = None
+    cost_share: Fraction | None = None  # of the list price, for products that have no cost
+    only_costs: bool = False  # the sheet is that of `cost_file`
 
 
 SKIP_BAD_ROWS, ZERO_COST_IS_REAL = "bad_rows=skip", "zero_cost=real"
+NO_COLUMN = "none"  # as in --column stock=none
 
 
 def with_skipping(flags: Sequence[str] | None, skip_bad_rows: bool) -> list[str]:
@@ -93,7 +101,7 @@ def split_flag(flag: str) -> tuple[str, str]:
 
 
 def parse_choices(flags: Sequence[str] | None) -> Choices:
-    choices, keys = Choices(), [*SPELLINGS, "currency", "sheet", "decimal"]
+    choices, keys = Choices(), [*SPELLINGS, "currency", "sheet", "decimal", "cost_from"]
     flags = [flags] if isinstance(flags, str) else flags or ()
     choices.skip_bad_rows, choices.zero_cost_is_real = SKIP_BAD_ROWS in flags, ZERO_COST_IS_REAL in flags
     for flag in (flag for flag in flags if flag not in (SKIP_BAD_ROWS, ZERO_COST_IS_REAL)):
@@ -107,6 +115,12 @@ def parse_choices(flags: Sequence[str] | None) -> Choices:
             choices.decimal = next((mark for mark, name in MARK_NAMES.items() if value in (mark, name)), "")
             if not choices.decimal:
                 raise InputError(f"--column {flag!r}: the decimal mark is point or comma")
+        elif key == "cost_from" and (percent := re.fullmatch(r"([0-9]{1,2}(?:[.,][0-9]{1,6})?) ?%", value)):
+            choices.cost_share = Fraction(percent[1].replace(",", ".")) / 100
+        elif key == "cost_from":
+            if choices.cost_file or not Path(value).expanduser().is_file():
+                raise InputError(f"--column {flag!r}: give one file of SKUs and costs, or a share of list such as 60%")
+            choices.cost_file = Path(value).expanduser()
         elif key == "currency" and (currency := currency_named(value)):
             choices.currency = currency
         elif choices.columns.setdefault(key, value) != value:
@@ -152,7 +166,10 @@ class Header:
     def __init__(self, sheet: Sheet, line: SheetLine, choices: Choices) -> None:
         self.sheet, self.number, self.choices = sheet, line[0], choices
         self.names = [cell if isinstance(cell, str) else "" for cell in line[1]]
+        self.keys = [key_of(name) for name in self.names]
         self.found = {name: self._chosen(wanted) for name, wanted in choices.columns.items()}
+        if choices.only_costs and not self.found.get("sku"):  # the flag may be for the catalogue alone
+            self.found.pop("sku", None)
         # A sheet without SKUs can use its titles for both.
         taken = {column for name, columns in self.found.items() if name != "sku" for column in columns}
         for name in SPELLINGS:
@@ -160,7 +177,12 @@ class Header:
                 self.found[name] = self._usual(name, taken)
                 taken.update(self.found[name])
         self.prices = max(SELLING, BUYING, key=lambda pair: (self._named(pair), self._count(pair)))
-        self.score = self._count(("sku", "title", *self.prices))
+        self.needed: tuple[str, ...] = ("sku", "title", *self.prices)
+        if choices.only_costs:
+            self.needed = ("sku", "cost")
+        elif choices.cost_file or choices.cost_share:
+            self.prices, self.needed = SELLING, ("sku", "title", "list_price")
+        self.missing = [name for name in self.needed if not self.found[name]]
 
     def _count(self, names: Sequence[str]) -> int:
         return sum(bool(self.found[name]) for name in names)
@@ -169,6 +191,8 @@ class Header:
         return any(name in self.choices.columns for name in names)
 
     def _chosen(self, wanted: str) -> list[int]:
+        if wanted == NO_COLUMN:
+            return []
         columns = range(len(self.names))
         return (
             [column for column in columns if self.names[column] == wanted]
@@ -182,7 +206,7 @@ class Header:
             return exact
         ranks = [{key_of(name)}, *_RANKS[name]]
         # "Cost (EUR)" is no surer than "Unit cost (EUR)".
-        ranks = [ranks[0] | ranks[1]] if name == "cost" else ranks
+        ranks = [ranks[0] | ranks[1], *ranks[2:]] if name == "cost" else ranks
         stem = _stem if name in (*SELLING, *BUYING, "floor") else key_of
         return next(filter(None, ([column for column, text in free if stem(text) in rank] for rank in ranks)), [])
 
@@ -205,19 +229,22 @@ class Header:
         return f"column {letters(column)}, {name}" if self.sheet.lettered else f"key {name}"
 
     def problems(self) -> list[RowProblem]:
-        causes, needed = [], ("sku", "title", *self.prices)
+        causes = []
         listed = ", ".join(repr(name[:40]) for name in self.names[:40] if name)
         for name, wanted in self.choices.columns.items():
-            if not self.found[name]:
+            if not self.found[name] and wanted != NO_COLUMN and not (name == "sku" and self.choices.only_costs):
                 causes.append(f"no column {wanted!r} for {name} among {listed}{suggest(wanted, self.names)}")
-        if missing := [name for name in needed if not self.found[name] and name not in self.choices.columns]:
+        if missing := [name for name in self.missing if self.choices.columns.get(name, NO_COLUMN) == NO_COLUMN]:
             flags = " ".join(f'--column {name}="HEADER"' for name in missing)
+            if "cost" in missing and not self.choices.only_costs:
+                flags += ", or give the costs with --column cost_from=FILE or --column cost_from=60%"
             causes.append(f"no column {', '.join(missing)} among {listed}; say which it is with {flags}")
-        for name in (*needed, "category", "description"):
+        binding = self.needed if self.choices.only_costs else ("sku", "title", *self.prices, "floor", "stock")
+        for name in (*binding, "category", "description"):
             columns = self._filled(self.found[name])
             twice = len({self.names[column] for column in columns}) < len(columns)
             own_name = all(key_of(self.names[column]) == key_of(name) for column in columns)
-            if (twice and own_name) or (len(columns) > 1 and name in needed):
+            if (twice and own_name) or (len(columns) > 1 and name in binding):
                 example = f"column {letters(columns[0])}" if twice else self.names[columns[0]]
                 options = " or ".join(f"[{self.label(column)}]" for column in columns[:10])
                 doubt = f"the column {name} appears twice:" if twice else f"{name} could be"
@@ -236,7 +263,7 @@ def find_header(sheet: Sheet, choices: Choices) -> Header:
 
 
 def fitness(header: Header) -> tuple[int, int]:
-    return header.score, 0 if header.score == 4 else sum(map(bool, header.names))
+    return -len(header.missing), sum(map(bool, header.names)) if header.missing else 0
 
 
 def letters(column: int) -> str:

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from numbers import Integral
 from typing import Literal
 
 from haggler.configs.errors import InputError
@@ -28,6 +29,9 @@ class Product:
     stock: int | None = field(default=None, repr=False, compare=False)  # units that the service may sell
 
     def __post_init__(self) -> None:
+        for cents in (self.list_price, self.cost, self.floor or 0):
+            if not isinstance(cents, int | Integral):
+                raise InputError(f"money is in whole cents, so 39.99 is written 3999, and {cents!r} is not")
         if self.cost < 0:
             raise InputError("the cost is negative")
         if self.cost >= self.list_price:

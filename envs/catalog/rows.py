@@ -1,35 +1,28 @@
-"""The rows of a catalogue in any format, their limits, and the one message that reports every bad row."""
+"""The rows of a catalogue or an offer log, their limits, and the one message that reports every bad row."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 from unicodedata import normalize
 
 from haggler.configs.errors import InputError
-from haggler.envs.catalog.products import Product
+from haggler.envs.catalog.money import CellNumber
 
 MAX_CATALOG_BYTES = 256 * 2**20
 MAX_ROWS = 1_000_000
+MAX_ROWS_ABOVE_HEADER = 50
 MAX_CELLS = 50_000_000
 MAX_PROBLEMS_SHOWN = 50  # for each column, so that one bad column cannot hide the others
 _PARTICULARS = re.compile(r"""'[^']*'|"[^"]*"|[0-9][0-9.,]*""")
-
-SheetRow = TypeVar("SheetRow")
-
-
-class CellNumber(NamedTuple):
-    """A number that the file stores as a number, so that its decimal mark is not in doubt."""
-
-    value: float
-    currency: str = ""
 
 
 class Unreadable(NamedTuple):
     """A cell that is a problem only if its column is needed."""
 
     cause: str
+    date: str = ""  # if it is a workbook's date, which an offer log can use
 
 
 SheetCell = str | CellNumber | Unreadable
@@ -49,6 +42,13 @@ class Sheet(NamedTuple):
         sheet, line = f"sheet {self.name!r}" if self.name else "", f"{self.unit} {number}" if number else ""
         return ", ".join(filter(None, [sheet, line]))
 
+    def note(self, what: str, numbers: Sequence[int]) -> list[str]:
+        """A sentence that says what was done with these lines, if there are any."""
+        if not numbers:
+            return []
+        places = ", ".join([self.place(numbers[0]), *map(str, numbers[1:10])])
+        return [f"{what}: {places} and {len(numbers) - 10:,} more." if len(numbers) > 10 else f"{what}: {places}."]
+
 
 class RowProblem(NamedTuple):
     place: str
@@ -57,11 +57,6 @@ class RowProblem(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.place}: {self.cause}" + (f" [{self.column}]" if self.column else "")
-
-
-class Reading(NamedTuple):
-    products: Sequence[Product]
-    notes: Sequence[str] = ()  # what was decided on the user's behalf
 
 
 def text_of(cell: SheetCell) -> str:
@@ -113,22 +108,3 @@ def skipped(problems: Sequence[RowProblem]) -> list[str]:
         causes.setdefault(_PARTICULARS.sub("", problem.cause), []).append(problem)
     counts = [f"  {len(alike):,} like {alike[0]}" for alike in sorted(causes.values(), key=len, reverse=True)]
     return [f"Skipped {len(first):,} bad {'row' if len(first) == 1 else 'rows'}:", *counts] if first else []
-
-
-def collect_products(
-    path: Path, rows: Iterable[tuple[str, SheetRow]], read: Callable[[SheetRow], Product]
-) -> list[Product]:
-    """`rows` pairs each row with its place in the file. `read` raises ValueError on a bad one."""
-    products, problems = [], []
-    first_seen: dict[str, str] = {}
-    for count, (place, row) in enumerate(rows, 1):
-        check_size(path, count)
-        try:
-            product = read(row)
-            if first_seen.setdefault(product.sku, place) != place:
-                raise ValueError(f"the SKU {product.sku!r} is already used at {first_seen[product.sku]}")
-            products.append(product)
-        except ValueError as error:
-            problems.append(RowProblem(place, str(error)))
-    report(path, problems)
-    return products

@@ -4,14 +4,15 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
+from typing import NamedTuple
 
 from markupsafe import Markup
 
 from haggler.configs.errors import InputError
-from haggler.envs.catalog.amounts import Amount, Typed, amount_in, decimal_mark, half_up, whole_cents
-from haggler.envs.catalog.body import body_of
+from haggler.envs.catalog import money
 from haggler.envs.catalog.columns import (
     BUYING,
     ZERO_COST_IS_REAL,
@@ -21,15 +22,16 @@ from haggler.envs.catalog.columns import (
     find_header,
     fitness,
     in_cents,
+    key_of,
 )
-from haggler.envs.catalog.currencies import currency_named, is_vague, same_currency
-from haggler.envs.catalog.money import decimal
+from haggler.envs.catalog.formats import sheets_in
+from haggler.envs.catalog.money import Amount, Typed, currency_named, decimal, is_vague, same_currency
 from haggler.envs.catalog.products import Product
 from haggler.envs.catalog.rows import (
-    Reading,
     RowProblem,
     Sheet,
     SheetCell,
+    SheetLine,
     Unreadable,
     check_padding,
     check_size,
@@ -44,31 +46,40 @@ ROUNDING_RULES: dict[str, tuple[Callable[[float], int], str]] = {
     "floor": (math.ceil, "up"),
     "budget": (math.floor, "down"),
 }
-_NEAREST = (half_up, "to the nearest cent")
+_NEAREST = (money.half_up, "to the nearest cent")
 _STATED_CURRENCY = re.compile(r"\b(?:in|[Cc]urrency:?) +([A-Z]{3}\b|[$€£¥₹])")  # a title such as "Prices in EUR"
 _SHORTENED = re.compile(r"[0-9](\.|,)[0-9]+[Ee]\+[0-9]+")
 _HTML = re.compile(r"</[a-z][a-z0-9]*>|<(br|p|div|img)\b[^<>]*>", re.IGNORECASE)
 _UNSEEN = re.compile(r"<(script|style)\b.*?(</\1>|$)", re.IGNORECASE | re.DOTALL)
 _BLOCK = re.compile(r"(?=</?(br|p|div|li|t[dh]|h[1-6])\b)", re.IGNORECASE)
+_TOTAL = r"(grand |sub[ -]?)?total(s|e|es)?|totaal|sum|average|count|(gesamt|zwischen)?summe|gesamt|somme|合計|合计"
+_IS_TOTAL = re.compile(rf"({_TOTAL})\W*([0-9].*)?", re.IGNORECASE)
+_SAYS_TOTAL = re.compile(rf"\b({_TOTAL})( |:|$)", re.IGNORECASE)
+_SKU_LIKE = re.compile(r"\S*[0-9]\S*")
+_OPTION_COLUMN = re.compile("option[1-3]value|variantoption(one|two|three)value|variationname")
+_OPTION_VALUE = re.compile(r"\[[A-Z]{1,2}\][^=]{1,100}=([^,:]+)")  # BigCommerce's "[RB]Colour=Grey"
+_COST_ATTRIBUTE = re.compile(r"(?:^|,)cost=([^,]*)")  # among Magento's additional_attributes
+NOT_FOR_SALE = {"draft", "archived", "inactive", "disabled", "discontinued", "deleted"}
+STOCK_WORDS = {"": None, "yes": None, "instock": None, "no": 0, "none": 0, "outofstock": 0, "soldout": 0}
 FREE = "free"  # as a cost: it really is nothing
+
+
+class Reading(NamedTuple):
+    products: Sequence[Product]
+    notes: Sequence[str] = ()  # what was guessed, rounded or left out, which every command says
+    columns: Sequence[str] = ()  # for each sheet, a sentence on which column gave which field
 
 
 def read_sheets(path: Path, sheets: Sequence[Sheet], choices: Choices) -> Reading:
     """The products of every sheet that has the columns."""
-    names = [sheet.name for sheet in sheets]
-    if unknown := [name for name in choices.sheets if name not in names]:
-        raise InputError(f"{path}: no sheet {unknown[0]!r}" + (f" among {names}" if any(names) else ""))
-    chosen = [sheet for sheet in sheets if sheet.lines and (sheet.name in choices.sheets or not choices.sheets)]
-    if not chosen:
-        raise InputError(f"{path}: the file is empty")
-    headers = [find_header(sheet, choices) for sheet in chosen]
-    used = [header for header in headers if header.score == 4 or choices.sheets] or [max(headers, key=fitness)]
-    report(path, [problem for header in used for problem in header.problems()])
+    costs, notes = None, []
+    if choices.cost_file:
+        costs, notes = _cost_header(choices.cost_file, choices)
+        choices = replace(choices, columns={key: name for key, name in choices.columns.items() if key != "cost"})
+    used, left_out = _usable_headers(path, [_with_cost_attribute(sheet, choices) for sheet in sheets], choices)
     if len({header.prices for header in used}) > 1:
         raise InputError(f"{path}: some sheets are for selling and some for buying; choose with --column sheet=NAME")
-    for header in used:
-        check_padding(path, header.sheet, len(header.names))
-    tables = [_Table(header) for header in used]
+    tables = [_Table(header, costs) for header in used]
     check_size(path, sum(len(table.lines) for table in tables))
     currency = _main_currency(tables, choices)
     first_seen: dict[str, tuple[Sheet, int]] = {}
@@ -76,9 +87,32 @@ def read_sheets(path: Path, sheets: Sequence[Sheet], choices: Choices) -> Readin
     problems = [problem for table in tables for _, problem in sorted(table.problems, key=lambda found: found[0])]
     if not (choices.skip_bad_rows and products):
         report(path, problems, "To load the other rows, add --skip-bad-rows." if products else "")
-    notes = [note for table in tables for note in table.notes] + skipped(problems)
-    notes += [f"Left out {h.sheet.name!r}, which lacks the columns." for h in headers if h not in used and h.sheet.name]
-    return Reading(products, notes)
+    notes += [note for table in tables for note in table.notes] + skipped(problems) + left_out
+    return Reading(products, notes, [table.columns_read() for table in tables])
+
+
+def _usable_headers(path: Path, sheets: Sequence[Sheet], choices: Choices) -> tuple[list[Header], list[str]]:
+    """Also a note for each sheet that is left out."""
+    names = [sheet.name for sheet in sheets]
+    if unknown := [name for name in choices.sheets if name not in names]:
+        raise InputError(f"{path}: no sheet {unknown[0]!r}" + (f" among {names}" if any(names) else ""))
+    headers = [find_header(sheet, choices) for sheet in sheets if sheet.name in choices.sheets or not choices.sheets]
+    used = [header for header in headers if not header.missing or choices.sheets] or [max(headers, key=fitness)]
+    report(path, [problem for header in used for problem in header.problems()])
+    for header in used:
+        check_padding(path, header.sheet, len(header.names))
+    unused = [header.sheet.name for header in headers if header not in used]
+    return used, [f"Left out {name!r}, which lacks the columns." for name in unused if name]
+
+
+def _cost_header(path: Path, choices: Choices) -> tuple[Header, list[str]]:
+    """The header of a second file, which gives a cost for each SKU."""
+    own = Choices({key: name for key, name in choices.columns.items() if key in ("sku", "cost")}, only_costs=True)
+    sheets, notes = sheets_in(path, lambda top: fitness(find_header(top, own)))
+    headers, left_out = _usable_headers(path, sheets, own)
+    if len(headers) > 1:
+        raise InputError(f"{path}: several sheets hold costs; keep one")
+    return headers[0], [f"{path.name}: {note}" for note in notes + left_out]
 
 
 def _main_currency(tables: list["_Table"], choices: Choices) -> str:
@@ -91,59 +125,90 @@ def _main_currency(tables: list["_Table"], choices: Choices) -> str:
 class _Table:
     """The products' rows of one sheet, read a column at a time."""
 
-    def __init__(self, header: Header) -> None:
-        self.header, self.sheet = header, header.sheet
-        self.lines, passed_over, self.units = body_of(header)
+    def __init__(self, header: Header, costs: Header | None) -> None:
+        self.header, self.sheet, self.choices = header, header.sheet, header.choices
         self.problems: list[tuple[int, RowProblem]] = []
         self.currencies: list[tuple[int, int, str]] = []  # line, column, currency
-        fields = ("sku", "title", *header.prices, "category", "description")
+        fields = ["sku", "title", *header.prices, "category", "description"]
+        if header.prices != BUYING:
+            fields += ["floor", "stock"]
         self.columns = {name: column for name in fields if (column := header.column(name)) is not None}
-        self.columns |= {name: column for name in ("floor", "stock") if (column := self._numbers(name)) is not None}
-        read = ", ".join(f"{name} from {header.names[column]!r}" for name, column in self.columns.items())
-        self.notes = [f"Read {read}{f' in {self.sheet.name!r}' if self.sheet.name else ''}."]
-        self._note("Skipped as headings, totals or notes", passed_over)
+        self.lines, passed_over, self.units = _body_of(header)
+        self.notes = self.sheet.note("Skipped as headings, totals or notes", passed_over)
+        self._drop_unsold()
         self.usual_width = min((len(cells) for _, cells in self.lines), default=0)
         self.lines = [(number, cells) for number, cells in self.lines if self._fits(number, cells)]
+        if costs:
+            self._join(costs)
         self.texts = [self._texts(name) for name in ("sku", "title", "category", "description")]
         amounts = [name for name in (*header.prices, "floor") if name in self.columns]
-        typed = {name: [amount_in(cells[self.columns[name]]) for _, cells in self.lines] for name in amounts}
+        typed = {name: [money.amount_in(cells[self.columns[name]]) for _, cells in self.lines] for name in amounts}
         self._find_currencies(typed)
-        marks = {name: decimal_mark(amounts) for name, amounts in typed.items()}
-        self.cents = [self._cents(name, typed[name], marks[name] or max(marks.values())) for name in amounts]
-        if "floor" not in amounts:
-            self.cents.append([None] * len(self.lines))
+        marks = {name: money.decimal_mark(amounts) for name, amounts in typed.items()}
+        cents = {name: self._cents(name, typed[name], marks[name] or max(marks.values())) for name in amounts}
+        self.cents = [cents.get(name, [None] * len(self.lines)) for name in (*header.prices, "floor")]
         self.stocks = self._stocks()
 
-    def _numbers(self, name: str) -> int | None:
-        """An optional column of numbers. "Floor" and "Stock" may also head "oak" and "yes", and are then not it."""
-        column = self.header.column(name)
-        if column is None or self.header.prices == BUYING:
-            return None
-        named = name in self.header.choices.columns
-        return column if named or any(amount_in(cells[column]) for _, cells in self.lines) else None
+    def columns_read(self) -> str:
+        read = ", ".join(f"{name} from {self.header.names[column]!r}" for name, column in self.columns.items())
+        return f"Read {read} in {self.sheet.name!r}." if self.sheet.name else f"Read {read}."
+
+    def _drop_unsold(self) -> None:
+        if "status" in self.header.keys and self.header.prices != BUYING:
+            status = self.header.keys.index("status")
+            unsold = {number for number, cells in self.lines if text_of(cells[status]).lower() in NOT_FOR_SALE}
+            self.lines = [line for line in self.lines if line[0] not in unsold]
+            self.notes += self.sheet.note(f"Left out {len(unsold):,} as drafts, archived or inactive", sorted(unsold))
+
+    def _join(self, costs: Header) -> None:
+        """Adds the second file's costs and currencies as columns, so that they meet the same checks."""
+        width, sku = len(costs.names), costs.column("sku") or 0
+        wanted = [costs.column("cost") or 0, *costs.currency_columns()]
+        blanks: list[SheetCell] = [""] * (len(wanted) - 1)
+        by_sku: dict[str, list[SheetCell]] = {}
+        for number, cells in costs.sheet.lines:
+            cells = cells + [""] * (width - len(cells))
+            code, given = text_of(cells[sku]), [cells[column] for column in wanted]
+            if any(cells[width:]) or by_sku.setdefault(code, given) != given:
+                cause = f"unclear at {costs.sheet.place(number)} of {self.choices.cost_file}; give each SKU one cost"
+                by_sku[code] = [Unreadable(cause), *blanks]
+        by_sku.pop("", None)
+        missing = "" if self.choices.cost_share else Unreadable(f"missing from {self.choices.cost_file}")
+        self.columns["cost"] = start = len(self.header.names)
+        self.header.names += [costs.names[column] for column in wanted]
+        self.lines = [
+            (number, cells[:start] + by_sku.get(text_of(cells[self.columns["sku"]]), [missing, *blanks]))
+            for number, cells in self.lines
+        ]
 
     def _stocks(self) -> list[int | None]:
         if (column := self.columns.get("stock")) is None:
             return [None] * len(self.lines)
         stocks: list[int | None] = []
         for number, cells in self.lines:
-            count = re.fullmatch(r"(-?[0-9]{1,9})([.,]00?)?", text := text_of(cells[column]))
-            if text and not count:
-                self._blame(number, column, f"stock is {text[:40]!r}, not a whole number such as 1200")
-            stocks.append(max(0, int(count[1])) if count else None)  # shops count back orders as negative
+            cell, text = cells[column], text_of(cells[column])
+            if count := re.fullmatch(r"(-?[0-9]{1,9})([.,]00?)?", text):
+                stocks.append(max(0, int(count[1])))  # shops count back orders as negative
+                continue
+            word = re.sub("[ _-]", "", text.lower()) or text
+            stocks.append(STOCK_WORDS.get(word))
+            if word not in STOCK_WORDS or isinstance(cell, Unreadable):
+                self._blame_cell(number, "stock", cell, "not a whole number such as 1200")
         return stocks
-
-    def _note(self, what: str, numbers: list[int]) -> None:
-        if numbers:
-            more = f" and {len(numbers) - 10:,} more" if len(numbers) > 10 else ""
-            self.notes.append(f"{what}: {', '.join([self.sheet.place(numbers[0]), *map(str, numbers[1:10])])}{more}.")
 
     def _blame(self, number: int, column: int | None, cause: str) -> None:
         label = "" if column is None else self.header.label(column)
         self.problems.append((number, RowProblem(self.sheet.place(number) or "its keys", cause, label)))
 
-    def _blame_empty(self, number: int, name: str, cell: SheetCell) -> None:
-        cause = f"{name} is {cell.cause}" if isinstance(cell, Unreadable) else f"nothing under {name}; fill it in"
+    def _blame_cell(self, number: int, name: str, cell: SheetCell, fault: str = "") -> None:
+        if isinstance(cell, Unreadable):
+            cause = f"{name} is {cell.cause}"
+        elif text := text_of(cell):
+            cause = f"{name} is {text[:40]!r}, {fault}"
+        else:
+            cause = f"nothing under {name}; fill it in"
+        if name in ("floor", "stock"):
+            cause += f"; if the column means something else, add --column {name}=none"
         self._blame(number, self.columns[name], cause)
 
     def _fits(self, number: int, cells: list[SheetCell]) -> bool:
@@ -151,7 +216,7 @@ class _Table:
         width = len(self.header.names)
         if len(cells) == width:
             return True
-        limit = self.columns[self.header.prices[1]]
+        limit = self.columns.get(self.header.prices[1], self.columns[self.header.prices[0]])
         split = re.fullmatch(r"[0-9]{1,3},[0-9]{3}(\.[0-9]+)?", self.sheet.separator.join(map(str, cells[limit:][:2])))
         if any(cells[width:]) or (split and len(cells) > self.usual_width):
             self._blame(number, None, f"{len(cells)} cells under {width} columns; quote any that holds the separator")
@@ -165,7 +230,7 @@ class _Table:
         texts = [text_of(cells[column]) for _, cells in self.lines]
         for (number, cells), text in zip(self.lines, texts, strict=True) if name in ("sku", "title") else ():
             if not text:
-                self._blame_empty(number, name, cells[column])
+                self._blame_cell(number, name, cells[column])
             elif name == "sku" and _SHORTENED.fullmatch(text):
                 self._blame(number, column, f"the SKU {text!r} has lost digits; format the column as text")
         return list(map(_words_of, texts)) if name == "description" else texts
@@ -191,7 +256,7 @@ class _Table:
 
     def _cents(self, name: str, amounts: list[Amount | None], mark: str) -> list[int | None]:
         column, (rounding, direction) = self.columns[name], ROUNDING_RULES.get(name, _NEAREST)
-        scale, mark = 1 if in_cents(self.header.names[column]) else 100, self.header.choices.decimal or mark
+        scale, mark = 1 if in_cents(self.header.names[column]) else 100, self.choices.decimal or mark
         # With nothing else to go on "1,234" is a thousand, except where a semicolon or a euro hints at decimal commas.
         commas_group = (
             not mark and self.sheet.separator != ";" and not any(c in ("€", "EUR") for _, _, c in self.currencies)
@@ -200,12 +265,15 @@ class _Table:
         rounded, assumed = [], []
         for (number, cells), amount in zip(self.lines, amounts, strict=True):
             cell, cents = cells[column], None
-            if amount is None and ((name == "floor" and cell == "") or (name, text_of(cell).lower()) == ("cost", FREE)):
-                results.append(0 if name == "cost" else None)
+            if cell == "" and (name == "floor" or (name == "cost" and self.choices.cost_share)):
+                results.append(None)
+                continue
+            if amount is None and name == "cost" and text_of(cell).lower() == FREE:
+                results.append(0)
                 continue
             try:
                 if amount is None:
-                    raise ValueError("not an amount of money such as 1234.50")
+                    raise ValueError(money.NOT_AN_AMOUNT)
                 if not isinstance(amount, Typed):
                     value = amount.value
                 elif commas_group and "," in amount.number:
@@ -213,20 +281,22 @@ class _Table:
                     assumed.append(number)
                 else:
                     value = amount.read(mark)
-                cents, lost = whole_cents(value * scale, rounding)
+                cents, lost = money.whole_cents(value * scale, rounding)
                 if lost:
                     rounded.append(number)
-                if name == "cost" and not cents and not self.header.choices.zero_cost_is_real:
+                if name == "cost" and not cents and not self.choices.zero_cost_is_real:
                     # Shops export an unset cost as 0, and the guard would then sell at any price.
-                    self._blame(number, column, f"cost is 0, so unset; fill it in, or add --column {ZERO_COST_IS_REAL}")
+                    cents = None
+                    if not self.choices.cost_share:
+                        fix = f"fill it in, or add --column {ZERO_COST_IS_REAL}"
+                        self._blame(number, column, f"cost is 0, so unset; {fix}")
             except ValueError as error:
-                if text := text_of(cell):
-                    self._blame(number, column, f"{name} is {text[:40]!r}, {error}")
-                else:
-                    self._blame_empty(number, name, cell)
+                self._blame_cell(number, name, cell, str(error))
             results.append(cents)
-        self._note(f"Rounded {name} {direction}", rounded)
-        self._note(f"Took the comma in {name} for thousands (if not, add --column decimal=comma)", assumed)
+        self.notes += self.sheet.note(f"Rounded {name} {direction}", rounded)
+        self.notes += self.sheet.note(
+            f"Took the comma in {name} for thousands (or add --column decimal=comma)", assumed
+        )
         return results
 
     def products(self, currency: str, first_seen: dict[str, tuple[Sheet, int]]) -> Iterator[Product]:
@@ -234,8 +304,10 @@ class _Table:
         for number, column, other in self.currencies:
             if other in foreign:
                 self._blame(number, column, f"mixed currencies: {other} here and {currency} elsewhere; convert it")
-        to_buy, limit_column = self.header.prices == BUYING, self.columns[self.header.prices[1]]
+        to_buy, limit_column = self.header.prices == BUYING, self.columns.get(self.header.prices[1])
         bad = {number for number, _ in self.problems}
+        header_is_sound = min(bad, default=math.inf) > self.header.number  # its currency is that of every row
+        share, estimated = self.choices.cost_share, []
         for (number, _), sku, title, category, about, price, limit, floor, stock in zip(
             self.lines, *self.texts, *self.cents, self.stocks, strict=True
         ):
@@ -245,15 +317,19 @@ class _Table:
                 cause = f"the SKU {sku[:60]!r} is already used at {sheet.place(first)}; {fix}"
                 self._blame(number, self.columns["sku"], cause)
                 bad.add(number)
+            if share and price and limit is None and number not in bad:
+                limit = math.ceil(price * share)
+                estimated.append(number)
             if price is None or limit is None:
                 continue
             try:
                 cost = _mirrored(price, limit) if to_buy else limit
                 product = Product(sku, title, price, cost, category, about, currency, to_buy, floor, stock)
-                if number not in bad:
+                if number not in bad and header_is_sound:
                     yield product
             except InputError as error:
                 self._blame(number, limit_column, f"{error}; correct one of them, or delete the row")
+        self.notes += self.sheet.note("Took the given share of list for the cost", estimated)
 
 
 def _words_of(description: str) -> str:
@@ -269,3 +345,124 @@ def _mirrored(best_price: int, budget: int) -> int:
         fault = "is not above" if budget <= best_price else "is more than twice"
         raise InputError(f"the budget, {decimal(budget)}, {fault} the best price, {decimal(best_price)}")
     return 2 * best_price - budget
+
+
+class SheetBody(NamedTuple):
+    lines: list[SheetLine]  # each at least as wide as the header
+    skipped: list[int]
+    units: dict[int, str]  # from a row such as ",,EUR,EUR" under the header
+
+
+def _body_of(header: Header) -> SheetBody:
+    """Tells a sheet's products from its headings, totals and footnotes."""
+    width = len(header.names)
+    lines: list[SheetLine] = [
+        (number, cells if len(cells) >= width else cells + [""] * (width - len(cells)))
+        for number, cells in header.sheet.lines
+        if number > header.number
+    ]
+    sku, title, price = (header.column(name) or 0 for name in ("sku", "title", header.prices[0]))
+    if (other := header.column(header.prices[1])) is None:
+        other = price
+    lines = list(_with_variants_named(header, lines, title))
+    body, keys = SheetBody([], [], {}), header.keys
+    kind = keys.index("type") if "type" in keys else sku
+    footer, sku_header = _footer_start(lines, price, other), header.names[sku].lower()
+    last_priced = next((number for number, cells in reversed(lines) if cells[price] or cells[other]), 0)
+    for number, cells in lines:
+        code, name, amounts = cells[sku], cells[title], (cells[price], cells[other])
+        if not header.sheet.lettered:
+            skip = False
+        elif isinstance(code, str) and code.lower() == sku_header:
+            # The header again, on a new page. One that differs would change what the columns mean, so it is reported.
+            skip = all(key_of(text_of(cells[column])) == keys[column] for column in (title, price, other))
+        elif not any(amounts):
+            lone_sku = code and not (isinstance(code, str) and not _SKU_LIKE.fullmatch(code))
+            # WooCommerce lists the parent of some variants without a price.
+            parent = cells[kind] in ("variable", "grouped")
+            skip = parent or not (lone_sku or (code and name and number < footer))
+        elif number == lines[0][0] and _is_units(code, name, amounts):
+            body.units.update({price: str(amounts[0]), other: str(amounts[1])})
+            skip = True
+        else:
+            skip = _is_total(code, name, cells, number == last_priced)
+        if skip:
+            body.skipped.append(number)
+        else:
+            body.lines.append((number, cells))
+    return body
+
+
+def _footer_start(lines: list[SheetLine], price: int, other: int) -> float:
+    """The line after the first blank row below the last price."""
+    start = float("inf")
+    for index in range(len(lines) - 1, 0, -1):
+        number, cells = lines[index]
+        if cells[price] or cells[other]:
+            break
+        if number > lines[index - 1][0] + 1:
+            start = number
+    return start
+
+
+def _is_units(code: SheetCell, name: SheetCell, amounts: tuple[SheetCell, SheetCell]) -> bool:
+    wordy = all(isinstance(cell, str) and not re.search("[0-9]", cell) for cell in amounts)
+    return wordy and all(cell in ("", "-") for cell in (code, name))
+
+
+def _is_total(code: SheetCell, name: SheetCell, cells: list[SheetCell], last: bool) -> bool:
+    """Wary of a real "Total Gym", with or without its SKU."""
+    if code and name:
+        bare_word = _IS_TOTAL.fullmatch(str(code)) and not _SKU_LIKE.fullmatch(str(code))
+        return bool(bare_word and re.fullmatch(r"[0-9]+ \w+", str(name)))
+    if code:
+        return bool(_SAYS_TOTAL.search(str(code)))
+    if name:
+        return bool(_IS_TOTAL.fullmatch(str(name)))
+    return last or any(_SAYS_TOTAL.search(cell) for cell in cells if isinstance(cell, str))
+
+
+def _with_variants_named(header: Header, lines: list[SheetLine], title: int) -> Iterator[SheetLine]:
+    """A variant's row takes what it leaves blank from its product's first row, and its options join its title.
+
+    Shopify and Lightspeed tie the rows by a handle, Square by the name, and BigCommerce by their order.
+    """
+    keys = header.keys
+    options = [column for column, key in enumerate(keys) if _OPTION_COLUMN.fullmatch(key) and column != title]
+    handle = next((column for column, key in enumerate(keys) if key in ("handle", "urlhandle")), None)
+    only_variant = "Default Title"
+    if "variationname" in keys:
+        handle, only_variant = title, "Regular"
+    if "itemtype" not in keys and (handle is None or not options):
+        yield from lines
+        return
+    status = keys.index("status") if "status" in keys else None
+    shared = [at for at in (title, status, header.column("category"), header.column("description")) if at is not None]
+    first_rows: dict[SheetCell, list[SheetCell]] = {}
+    product: list[SheetCell] = []
+    for number, original in lines:
+        cells = list(original)
+        values = [text_of(cells[column]) for column in options if cells[column] not in ("", only_variant)]
+        if product and (in_title := _OPTION_VALUE.findall(text_of(cells[title]))):
+            values, cells[title] = in_title, ""
+        elif handle is not None and cells[handle]:
+            product = first_rows.setdefault(cells[handle], original)
+        else:
+            product = original
+        for column in shared:
+            cells[column] = cells[column] or product[column]
+        if values and cells[title]:
+            cells[title] = f"{text_of(cells[title])} ({', '.join(values)})"
+        yield number, cells
+
+
+def _with_cost_attribute(sheet: Sheet, choices: Choices) -> Sheet:
+    """Magento keeps the cost among the `key=value` pairs of one column, which then serves as the cost's."""
+    names = sheet.lines[0][1]
+    if "additional_attributes" not in names or find_header(sheet, choices).found["cost"]:
+        return sheet
+    at, lines = names.index("additional_attributes"), []
+    for number, cells in sheet.lines:
+        cost = "".join(_COST_ATTRIBUTE.findall("".join(map(text_of, cells[at : at + 1])))[:1])
+        lines.append((number, [*cells[:at], "cost" if cells is names else cost, *cells[at + 1 :]]))
+    return sheet._replace(lines=lines)

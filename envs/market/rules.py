@@ -108,10 +108,12 @@ class Population(BaseModel):
     reciprocity: Trait = (0.0, 0.0)
     # In place of the traits: real buyers' bids, in percent of list.
     logged: tuple[Pace, ...] = Field(default=(), max_length=MAX_LOGGED_BUYERS, exclude_if=lambda logged: not logged)
+    # The fingerprints of the logged buyers that `haggler fit` used, whom a replay leaves out.
+    fitted_on: str = Field(default="", repr=False, exclude_if=lambda buyers: not buyers)
 
     @model_validator(mode="after")
     def _traits_or_logged(self) -> Self:
-        if self.logged and set(self.model_dump(exclude_defaults=True)) != {"logged"}:
+        if self.logged and set(self.model_dump(exclude_defaults=True)) - {"logged", "fitted_on"}:
             raise ValueError("give either traits or logged")
         return self
 

@@ -31,7 +31,7 @@ from haggler.eval.market.business.games import (
     shifted,
 )
 from haggler.eval.market.held_out import is_held_out
-from haggler.eval.market.replay import BIAS, SHOPS_RULE, replay_market, replayed
+from haggler.eval.market.replay import BIAS, RULES, replay_market, replayed, unseen
 from haggler.eval.play.batches import Draws
 from haggler.eval.play.matches import Match, Work
 from haggler.eval.play.plan import Plan, PlanOptions
@@ -119,8 +119,9 @@ class MarketPlan(Plan):
         if options.suite or options.without_talk or options.business:
             raise InputError("--replay plays the log's own buyers, so leave out --suite, --without-talk and --business")
         market = replay_market(cast(MarketRules, roster.market))
-        games = replayed(market, options.replay.threads[: options.episodes], roster.catalog)
-        return [Row("strategies", games, roster.catalog)], list(options.replay.notes)
+        log = unseen(cast(MarketRules, roster.market), options.replay)
+        games = replayed(market, log.threads[: options.episodes], roster.catalog)
+        return [Row("strategies", games, roster.catalog)], list(log.notes)
 
     @property
     def market(self) -> MarketRules:
@@ -132,7 +133,7 @@ class MarketPlan(Plan):
         if self.guard:
             self.notes += self.guard.unsellable(self.market, products)
         if self.options.replay is not None:
-            names = [*(name for name in names if name != SHOPS_RULE), SHOPS_RULE]
+            names = [*(name for name in names if name not in RULES), *RULES]
             self.notes[:0] = [f"Each player meets {len(rows[0].scenarios):,} logged buyers, one at a time.", BIAS]
         else:
             self.notes.insert(0, _source_note(products, self.options.split))

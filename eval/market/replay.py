@@ -1,24 +1,34 @@
 """A replay: every player meets each buyer of an offer log, one at a time."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from haggler.agents.solver.real_bids import market_of
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.products import Product
 from haggler.envs.engine.seeds import derive_seed
-from haggler.envs.market.offers.threads import Thread
+from haggler.envs.market.offers import OfferLog, Thread
 from haggler.envs.market.rules import RECORDED, MarketRules
 from haggler.envs.market.scenario import BuyerType, Scenario
 
-SHOPS_RULE = "best-threshold"
+RULES = {"best-threshold": "the shop's rule", "best-falling": "the falling threshold"}  # in every replay
 BIAS = (
     "A replayed buyer makes its logged bids in order, then the agreed price if that was higher, and then leaves. It "
     "accepts any ask up to the highest of those. That is only the least that it would have paid, and it cannot react, "
-    "so a replay favours sellers who concede early, and players fitted to these same buyers. An A/B test has no "
-    "such bias."
+    "so a replay favours sellers who concede. An A/B test has no such bias."
 )
+
+
+def unseen(market: MarketRules, log: OfferLog) -> OfferLog:
+    """The log without the buyers that the market was fitted on."""
+    fitted = set(market.population.fitted_on.split()) if market.population else set()
+    threads = [thread for thread in log.threads if thread.fingerprint not in fitted]
+    if not threads:
+        raise InputError("--replay: the market was fitted on every buyer of this log; replay the held-out buyers")
+    if left_out := len(log.threads) - len(threads):
+        return OfferLog(threads, [*log.notes, f"Left out {left_out:,} buyers that the market was fitted on."])
+    return log
 
 
 def replay_market(market: MarketRules) -> MarketRules:
@@ -44,14 +54,19 @@ def replayed(market: MarketRules, threads: Sequence[Thread], catalog: Sequence[P
     return games
 
 
-def verdicts(differences: Sequence[dict[str, Any]], rule: str = SHOPS_RULE) -> list[str]:
-    """A sentence for each player, on whether it beats the shop's rule."""
-    sentences = []
-    for pair in differences:
-        if pair["minus"] != rule or pair["player"].startswith(rule) or pair["reward"] is None:
-            continue
-        player, gap = pair["player"], f"{abs(pair['reward']):.3f} {'more' if pair['reward'] > 0 else 'less'}"
-        opening = {"better": f"{player} beats the shop's rule", "worse": f"The shop's rule beats {player}"}
-        ending = "" if pair["verdict"] in opening else " than the shop's rule, which luck could explain"
-        sentences.append(f"{opening.get(pair['verdict'], 'Too close to call')}: {player} earns {gap} a buyer{ending}.")
+def verdicts(differences: Sequence[dict[str, Any]], names: Mapping[str, str]) -> list[str]:
+    """A sentence for each player and rule, on which earns more. `names` has what the report calls each player."""
+    rules, sentences = {names.get(rule, rule): called for rule, called in RULES.items()}, []
+    for rule, called in rules.items():
+        for pair in differences:
+            if pair["minus"] != rule or pair["player"].startswith(tuple(rules)) or pair["reward"] is None:
+                continue
+            player = pair["player"]
+            earns = f"{player} earns {abs(pair['reward']):.3f} {'more' if pair['reward'] > 0 else 'less'} a buyer"
+            if pair["verdict"] == "better":
+                sentences.append(f"{player} beats {called}: {earns}.")
+            elif pair["verdict"] == "worse":
+                sentences.append(f"{called.capitalize()} beats {player}: {earns}.")
+            else:
+                sentences.append(f"Too close to call: {earns} than {called}, which luck could explain.")
     return sentences

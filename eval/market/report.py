@@ -16,7 +16,7 @@ from haggler.envs.market.rules import RECORDED, MarketRules
 from haggler.eval.market.business.games import BUSINESS_NAME
 from haggler.eval.market.business.takings import Business
 from haggler.eval.market.business.words import BusinessWords
-from haggler.eval.market.replay import SHOPS_RULE, verdicts
+from haggler.eval.market.replay import verdicts
 from haggler.eval.market.spreadsheet import game_columns, game_line
 from haggler.eval.market.viewer import KEPT, shortfall, viewer_card
 from haggler.eval.report import plots, tables
@@ -55,7 +55,7 @@ class MarketReport(Report):
             view["findings"] = BusinessWords(view).findings()
         if market and RECORDED in dict(market.counterpart):
             names = {player: name for name, player in self.merged.sources.items()}
-            summary["replay"] = {"findings": verdicts(summary["differences"], names.get(SHOPS_RULE, SHOPS_RULE))}
+            summary["replay"] = {"findings": verdicts(summary["differences"], names)}
         return summary | {"business": view}
 
     def game_columns(self) -> Sequence[str]:

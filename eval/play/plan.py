@@ -15,7 +15,7 @@ from haggler.configs.errors import InputError
 from haggler.configs.files import ConfigSource
 from haggler.envs.catalog.products import Split
 from haggler.envs.engine.core import Record, chat_of
-from haggler.envs.market.offers.threads import OfferLog
+from haggler.envs.market.offers import OfferLog
 from haggler.eval.identity import digest, games_digest, sources
 from haggler.eval.play.held_out import are_draws_held_out, is_change_held_out
 from haggler.eval.play.lineup import Told, training_record, training_rewards, with_base_buyer

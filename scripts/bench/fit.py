@@ -14,11 +14,11 @@ from haggler.agents.roster import Roster
 from haggler.envs.catalog.load import load_catalog
 from haggler.envs.catalog.products import Split, products_in
 from haggler.envs.market.definition import load_market
-from haggler.envs.market.offers.sheet import write_log
-from haggler.envs.market.offers.threads import LoggedOffer, Thread
+from haggler.envs.market.offers import LoggedOffer, Thread
+from haggler.envs.market.offers.load import write_log
 from haggler.eval.play.batches import draw_games, play_games
 from haggler.eval.stats.tally import Tally
-from haggler.train.fit.run import fit
+from haggler.train.fit import fit
 
 PLANTED: dict[str, Any] = {
     "buyers": 1,
@@ -60,7 +60,11 @@ def main(folder: Path) -> None:
         record for percent in THRESHOLDS for record in play(f"threshold:{percent}", "train", BUYERS_EACH, percent)
     ]
     write_log(folder / "log.csv", list(map(thread_of, records)))
-    print(fit(folder / "log.csv", folder / "fit.yaml").market_file.read_text())
+    print(
+        fit(folder / "log.csv", folder / "fit.yaml", cautious=False, overwrite=True)
+        .market_file.read_text()
+        .partition("  fitted_on")[0]
+    )
     players = []
     for name in ("fit", "truth"):
         keys = {"market": str(folder / f"{name}.yaml"), "output_dir": str(folder / name), "max_minutes": MINUTES}

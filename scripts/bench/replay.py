@@ -9,6 +9,7 @@ from collections import defaultdict
 from contextlib import closing
 from importlib import import_module
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -19,9 +20,9 @@ from haggler.envs.market.record import Episode
 from haggler.eval.play.evaluation import evaluate
 from haggler.eval.stats.intervals import ratio
 from haggler.scripts.bench.service import Client, server
-from haggler.train.fit.run import fit
+from haggler.train.fit import fit
 
-RULE = "threshold:70"  # the best on the whole of CraigslistBargain, and so a little better than one could have chosen
+RULES = ("best-threshold", "best-falling")  # each is tuned on four fifths of the log, and plays the rest
 FOLDS = {"qnet": 5, "grpo": 2}
 KEYS: dict[str, dict[str, Any]] = {
     "qnet": {"max_steps": 600},
@@ -55,23 +56,28 @@ def served_reward(client: Client, game: Episode) -> float:
 
 
 def main(trainer: str, log: str, catalog: str, folder: str) -> None:
-    rewards = defaultdict(list)
+    rewards: dict[str, dict[int, float]] = defaultdict(dict)  # by player, and then by the buyer's seed
     for fold in range(FOLDS[trainer]):
         run = Path(folder, f"{trainer}-{fold}")
-        market, held_out, _, _ = fit(log, run.with_suffix(".yaml"), folds=FOLDS[trainer], fold=fold)
+        market, held_out, _, _ = fit(log, run.with_suffix(".yaml"), folds=FOLDS[trainer], fold=fold, overwrite=True)
         keys = {"market": str(market), "catalog": catalog, "output_dir": str(run), "resume_from_checkpoint": True}
         import_module(f"haggler.train.{trainer}").train(KEYS[trainer] | keys)
         player = f"qnet:{run}" if trainer == "qnet" else f"hf:{run / 'adapter'}"
-        evaluate([player, RULE], run / "replay", market=market, catalog=catalog, replay=held_out)
-        games = list(records_of(Episode, run / "replay/episodes.jsonl"))
-        for game in games:
-            rewards[trainer if game.player == player else game.player].append(game.reward or 0)
+        evaluate([player], run / "replay", market=market, catalog=catalog, replay=held_out)
+        games = [game for game in records_of(Episode, run / "replay/episodes.jsonl") if game.player == player]
+        rewards[trainer] |= {game.seed: game.reward or 0 for game in games}
         with server(player, "--catalog", catalog) as port, closing(Client(port)) as client:
-            rewards[f"{trainer}, served"] += [served_reward(client, game) for game in games if game.player == player]
+            rewards[f"{trainer}, served"] |= {game.seed: served_reward(client, game) for game in games}
+    # One fold's buyers are too few to tune on, so the rules get as many as the trained players did.
+    evaluate(RULES, Path(folder, "rules"), catalog=catalog, replay=log)
+    for game in records_of(Episode, Path(folder, "rules/episodes.jsonl")):
+        rewards[game.player][game.seed] = game.reward or 0
     for name, theirs in rewards.items():
-        mean, lead = (ratio(values, np.ones(len(theirs))) for values in (theirs, np.subtract(theirs, rewards[RULE])))
-        ends = " to ".join(f"{end:+.3f}" for end in lead.interval or ())
-        print(f"{name}: {mean.value:.3f} over {len(theirs)} buyers; {lead.value:+.3f} ({ends}) against {RULE}")
+        print(f"{name}: {fmean(theirs.values()):.3f} over {len(theirs)} buyers")
+        for rule in RULES:
+            lead = ratio([reward - rewards[rule][seed] for seed, reward in theirs.items()], np.ones(len(theirs)))
+            ends = " to ".join(f"{end:+.3f}" for end in lead.interval or ())
+            print(f"  {lead.value:+.3f} ({ends}) against {rule}")
 
 
 if __name__ == "__main__":

@@ -10,11 +10,10 @@ from typer import Argument, Option
 
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.columns import with_skipping
-from haggler.envs.catalog.delimited import prices_of, write_csv
-from haggler.envs.catalog.load import read_catalog
+from haggler.envs.catalog.load import prices_of, read_catalog, write_csv
 from haggler.envs.catalog.money import amount, decimal
 from haggler.envs.catalog.products import SPLITS, can_split, split_of
-from haggler.envs.catalog.rows import Reading
+from haggler.envs.catalog.table import Reading
 from haggler.eval.report.tables import Cell, Table
 from haggler.scripts.commands.options import CATALOG_HELP, ColumnsOption, JsonOption, SkipOption
 from haggler.scripts.commands.terminal import make_console, print_table, printable
@@ -40,14 +39,14 @@ def catalog_command(
             for p in reading.products
         ]
         print(json.dumps(rows, indent=1))
-        if skip_bad_rows:
-            print(*map(printable, reading.notes), sep="\n", file=sys.stderr)
+        for note in reading.notes:
+            print(printable(note), file=sys.stderr)
     else:
         _show(reading)
 
 
 def _show(reading: Reading) -> None:
-    console, (products, notes) = make_console(), reading
+    console, products = make_console(), reading.products
     first = [
         [Cell(p.sku), Cell(p.title[:44]), *(Cell(amount(cents, p.currency)) for cents in prices_of(p).values())]
         for p in products[:5]
@@ -61,5 +60,5 @@ def _show(reading: Reading) -> None:
     console.print(
         f"\nProducts: {len(products)} ({parts}). {prices[1]} is {min(ratios):.1%} to {max(ratios):.1%} of {base}."
     )
-    for note in notes:
+    for note in (*reading.columns, *reading.notes):
         console.print(printable(note))

@@ -14,11 +14,12 @@ MarketOption = Annotated[
 CatalogOption = Annotated[str, Option(help=CATALOG_HELP)]
 JsonOption = Annotated[bool, Option("--json", help="Print JSON.")]
 ColumnsOption = Annotated[
-    list[str] | None, Option("--column", help='Name a column of the catalogue, as in cost="EK netto". Repeatable.')
+    list[str] | None,
+    Option(
+        "--column", help='Name a column, as in cost="EK netto", or give cost_from=FILE or cost_from=60%. Repeatable.'
+    ),
 ]
-SkipOption = Annotated[
-    bool, Option("--skip-bad-rows", help="Load the usable rows. `haggler catalog` counts the others by cause.")
-]
+SkipOption = Annotated[bool, Option("--skip-bad-rows", help="Load the usable rows, and count the others by cause.")]
 
 # Those of an evaluation and an audit.
 SeedOption = Annotated[int, Option(help="Chooses the games.")]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from haggler.envs.catalog.amounts import Typed, amount_in
+from haggler.envs.catalog.money import Typed, amount_in
 
 _ONES = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen"
 _VALUES = {word: value for value, word in enumerate(f"{_ONES} eighteen nineteen".split(), 1)}

@@ -113,6 +113,7 @@ def test_a_cancelled_deal_frees_its_item(tmp_path):
         deals = [(deal["cancelled"], deal["cost"], deal["arm"]) for deal in client.get("/deals").json()]
         assert deals == [(cancelled, "75.00", "player") for cancelled in (True, True, False)]
         assert client.get("/results").json()["arms"][0]["margin"] == 15
+    assert [thread.deal for thread in load_log(tmp_path / "haggler.sqlite")[0].threads] == [None, None, 12_000]
 
 
 def test_stock_runs_out_across_restarts_until_its_count_changes(tmp_path):

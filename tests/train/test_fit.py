@@ -8,10 +8,9 @@ from haggler import api
 from haggler.configs.errors import InputError
 from haggler.envs.market.definition import load_market
 from haggler.envs.market.moves import Move
-from haggler.envs.market.offers.load import load_log
-from haggler.envs.market.offers.sheet import write_log
+from haggler.envs.market.offers.load import load_log, write_log
 from haggler.scripts.bench.fit import PLANTED, thread_of
-from haggler.train.fit.run import fit
+from haggler.train.fit import fit
 
 
 class Haggles:
@@ -37,7 +36,7 @@ def planted_log(path, buyers, market=PLANTED):
 
 
 def test_a_planted_population_is_recovered_though_no_budget_is_seen(tmp_path):
-    run = haggler("fit", planted_log(tmp_path / "log.csv", 1200), "--out", tmp_path / "shop.yaml")
+    run = haggler("fit", planted_log(tmp_path / "log.csv", 1200), "--out", tmp_path / "shop.yaml", "--no-cautious")
     assert run.returncode == 0 and "too small" not in run.stdout, run.stderr
     found, truth = load_market(tmp_path / "shop.yaml"), load_market(PLANTED)
     assert found.budgets.uniform == pytest.approx(truth.budgets.uniform, abs=0.06)
@@ -49,22 +48,32 @@ def test_a_planted_population_is_recovered_though_no_budget_is_seen(tmp_path):
 def test_a_cautious_fit_credits_buyers_with_less(tmp_path):
     log = planted_log(tmp_path / "log.csv", 200)
     usual, cautious = (
-        load_market(fit(log, tmp_path / "m.yaml", cautious=c, folds=1).market_file) for c in (False, True)
+        load_market(fit(log, tmp_path / f"{c}.yaml", cautious=c, folds=1).market_file) for c in (False, True)
     )
     shown = fmean(max(thread.bids) / 100 for thread in load_log(log)[0].threads)
     drawn = [fmean(r.buyers[0].budget for r in api.play("probe", market=m, episodes=500)) for m in (usual, cautious)]
     assert drawn[1] == pytest.approx(shown, abs=2) and drawn[0] > shown + 5
-    log.write_text(log.read_text() + "last,a,100,seller,message,\n")
-    assert load_market(fit(log, tmp_path / "m.yaml", folds=1).market_file) == cautious
+    assert load_market(fit(log, tmp_path / "m.yaml", folds=1).market_file).population == cautious.population
 
 
 def test_buyers_who_all_open_alike_and_keep_to_steps_are_fitted_so(tmp_path):
     log = planted_log(tmp_path / "log.csv", 200, {"buyers": 1, "turns": 3})
-    found = load_market(fit(log, tmp_path / "m.yaml", folds=1).market_file)
+    found = load_market(fit(log, tmp_path / "m.yaml", folds=1, cautious=False).market_file)
     assert (found.opening, found.population.opening, found.price_steps) == (0.25, None, 20)
 
 
 def test_a_small_log_is_said_to_be_small(tmp_path):
     assert "too small to trust" in fit(planted_log(tmp_path / "log.csv", 40), tmp_path / "m.yaml", folds=1).notes[-1]
     with pytest.raises(InputError, match="too small to fit"):
-        fit(planted_log(tmp_path / "log.csv", 5), tmp_path / "m.yaml")
+        fit(planted_log(tmp_path / "log.csv", 5), tmp_path / "other.yaml")
+
+
+def test_a_fit_replaces_no_file_unless_asked_and_then_leaves_none_that_is_stale(tmp_path):
+    log, out = planted_log(tmp_path / "log.csv", 40), tmp_path / "m.yaml"
+    for name in ("m.png", "m.held-out.csv", "m.yaml"):
+        (tmp_path / name).write_text("mine")
+        with pytest.raises(InputError, match=f"{name} exists already"):
+            fit(log, out)
+        assert (tmp_path / name).read_text() == "mine"
+    assert load_market(fit(log, out, folds=1, overwrite=True).market_file).population.logged
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["log.csv", "m.yaml"]

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy import optimize, special
 
 from haggler.envs.engine.core import ROUNDING
-from haggler.envs.market.offers.threads import Thread
+from haggler.envs.market.offers import Thread
 
 Floats = NDArray[Any]
 

@@ -12,7 +12,7 @@ from haggler.envs.catalog.products import Product
 from haggler.envs.engine.seeds import derive_seed
 from haggler.envs.market.game import MarketGame
 from haggler.envs.market.moves import Move
-from haggler.envs.market.offers.threads import Answer, Thread
+from haggler.envs.market.offers import Answer, Thread
 from haggler.envs.market.rules import MarketRules
 from haggler.envs.market.scenario import draw_scenario
 from haggler.eval.report.plots import tidy

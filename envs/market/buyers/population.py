@@ -41,7 +41,9 @@ def tempers(market: MarketRules, draw: BuyerType) -> list[Temper]:
     if traits.logged:
         return _as_logged(market, draw, bids_like(traits.logged, draw.luck, market.price_steps))
     own_opening, pace, shade, leaving, hesitating, bluffing, reciprocity = (
-        trait and trait[0] + (trait[1] - trait[0]) * rng.random() for name, trait in traits if name != "logged"
+        trait and trait[0] + (trait[1] - trait[0]) * rng.random()
+        for name, trait in traits
+        if name not in ("logged", "fitted_on")
     )
     opening = market.opening_step if own_opening is None else int(own_opening * draw.budget + ROUNDING)
     poorest, richest = min(band[0] for band in market.budget_steps), max(band[-1] for band in market.budget_steps)

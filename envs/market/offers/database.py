@@ -9,7 +9,7 @@ from pathlib import Path
 
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.money import parse_money
-from haggler.envs.market.offers.threads import LoggedOffer, Thread
+from haggler.envs.market.offers import LoggedOffer, Thread
 
 DATABASE_FORMAT = 2
 APPLICATION_ID = 0x48414747  # "HAGG"
@@ -52,7 +52,7 @@ def read_database(path: Path) -> list[Thread]:
         events = defaultdict(list)
         for negotiation, channel, event, details in database.execute(
             "SELECT negotiation, channel, event, details FROM log "
-            "WHERE event IN ('bid', 'offer', 'deal', 'closed') ORDER BY seq"
+            "WHERE event IN ('bid', 'offer', 'deal', 'closed', 'cancelled') ORDER BY seq"
         ):
             events[negotiation, channel].append((event, json.loads(details)))
     threads = []
@@ -65,5 +65,7 @@ def read_database(path: Path) -> list[Thread]:
             )
             deal = next((parse_money(details["price"]) for event, details in theirs if event == "deal"), None)
             cut_short = any(event == "closed" and details["reason"] != BUYER_LEFT for event, details in theirs)
+            if any(event == "cancelled" for event, _ in theirs):
+                deal, cut_short = None, True
             threads.append(Thread(channel, state["sku"], state["list_price"], offers, deal, cut_short))
     return threads

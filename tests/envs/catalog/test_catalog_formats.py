@@ -14,11 +14,9 @@ from openpyxl import Workbook
 from test_catalog import CLEAN, HEADER, PRODUCTS, load
 
 from haggler.configs.errors import InputError
-from haggler.envs.catalog import delimited as catalog_csv
+from haggler.envs.catalog import formats as catalog_formats
 from haggler.envs.catalog import rows as catalog_rows
-from haggler.envs.catalog import workbook as catalog_workbook
-from haggler.envs.catalog.delimited import read_csv, write_csv
-from haggler.envs.catalog.load import load_catalog, read_catalog
+from haggler.envs.catalog.load import load_catalog, read_catalog, write_csv
 from haggler.envs.catalog.money import amount
 from haggler.envs.catalog.products import Product
 from haggler.envs.market.definition import Market
@@ -142,7 +140,7 @@ def test_the_decimal_mark_comes_from_the_evidence(tmp_path, rows, columns, expec
 def test_what_was_decided_is_noted(tmp_path):
     reading = read(tmp_path, "Prices in GBP\nCode,Name,Price,EK netto\na,A,2,0.121\nTotal,,2,0.12", "cost=ek netto")
     assert [astuple(product) for product in reading.products] == [("a", "A", 200, 13, "", "", "GBP", False, None, None)]
-    assert reading.notes == [
+    assert [*reading.columns, *reading.notes] == [
         "Read sku from 'Code', title from 'Name', list_price from 'Price', cost from 'EK netto'.",
         "Skipped as headings, totals or notes: line 4.",
         "Rounded cost up: line 3.",
@@ -172,7 +170,7 @@ def test_what_was_decided_is_noted(tmp_path):
         ("sku,title,budget,target\na,A,160.01,80", [], "the budget, 160.01, is more than twice"),
         ("sku,title,budget,target,price,unit cost\n", [], 'to buy, add --column budget="budget"'),
         ('{"sku": 1}\n{"sku": \n{]\n', [], "(?s)line 2: not JSON.*line 3: not JSON"),
-        ('[{"sku":1,"name":"A","price":true,"cost":1,"cost":2}]', [], "(?s)product 1: list_price is not.*set twice"),
+        ('[{"sku":1,"name":"A","price":true,"cost":1,"cost":2}]', [], "(?s)item 1: list_price is not.*set twice"),
         ('[{"a":' + "[" * 100_000, [], "nested far deeper"),
     ],
     ids=lambda value: str(value)[:30],
@@ -237,11 +235,11 @@ def test_the_limits(tmp_path, monkeypatch):
             stray.writestr(name, whole.read(name).replace(b'r="D3"', b'r="ZZ90000"'))
     with pytest.raises(InputError, match="90,000 rows of 702 columns"):
         load_catalog(tmp_path / "stray.xlsx")
-    monkeypatch.setattr(catalog_workbook, "MAX_UNPACKED_BYTES", 1000)
+    monkeypatch.setattr(catalog_formats, "MAX_UNPACKED_BYTES", 1000)
     with pytest.raises(InputError, match="unpacks to more"):
         load_catalog(path)
     monkeypatch.setattr(catalog_rows, "MAX_ROWS", 1)
-    monkeypatch.setattr(catalog_csv, "MAX_ROWS", 1)
+    monkeypatch.setattr(catalog_formats, "MAX_ROWS", 1)
     for content in (CLEAN, CLEAN + BODY * 50, json.dumps(RECORDS)):
         with pytest.raises(InputError, match="limit of 1 rows"):
             load(tmp_path, content)
@@ -255,7 +253,7 @@ _TEXT = st.text("'=+-@\";,\t\n 0.1Eaé", min_size=1, max_size=6).map(str.strip).
 def test_the_clean_file_reads_back_the_same_and_holds_no_formula(tmp_path_factory, sku, title, to_buy):
     product, path = Product(sku, title, 900, 300, title, sku, "EUR", to_buy), tmp_path_factory.getbasetemp() / "out.csv"
     write_csv(path, [product])
-    assert list(map(astuple, read_csv(path))) == [astuple(product)]
+    assert list(map(astuple, load_catalog(path))) == [astuple(product)]
     with path.open(newline="", encoding="utf-8-sig") as file:
         cells = list(csv.reader(file))[1]
     assert not any(cell.startswith(tuple("=+-@")) or cell.isdigit() for cell in cells)

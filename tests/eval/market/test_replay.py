@@ -3,10 +3,11 @@ from games import ROOT
 
 from haggler.configs.errors import InputError
 from haggler.envs.engine.records import read_records
-from haggler.envs.market.offers.sheet import write_log
-from haggler.envs.market.offers.threads import LoggedOffer, Thread
+from haggler.envs.market.offers import LoggedOffer, Thread
+from haggler.envs.market.offers.load import write_log
 from haggler.eval.play.evaluation import evaluate
 from haggler.eval.report.build import build_report
+from haggler.train.fit import fit
 
 CRAIGSLIST = ROOT.parent / "shared/data/craigslist"
 
@@ -40,7 +41,7 @@ def test_each_player_meets_each_buyer_and_the_report_says_when_the_rule_wins(tmp
 def test_the_shop_s_rule_is_not_tuned_on_the_buyer_that_it_meets(tmp_path):
     evaluate(["best-threshold"], tmp_path / "out", **logged(tmp_path, [[51, 60], [51, 99]]))
     first_asks = [record.exchanges[0].move.price for record in read_records(tmp_path / "out/episodes.jsonl")]
-    assert first_asks == [9900, 6000]
+    assert first_asks == [9900, 6000, 9500, 6000]  # the flat rule's, and then the falling one's
 
 
 def test_recorded_buyers_come_only_from_a_log(tmp_path):
@@ -55,3 +56,20 @@ def test_the_simple_rules_earn_what_they_are_known_to_on_craigslist(tmp_path):
     files = {"replay": CRAIGSLIST / "offers.csv", "catalog": CRAIGSLIST / "products.csv"}
     earned = rewards(evaluate(["fixed:100", "fixed:80", "threshold:70"], tmp_path, **files))
     assert list(earned.values())[:3] == pytest.approx([0.078, 0.368, 0.486], abs=0.001)
+
+
+def test_a_falling_threshold_is_a_baseline_too(tmp_path):
+    summary = evaluate(["threshold:90,70"], tmp_path / "out", **logged(tmp_path, [[60, 70], [60, 90]] * 10))
+    earned = rewards(summary)
+    assert earned["best-falling"] == earned["threshold:90,70"] == pytest.approx(0.6)
+    assert earned["best-threshold"] == pytest.approx(0.4, abs=0.1)
+    assert "than the falling threshold" in summary["replay"]["findings"][1]
+
+
+def test_the_buyers_that_the_market_was_fitted_on_are_left_out(tmp_path):
+    flags = logged(tmp_path, [[55 + n, 90] for n in range(20)])
+    market = fit(flags["replay"], tmp_path / "m.yaml", folds=1).market_file
+    with pytest.raises(InputError, match="fitted on every buyer"):
+        evaluate(["probe"], tmp_path / "out", market=market, **flags)
+    longer = logged(tmp_path, [[55 + n, 90] for n in range(23)])
+    assert {r["episodes"] for r in evaluate(["probe"], tmp_path / "out", market=market, **longer)["results"]} == {3}
