@@ -40,8 +40,9 @@ def test_each_player_meets_each_buyer_and_the_report_says_when_the_rule_wins(tmp
 
 def test_the_shop_s_rule_is_not_tuned_on_the_buyer_that_it_meets(tmp_path):
     evaluate(["best-threshold"], tmp_path / "out", **logged(tmp_path, [[51, 60], [51, 99]]))
-    first_asks = [record.exchanges[0].move.price for record in read_records(tmp_path / "out/episodes.jsonl")]
-    assert first_asks == [9900, 6000, 9500, 6000]  # the flat rule's, and then the falling one's
+    records = list(read_records(tmp_path / "out/episodes.jsonl"))
+    assert [record.exchanges[0].move.price for record in records if record.player == "best-threshold"] == [9900, 6000]
+    assert [record.price for record in records if record.player == "best-falling"] == [None, 6000]
 
 
 def test_recorded_buyers_come_only_from_a_log(tmp_path):
