@@ -72,7 +72,8 @@ class Reading(NamedTuple):
 
 def read_sheets(path: Path, sheets: Sequence[Sheet], choices: Choices) -> Reading:
     """The products of every sheet that has the columns."""
-    costs, notes = None, []
+    costs = None
+    notes: list[str] = []
     if choices.cost_file:
         costs, notes = _cost_header(choices.cost_file, choices)
         choices = replace(choices, columns={key: name for key, name in choices.columns.items() if key != "cost"})

@@ -249,8 +249,8 @@ class _Reader:
                 continue
             if key_of(word) not in self.events:
                 raise ValueError(
-                    f"{field} is {word[:40]!r}; say what it means, as in --column declined={word[:40]!r}, with one of "
-                    f"{', '.join(EVENTS)}{suggest(word.lower(), self.events)}"
+                    f"{field} is {word[:40]!r}; say what it means with --column MEANING={word[:40]!r}, where MEANING "
+                    f"is one of {', '.join(EVENTS)}{suggest(word.lower(), self.events)}"
                 )
             events.add(self.events[key_of(word)])
         word = text_of(row.get("side", "buyer"))

@@ -151,7 +151,7 @@ def test_a_log_as_marketplaces_keep_it(tmp_path, text, flags):
         ("note\na,007,buyer,8000", "80 times the list price.*cents"),
         ("note\na,007,buyer,1,200,x", "6 cells under 5 columns"),
         ("currency\na,007,buyer,50,EUR\nb,007,buyer,50,GBP", "line 3: mixed currencies"),
-        ("status\na,007,buyer,50,7", "status is '7'.*--column declined="),
+        ("status\na,007,buyer,50,7", "status is '7'.*--column MEANING="),
         ("date\na,007,buyer,50,01/02/2026\na,007,buyer,60,02/01/2026", "dates=day-first"),
         ("date\na,007,buyer,50,soon", "date is 'soon'"),
     ],
