@@ -19,7 +19,7 @@ Payoffs = Literal["balanced", "positive", "negative"]
 RANGES = {"balanced": (-20, 20), "positive": (-8, 30), "negative": (-30, 8)}
 MAX_NEEDS = 10
 MAX_EXACT_COMMITMENTS = 14
-MAX_EXACT_WORK = 100_000_000  # turns, times proposals, times states; about a second for one game
+MAX_EXACT_WORK = 100_000_000  # turns, times proposals, times states; a fraction of a second for one game
 Array = NDArray[np.float64]
 
 
