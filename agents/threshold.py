@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache, partial
+from itertools import cycle
 from statistics import fmean
 
 from haggler.agents.baselines import Scripted
@@ -11,8 +12,8 @@ from haggler.envs.engine.seeds import derive_seed
 from haggler.envs.engine.turns import play_out
 from haggler.envs.market.game import MarketGame
 from haggler.envs.market.moves import Move, SellerView
-from haggler.envs.market.rules import MarketRules
-from haggler.envs.market.scenario import Scenario, draw_scenario
+from haggler.envs.market.rules import RECORDED, MarketRules
+from haggler.envs.market.scenario import BuyerType, Scenario, draw_scenario
 
 FOLDS = 5
 
@@ -37,8 +38,8 @@ class Threshold(Scripted):
 class BestThreshold(Scripted):
     """Never tuned on the buyer that it faces.
 
-    In a replay it is tuned on the logged buyers of the other four fifths of the products. Where there are none, it
-    is tuned on the market's scripts, with the training products.
+    In a replay it is tuned on the logged buyers of the other four fifths of the products, and on those that a cautious
+    fit put in the market, as a trained player was. With neither, it is tuned on the market's scripts.
     """
 
     def __init__(
@@ -47,17 +48,25 @@ class BestThreshold(Scripted):
         self._falling = falling
         scripts = market.model_copy(update={"buyer_models": (), "personas": ()})
         self._draw, self._recorded = partial(draw_scenario, scripts, training), recorded
+        logged = market.population.logged if market.population else ()
+        self._fitted = [_with_bids(game, percents) for game, percents in zip(cycle(recorded), logged)]
         self._rules: dict[int, Threshold] = {}
 
     def move(self, view: SellerView) -> Move:
         if (fold := self._fold(view.product)) not in self._rules:
-            games = [game for game in self._recorded if self._fold(game.product) != fold][:MAX_GAMES]
-            games = games or [self._draw(derive_seed("threshold", number)) for number in range(MAX_GAMES)]
+            games = [game for game in self._recorded if self._fold(game.product) != fold] + self._fitted
+            games = games[:MAX_GAMES] or [self._draw(derive_seed("threshold", number)) for number in range(MAX_GAMES)]
             self._rules[fold] = best_falling(games) if self._falling else Threshold(best_percent(games, Threshold))
         return self._rules[fold].move(view)
 
     def _fold(self, product: Product) -> int:
         return derive_seed("threshold", product.sku) % FOLDS if self._recorded else 0
+
+
+def _with_bids(game: Scenario, percents: Sequence[int]) -> Scenario:
+    """A replayed game, with another buyer's bids in percent of list. A replay's price steps are percents too."""
+    bids = tuple(percent * game.product.list_price // 100 for percent in percents)
+    return Scenario(game.market, game.product, (BuyerType(max(percents), bids, 0, RECORDED),), game.seed)
 
 
 def best_falling(scenarios: Sequence[Scenario]) -> Threshold:

@@ -1,16 +1,17 @@
-"""Finds a sheet's header, and which column holds which field, by the usual names and by `--column`."""
+"""A sheet's layout: its header, which column holds which field, and which rows are products."""
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from haggler.configs.errors import InputError, suggest
 from haggler.envs.catalog.money import MARK_NAMES, currency_named
-from haggler.envs.catalog.rows import MAX_ROWS_ABOVE_HEADER, RowProblem, Sheet, SheetLine
+from haggler.envs.catalog.rows import MAX_ROWS_ABOVE_HEADER, RowProblem, Sheet, SheetCell, SheetLine, text_of
 
 SELLING = ("list_price", "cost")
 BUYING = ("best_price", "budget")
@@ -68,6 +69,12 @@ _QUALIFIER = re.compile(
     r"\b(in|each|per (unit|each|ea|piece|pc)|net|amount|value|cents|(ex|excl|excluding) (vat|tax|gst))\b"
 )
 _CURRENCY_COLUMN = re.compile(r"(list|unit)?(price|cost|budget)?(currency(code)?|ccy|wahrung|devise|moneda|valuta)")
+_TOTAL = r"(grand |sub[ -]?)?total(s|e|es)?|totaal|sum|average|count|(gesamt|zwischen)?summe|gesamt|somme|合計|合计"
+IS_TOTAL = re.compile(rf"({_TOTAL})\W*([0-9].*)?", re.IGNORECASE)
+_SAYS_TOTAL = re.compile(rf"\b({_TOTAL})( |:|$)", re.IGNORECASE)
+_SKU_LIKE = re.compile(r"\S*[0-9]\S*")
+_OPTION_COLUMN = re.compile("option[1-3]value|variantoption(one|two|three)value|variationname")
+_OPTION_VALUE = re.compile(r"\[[A-Z]{1,2}\][^=]{1,100}=([^,:]+)")  # BigCommerce's "[RB]Colour=Grey"
 
 
 @dataclass
@@ -268,3 +275,112 @@ def fitness(header: Header) -> tuple[int, int]:
 
 def letters(column: int) -> str:
     return (letters(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
+
+
+class SheetBody(NamedTuple):
+    lines: list[SheetLine]  # each at least as wide as the header
+    skipped: list[int]
+    units: dict[int, str]  # from a row such as ",,EUR,EUR" under the header
+
+
+def body_of(header: Header) -> SheetBody:
+    """Tells a sheet's products from its headings, totals and footnotes."""
+    width = len(header.names)
+    lines: list[SheetLine] = [
+        (number, cells if len(cells) >= width else cells + [""] * (width - len(cells)))
+        for number, cells in header.sheet.lines
+        if number > header.number
+    ]
+    sku, title, price = (header.column(name) or 0 for name in ("sku", "title", header.prices[0]))
+    if (other := header.column(header.prices[1])) is None:
+        other = price
+    lines = list(_with_variants_named(header, lines, title))
+    body, keys = SheetBody([], [], {}), header.keys
+    kind = keys.index("type") if "type" in keys else sku
+    footer, sku_header = _footer_start(lines, price, other), header.names[sku].lower()
+    last_priced = next((number for number, cells in reversed(lines) if cells[price] or cells[other]), 0)
+    for number, cells in lines:
+        code, name, amounts = cells[sku], cells[title], (cells[price], cells[other])
+        if not header.sheet.lettered:
+            skip = False
+        elif isinstance(code, str) and code.lower() == sku_header:
+            # The header again, on a new page. One that differs would change what the columns mean, so it is reported.
+            skip = all(key_of(text_of(cells[column])) == keys[column] for column in (title, price, other))
+        elif not any(amounts):
+            lone_sku = code and not (isinstance(code, str) and not _SKU_LIKE.fullmatch(code))
+            # WooCommerce lists the parent of some variants without a price.
+            parent = cells[kind] in ("variable", "grouped")
+            skip = parent or not (lone_sku or (code and name and number < footer))
+        elif number == lines[0][0] and _is_units(code, name, amounts):
+            body.units.update({price: str(amounts[0]), other: str(amounts[1])})
+            skip = True
+        else:
+            skip = _is_total(code, name, cells, number == last_priced)
+        if skip:
+            body.skipped.append(number)
+        else:
+            body.lines.append((number, cells))
+    return body
+
+
+def _footer_start(lines: list[SheetLine], price: int, other: int) -> float:
+    """The line after the first blank row below the last price."""
+    start = float("inf")
+    for index in range(len(lines) - 1, 0, -1):
+        number, cells = lines[index]
+        if cells[price] or cells[other]:
+            break
+        if number > lines[index - 1][0] + 1:
+            start = number
+    return start
+
+
+def _is_units(code: SheetCell, name: SheetCell, amounts: tuple[SheetCell, SheetCell]) -> bool:
+    wordy = all(isinstance(cell, str) and not re.search("[0-9]", cell) for cell in amounts)
+    return wordy and all(cell in ("", "-") for cell in (code, name))
+
+
+def _is_total(code: SheetCell, name: SheetCell, cells: list[SheetCell], last: bool) -> bool:
+    """Wary of a real "Total Gym", with or without its SKU."""
+    if code and name:
+        bare_word = IS_TOTAL.fullmatch(str(code)) and not _SKU_LIKE.fullmatch(str(code))
+        return bool(bare_word and re.fullmatch(r"[0-9]+ \w+", str(name)))
+    if code:
+        return bool(_SAYS_TOTAL.search(str(code)))
+    if name:
+        return bool(IS_TOTAL.fullmatch(str(name)))
+    return last or any(_SAYS_TOTAL.search(cell) for cell in cells if isinstance(cell, str))
+
+
+def _with_variants_named(header: Header, lines: list[SheetLine], title: int) -> Iterator[SheetLine]:
+    """A variant's row takes what it leaves blank from its product's first row, and its options join its title.
+
+    Shopify and Lightspeed tie the rows by a handle, Square by the name, and BigCommerce by their order.
+    """
+    keys = header.keys
+    options = [column for column, key in enumerate(keys) if _OPTION_COLUMN.fullmatch(key) and column != title]
+    handle = next((column for column, key in enumerate(keys) if key in ("handle", "urlhandle")), None)
+    only_variant = "Default Title"
+    if "variationname" in keys:
+        handle, only_variant = title, "Regular"
+    if "itemtype" not in keys and (handle is None or not options):
+        yield from lines
+        return
+    status = keys.index("status") if "status" in keys else None
+    shared = [at for at in (title, status, header.column("category"), header.column("description")) if at is not None]
+    first_rows: dict[SheetCell, list[SheetCell]] = {}
+    product: list[SheetCell] = []
+    for number, original in lines:
+        cells = list(original)
+        values = [text_of(cells[column]) for column in options if cells[column] not in ("", only_variant)]
+        if product and (in_title := _OPTION_VALUE.findall(text_of(cells[title]))):
+            values, cells[title] = in_title, ""
+        elif handle is not None and cells[handle]:
+            product = first_rows.setdefault(cells[handle], original)
+        else:
+            product = original
+        for column in shared:
+            cells[column] = cells[column] or product[column]
+        if values and cells[title]:
+            cells[title] = f"{text_of(cells[title])} ({', '.join(values)})"
+        yield number, cells

@@ -49,7 +49,7 @@ def sheets_in(path: Path, fit: Callable[[Sheet], tuple[int, int]]) -> tuple[list
     else:
         text, notes = decode(data, path)
         is_json = path.suffix.lower() in (".json", ".jsonl", ".ndjson") or re.match(r'\s*(\[\s*)?\{\s*"', text)
-        sheets = json_sheets(path, text) if is_json else [_split_text(path, text, fit)]
+        sheets = json_sheets(path, text) if is_json else [_split_text(path, without_fence(text), fit)]
     if not any(sheet.lines for sheet in sheets):
         raise InputError(f"{path}: the file is empty")
     return [sheet for sheet in sheets if sheet.lines], notes

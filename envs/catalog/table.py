@@ -18,11 +18,11 @@ from haggler.envs.catalog.columns import (
     ZERO_COST_IS_REAL,
     Choices,
     Header,
+    body_of,
     currency_in,
     find_header,
     fitness,
     in_cents,
-    key_of,
 )
 from haggler.envs.catalog.formats import sheets_in
 from haggler.envs.catalog.money import Amount, Typed, currency_named, decimal, is_vague, same_currency
@@ -31,7 +31,6 @@ from haggler.envs.catalog.rows import (
     RowProblem,
     Sheet,
     SheetCell,
-    SheetLine,
     Unreadable,
     check_padding,
     check_size,
@@ -52,13 +51,8 @@ _SHORTENED = re.compile(r"[0-9](\.|,)[0-9]+[Ee]\+[0-9]+")
 _HTML = re.compile(r"</[a-z][a-z0-9]*>|<(br|p|div|img)\b[^<>]*>", re.IGNORECASE)
 _UNSEEN = re.compile(r"<(script|style)\b.*?(</\1>|$)", re.IGNORECASE | re.DOTALL)
 _BLOCK = re.compile(r"(?=</?(br|p|div|li|t[dh]|h[1-6])\b)", re.IGNORECASE)
-_TOTAL = r"(grand |sub[ -]?)?total(s|e|es)?|totaal|sum|average|count|(gesamt|zwischen)?summe|gesamt|somme|合計|合计"
-_IS_TOTAL = re.compile(rf"({_TOTAL})\W*([0-9].*)?", re.IGNORECASE)
-_SAYS_TOTAL = re.compile(rf"\b({_TOTAL})( |:|$)", re.IGNORECASE)
-_SKU_LIKE = re.compile(r"\S*[0-9]\S*")
-_OPTION_COLUMN = re.compile("option[1-3]value|variantoption(one|two|three)value|variationname")
-_OPTION_VALUE = re.compile(r"\[[A-Z]{1,2}\][^=]{1,100}=([^,:]+)")  # BigCommerce's "[RB]Colour=Grey"
 _COST_ATTRIBUTE = re.compile(r"(?:^|,)cost=([^,]*)")  # among Magento's additional_attributes
+_COUNT = re.compile(r"(-?(?:[0-9]{1,9}|[1-9][0-9]{0,2}(?:[, '][0-9]{3}){1,2}))(,00?|\.0+)?")
 NOT_FOR_SALE = {"draft", "archived", "inactive", "disabled", "discontinued", "deleted"}
 STOCK_WORDS = {"": None, "yes": None, "instock": None, "no": 0, "none": 0, "outofstock": 0, "soldout": 0}
 FREE = "free"  # as a cost: it really is nothing
@@ -134,7 +128,7 @@ class _Table:
         if header.prices != BUYING:
             fields += ["floor", "stock"]
         self.columns = {name: column for name in fields if (column := header.column(name)) is not None}
-        self.lines, passed_over, self.units = _body_of(header)
+        self.lines, passed_over, self.units = body_of(header)
         self.notes = self.sheet.note("Skipped as headings, totals or notes", passed_over)
         self._drop_unsold()
         self.usual_width = min((len(cells) for _, cells in self.lines), default=0)
@@ -148,7 +142,7 @@ class _Table:
         marks = {name: money.decimal_mark(amounts) for name, amounts in typed.items()}
         cents = {name: self._cents(name, typed[name], marks[name] or max(marks.values())) for name in amounts}
         self.cents = [cents.get(name, [None] * len(self.lines)) for name in (*header.prices, "floor")]
-        self.stocks = self._stocks()
+        self.stocks = self._stocks(self.sheet.separator == ";" or "," in (self.choices.decimal, *marks.values()))
 
     def columns_read(self) -> str:
         read = ", ".join(f"{name} from {self.header.names[column]!r}" for name, column in self.columns.items())
@@ -182,14 +176,15 @@ class _Table:
             for number, cells in self.lines
         ]
 
-    def _stocks(self) -> list[int | None]:
+    def _stocks(self, decimal_commas: bool) -> list[int | None]:
         if (column := self.columns.get("stock")) is None:
             return [None] * len(self.lines)
         stocks: list[int | None] = []
         for number, cells in self.lines:
             cell, text = cells[column], text_of(cells[column])
-            if count := re.fullmatch(r"(-?[0-9]{1,9})([.,]00?)?", text):
-                stocks.append(max(0, int(count[1])))  # shops count back orders as negative
+            # Beside decimal commas, "5,000" may well be five.
+            if (count := _COUNT.fullmatch(text)) and not (decimal_commas and "," in count[1]):
+                stocks.append(max(0, int(re.sub("[, ']", "", count[1]))))  # shops count back orders as negative
                 continue
             word = re.sub("[ _-]", "", text.lower()) or text
             stocks.append(STOCK_WORDS.get(word))
@@ -346,115 +341,6 @@ def _mirrored(best_price: int, budget: int) -> int:
         fault = "is not above" if budget <= best_price else "is more than twice"
         raise InputError(f"the budget, {decimal(budget)}, {fault} the best price, {decimal(best_price)}")
     return 2 * best_price - budget
-
-
-class SheetBody(NamedTuple):
-    lines: list[SheetLine]  # each at least as wide as the header
-    skipped: list[int]
-    units: dict[int, str]  # from a row such as ",,EUR,EUR" under the header
-
-
-def _body_of(header: Header) -> SheetBody:
-    """Tells a sheet's products from its headings, totals and footnotes."""
-    width = len(header.names)
-    lines: list[SheetLine] = [
-        (number, cells if len(cells) >= width else cells + [""] * (width - len(cells)))
-        for number, cells in header.sheet.lines
-        if number > header.number
-    ]
-    sku, title, price = (header.column(name) or 0 for name in ("sku", "title", header.prices[0]))
-    if (other := header.column(header.prices[1])) is None:
-        other = price
-    lines = list(_with_variants_named(header, lines, title))
-    body, keys = SheetBody([], [], {}), header.keys
-    kind = keys.index("type") if "type" in keys else sku
-    footer, sku_header = _footer_start(lines, price, other), header.names[sku].lower()
-    last_priced = next((number for number, cells in reversed(lines) if cells[price] or cells[other]), 0)
-    for number, cells in lines:
-        code, name, amounts = cells[sku], cells[title], (cells[price], cells[other])
-        if not header.sheet.lettered:
-            skip = False
-        elif isinstance(code, str) and code.lower() == sku_header:
-            # The header again, on a new page. One that differs would change what the columns mean, so it is reported.
-            skip = all(key_of(text_of(cells[column])) == keys[column] for column in (title, price, other))
-        elif not any(amounts):
-            lone_sku = code and not (isinstance(code, str) and not _SKU_LIKE.fullmatch(code))
-            # WooCommerce lists the parent of some variants without a price.
-            parent = cells[kind] in ("variable", "grouped")
-            skip = parent or not (lone_sku or (code and name and number < footer))
-        elif number == lines[0][0] and _is_units(code, name, amounts):
-            body.units.update({price: str(amounts[0]), other: str(amounts[1])})
-            skip = True
-        else:
-            skip = _is_total(code, name, cells, number == last_priced)
-        if skip:
-            body.skipped.append(number)
-        else:
-            body.lines.append((number, cells))
-    return body
-
-
-def _footer_start(lines: list[SheetLine], price: int, other: int) -> float:
-    """The line after the first blank row below the last price."""
-    start = float("inf")
-    for index in range(len(lines) - 1, 0, -1):
-        number, cells = lines[index]
-        if cells[price] or cells[other]:
-            break
-        if number > lines[index - 1][0] + 1:
-            start = number
-    return start
-
-
-def _is_units(code: SheetCell, name: SheetCell, amounts: tuple[SheetCell, SheetCell]) -> bool:
-    wordy = all(isinstance(cell, str) and not re.search("[0-9]", cell) for cell in amounts)
-    return wordy and all(cell in ("", "-") for cell in (code, name))
-
-
-def _is_total(code: SheetCell, name: SheetCell, cells: list[SheetCell], last: bool) -> bool:
-    """Wary of a real "Total Gym", with or without its SKU."""
-    if code and name:
-        bare_word = _IS_TOTAL.fullmatch(str(code)) and not _SKU_LIKE.fullmatch(str(code))
-        return bool(bare_word and re.fullmatch(r"[0-9]+ \w+", str(name)))
-    if code:
-        return bool(_SAYS_TOTAL.search(str(code)))
-    if name:
-        return bool(_IS_TOTAL.fullmatch(str(name)))
-    return last or any(_SAYS_TOTAL.search(cell) for cell in cells if isinstance(cell, str))
-
-
-def _with_variants_named(header: Header, lines: list[SheetLine], title: int) -> Iterator[SheetLine]:
-    """A variant's row takes what it leaves blank from its product's first row, and its options join its title.
-
-    Shopify and Lightspeed tie the rows by a handle, Square by the name, and BigCommerce by their order.
-    """
-    keys = header.keys
-    options = [column for column, key in enumerate(keys) if _OPTION_COLUMN.fullmatch(key) and column != title]
-    handle = next((column for column, key in enumerate(keys) if key in ("handle", "urlhandle")), None)
-    only_variant = "Default Title"
-    if "variationname" in keys:
-        handle, only_variant = title, "Regular"
-    if "itemtype" not in keys and (handle is None or not options):
-        yield from lines
-        return
-    status = keys.index("status") if "status" in keys else None
-    shared = [at for at in (title, status, header.column("category"), header.column("description")) if at is not None]
-    first_rows: dict[SheetCell, list[SheetCell]] = {}
-    product: list[SheetCell] = []
-    for number, original in lines:
-        cells = list(original)
-        values = [text_of(cells[column]) for column in options if cells[column] not in ("", only_variant)]
-        if product and (in_title := _OPTION_VALUE.findall(text_of(cells[title]))):
-            values, cells[title] = in_title, ""
-        elif handle is not None and cells[handle]:
-            product = first_rows.setdefault(cells[handle], original)
-        else:
-            product = original
-        for column in shared:
-            cells[column] = cells[column] or product[column]
-        if values and cells[title]:
-            cells[title] = f"{text_of(cells[title])} ({', '.join(values)})"
-        yield number, cells
 
 
 def _with_cost_attribute(sheet: Sheet, choices: Choices) -> Sheet:

@@ -15,7 +15,7 @@ from dateutil import parser as dates
 from haggler.configs.errors import InputError, suggest
 from haggler.configs.saving import replacing
 from haggler.envs.catalog import money
-from haggler.envs.catalog.columns import NO_COLUMN, SPELLINGS, in_cents, key_of, parse_choices, split_flag
+from haggler.envs.catalog.columns import IS_TOTAL, NO_COLUMN, SPELLINGS, in_cents, key_of, parse_choices, split_flag
 from haggler.envs.catalog.formats import as_text, sheets_in
 from haggler.envs.catalog.load import CatalogSource, load_catalog
 from haggler.envs.catalog.products import Product
@@ -51,9 +51,10 @@ EVENTS = {
     "offer": "offer, bid, ask, counter, counter offer",
     "message": "message",
     "deal": "deal, sold, sale, accept",
-    "no_deal": "no deal, left, expired, withdrawn, retracted, countered",
+    "no_deal": "no deal, left, expired, withdrawn, retracted",
     "closed": "closed, pending, open",
     "accepted": "accepted, auto accepted",
+    "countered": "countered",
     "declined": "declined, auto declined, rejected",
     "cancelled": "cancelled, canceled, refunded",
 }
@@ -222,7 +223,7 @@ class _Reader:
         nobodys = []
         for number, row, cells in lines:
             name, place = text_of(row["negotiation"]), sheet.place(number)
-            if not any(row.get(field) for field in ("negotiation", "sku", "side")):
+            if not (row["sku"] or row.get("side")) and (not name or IS_TOTAL.fullmatch(name)):
                 nobodys.append(number)
                 continue
             try:
@@ -351,11 +352,13 @@ def _thread(name: str, rows: Sequence[_Row], products: Mapping[str, Product]) ->
                 raise ValueError(f"goes on after its deal; {_SAY_THE_ORDER}")
             offers.append(LoggedOffer(row.side, row.price))
             refused, awaits_answer = False, is_plain
+        if row.price is None and row.events & {"accepted", "declined", "countered"} and not awaits_answer:
+            raise ValueError(f"has a status with no offer at {row.place}; fill in the price")
         if "cancelled" in row.events:
             deal = None
         elif row.events & {"deal", "accepted"}:
             if row.price is None and not offers:
-                raise ValueError("has a deal with no price, and no offer before it")
+                raise ValueError("has a deal with no price and no offer before it")
             agreed = offers[-1].price if row.price is None else row.price
             if deal is not None and row.price not in (None, deal):
                 raise ValueError("has two deals; each buyer's talk about one product needs a name of its own")

@@ -96,6 +96,8 @@ def test_a_floor_or_a_stock_is_read_as_meant_or_refused(tmp_path):
     head = "sku,title,price,cost,Floor,Stock\n"
     rows = "A,Rug,10,4,0,Out of stock\nB,Mat,10,4,,-2\nC,Pot,10,4,,in stock\n"
     assert [(p.floor, p.stock) for p in load_catalog(saved(tmp_path, head + rows))] == [(0, 0), (None, 0), (None, None)]
+    rows = 'A,Rug,10,4,,"1,200"\nB,Mat,10,4,,3.000\n'
+    assert [product.stock for product in load_catalog(saved(tmp_path, head + rows))] == [1200, 3]
     for cells, cause in [("90%,1", "floor is '90%'"), (",a few", "stock is 'a few'"), (",-", "stock is '-'")]:
         with pytest.raises(InputError, match=f"line 2: {cause}.*=none"):
             load_catalog(saved(tmp_path, f"{head}A,Rug,10,4,{cells}\n"))

@@ -40,7 +40,7 @@ def test_a_log_reads_alike_however_it_was_saved(tmp_path):
     assert notes == ["Left out 1 negotiations in which the buyer named no price."]
     own = CLEAN.replace(",", ";").replace("70.50", "70,50 €").replace("buyer", "Customer").replace("\n", "\r\n")
     own = "\ufeffOffers in May\r\n\r\n" + own.replace("negotiation;sku;side;event;price", "Case;Ware;From;Type;Sum")
-    own += ";;;;220,50 €\r\n"  # a total
+    own += ";;;;220,50 €\r\nTotal;;;;220,50 €\r\n"
     assert read(tmp_path, own, "negotiation=Case", "sku=Ware", "price=Sum").threads == threads
     book = Workbook()
     for line in CLEAN.splitlines():
@@ -153,6 +153,7 @@ def test_a_log_as_marketplaces_keep_it(tmp_path, text, flags):
         ("currency\na,007,buyer,50,EUR\nb,007,buyer,50,GBP", "line 3: mixed currencies"),
         ("status\na,007,buyer,50,7", "status is '7'.*--column MEANING="),
         ("date\na,007,buyer,50,01/02/2026\na,007,buyer,60,02/01/2026", "dates=day-first"),
+        ("status\na,007,buyer,50,declined\na,007,buyer,,accepted", "status with no offer at line 3"),
         ("date\na,007,buyer,50,soon", "date is 'soon'"),
     ],
 )

@@ -74,3 +74,9 @@ def test_the_buyers_that_the_market_was_fitted_on_are_left_out(tmp_path):
         evaluate(["probe"], tmp_path / "out", market=market, **flags)
     longer = logged(tmp_path, [[55 + n, 90] for n in range(23)])
     assert {r["episodes"] for r in evaluate(["probe"], tmp_path / "out", market=market, **longer)["results"]} == {3}
+
+
+def test_the_rules_learn_from_the_fitted_buyers_as_a_trained_player_does(tmp_path):
+    market = fit(logged(tmp_path, [[60, 85]] * 10)["replay"], tmp_path / "m.yaml", folds=1).market_file
+    earned = rewards(evaluate(["probe"], tmp_path / "out", market=market, **logged(tmp_path, [[55, 99], [56, 60]])))
+    assert earned["best-threshold"] == pytest.approx(0.7 / 2)  # it asks 85 of both
