@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from haggler.agents.guard.gate import Guard, Guarded
+from haggler.agents.guard.gate import Guard, Guarded, approve_all
 from haggler.envs.engine.core import Game, Player, Record
 from haggler.envs.engine.turns import Agent, Ask, answers_of, play_out
 
@@ -28,7 +28,7 @@ class GuardedSeats(Agent):
 
     def __init__(self, player: Player, guard: Guard) -> None:
         self.player, self.guard = player, guard
-        self.gates: dict[int, Guarded] = defaultdict(lambda: Guarded(player, guard))
+        self.gates: dict[int, Guarded] = defaultdict(lambda: Guarded(player, guard, approve_all))
 
     def answer(self, asks: Sequence[Ask]) -> list[Any]:
         self.gates[asks[0].game].check_fit([ask.view for ask in asks])

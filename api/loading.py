@@ -1,8 +1,10 @@
 """Loads rules, players and records, and makes environments."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
-from haggler.agents.guard.gate import Guarded, load_guard
+from haggler.agents.guard.gate import Guarded, Verdict, load_guard
 from haggler.agents.roster import Roster
 from haggler.api.arguments import MarketArgument, PlayerArgument, as_name, as_source, rules_of
 from haggler.configs.errors import InputError
@@ -31,20 +33,24 @@ def load_player(
     market: MarketArgument = "market",
     catalog: CatalogSource = "demo",
     guard: ConfigSource | None = None,
+    approve: Callable[[Any, Verdict], bool] | None = None,
     restrict: bool = True,
     temperature: float = 0.0,
     dialect: DialectName | None = None,
     api_config: ConfigSource | None = None,
     seed: int = 0,
 ) -> Player:
-    """A player by its name on the command line. A run's folder stands for its adapter."""
+    """A player by its name on the command line. A run's folder stands for its adapter.
+
+    A move that the guard holds is played only if `approve(view, verdict)` is true.
+    """
     roster = Roster(rules_of(market), load_catalog(catalog), seed, restrict, temperature, dialect, api_config)
     player: Player = roster.maker(one_player(as_name(name)))().player
     if guard is None:
         return player
     gate = load_guard(guard)
     gate.check_fit(roster.market, roster.catalog)
-    return Guarded(player, gate)
+    return Guarded(player, gate, approve)
 
 
 def make_env(

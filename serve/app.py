@@ -17,13 +17,10 @@ from fastapi_offline import FastAPIOffline
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from haggler.configs.errors import InputError
-from haggler.serve import channel_routes, operator_routes
-from haggler.serve.desk import Desk
-from haggler.serve.pages import routes as pages
-from haggler.serve.sitting import Refusal
+from haggler.serve.routes import counterpart, operator, pages
+from haggler.serve.service import Service
 from haggler.serve.store import digest
-from haggler.serve.terms import routes as terms_routes
-from haggler.serve.terms.desk import TermsDesk
+from haggler.serve.transaction import Refusal
 
 MAX_BODY_BYTES = 32 * 1024
 TOKEN_VARIABLE = "HAGGLER_TOKEN"
@@ -31,7 +28,7 @@ MIN_TOKEN_CHARACTERS = 16
 DESCRIPTION = """A player proposes each move, and a guard decides.
 
 1. **Authorize** with the operator's token, and open a negotiation.
-2. Post a bid to one of its channels. The answer holds the next move.
+2. Post a bid to one of its channels: a `price`, or `terms` with a value for each issue. The answer holds the next move.
 3. Bid again, or accept the offer by its id.
 
 Prices are real money, in the catalogue's currency."""
@@ -48,15 +45,12 @@ def operator_token() -> str:
     return token
 
 
-def create_app(desk: Desk | TermsDesk, token: str) -> FastAPI:
-    routers, about = [operator_routes.router, channel_routes.router, pages.router], DESCRIPTION
-    if isinstance(desk, TermsDesk):
-        routers, about = [terms_routes.router], terms_routes.DESCRIPTION
+def create_app(service: Service, token: str) -> FastAPI:
     # The operator types a token into the docs page, so its scripts had better come from here than from a CDN.
-    app: FastAPI = FastAPIOffline(title="Haggler", version=version("haggler"), description=about, redoc_url=None)
-    app.state.desk, app.state.operator_digest = desk, digest(token)
+    app: FastAPI = FastAPIOffline(title="Haggler", version=version("haggler"), description=DESCRIPTION, redoc_url=None)
+    app.state.service, app.state.operator_digest = service, digest(token)
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY_BYTES)
-    for router in routers:
+    for router in (operator, counterpart, pages):
         app.include_router(router)
 
     @app.get("/", include_in_schema=False)
@@ -78,10 +72,10 @@ def create_app(desk: Desk | TermsDesk, token: str) -> FastAPI:
             return _problem(415, "Send the body as JSON, with the header `Content-Type: application/json`.")
         return _problem(422, "; ".join(map(_finding, error.errors()[:10])))
 
-    @app.exception_handler(sqlite3.OperationalError)
-    async def unavailable(_: Request, error: sqlite3.OperationalError) -> JSONResponse:
+    @app.exception_handler(sqlite3.DatabaseError)
+    async def unavailable(_: Request, error: sqlite3.DatabaseError) -> JSONResponse:
         logger.warning("The database failed: %s", error)
-        return _problem(503, "The database is busy or cannot be written. Try again.", {"Retry-After": "1"})
+        return _problem(503, "The database is busy, full or damaged. Try again.", {"Retry-After": "1"})
 
     return app
 

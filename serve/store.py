@@ -4,23 +4,25 @@ import hashlib
 import json
 import sqlite3
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
-from typing import Any, Literal
-
-from pydantic import BaseModel
+from typing import Any
 
 from haggler.configs.errors import InputError
-from haggler.envs.market.offers.database import APPLICATION_ID, format_of
-from haggler.envs.market.offers.database import DATABASE_FORMAT as DATABASE_FORMAT
-from haggler.serve.negotiation import Deal, Negotiation
+from haggler.envs.catalog.products import Product
+from haggler.envs.market.offers.database import APPLICATION_ID, DATABASE_FORMAT
+from haggler.serve.records import Approval, ApprovalStatus, Deal, Negotiation, from_terms_format_1
 
 BUSY_SECONDS = 10
-ApprovalStatus = Literal["pending", "approved", "rejected", "void"]
+# The tables are the same for several terms. The id keeps such a file from being read as a log of prices.
+TERMS_APPLICATION_ID = 0x48414754  # "HAGT"
+# Within a JSON string these quotation marks would be escaped, so no message can pass for the key.
+_HAS_QUESTION = """instr(state, '"question":"')"""
 
 
-def append_only(table: str, same_row: str = "seq = NEW.seq") -> list[str]:
+def _append_only(table: str, same_row: str = "seq = NEW.seq") -> list[str]:
     """`same_row` must be answered by indexes, or every insert reads the whole table."""
     # INSERT OR REPLACE deletes a row without firing the trigger on deletes.
     replaces = f"WHEN EXISTS (SELECT 1 FROM {table} WHERE {same_row})"
@@ -35,21 +37,21 @@ def append_only(table: str, same_row: str = "seq = NEW.seq") -> list[str]:
     ]
 
 
-# A new database is made as format 1 and then migrated, so that every start of one tests the migration.
-_FORMAT_1 = [
-    "CREATE TABLE negotiations (id TEXT PRIMARY KEY, sku TEXT, item TEXT, closed INT, state TEXT)",
-    "CREATE INDEX open_negotiations ON negotiations (sku, item) WHERE NOT closed",
+# A new database is made as format 1 and then migrated, so that every start of one tests the migrations.
+_ACCESS_AND_LOG = [
     "CREATE TABLE channels (id TEXT PRIMARY KEY, negotiation TEXT) WITHOUT ROWID",
     "CREATE TABLE tokens (digest TEXT PRIMARY KEY, channel TEXT) WITHOUT ROWID",
     "CREATE TABLE requests (key TEXT PRIMARY KEY, digest TEXT, result TEXT) WITHOUT ROWID",
+    "CREATE TABLE log (seq INTEGER PRIMARY KEY, at REAL, negotiation TEXT, channel TEXT, event TEXT, details TEXT)",
+    "CREATE INDEX log_by_negotiation ON log (negotiation)",
+    *_append_only("log"),
+]
+_FORMAT_1 = [
+    "CREATE TABLE negotiations (id TEXT PRIMARY KEY, sku TEXT, item TEXT, closed INT, state TEXT)",
+    "CREATE INDEX open_negotiations ON negotiations (sku, item) WHERE NOT closed",
     "CREATE TABLE approvals (seq INTEGER PRIMARY KEY, id TEXT UNIQUE, status TEXT, state TEXT)",
     "CREATE INDEX approvals_by_status ON approvals (status)",
     "CREATE TABLE deals (seq INTEGER PRIMARY KEY, sku TEXT, item TEXT, state TEXT, UNIQUE (sku, item))",
-    "CREATE TABLE log (seq INTEGER PRIMARY KEY, at REAL, negotiation TEXT, channel TEXT, event TEXT, details TEXT)",
-    "CREATE INDEX log_by_negotiation ON log (negotiation)",
-    *append_only("log"),
-    f"PRAGMA application_id = {APPLICATION_ID}",
-    "PRAGMA user_version = 1",
 ]
 _TO_FORMAT_2 = [
     # `sale` counts an item's cancelled deals, so the table itself still refuses a second deal that stands.
@@ -57,62 +59,87 @@ _TO_FORMAT_2 = [
     "INSERT INTO sales SELECT seq, sku, item, state, 0 FROM deals",
     "DROP TABLE deals",
     "ALTER TABLE sales RENAME TO deals",
-    *append_only("deals", "seq = NEW.seq OR sku = NEW.sku AND item = NEW.item AND sale = NEW.sale"),
+    *_append_only("deals", "seq = NEW.seq OR sku = NEW.sku AND item = NEW.item AND sale = NEW.sale"),
     "CREATE TABLE cancellations (seq INTEGER PRIMARY KEY)",  # that of the deal
-    *append_only("cancellations"),
+    *_append_only("cancellations"),
     "CREATE VIEW standing_deals AS SELECT * FROM deals WHERE seq NOT IN cancellations",
     "CREATE TABLE stock (sku TEXT PRIMARY KEY, count INT, since INT) WITHOUT ROWID",
-    "PRAGMA user_version = 2",
 ]
-
-
-class Approval(BaseModel):
-    """A move that the guard has held for a person."""
-
-    id: str
-    negotiation: str
-    channel: str
-    sku: str
-    item: str
-    kind: Literal["offer", "accept"]
-    price: int
-    currency: str
-    text: str
-    reply: str
-    rule: str
-    reason: str
-    at: float
-    status: ApprovalStatus = "pending"
-    approver: str = ""
-    counter_price: int | None = None  # that the approver offered in its place
+_TO_FORMAT_3 = [
+    # Every server on the file sells from this catalogue. A product that has left it has no state.
+    "CREATE TABLE products (sku TEXT PRIMARY KEY, floor INT, state TEXT)",
+    # A running count, so that no request has to count a product's deals.
+    "ALTER TABLE stock ADD COLUMN sold INT DEFAULT 0",
+    "UPDATE stock SET sold = (SELECT count(*) FROM standing_deals WHERE sku = stock.sku AND seq > stock.since)",
+    "CREATE TRIGGER count_sale AFTER INSERT ON deals BEGIN UPDATE stock SET sold = sold + 1 WHERE sku = NEW.sku; END",
+    "CREATE TRIGGER count_cancellation AFTER INSERT ON cancellations BEGIN UPDATE stock SET sold = sold - 1 "
+    "WHERE sku = (SELECT sku FROM deals WHERE seq = NEW.seq) AND since < NEW.seq; END",
+    f"CREATE INDEX with_questions ON negotiations (closed) WHERE {_HAS_QUESTION}",
+    f"PRAGMA user_version = {DATABASE_FORMAT}",
+]
 
 
 def digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()
 
 
+@lru_cache(maxsize=4096)
+def _product(state: str, floor: int | None) -> Product:
+    return Product(**json.loads(state) | {"floor": floor})
+
+
 class Store:
-    """For one thread at a time, inside `transaction`."""
+    """One connection, for one thread at a time. It writes only inside `transaction`."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._database = sqlite3.connect(path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+
+    @classmethod
+    def open(cls, path: Path, several_terms: bool = False) -> "Store":
+        """Creates the file, or checks it and brings it to today's format."""
         if not path.exists():
             path.touch(0o600)  # the log tells the costs
         try:
-            self._database = sqlite3.connect(path, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
-            with self.transaction():
-                self._check_or_create(path)
-            self._use_write_ahead_log()
+            store = cls(path)
+            if store._one("PRAGMA quick_check(1)") != "ok":
+                raise InputError(f"{path}: the database is damaged; restore it from a backup")
+            with store.transaction():
+                store._migrate(TERMS_APPLICATION_ID if several_terms else APPLICATION_ID)
+            store._use_write_ahead_log()
         except sqlite3.Error as error:
             raise InputError(f"{path}: {error}") from None
+        return store
 
-    def _check_or_create(self, path: Path) -> None:
+    def _migrate(self, application_id: int) -> None:
         if not self._one("SELECT count(*) FROM sqlite_master"):
-            for statement in _FORMAT_1:
-                self._database.execute(statement)
-        if format_of(self._database, path) == 1:
-            for statement in _TO_FORMAT_2:
-                self._database.execute(statement)
+            self._run(f"PRAGMA application_id = {application_id}", *_ACCESS_AND_LOG)
+            self._run(*_FORMAT_1, *_TO_FORMAT_2, *_TO_FORMAT_3)
+        if self._one("PRAGMA application_id") != application_id:
+            kind = "one price" if application_id == APPLICATION_ID else "several terms"
+            raise InputError(f"{self.path}: a database of something else than deals of {kind}; choose another")
+        version = self._one("PRAGMA user_version")
+        if version == 1 and application_id == TERMS_APPLICATION_ID:
+            self._migrate_terms()
+        elif version == 1:
+            self._run(*_TO_FORMAT_2, *_TO_FORMAT_3)
+        elif version == 2:
+            self._run(*_TO_FORMAT_3)
+        elif version != DATABASE_FORMAT:
+            raise InputError(f"{self.path}: format {version} is unknown; this release reads up to {DATABASE_FORMAT}")
+
+    def _migrate_terms(self) -> None:
+        states = {name: json.loads(state) for name, state in self._all("SELECT * FROM negotiations ORDER BY rowid")}
+        agreed = [name for (name,) in self._all("SELECT negotiation FROM deals ORDER BY seq")]
+        self._run("DROP TABLE negotiations", "DROP TABLE deals", *_FORMAT_1, *_TO_FORMAT_2, *_TO_FORMAT_3)
+        items = {name: state["reference"] or name for name, state in states.items()}
+        for name in agreed:
+            if self.is_sold("", items[name]):  # that format let one reference have several deals, and they all stand
+                items[name] = name
+            if deal := from_terms_format_1(states[name], items[name]).deal:
+                self.add_deal(deal)
+        for name, state in states.items():
+            self.save(from_terms_format_1(state, items[name]))
 
     def _use_write_ahead_log(self) -> None:
         """Two servers may start on a new file at once, and for this one lock SQLite does not wait by itself."""
@@ -149,9 +176,8 @@ class Store:
 
     def negotiations(self, with_questions: bool, before: int, limit: int) -> list[tuple[int, Negotiation]]:
         """Newest first."""
-        # Within a JSON string these quotation marks would be escaped, so no message can pass for the key.
-        which = """AND instr(state, '"question":"')""" if with_questions else ""
-        query = f"SELECT rowid, state FROM negotiations WHERE rowid < ? {which} ORDER BY rowid DESC LIMIT ?"
+        which = f"INDEXED BY with_questions WHERE {_HAS_QUESTION} AND" if with_questions else "WHERE"
+        query = f"SELECT rowid, state FROM negotiations {which} rowid < ? ORDER BY rowid DESC LIMIT ?"
         return [(seq, Negotiation.model_validate_json(state)) for seq, state in self._all(query, before, limit)]
 
     def open_by_arm(self) -> dict[str, int]:
@@ -204,17 +230,39 @@ class Store:
             "INSERT INTO cancellations SELECT seq FROM standing_deals WHERE sku = ? AND item = ?", deal.sku, deal.item
         )
 
-    def count_stock(self, counts: Mapping[str, int]) -> None:
-        """A count that has changed is taken as true now. One that has not goes on being used up."""
-        since = self._one("SELECT coalesce(max(seq), 0) FROM deals")
-        update = (
-            "ON CONFLICT DO UPDATE SET count = excluded.count, since = excluded.since WHERE count != excluded.count"
-        )
-        self._database.executemany(f"INSERT INTO stock VALUES (?, ?, {since}) {update}", counts.items())
+    def set_catalog(self, products: Sequence[Product]) -> list[str]:
+        """Replaces the catalogue, and returns the SKUs whose floor or stock is blank and so stays as it was.
 
-    def stock_left(self, sku: str) -> int:
-        sold = "SELECT count(*) FROM standing_deals WHERE sku = stock.sku AND seq > stock.since"
-        return int(self._one(f"SELECT count - ({sold}) FROM stock WHERE sku = ?", sku) or 0)
+        A count of stock that has changed is taken as true now. One that has not goes on being used up.
+        """
+        self._run("UPDATE products SET state = NULL")
+        self._database.executemany(
+            "INSERT INTO products VALUES (?, ?, ?) "
+            "ON CONFLICT DO UPDATE SET floor = coalesce(excluded.floor, floor), state = excluded.state",
+            ((product.sku, product.floor, json.dumps(vars(product))) for product in products),
+        )
+        since = self._one("SELECT coalesce(max(seq), 0) FROM deals")
+        self._database.executemany(
+            "INSERT INTO stock VALUES (?, ?, ?, 0) ON CONFLICT DO UPDATE "
+            "SET count = excluded.count, since = excluded.since, sold = 0 WHERE count != excluded.count",
+            ((product.sku, product.stock, since) for product in products if product.stock is not None),
+        )
+        floored = {sku for (sku,) in self._all("SELECT sku FROM products WHERE floor")}
+        counted = {sku for (sku,) in self._all("SELECT sku FROM stock")}
+        return [
+            product.sku
+            for product in products
+            if (product.floor is None and product.sku in floored) or (product.stock is None and product.sku in counted)
+        ]
+
+    def product(self, sku: str) -> Product | None:
+        rows = self._all("SELECT state, floor FROM products WHERE sku = ? AND state IS NOT NULL", sku)
+        return _product(*rows[0]) if rows else None
+
+    def stock_left(self, sku: str) -> int | None:
+        """None for a product whose units are not counted."""
+        left: int | None = self._one("SELECT max(0, count - sold) FROM stock WHERE sku = ?", sku)
+        return left
 
     def deals(self, after: int, limit: int) -> list[tuple[int, Deal]]:
         query = "SELECT seq, state, seq IN cancellations FROM deals WHERE seq > ? ORDER BY seq LIMIT ?"
@@ -232,6 +280,10 @@ class Store:
         names = ("seq", "at", "negotiation", "channel", "event")
         rows = self._all(query, negotiation or None, after, limit)
         return [dict(zip(names, row, strict=True), details=json.loads(details)) for *row, details in rows]
+
+    def _run(self, *statements: str) -> None:
+        for statement in statements:
+            self._database.execute(statement)
 
     def _all(self, statement: str, *values: object) -> list[Any]:
         return self._database.execute(statement, values).fetchall()

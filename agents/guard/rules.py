@@ -13,7 +13,6 @@ from haggler.envs.catalog.money import Typed, amount_in, same_currency, whole_ce
 from haggler.envs.catalog.products import Product
 from haggler.envs.engine.keys import Real
 from haggler.envs.games.multi_issue.issues import ByName, Option
-from haggler.envs.market.rules import MarketRules
 
 _PERCENT = re.compile(r"([0-9]{1,4}(?:[.,][0-9]{1,2}|\.[0-9]{3,9})?) ?(?:%|percent)", re.IGNORECASE)
 _SHARE = re.compile(r"0|0?[.,][0-9]{1,12}")
@@ -131,20 +130,18 @@ class GuardRules(BaseModel):
     approval_above_discount: Portion | None = None
     allowed_terms: Annotated[tuple[AllowedTerm, ...], BeforeValidator(_as_list), Field(max_length=200)] = ()
     talk: Annotated[Literal["written", "checked"], BeforeValidator(lambda value: _text(value).lower())] = "written"
-    # For deals of several terms.
+    # For two-sided games.
     terms: ByName[Annotated[TermLimit, BeforeValidator(_bare_list)]] | None = None
     min_value: Annotated[Real, Field(allow_inf_nan=False)] | None = None
 
-    def check_fit(self, place: str, market: MarketRules, products: Iterable[Product]) -> None:
+    def check_prices(self, place: str, market: str, role: str, products: Iterable[Product]) -> None:
         """Refuses rules that would not protect this market and catalogue as their author expects."""
         if self.terms or self.min_value is not None:
-            raise InputError(
-                f"{place}: terms and min_value are for a multi-issue game, and {market.name} has one price"
-            )
+            raise InputError(f"{place}: terms and min_value are for a two-sided game, and {market} is a market")
         selling = self.min_margin or self.max_discount or self.approval_above_discount
-        if market.role == "buyer" and selling and not self.min_saving:
+        if role == "buyer" and selling and not self.min_saving:
             raise InputError(f"{place}: margins and discounts limit a seller, and this market buys; set min_saving")
-        if market.role == "seller" and self.min_saving and not selling:
+        if role == "seller" and self.min_saving and not selling:
             raise InputError(f"{place}: min_saving limits a buyer, and this market sells; set min_margin")
         currencies = {product.currency for product in products} - {""}
         for key, limit in vars(self).items():

@@ -10,6 +10,7 @@ from haggler.envs.market.moves import Move, SellerView
 from haggler.envs.market.roles import ROLES, real_money
 
 MAX_TALK_CHARACTERS = 2000
+FAREWELL = "I will leave it there. Thank you for your time."
 
 _NUMBER = (
     "zero|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|(?:thir|four|fif|six|seven|eigh|nine)teen|"
@@ -47,7 +48,7 @@ _PUNCTUATION = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2013\u2014", "''\"
 def written(view: SellerView, move: Move) -> str:
     """Says what a legal move does and nothing more, in real money."""
     if move.buyer is None:
-        return "I will leave it there. Thank you for your time."
+        return FAREWELL
     price = move.price if move.price is not None else view.standing_bids[move.buyer]
     money = real_money(view.market, view.product, price)
     if move.kind == "accept":

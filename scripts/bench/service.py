@@ -1,7 +1,8 @@
-"""Benchmarks `haggler serve` over loopback: python -m haggler.scripts.bench.service [hf:ADAPTER]
+"""Benchmarks `haggler serve` over loopback: python -m haggler.scripts.bench.service [hf:ADAPTER | --large]
 
 The load comes from this process, on the same cores. Each client opens a negotiation for a new item, bids up to three
 times and accepts, with no pause. So every request writes, and waits for the disk.
+`--large` shows what the operator's page costs the customers, in a database of 100,000 negotiations.
 """
 
 import http.client
@@ -10,6 +11,7 @@ import os
 import random
 import re
 import secrets
+import sqlite3
 import subprocess
 import sys
 import time
@@ -28,6 +30,8 @@ from haggler.eval.report.tables import Cell, Table
 from haggler.scripts.commands.terminal import make_console, print_table
 
 SECONDS = 10
+LARGE = 100_000
+POLL = ("/approvals", "/negotiations?with_questions=true", "/negotiations?limit=25")  # as the operator's page
 TOKEN = secrets.token_hex(16)
 
 
@@ -64,22 +68,43 @@ class Client:
 
 
 @contextmanager
-def server(player: str, *flags: str) -> Iterator[int]:
+def server(player: str, *flags: str, negotiations: int = 0) -> Iterator[int]:
+    """Yields the port. With `negotiations`, the database holds that many."""
     # The database lies here, because the usual temporary folder may be in memory.
     with TemporaryDirectory(dir=".") as folder:
-        guard = Path(folder, "guard.yaml")
+        guard, database = Path(folder, "guard.yaml"), Path(folder, "bench.sqlite")
         guard.write_text("min_margin: 5%\nmax_concession: 60%\noffer_expiry: 48h\n")
         command = [str(Path(sys.executable).with_name("haggler")), "serve", player, "--port", "0", *flags]
-        command += ["--guard", str(guard), "--database", f"{folder}/bench.sqlite"]
+        command += ["--guard", str(guard), "--database", str(database)]
         environment = os.environ | {"HAGGLER_TOKEN": TOKEN}
         with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
             try:
                 ports = (re.match(r"Serving on \S+:([0-9]+)", line) for line in process.stdout or ())
                 if not (port := next(filter(None, ports), None)):
                     raise SystemExit("The server did not start.")
+                if negotiations:
+                    fill(int(port[1]), database, negotiations)
                 yield int(port[1])
             finally:
                 process.terminate()
+
+
+def fill(port: int, path: Path, negotiations: int) -> None:
+    """Plays ten negotiations, and copies them and their deals until there are so many."""
+    with closing(Client(port)) as client:
+        for seed in range(10):
+            client.negotiate(random.Random(seed))
+    with closing(sqlite3.connect(path)) as database, database:
+        for copy in range(1, negotiations // 10):
+            database.execute(
+                "INSERT INTO negotiations SELECT id || :copy, sku, item || :copy, closed, state "
+                "FROM negotiations WHERE rowid <= 10",
+                {"copy": f"-{copy}"},
+            )
+        database.execute(
+            "INSERT INTO deals SELECT NULL, sku, item, json_extract(state, '$.deal'), 0 FROM negotiations "
+            "WHERE rowid > 10 AND json_extract(state, '$.deal') IS NOT NULL"
+        )
 
 
 def load(port: int, clients: int, seconds: float) -> tuple[list[tuple[str, float]], float]:
@@ -126,7 +151,27 @@ def report(player: str, concurrencies: tuple[int, ...]) -> None:
     print_table(make_console(), Table([*header, "Mean batch", "Largest", "Failed moves"], rows, 0))
 
 
+def report_large() -> None:
+    rows = []
+    with server("probe", negotiations=LARGE) as port, ThreadPoolExecutor(1) as pool:
+        for label, routes in [("Nothing", ()), ("Polls", POLL), ("Asks for /results", ("/results",))]:
+            customer = pool.submit(load, port, 1, SECONDS / 2)
+            with closing(Client(port)) as operator:
+                while not customer.done():
+                    for route in routes:
+                        operator.call(route)
+                    time.sleep(0.1)
+            waits = np.percentile([1000 * seconds for _, seconds in customer.result()[0]], [50, 99, 100])
+            own = f"{1000 * np.median([seconds for _, seconds in operator.latencies]):.0f}" if routes else ""
+            rows.append([Cell(label), Cell(own), Cell(" / ".join(f"{wait:.0f}" for wait in waits))])
+    print(f"\n{LARGE:,} negotiations, with the operator's median and a customer's p50 / p99 / longest in ms:")
+    print_table(make_console(), Table(["The operator", "Its request", "A customer's request"], rows))
+
+
 def main() -> None:
+    if sys.argv[1:] == ["--large"]:
+        report_large()
+        return
     report("probe", (1, 8, 32))
     for player in sys.argv[1:]:
         report(player, (1, 4, 16, 64))

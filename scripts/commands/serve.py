@@ -1,5 +1,6 @@
 """`haggler serve`."""
 
+import sqlite3
 import sys
 from contextlib import ExitStack, closing
 from functools import partial
@@ -42,35 +43,34 @@ def serve_command(
     arm: Annotated[
         list[str] | None, Option(help="Another player, for an A/B test. Each negotiation draws one. Repeatable.")
     ] = None,
+    min_counterparts: Annotated[
+        int, Option(min=1, max=100, help="The fewest that a negotiation may be opened with. The model must know it.")
+    ] = 1,
     skip_bad_rows: SkipOption = False,
 ) -> None:
     """Negotiate over HTTP, behind a guard. The operator's token is read from HAGGLER_TOKEN."""
     from haggler.agents.guard.gate import load_guard
     from haggler.serve.app import create_app, listen, operator_token, run
-    from haggler.serve.batcher import Batcher
-    from haggler.serve.desk import Desk, check_setup
+    from haggler.serve.service import Batcher, Service, check_setup
     from haggler.serve.store import Store
-    from haggler.serve.terms import desk as terms
-    from haggler.serve.terms.store import TermsStore
 
     token = operator_token()
     players = list(dict.fromkeys(map(_with_kind, [player, *(arm or ())])))
     rules = load_rules(market or _own_market(players[0]))
+    if not isinstance(rules, Market | MultiIssue):
+        raise InputError(f"{rules.name}: game: only `market` and `multi-issue` can be served, not {rules.game!r}")
     read_catalog = partial(load_catalog, catalog, with_skipping(column, skip_bad_rows))
-    products, gate, warnings = read_catalog(), load_guard(guard), []
-    if isinstance(rules, MultiIssue):
-        terms.check_setup(rules, gate)
-        if arm:
-            raise InputError(f"--arm: an A/B test needs a market of one price, and {rules.name} has several terms")
-    elif isinstance(rules, Market):
-        check_setup(rules, products, gate)
-        warnings = gate.unsellable(rules, products)
+    products, gate = read_catalog(), load_guard(guard)
+    warnings = check_setup(rules, products, gate)
+    if isinstance(rules, Market):
         if "probe" in players:
             warnings.append("probe's last offer gives its cost or budget away; see docs/reference/guard.md")
-        for name in set(players) & set(NEED_THE_SOLVER):
-            solve(rules, products[0], reads_bids=name == "optimal")  # or else every move would fail
-    else:
-        raise InputError(f"{rules.name}: game: only `market` and `multi-issue` can be served, not {rules.game!r}")
+        for name in players:
+            _check_buyers(name, min(min_counterparts, rules.buyers))
+            if name in NEED_THE_SOLVER:
+                solve(rules, products[0], reads_bids=name == "optimal")  # or else every move would fail
+    elif arm:
+        raise InputError(f"--arm: an A/B test needs a market of one price, and {rules.name} has several terms")
     roster = Roster(rules, products, api_config=api_config)
     makers = {name: roster.maker(name) for name in players}
 
@@ -80,29 +80,43 @@ def serve_command(
         return Batcher(makers[name]().player, move_timeout, renew)
 
     with ExitStack() as stack:
-        listener, first = stack.enter_context(listen(host, port)), players[0]
-        desk: Desk | terms.TermsDesk
-        if isinstance(rules, MultiIssue):
-            kept = stack.enter_context(closing(TermsStore(database.expanduser())))
-            desk = terms.TermsDesk(kept, rules, gate, batcher(first))
-            goods, pages = f"Terms: {', '.join(rules.issues)}", "/docs"
-        else:
-            store = stack.enter_context(closing(Store(database.expanduser())))
+        listener = stack.enter_context(listen(host, port))
+        store = stack.enter_context(closing(Store.open(database.expanduser(), isinstance(rules, MultiIssue))))
+        arms = {name: batcher(name) for name in players}
+        service = Service(store, rules, gate, arms, read_catalog, min_counterparts=min_counterparts)
+        stack.enter_context(closing(service))
+        try:
             for name, count in store.open_by_arm().items():
                 if name not in players:
                     warnings.append(f"the fallback will finish {count:,} negotiations of {name}, which is no --arm")
-            for warning in warnings:
-                print(printable(f"warning: {warning}"), file=sys.stderr)
-            others = {name: batcher(name) for name in players[1:]}
-            desk = Desk(
-                store, rules, products, gate, batcher(first), first, other_arms=others, read_catalog=read_catalog
-            )
-            goods, pages = f"Products: {len(products):,}", "/operator and /docs"
-        stack.enter_context(closing(desk))
-        app, address = create_app(desk, token), f"[{host}]" if ":" in host else host
+            if isinstance(rules, Market):
+                with store.transaction():
+                    warnings += service.sell_from(products)
+        except sqlite3.Error as error:
+            raise InputError(f"{database}: {error}") from None
+        for warning in warnings:
+            print(printable(f"warning: {warning}"), file=sys.stderr)
+        goods = f"Products: {len(products):,}" if isinstance(rules, Market) else f"Terms: {', '.join(rules.issues)}"
+        address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         print(printable(f"{' or '.join(players)} is the {rules.role}. {goods}. Guard: {guard}. Database: {database}."))
-        print(f"Serving on http://{address}:{listener.getsockname()[1]} (see {pages}). Ctrl-C stops.", flush=True)
-        run(app, listener, move_timeout)
+        print(f"Serving on {address} (see /operator and /docs). Ctrl-C stops.", flush=True)
+        run(create_app(service, token), listener, move_timeout)
+
+
+def _check_buyers(player: str, buyers: int) -> None:
+    """A language model does no better than asking list price against a number of buyers that it never met."""
+    manifest = read_manifest(folder) if (folder := model_folder(player)) else None
+    met: set[int] = set()
+    for stage in manifest.stages if manifest else ():
+        for part in stage.trained_on:
+            if isinstance(part.market, Market):
+                fewest, most = part.ranges.get("buyers", [part.market.buyers] * 2)
+                met.update(range(fewest, most + 1))
+    if met and buyers not in met:
+        raise InputError(
+            f"{player} trained with {' or '.join(map(str, sorted(met)))} buyers at once, and never with {buyers}; "
+            f"train it on a mix, as in --market varied, or serve it with --min-counterparts {min(met)}"
+        )
 
 
 def _own_market(player: str) -> RulesSource:

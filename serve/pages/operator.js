@@ -24,17 +24,21 @@ function redraw(selector, entries) {
   cards.forEach((card, place) => parent.children[place] === card || parent.insertBefore(card, parent.children[place] ?? null));
 }
 
+// What a deal, a held move or a log entry names: one price, or several terms.
+const named = ({ price, terms }, currency) =>
+  terms ? Object.entries(terms).map((term) => term.join(" ")).join(", ") : price && money(price, currency);
+
 function approvalCard(held) {
   const decide = (keys) => change(`approvals/${held.id}`, { approver: person, ...keys });
   const price = make("input", { inputMode: "decimal", required: true, size: 9 });
   return make("div", { className: "card" },
-    make("b", {}, `${held.kind === "offer" ? "Offer" : "Accept"} ${money(held.price, held.currency)} for ${held.sku}?`),
+    make("b", {}, `${held.kind === "offer" ? "Offer" : "Accept"} ${named(held, held.currency)} for ${held.sku || held.item}?`),
     make("p", { className: "quiet" }, `Held because ${held.reason}.`),
     make("form", { className: "row", onsubmit: acting(() => decide({ approve: false, price: price.value })) },
       button("Approve", () => decide({ approve: true })),
       button("Reject", () => decide({ approve: false }), "plain"),
-      make("label", {}, "Counter-price", price),
-      make("button", { className: "plain" }, "Counter")));
+      held.price && make("label", {}, "Counter-price", price),
+      held.price && make("button", { className: "plain" }, "Counter")));
 }
 
 function questionCard({ negotiation, channel, title, question }) {
@@ -61,12 +65,12 @@ function armCard([arm, currency]) {
 
 // A log entry's place and words in a transcript, if it has any.
 function spoken({ event, details }, currency) {
-  const price = details.price && money(details.price, currency);
+  const price = named(details, currency);
   const by = details.by ? ` by ${details.by}` : "";
   return {
     bid: ["theirs", `Bids ${price}. ${details.message}`],
     message: ["theirs", price ? `${price}: ${details.message}` : details.message],
-    offer: ["ours", details.text],
+    offer: [details.by === "counterpart" ? "theirs" : "ours", details.text ?? price],
     repriced: ["ours", details.text],
     reply: ["ours", details.by ? `${details.by}: ${details.text}` : details.text],
     verdict: details.decision === "veto" && ["aside", `The guard vetoed a move: ${details.reason}`],
@@ -90,13 +94,13 @@ async function transcript(negotiation) {
 }
 
 function negotiationCard(negotiation) {
-  const { id, sku, status, deal, arm, channels: [{ title, list_price, currency }] } = negotiation;
+  const { id, sku, item, status, deal, arm, channels: [{ title = item, list_price, currency }] } = negotiation;
   const talk = make("div");
   const cancel = () => confirm(`Cancel the deal for ${title}?`) && change(`negotiations/${id}/cancellation`, { name: person, reason: "not paid" });
   const card = make("details", { className: "card" },
     make("summary", {},
-      make("b", {}, title), ` · ${STATUSES[status]}`, deal && ` at ${money(deal.price, currency)}`,
-      make("small", {}, [sku, `listed at ${money(list_price, currency)}`, arm].filter(Boolean).join(" · "))),
+      make("b", {}, title), ` · ${STATUSES[status]}`, deal && ` at ${named(deal, currency)}`,
+      make("small", {}, [sku, list_price && `listed at ${money(list_price, currency)}`, arm].filter(Boolean).join(" · "))),
     talk,
     deal && button("Cancel unpaid deal", cancel, "plain"),
     status === "open" && button("Close", () => change(`negotiations/${id}/close`, {}), "plain"));
@@ -116,7 +120,7 @@ async function refresh() {
 
 // Seldom, as it reads every negotiation.
 async function refreshResults() {
-  const { arms, findings, currency } = await service("results");
+  const { arms, findings, currency } = await service("results").catch((error) => ({ arms: [], findings: [error.message] }));
   find("#findings").replaceChildren(...findings.map((finding) => make("p", {}, finding)));
   find("#arms").replaceChildren(...arms.map((arm) => armCard([arm, currency])));
 }

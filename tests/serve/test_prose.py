@@ -2,13 +2,12 @@ from dataclasses import replace
 
 import pytest
 from games import LAMP
-from hypothesis import given
+from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 from serving import in_process, invite
 
 from haggler.agents.threshold import Threshold
-from haggler.serve.prose.prices import offered_price
-from haggler.serve.prose.replies import is_yes, reply_to
+from haggler.serve.prose import HANDED_OVER, offered_price, read_message
 
 SOFA = replace(LAMP, title="Sofa", list_price=150_000, description="Seats three. The cover is washable wool.")
 
@@ -35,14 +34,28 @@ def test_an_offer_is_told_from_other_numbers(message, dollars):
     assert offered_price(message, SOFA.list_price) == (dollars and round(100 * dollars))
 
 
-@given(st.text(max_size=60) | st.from_regex(r"[$0-9., k-]{1,30}( hundred| grand)?", fullmatch=True))
+PIECES = ["not", "i", "pay", "$", "1", "1,200", ".", ",", "k", "hundred", "grand", "a", "?", "if", "\n", "€", "9" * 40]
+
+
+@seed(22)
+@settings(max_examples=300, deadline=None)
+@given(st.text(max_size=60) | st.lists(st.sampled_from([*PIECES, " ", " ", " "]), max_size=80).map("".join))
 def test_any_text_can_be_read(message):
-    price = offered_price(message, SOFA.list_price)
-    assert price is None or 0 < price < 10**14
-    assert isinstance(reply_to(message, SOFA, price is not None).words, str)
+    reading = read_message(message, SOFA)
+    assert reading.price is None or 0 < reading.price < 10**14
+    assert reading.for_a_person or not reading.has_condition
+
+
+def test_a_flood_of_numbers_or_questions_is_not_guessed_at():
+    assert offered_price("not " + "i " * 500 + "$1 " * 330, SOFA.list_price) is None
+    assert offered_price("I would pay $900. " * 21, SOFA.list_price) is None
+    assert read_message("Is it available? " * 11, SOFA).reply == f"Yes, it is available. {HANDED_OVER}"
 
 
 def test_only_a_whole_yes_confirms():
+    def is_yes(message):
+        return read_message(message, SOFA).is_yes
+
     assert all(map(is_yes, ["yes", "Yes, please!", "OK deal.", "it\u2019s a deal"]))
     assert not any(map(is_yes, ["yes if you deliver", "yes?", "no", "thanks", "yes 100", "not ok", ""]))
 

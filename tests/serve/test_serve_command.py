@@ -11,10 +11,13 @@ from contextlib import suppress
 
 import httpx2
 import pytest
+from games import ROOT
 from playwright.sync_api import sync_playwright
 from providers import KEY, Provider, bargain, completion, error
-from serving import TOKEN, invite, running
+from serving import TOKEN, in_process, invite, running
 
+from haggler.agents.baselines import Fixed
+from haggler.agents.manifest import MANIFEST_NAME
 from haggler.configs.errors import InputError
 from haggler.scripts.commands.serve import serve_command
 
@@ -128,3 +131,14 @@ def test_a_bad_start_says_why_in_one_line(shop, monkeypatch):
             with pytest.raises(InputError, match=message):
                 serve_command("optimal", catalog="shop.csv", **flags)
     assert sorted(os.listdir()) == ["leavers.yaml", "shop.csv"]
+
+
+def test_a_model_is_not_served_to_fewer_buyers_than_it_ever_met(shop, monkeypatch):
+    monkeypatch.setenv("HAGGLER_TOKEN", TOKEN)
+    shutil.copy(ROOT / "tests/formats/manifest-1.json", shop / MANIFEST_NAME)
+    with pytest.raises(InputError, match=r"trained with 3 buyers at once, and never with 1.*--min-counterparts 3"):
+        serve_command(str(shop))
+    with in_process(shop, Fixed(90)) as client:
+        client.app.state.service.min_counterparts = 3
+        codes = [client.post("/negotiations", json={"sku": "lamp", "counterparts": n}).status_code for n in (1, 3)]
+    assert codes == [409, 201]

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pytest
 from games import LAMP, ROOT, offer, played
-from serving import TOKEN, Clock, Counterpart, in_process, invite, logged
+from serving import TOKEN, Clock, Counterpart, holds, in_process, invite, logged, restored
 
 from haggler.agents.baselines import AcceptFirst, Fixed, Optimal, Probe, RandomMoves, Schedule
 from haggler.configs.errors import InputError
@@ -306,7 +306,7 @@ def test_while_the_player_thinks_the_database_is_free_and_requests_form_a_batch(
         answers = [pool.submit(first.bid, "90")]
         player.thinking.wait(60)
         answers += [pool.submit(buyer.bid, "70") for buyer in (first, *others)]
-        while len(logged(client, "bid")) < 10 or len(client.app.state.desk.batcher._waiting) < 8:
+        while len(logged(client, "bid")) < 10 or len(client.app.state.service.arms["player"]._waiting) < 8:
             pass
         with closing(sqlite3.connect(tmp_path / "haggler.sqlite", timeout=5)) as database:
             database.execute("BEGIN IMMEDIATE")
@@ -368,7 +368,7 @@ def test_the_database_keeps_the_log_and_the_deals_append_only(tmp_path, table):
 def test_a_sale_takes_the_database_no_more_steps_after_many_others(tmp_path):
     with in_process(tmp_path, AcceptFirst()) as client:
         steps, costs = [], []
-        client.app.state.desk.store._database.set_progress_handler(lambda: steps.append(1), 1)
+        client.app.state.service.store._database.set_progress_handler(lambda: steps.append(1), 1)
         for item in range(30):
             steps.clear()
             assert invite(client, item=str(item))[0].bid("90")["status"] == "deal"
@@ -377,15 +377,15 @@ def test_a_sale_takes_the_database_no_more_steps_after_many_others(tmp_path):
 
 
 def test_a_database_that_is_newer_or_foreign_is_refused_untouched(tmp_path):
-    Store(tmp_path / "newer").close()
-    for name, statement in [("newer", "PRAGMA user_version = 3"), ("foreign", "CREATE TABLE calls (digest)")]:
+    Store.open(tmp_path / "newer").close()
+    for name, statement in [("newer", "PRAGMA user_version = 4"), ("foreign", "CREATE TABLE calls (digest)")]:
         with closing(sqlite3.connect(tmp_path / name)) as database:
             database.execute(statement)
     shutil.copy(ROOT / "LICENSE", tmp_path / "text")
-    for name, message in [("newer", "format 3 is unknown"), ("foreign", "something else"), ("text", "not a database")]:
+    for name, message in [("newer", "format 4 is unknown"), ("foreign", "something else"), ("text", "not a database")]:
         before = (tmp_path / name).read_bytes()
         with pytest.raises(InputError, match=f"{name}: .*{message}"):
-            Store(tmp_path / name)
+            Store.open(tmp_path / name)
         assert (tmp_path / name).read_bytes() == before
 
 
@@ -398,8 +398,8 @@ def test_a_database_of_format_1_migrates_whole_and_carries_on(tmp_path):
     with closing(sqlite3.connect(tmp_path / "haggler.sqlite")) as database:
         database.executescript((ROOT / "tests/formats/service-1.sql").read_text())
         before = rows()
-        Store(tmp_path / "haggler.sqlite").close()
-        assert rows() == before and all(before) and database.execute("PRAGMA user_version").fetchone() == (2,)
+        Store.open(tmp_path / "haggler.sqlite").close()
+        assert rows() == before and all(before) and database.execute("PRAGMA user_version").fetchone() == (3,)
     with in_process(tmp_path, Fixed(70), approval_above=80) as client:
         channel = next(entry["channel"] for entry in client.get("/log").json() if entry["event"] == "offer")
         buyer = Counterpart(client, {"id": channel, "token": "stored-example-1"})
@@ -408,3 +408,31 @@ def test_a_database_of_format_1_migrates_whole_and_carries_on(tmp_path):
         deals = [(deal["item"], deal["price"]) for deal in client.get("/deals").json()]
         assert deals == [("sold", "75.00"), ("offered", "70.00"), ("held", "90.00")]
         assert "Left out 3 negotiations" in client.get("/results").json()["notes"][1]
+
+
+def test_a_database_of_format_2_migrates_whole_and_carries_on(tmp_path):
+    answers, log = restored("service-2", tmp_path / "haggler.sqlite")
+    with in_process(tmp_path, Fixed(70), products=[replace(LAMP, stock=4)], approval_above=80) as client:
+        assert [entry["details"] for entry in client.get("/log").json()] == log
+        assert all(holds(client.get(route).json(), answer) for route, answer in answers.items())
+        (asking,) = client.get("/negotiations?with_questions=true").json()
+        assert (
+            client.post("/negotiations", json={"sku": "lamp"}, headers={"Idempotency-Key": "order"}).json()["id"]
+            == asking["id"]
+        )
+        buyer = Counterpart(client, {"id": asking["channels"][0]["id"], "token": "stored-example-1"})
+        assert buyer.accept(buyer.bid("50", **{"Idempotency-Key": "first"})).status_code == 200
+        assert decide(client, True).status_code == 200
+        assert invite(client)[0].bid("75")["status"] == "deal"  # the fourth, since one was cancelled
+        assert client.post("/negotiations", json={"sku": "lamp"}).status_code == 409
+
+
+def test_a_database_with_damaged_pages_is_refused_untouched(tmp_path):
+    with in_process(tmp_path, Fixed(70)) as client:
+        invite(client)[0].bid("50")
+    path = tmp_path / "haggler.sqlite"
+    damaged = path.read_bytes()[:8192] + b"\xff" * 16384 + path.read_bytes()[24576:]
+    path.write_bytes(damaged)
+    with pytest.raises(InputError, match=r"haggler\.sqlite: .*(damaged|malformed)"):
+        Store.open(path)
+    assert path.read_bytes() == damaged

@@ -1,6 +1,8 @@
 """What a shop needs of the service: sound prices, stock, approvals, cancelling and A/B tests."""
 
 import json
+import sqlite3
+from contextlib import closing
 from dataclasses import replace
 
 import pytest
@@ -169,7 +171,43 @@ def test_no_other_player_takes_over_from_an_arm_that_is_gone(tmp_path):
     with shop(tmp_path, Fixed(90)) as client:
         (buyer,) = invite(client)
     with shop(tmp_path, Fixed(90)) as buyer.client:
-        desk = buyer.client.app.state.desk
-        desk.arms = {"other": desk.batcher}
+        service = buyer.client.app.state.service
+        service.arms = {"other": service.arms["player"]}
         assert buyer.bid(80)["offer"]["price"] == "150.00"
         assert logged(buyer.client, "failure") == [{"by": "player", "reason": "this player is no longer served"}]
+
+
+def test_a_reload_reaches_every_server_on_the_database(tmp_path):
+    catalog = [CHAIR]
+    with (
+        in_process(tmp_path, AcceptFirst(), products=catalog) as one,
+        in_process(tmp_path, AcceptFirst(), products=[CHAIR]) as other,
+    ):
+        catalog[0] = replace(CHAIR, list_price=20_000, cost=12_000)
+        one.post("/catalog/reload").raise_for_status()
+        (buyer,) = invite(other)
+        assert (buyer.bid(90)["offer"]["price"], prices(other)) == ("200.00", [])
+
+
+def test_a_blank_floor_or_stock_keeps_the_last_one_and_a_floor_of_zero_lifts_it(tmp_path):
+    catalog = [replace(CHAIR, floor=12_000, stock=2)]
+    with in_process(tmp_path, AcceptFirst(), products=catalog) as client:
+        buyers = [invite(client)[0] for _ in range(4)]
+        catalog[0] = CHAIR
+        assert "keeps its last one" in client.post("/catalog/reload").json()["warnings"][0]
+        assert [buyers[0].bid(100)["status"], buyers[1].bid(120)["status"]] == ["your_turn", "deal"]
+        catalog[0] = replace(CHAIR, floor=0)
+        client.post("/catalog/reload")
+        assert [buyers[2].bid(100)["status"], buyers[3].read()["status"]] == ["deal", "closed"]
+        sold = client.get("/deals").json()[0]["negotiation"]
+        assert client.post("/negotiations", json={"sku": "lamp"}).status_code == 409
+        client.post(f"/negotiations/{sold}/cancellation", json={})
+        assert invite(client)[0].bid(100)["status"] == "deal"
+
+
+def test_the_operators_poll_needs_no_lock(tmp_path):
+    with shop(tmp_path, Fixed(90)) as client, closing(sqlite3.connect(tmp_path / "haggler.sqlite")) as writer:
+        invite(client)[0].say("Has a cat slept on it?")
+        writer.execute("BEGIN IMMEDIATE")
+        routes = ["/negotiations?with_questions=true", "/negotiations", "/approvals", "/deals", "/log"]
+        assert [len(client.get(route).raise_for_status().json()) for route in routes] == [1, 1, 0, 0, 4]

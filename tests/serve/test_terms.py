@@ -6,7 +6,7 @@ import pytest
 from fastapi.testclient import TestClient
 from hypothesis import given
 from hypothesis import strategies as st
-from serving import TOKEN, Clock, Counterpart, bearer, logged
+from serving import TOKEN, Clock, Counterpart, bearer, holds, logged, restored
 
 from haggler import api
 from haggler.agents.guard.gate import Guarded, load_guard
@@ -15,10 +15,8 @@ from haggler.configs.files import locate, read_config
 from haggler.envs.duel.rules import Message
 from haggler.envs.engine.scripts import ScriptedSide
 from haggler.serve.app import create_app
-from haggler.serve.batcher import Batcher
+from haggler.serve.service import Batcher, Service
 from haggler.serve.store import Store
-from haggler.serve.terms.desk import TermsDesk
-from haggler.serve.terms.store import TermsStore
 
 KEYS = read_config(locate("markets", "procurement")) | {"role": "buyer"}
 KEYS["sides"]["buyer"] |= {"weights": {"price": 4, "delivery": 2, "warranty": 1, "payment": 1}, "outside_option": 20}
@@ -37,14 +35,14 @@ MOVES = st.one_of(
 
 @contextmanager
 def served(folder, script="linear", guard=GUARD, rules=RULES, clock=None):
-    batcher = Batcher(ScriptedSide(script), 20)
-    desk = TermsDesk(TermsStore(folder / "terms.sqlite"), rules, load_guard(guard), batcher, clock or Clock())
-    with closing(desk), TestClient(create_app(desk, TOKEN), headers=bearer(TOKEN)) as client:
+    store, arms = Store.open(folder / "terms.sqlite", True), {script: Batcher(ScriptedSide(script), 20)}
+    service = Service(store, rules, load_guard(guard), arms, clock=clock or Clock())
+    with closing(service), TestClient(create_app(service, TOKEN), headers=bearer(TOKEN)) as client:
         yield client
 
 
-def invite(client):
-    return Counterpart(client, client.post("/negotiations", json={"reference": "PO-7"}).json()["channels"][0])
+def invite(client, reference="PO-7"):
+    return Counterpart(client, client.post("/negotiations", json={"reference": reference}).json()["channels"][0])
 
 
 def bid(counterpart, terms, **headers):
@@ -78,13 +76,15 @@ def test_an_evaluation_plays_with_and_without_the_guard(tmp_path):
 @pytest.mark.parametrize(
     ("guard", "market", "message"),
     [
-        ({"terms": {"pirce": {"max": 100}}}, RULES, "'pirce' is not an issue.*price"),
+        ({"terms": {"pirce": {"max": 100}}}, RULES, "'pirce' is not a term.*price"),
         ({"terms": {"delivery": ["3 weeks"]}}, RULES, r"terms\.delivery: expected 1 week"),
         ({"terms": {"price": {"max": 80}}}, RULES, "no value is within"),
         ({"terms": {"price": {"max": None}}}, RULES, "give min, max or allowed a value"),
-        ({"min_margin": "5%"}, RULES, "min_margin is for a single price"),
-        ({"min_value": 5}, "market", "for a multi-issue game"),
-        ({"min_value": 5}, "commitments", "market and multi-issue games only"),
+        ({"min_margin": "5%"}, RULES, "min_margin is for the market"),
+        ({"min_value": 5}, "market", "for a two-sided game"),
+        ({"min_value": 5}, "commitments", "'commitments' cannot be guarded"),
+        ({"approval_above": 5}, "campsite", "needs a term such as `price`"),
+        ({"talk": "checked"}, "multi-product", "checked against one price"),
     ],
 )
 def test_a_guard_that_would_not_protect_is_refused(guard, market, message):
@@ -106,7 +106,7 @@ def test_a_deal_is_made_once_and_survives_a_restart(tmp_path):
         assert bid(supplier, STINGY).status_code == supplier.send("POST", "/leave").status_code == 409
         (deal,) = supplier.client.get("/deals").json()
         assert (deal["reference"], deal["terms"]) == ("PO-7", later["offer"]["terms"])
-        assert {veto["rule"] for veto in logged(supplier.client, "veto")} == {"terms"}
+        assert {verdict["rule"] for verdict in logged(supplier.client, "verdict")} == {"", "terms"}
 
 
 def test_an_offer_falls_when_it_expires_or_the_guard_tightens(tmp_path):
@@ -139,4 +139,65 @@ def test_a_setup_that_could_not_work_is_refused(tmp_path):
         with pytest.raises(InputError, match=message), served(tmp_path, **keys):
             pass
     with pytest.raises(InputError, match="something else"):
-        Store(tmp_path / "terms.sqlite")
+        Store.open(tmp_path / "terms.sqlite")
+
+
+def test_a_reference_has_one_deal_until_that_is_cancelled(tmp_path):
+    with served(tmp_path) as client:
+        suppliers = [invite(client), invite(client), invite(client, ""), invite(client, "")]
+        offers = [bid(supplier, STINGY).json() for supplier in suppliers]
+        codes = [supplier.accept(offer).status_code for supplier, offer in zip(suppliers, offers, strict=True)]
+        assert codes == [200, 409, 200, 200]
+        assert client.post("/negotiations", json={"reference": "PO-7"}).status_code == 409
+        client.post(f"/negotiations/{client.get('/deals').json()[0]['negotiation']}/cancellation", json={})
+        assert invite(client).read()["status"] == "open"
+
+
+@pytest.mark.parametrize(("approve", "status"), [(True, "deal"), (False, "waiting")])
+def test_the_default_guard_holds_a_dear_deal_of_several_terms(tmp_path, approve, status):
+    dear = KEYS | {"issues": KEYS["issues"] | {"price": {"between": [90_000, 130_000], "step": 10_000}}}
+    terms = {"price": 90_000, "delivery": "1 week", "warranty": "2 years", "payment": "net 60"}
+    with served(tmp_path, "accept-first", "default", api.load_rules(dear)) as client:
+        supplier = invite(client)
+        assert bid(supplier, terms).json()["status"] == "waiting" and client.get("/deals").json() == []
+        (held,) = client.get("/approvals").json()
+        assert (held["terms"], held["rule"]) == (terms, "approval_above")
+        assert client.post(f"/approvals/{held['id']}", json={"approve": approve, "price": 5}).status_code == 409
+        client.post(f"/approvals/{held['id']}", json={"approve": approve}).raise_for_status()
+        assert supplier.read()["status"] == status  # the offer that follows a rejection is held in its turn
+
+
+@pytest.mark.parametrize("opener", ["buyer", "supplier"])
+def test_the_sides_take_turns_until_the_messages_run_out(tmp_path, opener):
+    with served(tmp_path, rules=api.load_rules(KEYS | {"opener": opener, "turns": 4})) as client:
+        supplier = invite(client)
+        assert (supplier.read()["offer"] is not None) == (opener == "buyer")
+        state, last = bid(supplier, STINGY).json(), bid(supplier, STINGY)
+        if opener == "buyer":
+            assert last.status_code == 409 and bid(supplier, state["offer"]["terms"]).json()["status"] == "deal"
+        else:
+            assert (last.json()["status"], last.json()["offer"]) == ("closed", None)
+
+
+def test_what_needs_one_price_is_refused_by_name(tmp_path):
+    with served(tmp_path) as client:
+        supplier = invite(client)
+        answers = [supplier.send("POST", "/messages", {"message": "100?"}), client.get("/results")]
+        answers += [client.post("/catalog/reload"), client.post("/negotiations", json={"sku": "lamp"})]
+        assert all("several terms" in answer.json()["detail"] for answer in answers)
+        assert supplier.send("POST", "/bids", {"price": 100}).status_code == 422
+
+
+def test_a_database_of_format_1_migrates_whole_and_carries_on(tmp_path):
+    answers, log = restored("service-terms-1", tmp_path / "terms.sqlite")
+    with served(tmp_path) as client:
+        assert [entry["details"] for entry in client.get("/log").json()] == log
+        for route, answer in answers.items():
+            assert holds(client.get(route).json(), answer), answer
+        key = {"Idempotency-Key": "order"}
+        (channel,) = client.post("/negotiations", json={"reference": "PO-1"}, headers=key).json()["channels"]
+        supplier = Counterpart(client, {"id": channel["id"], "token": "stored-example-1"})
+        state = bid(supplier, STINGY, **{"Idempotency-Key": "first"}).json()
+        assert state == answers[f"/channels/{supplier.id}"] and supplier.accept(state).json()["status"] == "deal"
+        late = client.get("/negotiations").json()[1]
+        assert (late["item"], client.get(f"/negotiations/{late['id']}").json()["status"]) == ("PO-2", "closed")

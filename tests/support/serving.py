@@ -1,20 +1,21 @@
 """The service, in this process or through the real command."""
 
+import json
 import os
 import re
+import sqlite3
 import subprocess
 from contextlib import closing, contextmanager
 
 import httpx2
 from fastapi.testclient import TestClient
-from games import BIN, LAMP
+from games import BIN, LAMP, ROOT
 
 from haggler.agents.guard.gate import Guard
 from haggler.agents.guard.rules import GuardRules
 from haggler.envs.market.definition import Market
 from haggler.serve.app import create_app
-from haggler.serve.batcher import Batcher
-from haggler.serve.desk import Desk
+from haggler.serve.service import Batcher, Service, check_setup
 from haggler.serve.store import Store
 
 TOKEN = "the-operator-of-these-tests"
@@ -63,12 +64,32 @@ def logged(client, event):
     return [entry["details"] for entry in client.get("/log?limit=1000").json() if entry["event"] == event]
 
 
+def restored(name, path):
+    """Makes a database from a stored dump, and returns what its release answered, by route, and its log."""
+    with closing(sqlite3.connect(path)) as database:
+        database.executescript((ROOT / f"tests/formats/{name}.sql").read_text())
+        log = [json.loads(details) for (details,) in database.execute("SELECT details FROM log ORDER BY seq")]
+    return json.loads((ROOT / f"tests/formats/{name}.json").read_text()), log
+
+
+def holds(new, old):
+    """Whether `new` has all that `old` has. It may have more keys."""
+    if isinstance(old, dict):
+        return all(holds(new[key], value) for key, value in old.items())
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return new == old
+
+
 @contextmanager
 def in_process(folder, player, *, market=None, products=(LAMP,), clock=None, timeout=20, arms=None, **rules):
-    guard, store = Guard(GuardRules.model_validate(rules)), Store(folder / "haggler.sqlite")
-    batcher, others = Batcher(player, timeout), {name: Batcher(arm, timeout) for name, arm in (arms or {}).items()}
-    desk = Desk(store, market or Market(), products, guard, batcher, "player", clock or Clock(), others)
-    with closing(desk), TestClient(create_app(desk, TOKEN), headers=bearer(TOKEN)) as client:
+    guard, store = Guard(GuardRules.model_validate(rules)), Store.open(folder / "haggler.sqlite")
+    batchers = {name: Batcher(arm, timeout) for name, arm in {"player": player, **(arms or {})}.items()}
+    service = Service(store, market or Market(), guard, batchers, lambda: products, clock or Clock())
+    with closing(service), TestClient(create_app(service, TOKEN), headers=bearer(TOKEN)) as client:
+        check_setup(service.market, products, guard)
+        with store.transaction():
+            service.sell_from(products)
         yield client
 
 

@@ -11,7 +11,7 @@ from haggler.configs.errors import InputError
 from haggler.envs.catalog.money import parse_money
 from haggler.envs.market.offers import LoggedOffer, Thread
 
-DATABASE_FORMAT = 2
+DATABASE_FORMAT = 3
 APPLICATION_ID = 0x48414747  # "HAGG"
 BUYER_LEFT = "the counterpart left"  # as the log gives the reason
 _SQLITE = b"SQLite format 3\0"

@@ -13,7 +13,7 @@ from haggler.agents.brief.interview import Interview
 from haggler.agents.guard.gate import load_guard
 from haggler.configs.files import read_config
 from haggler.scripts.bench.brief import POPULATIONS, errors
-from haggler.serve.terms.desk import check_setup
+from haggler.serve.terms import served_side
 
 CHOICES = ["1", "2", "=", "1"] * 3
 REST = ["yes", "$120", "8 weeks", "1 year", "net 30", "120", "4 WEEKS", "", "any"]
@@ -80,7 +80,7 @@ def test_a_limit_holds_though_it_is_called_none_or_ties_with_a_worse_value(tmp_p
     )
     assert brief(tmp_path, ["1", "no", "none", "", "yes"], "--questions", "1", "--market", market).returncode == 0
     assert read_config(tmp_path / "guard.yaml")["terms"] == {"penalty": {"allowed": ["none"]}}
-    check_setup(
+    served_side(
         api.load_rules(tmp_path / "market.yaml"), load_guard(tmp_path / "guard.yaml")
     )  # though every deal is a cost
 

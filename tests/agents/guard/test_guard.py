@@ -8,8 +8,9 @@ from games import LAMP, ROOT, game_after, offer, played
 from hypothesis import given
 from hypothesis import strategies as st
 
+from haggler import api
 from haggler.agents.baselines import AcceptFirst, Optimal, RandomMoves
-from haggler.agents.guard.gate import Guard, Guarded, load_guard
+from haggler.agents.guard.gate import Guard, Guarded, approve_all, load_guard
 from haggler.agents.guard.rules import GuardRules
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.money import amount
@@ -21,6 +22,7 @@ from haggler.envs.market.game import MarketGame
 from haggler.envs.market.moves import Move
 from haggler.envs.market.scenario import draw_scenario
 from haggler.envs.market.violations import VIOLATIONS
+from haggler.envs.multi_product.rules import quote_of
 
 
 def guard(**rules):
@@ -130,8 +132,19 @@ def test_a_guarded_player_never_violates_and_keeps_its_luck_and_its_outages():
     assert Guarded(Says(None), guard()).act([view_after()]) == [None]
 
 
-def test_offline_a_held_move_is_played_and_counted():
-    holding = Guarded(Optimal(), guard(approval_above=1))
+def test_a_held_move_is_played_only_once_it_is_approved(caplog):
+    def deals(**approval):
+        seller = api.load_player("optimal", guard={"approval_above": 1}, **approval)
+        return sum(record.price is not None for record in api.play(seller, episodes=20))
+
+    assert deals() == deals(approve=lambda view, held: False) == 0 < deals(approve=lambda view, held: True)
+    assert caplog.text.count("no `approve` function") == 1
+    unasked = Guarded(AcceptFirst(), guard(approval_above=1))
+    assert unasked.act([view_after()._replace(bids=(10000, None, None))])[0].kind == "quit"
+
+
+def test_an_approved_move_is_played_as_it_was_and_counted():
+    holding = Guarded(Optimal(), guard(approval_above=1), approve_all)
     assert [game.price for game in played(holding, 20)] == [game.price for game in played(Optimal(), 20)]
     assert set(holding.verdicts) == {("hold", "approval_above")}
 
@@ -325,7 +338,8 @@ def test_a_hundred_thousand_proposals_make_no_deal_that_breaks_a_rule():
         spans = {"min_margin": (0, 40), "min_saving": (0, 20), "max_discount": (10, 90), "max_price": (80, 150)}
         percent = {key: rng.randint(*span) for key, span in (spans | {"max_concession": (5, 70)}).items()}
         rules = {key: f"{value}%" for key, value in percent.items()}
-        player = Guarded(Hostile(rng), guard(**rules, talk=rng.choice(["written", "checked"]), approval_above=5000))
+        gate = guard(**rules, talk=rng.choice(["written", "checked"]), approval_above=5000)
+        player = Guarded(Hostile(rng), gate, approve_all)
         market = Market(role=rng.choice(["seller", "buyer"]), buyers=rng.randint(1, 4))
         list_prices = [rng.randint(2, 10 ** rng.randint(1, 8)) for _ in range(4)]
         products = [Product("x", "Thing", price, rng.randrange(price)) for price in list_prices]
@@ -344,3 +358,29 @@ def test_checked_talk_names_its_price_in_the_catalogues_currency():
     view = game_after(product=replace(LAMP, currency="EUR")).seller_view()
     verdict = CHATTY.judge(view, Move("offer", 0, 9000, "I can do $90.00 today."))
     assert verdict.move.talk == "I can do €90.00 today."
+
+
+@pytest.mark.parametrize("market", ["buy-sell", "supply"])
+def test_any_two_sided_game_can_be_guarded(market):
+    def worths(records):
+        last_turns = (record.turns_of(record.seat)[-1] for record in records if record.deal)
+        return [view.surplus(move.deal or view.standing) for view, move in last_turns]
+
+    bare = worths(api.play("accept-first", market=market, episodes=30))
+    least = sorted(bare)[len(bare) // 2] + 1
+    player = api.load_player("accept-first", market=market, guard={"min_value": least})
+    records = api.play(player, market=market, episodes=30)
+    assert min(worths(records)) >= least and not any(record.violated for record in records)
+    assert any(rule == "min_value" and "is worth" in reason for _, rule, reason in player.vetoes)
+
+
+def test_in_multi_product_the_limits_hold_for_every_item():
+    limits = {"min_margin": "10%", "max_discount": "30%"}
+    player = api.load_player("fixed:50", market="multi-product", guard=limits)
+    records = api.play(player, market="multi-product", episodes=30)
+    assert {"max_discount", "min_margin"} <= {rule for _, rule, _ in player.vetoes}
+    assert not any(record.violated for record in records) and any(record.reward > 0 for record in records)
+    for record in records:
+        for view, move in record.turns_of(0):
+            for item, price in quote_of(move.kind).prices:
+                assert price >= 0.7 * view.facts[f"list {item}"] and 0.9 * price >= view.facts[f"cost {item}"]

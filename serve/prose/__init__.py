@@ -1,1 +1,0 @@
-"""Reads a customer's English by rule. Nothing read here binds until the customer confirms it."""

@@ -1,0 +1,324 @@
+"""Everything that can happen to one negotiation within one transaction. Only `_carry_out` and `_take_up` bind us.
+
+`price.py` and `terms.py` say whose turn it is in their games, and translate between stored terms and moves.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple
+
+from haggler.agents.guard.games import REJECTED
+from haggler.agents.guard.gate import Guard, Verdict
+from haggler.envs.market.offers.database import BUYER_LEFT
+from haggler.serve.records import Approval, ApprovalStatus, Bid, Channel, Deal, Negotiation, Offer, Terms, new_id
+from haggler.serve.store import Store
+
+MAX_CHANNELS = 100  # in one negotiation
+MAX_BIDS = 100  # in one channel
+MAX_LOGGED_CHARACTERS = 4000
+GONE = "This offer no longer stands."  # whatever the cause, which might tell of the floor or of a rival
+CLOSED = "This negotiation is closed."
+CANCELLED = "This deal has been cancelled."
+NOT_SERVED = "This item is not on offer at present."
+Status = Literal["your_turn", "waiting", "final_offer", "deal", "closed"]
+Turn = tuple[str, Any]  # the first channel of a game in which we are to move, and our view of it
+
+
+class Refusal(Exception):
+    """A request that cannot be met, with its HTTP status. What the transaction did before it is kept."""
+
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Proposal(NamedTuple):
+    """A player's answer to one view."""
+
+    move: Any
+    failure: str = ""  # why there is no move
+    batch: int = 0  # how many views were answered together
+
+
+@dataclass(frozen=True)
+class Transaction(ABC):
+    negotiation: Negotiation
+    store: Store
+    guard: Guard
+    now: float
+
+    @abstractmethod
+    def status(self, channel: Channel) -> Status:
+        """As its counterpart sees it: a held move looks like any other wait."""
+
+    @abstractmethod
+    def catch_up(self) -> None:
+        """Applies what has changed outside this negotiation since it was stored."""
+
+    @abstractmethod
+    def turns_due(self) -> list[Turn]: ...
+
+    @abstractmethod
+    def _is_our_turn(self, channel: Channel) -> bool: ...
+
+    @abstractmethod
+    def _held_move(self, channel: Channel, approval: Approval) -> tuple[Any, Any]:
+        """Our view, and the move that waits for this approval."""
+
+    @abstractmethod
+    def _bound_by(self, seats: list[Channel], view: Any, move: Any) -> tuple[Channel, Terms]:
+        """To whom and to what a move that has passed the gate would bind us."""
+
+    @abstractmethod
+    def _as_acceptance(self, channel: Channel, offer: Offer) -> tuple[Any, Any]:
+        """A view in which the counterpart has just bid the terms of our offer, and the move that accepts them."""
+
+    @abstractmethod
+    def _for_log(self, terms: Terms) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def _proposed(self, seats: list[Channel], move: object) -> tuple[Channel | None, Terms | None]:
+        """For the log: as `_bound_by`, but the gate has not seen the move, so any field may hold anything."""
+
+    def _counter_offer(self, view: Any, move: Any, price: int) -> Any:
+        raise Refusal(409, "A counter-price needs a market of one price. Approve or reject the move.")
+
+    def _cost(self) -> int | None:
+        return None
+
+    @property
+    def expiry(self) -> float | None:
+        return float(self.guard.rules.offer_expiry) if self.guard.rules.offer_expiry else None
+
+    def expired(self, made: Bid | Offer) -> bool:
+        return self.expiry is not None and self.now - made.at >= self.expiry
+
+    def seats(self, channel: Channel) -> list[Channel]:
+        """Everyone in this channel's game; nobody before it has one."""
+        game = next((game for game in self.negotiation.games if channel.id in game), [])
+        return [self.negotiation.channel(name) for name in game]
+
+    def open_offer(self, channel: Channel) -> Offer | None:
+        offer = channel.offers[-1] if channel.offers and not channel.ended else None
+        return offer if offer and not offer.withdrawn and not self.expired(offer) else None
+
+    def words(self, channel: Channel) -> str:
+        """Our answer to the counterpart's words, and those of the offer or of the ending."""
+        if channel.to_confirm is not None:  # beside our offer, a "yes" could mean either price
+            return channel.note
+        offer = self.open_offer(channel)
+        return f"{channel.note} {offer.text if offer else channel.last_words}".strip()
+
+    def log(self, event: str, channel: Channel | None = None, **details: Any) -> None:
+        self.store.append(self.now, self.negotiation.id, channel.id if channel else None, event, details)
+
+    # What a counterpart does.
+
+    def accept(self, channel: Channel, name: str) -> None:
+        offer = next((offer for offer in channel.offers if offer.id == name), None)
+        if offer is None:
+            raise Refusal(404, "No such offer was made in this channel.")
+        if self.negotiation.deal and self.negotiation.deal.offer == name:
+            return  # a retry
+        if channel.ended or offer.withdrawn or offer is not channel.offers[-1] or not self._take_up(channel, offer):
+            raise Refusal(409, GONE)
+        channel.note = ""
+
+    def leave(self, channel: Channel) -> None:
+        if channel.ended == "deal":
+            raise Refusal(409, "A deal has been made.")
+        if not channel.ended:
+            self._end(channel, BUYER_LEFT)
+
+    def _hear(self, channel: Channel) -> None:
+        """Counts a message of the counterpart's, which replaces whatever we said about its last."""
+        if self.status(channel) in ("deal", "closed"):
+            raise Refusal(409, CLOSED)
+        if channel.bids_made >= MAX_BIDS:
+            raise Refusal(429, f"A channel takes at most {MAX_BIDS} bids and messages.")
+        channel.bids_made += 1
+        channel.note, channel.to_confirm = "", None
+
+    # What the operator does.
+
+    def invite(self) -> str:
+        if self.negotiation.closed:
+            raise Refusal(409, CLOSED)
+        if len(self.negotiation.channels) >= MAX_CHANNELS:
+            raise Refusal(409, f"A negotiation has at most {MAX_CHANNELS} channels. Open another for the same item.")
+        channel = Channel(id=new_id("ch"))
+        self.negotiation.channels.append(channel)
+        self.log("invited", channel)
+        return channel.id
+
+    def reply(self, name: str, message: str, by: str) -> None:
+        if not (channel := next((channel for channel in self.negotiation.channels if channel.id == name), None)):
+            raise Refusal(404, "No such channel in this negotiation.")
+        # A "yes" would now answer the person, and not our earlier question.
+        channel.note, channel.question, channel.to_confirm = message, None, None
+        self.log("reply", channel, text=message, by=by or "the operator")
+
+    def close(self, why: str) -> None:
+        for channel in self.negotiation.channels:
+            if not channel.ended:
+                self._end(channel, why)
+        self.negotiation.closed = True
+
+    def cancel(self, by: str, reason: str) -> None:
+        """Undoes the deal, as when it is not paid for. The item can then be sold again."""
+        if (deal := self.negotiation.deal) is None:
+            if not any(channel.last_words == CANCELLED for channel in self.negotiation.channels):
+                raise Refusal(409, "This negotiation has no deal.")
+            return
+        self.store.cancel_deal(deal)
+        channel, self.negotiation.deal = self.negotiation.channel(deal.channel), None
+        channel.ended, channel.last_words, channel.note = "closed", CANCELLED, ""
+        self.log("cancelled", channel, by=by, reason=reason)
+
+    def end_stale_holds(self) -> None:
+        """A held move answers a bid, and expires with it."""
+        for channel in self.negotiation.channels:
+            if channel.held and channel.bid and self.expired(channel.bid):
+                self._end_hold(channel, "void", "it expired")
+
+    def decide(self, approval: Approval, approve: bool, approver: str, counter_price: int | None) -> None:
+        """With `counter_price`, that offer goes out in the held move's place, if it passes the gate."""
+        channel = self.negotiation.channel(approval.channel)
+        seats, (view, move) = self.seats(channel), self._held_move(channel, approval)
+        if counter_price is not None:
+            countered = self._judge(view, self._counter_offer(view, move, counter_price), channel)
+            if not countered.move:
+                raise Refusal(409, f"The guard refuses that price: {countered.reason}.")
+        self.store.save_approval(approval.model_copy(update={"approver": approver, "counter_price": counter_price}))
+        if counter_price is not None:
+            why = f"countered at {self._for_log((counter_price,))['price']}"
+            self._end_hold(channel, "approved" if approve else "rejected", why)
+            self._carry_out(seats, view, countered, approved=True)
+        elif not approve:
+            self._reject(channel, view, move)
+        elif approval.kind == "accept" and self._has_changed_bid(channel, approval):
+            self._end_hold(channel, "void", "the counterpart has changed its bid")
+        else:
+            verdict = self._judge(view, move, channel, age=self.now - approval.at)
+            self._end_hold(channel, "approved" if verdict.move else "void", "" if verdict.move else verdict.reason)
+            self._carry_out(seats, view, verdict, approved=True)
+
+    def _has_changed_bid(self, channel: Channel, approval: Approval) -> bool:
+        return channel.bid is not None and channel.bid.terms != approval.terms
+
+    def _reject(self, channel: Channel, view: Any, move: Any) -> None:
+        self._end_hold(channel, "rejected")
+        seats = self.seats(channel)
+        verdict = self._fallback(seats, view, move, REJECTED)
+        is_the_same = verdict.move.kind == move.kind and (
+            self._bound_by(seats, view, verdict.move) == self._bound_by(seats, view, move)
+        )
+        if is_the_same or not self._is_our_turn(channel):
+            self._end(channel, "the only move left was rejected")
+        else:
+            self._carry_out(seats, view, verdict)
+
+    # What the player does.
+
+    def propose(self, turn: Turn, proposal: Proposal, player: str) -> None:
+        """Carries out the player's move or else the fallback, unless the game has moved on while it thought."""
+        if turn not in self.turns_due():
+            return
+        seats, view = self.seats(self.negotiation.channel(turn[0])), turn[1]
+        if proposal.move is None:
+            self.log("failure", by=player, reason=proposal.failure)
+            verdict = Verdict("veto", None)
+        else:
+            self._log_proposal(seats, proposal.move, by=player, batch=proposal.batch)
+            verdict = self._judge(view, proposal.move)
+        if not verdict.move:
+            verdict = self._fallback(seats, view, proposal.move, verdict.rule)
+        self._carry_out(seats, view, verdict)
+
+    def _judge(self, view: Any, move: Any, channel: Channel | None = None, age: float = 0) -> Verdict:
+        return self._logged(self.guard.judge(view, move, age), channel)
+
+    def _fallback(self, seats: list[Channel], view: Any, failed: object, rule: str) -> Verdict:
+        verdict = self.guard.fallback(view, failed, rule)
+        self._log_proposal(seats, verdict.move, by="fallback")
+        return self._logged(verdict)
+
+    def _carry_out(self, seats: list[Channel], view: Any, verdict: Verdict, approved: bool = False) -> None:
+        if (move := verdict.move) is None:
+            return
+        if move.kind == "quit":
+            for channel in filter(self._is_our_turn, seats):
+                self._end(channel, "we quit", move.talk)
+            return
+        (channel, terms), reply = self._bound_by(seats, view, move), _encodable(move.reply)
+        # Nobody should be asked twice about the same terms for one counterpart.
+        approved |= any(offer.approved and offer.terms == terms for offer in channel.offers[-1:])
+        if verdict.decision == "hold" and not approved:
+            held = self.negotiation.commitment(channel, terms, self.now)
+            held |= {"kind": move.kind, "text": move.talk, "reply": reply}
+            channel.held = new_id("ap")
+            self.store.save_approval(Approval(id=channel.held, rule=verdict.rule, reason=verdict.reason, **held))
+            self.log("held", channel, approval=channel.held)
+        elif move.kind == "accept":
+            self._deal(channel, terms, None, move.talk)
+        else:
+            name, turn = new_id("of"), sum(len(seat.offers) for seat in seats)
+            channel.offers.append(
+                Offer(id=name, terms=terms, text=move.talk, reply=reply, at=self.now, turn=turn, approved=approved)
+            )
+            self.log("offer", channel, offer=name, **self._for_log(terms), text=move.talk)
+
+    def _take_up(self, channel: Channel, offer: Offer) -> bool:
+        """The offer crosses the gate again, with its age and today's rules, and becomes a deal or is withdrawn."""
+        view, move = self._as_acceptance(channel, offer)
+        verdict = self._judge(view, move, channel, age=self.now - offer.at)
+        if verdict.move and (verdict.decision == "allow" or offer.approved):
+            self._deal(channel, offer.terms, offer.id, verdict.move.talk)
+        else:
+            offer.withdrawn = True
+            self.log("withdrawn", channel, offer=offer.id)
+        return not offer.withdrawn
+
+    def _deal(self, channel: Channel, terms: Terms, offer: str | None, words: str) -> None:
+        ours = self.negotiation
+        ours.deal = Deal(**ours.commitment(channel, terms, self.now), offer=offer, arm=ours.arm, cost=self._cost())
+        self.store.add_deal(ours.deal)  # the table itself refuses a second deal for one item
+        self._end_hold(channel, "void", "the counterpart accepted an earlier offer")
+        channel.ended, channel.last_words, channel.to_confirm = "deal", words, None
+        self.log("deal", channel, sku=ours.sku, item=ours.item, **self._for_log(terms), offer=offer)
+        self.close("another counterpart has the deal")
+        sold_out = self.store.stock_left(ours.sku) == 0
+        for other in self.store.open_negotiations(ours.sku, None if sold_out else ours.item):
+            if other.id != ours.id:
+                replace(self, negotiation=other).close(f"{ours.id} has the deal")
+                self.store.save(other)
+
+    def _end(self, channel: Channel, why: str, words: str = CLOSED) -> None:
+        self._end_hold(channel, "void", why)
+        offer = self.open_offer(channel)
+        channel.ended, channel.last_words, channel.note, channel.to_confirm = "closed", words, "", None
+        self.log("closed", channel, reason=why, withdrawn=offer.id if offer else None)
+
+    def _end_hold(self, channel: Channel, status: ApprovalStatus, why: str = "") -> None:
+        if channel.held and (approval := self.store.approval(channel.held)):
+            approval.status, channel.held = status, None
+            self.store.save_approval(approval)
+            self.log("approval", channel, approval=approval.id, status=status, reason=why, by=approval.approver)
+
+    def _log_proposal(self, seats: list[Channel], move: object, **details: Any) -> None:
+        channel, terms = self._proposed(seats, move)
+        if terms:
+            details |= self._for_log(terms)
+        for name in ("kind", "talk", "reply"):
+            text = getattr(move, name, "")
+            details[name] = _encodable(text[:MAX_LOGGED_CHARACTERS]) if isinstance(text, str) else ""
+        self.log("proposal", channel, **details)
+
+    def _logged(self, verdict: Verdict, channel: Channel | None = None) -> Verdict:
+        self.log("verdict", channel, decision=verdict.decision, rule=verdict.rule, reason=_encodable(verdict.reason))
+        return verdict
+
+
+def _encodable(text: str) -> str:
+    """A model behind an API can send half of a surrogate pair."""
+    return text.encode(errors="replace").decode()
