@@ -8,8 +8,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from haggler.envs.catalog.amounts import Typed, amount_in
-from haggler.envs.catalog.money import amount
+from haggler.envs.catalog.money import Typed, amount, amount_in
 from haggler.envs.catalog.products import Product
 
 # These three keep the work in proportion to a message's length.

@@ -191,11 +191,11 @@ class CommitmentState(BaseModel):
     price: Money | None = Field(description="Null where there are several terms.")
     terms: NamedTerms | None = Field(description="Of units that are split, each number is our part.")
     currency: str
-    at: datetime
 
     @classmethod
     def of(cls, stored: Commitment, **more: object) -> Self:
-        return cls.model_validate(vars(stored) | {"terms": stored.named_terms} | more)
+        at = stored.at if stored.named_terms else datetime.fromtimestamp(stored.at, UTC)
+        return cls.model_validate(vars(stored) | {"terms": stored.named_terms, "at": at} | more)
 
 
 class DealState(CommitmentState):
@@ -204,6 +204,7 @@ class DealState(CommitmentState):
     cost: Money | None = Field(description="The cost at the time, or a buyer's budget.")
     points: float | None = Field(description="What several terms are worth to us.")
     cancelled: bool
+    at: datetime | float = Field(description="With several terms, in seconds since 1970.")
 
 
 class ListedDeal(DealState):
@@ -261,6 +262,7 @@ class ApprovalState(CommitmentState):
     reason: str
     approver: str
     counter_price: Money | None
+    at: datetime
 
 
 class ListedApproval(ApprovalState):

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 from haggler.agents.guard.gate import Guard
-from haggler.envs.catalog.currencies import same_currency
+from haggler.envs.catalog.money import same_currency
 from haggler.envs.catalog.products import Product
 from haggler.envs.engine.core import AnyView, Player
 from haggler.envs.games.multi_issue.game import MultiIssue
