@@ -1,14 +1,17 @@
 """Any game as a taskset of verifiers."""
 
 import itertools
+import os
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
+import prime_runs
 import verifiers.v1 as vf
 from verifiers.v1.harnesses.null import NullHarnessConfig
 
 from haggler.api.loading import make_env
+from haggler.configs.files import SHIPPED
 from haggler.envs.adapters.seat import LearnerSeat
 from haggler.envs.adapters.single import SeatEnv
 from haggler.envs.catalog.products import Split
@@ -21,6 +24,7 @@ class GameConfig(vf.TasksetConfig):
     catalog: str = "demo"
     split: Split = "train"
     seed: int = 0
+    upload_private: bool = False  # whether vf-eval may upload games of your own catalogue or market
 
 
 class GameData(vf.TaskData):
@@ -38,6 +42,10 @@ class GameTaskset(vf.Taskset[GameTask, GameConfig]):
 
     def load(self) -> Iterator[GameTask]:
         config = self.config
+        shipped = config.catalog == "demo" and config.market in (file.stem for file in SHIPPED.glob("markets/*.yaml"))
+        if not (shipped or config.upload_private):
+            # vf-eval uploads every prompt by default, costs included. It reads this switch after loading the tasks.
+            os.environ[prime_runs.MODE_ENV] = "disabled"
         env = _env(config)
         for number in itertools.count():
             seed = derive_seed(config.split, config.seed, number)

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from games import AUCTION, ROOT
@@ -45,3 +46,26 @@ def test_the_model_is_told_and_paid_what_it_is_in_our_own_loop(market, tmp_path)
 def test_a_fault_of_the_server_is_not_scored(tmp_path):
     with Provider(lambda *_: error(401, "No such key")) as server:
         assert (evaluated("dialogue", server, tmp_path), bool(server.calls)) == ([], True)
+
+
+@pytest.mark.parametrize(
+    ("keys", "mode"),
+    [
+        ({}, "online"),
+        ({"catalog": "shop.csv"}, "disabled"),
+        ({"market": AUCTION}, "disabled"),
+        ({"catalog": "shop.csv", "upload_private": True}, "online"),
+    ],
+)
+def test_games_of_a_private_catalogue_or_market_are_uploaded_only_if_asked(keys, mode, tmp_path, monkeypatch):
+    from verifiers.v1.utils import platform
+
+    from haggler.api.frameworks.verifiers import GameConfig, GameTaskset
+
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "shop.csv").write_text("sku,title,list_price,cost\nA,Desk,200.00,80.00\n")
+    monkeypatch.setenv(platform.pr.MODE_ENV, "")
+    monkeypatch.setattr(platform.pr, "init", Mock())  # so that nothing is sent
+    next(GameTaskset(GameConfig(**keys)).load())
+    platform.open_run(Mock(push=True, **{"run.attach": None}), platform.PushState(), num_examples=1)
+    assert platform.pr.init.call_args.kwargs["mode"] == mode
