@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium.vector import VectorWrapper
 
 from haggler.configs.errors import InputError
-from haggler.envs.adapters.vector import batch_infos
+from haggler.envs.adapters.env import batch_infos
 from haggler.envs.engine.core import AnyView
 
 

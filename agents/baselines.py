@@ -11,9 +11,9 @@ from haggler.agents.solver.beliefs import Floats
 from haggler.agents.solver.real_bids import solver_move
 from haggler.envs.catalog.products import Product
 from haggler.envs.engine.seeds import derive_seed
-from haggler.envs.market.buyers.reference import limit_and_bid
+from haggler.envs.market.buyers.scripted import limit_and_bid
 from haggler.envs.market.moves import Move, SellerView
-from haggler.envs.market.rules import MarketRules
+from haggler.envs.market.rules import Market
 from haggler.envs.market.scenario import BuyerType
 from haggler.rewards.surplus import deal_rewards, delay_factor
 
@@ -96,7 +96,7 @@ class RandomMoves(Scripted):
         return self.rng.choice(moves)
 
 
-def fixed_price_rewards(market: MarketRules, products: Sequence[Product]) -> dict[int, float]:
+def fixed_price_rewards(market: Market, products: Sequence[Product]) -> dict[int, float]:
     """The exact mean reward of `Fixed(percent)` against reference buyers, for each percentage up to 100."""
     sale = _discounted_sale_chances(market)
     list_prices = np.array([product.list_price for product in products])
@@ -109,7 +109,7 @@ def fixed_price_rewards(market: MarketRules, products: Sequence[Product]) -> dic
     return rewards
 
 
-def _discounted_sale_chances(market: MarketRules) -> Floats:
+def _discounted_sale_chances(market: Market) -> Floats:
     """By price step: the chance that `Fixed` sells, each sale weighted by the discount of its turn."""
     steps = np.arange(market.price_steps + 1)
     # [band, messages heard, step]: the chance that a buyer has refused them all. Limits never fall.

@@ -6,7 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from haggler.agents.guard.gate import Guard, Guarded, approve_all
-from haggler.envs.engine.core import Game, Player, Record
+from haggler.envs.engine.core import Player
+from haggler.envs.engine.game import Game, Record
 from haggler.envs.engine.turns import Agent, Ask, answers_of, play_out
 
 

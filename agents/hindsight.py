@@ -6,6 +6,7 @@ from typing import Any
 
 from haggler.agents.baselines import Fixed, Scripted
 from haggler.configs.errors import InputError
+from haggler.envs.engine.game import Game
 from haggler.envs.engine.turns import play_out
 from haggler.envs.market.moves import Move, SellerView
 
@@ -31,7 +32,7 @@ def best_percent(scenarios: Sequence[Any], rule: Callable[[int], Scripted]) -> i
     """The best multiple of 5, and then the best whole percentage near it."""
 
     def reward(percent: int) -> float:
-        games = [scenario.market.new_game(scenario) for scenario in scenarios]
+        games = [Game(scenario) for scenario in scenarios]
         play_out(games, rule(percent), scenarios[0].market.scripted_counterpart())
         return fmean(game.record().reward or 0 for game in games)
 

@@ -27,9 +27,11 @@ from haggler.configs.errors import InputError, suggest
 from haggler.configs.files import ConfigSource
 from haggler.envs.catalog.products import Product, products_in
 from haggler.envs.engine.core import Player, Rules
+from haggler.envs.engine.keys import BASE
 from haggler.envs.engine.scripts import ScriptedSide, UserPlayer
 from haggler.envs.market.buyers.scripted import ScriptedBuyers
-from haggler.envs.market.rules import BASE, RECORDED, MarketRules
+from haggler.envs.market.keys import RECORDED
+from haggler.envs.market.rules import Market
 
 if TYPE_CHECKING:
     from haggler.agents.local.player import Loader
@@ -155,11 +157,11 @@ class Roster:
     def counterpart(self, *markets: Rules, base: ChatBackend | None = None) -> Player:
         """Whoever answers the learner in these markets, or in the roster's own. A model loads when first asked."""
         markets = markets or (self.market,)
-        if any(rules.model_pool for rules in markets):
-            return self.buyers(*markets, base=base)
-        names = sorted({name for rules in markets for name in rules.opponent_models})
+        has_pool = any(rules.model_pool for rules in markets)
+        others = self.buyers(*markets, base=base) if has_pool else self.market.scripted_counterpart()
+        names = sorted({name for rules in markets for name in rules.seated_players})
         loaders = {name: partial(_player_of, self.maker(name)) for name in names}
-        return ModelOpponents(loaders) if names else self.market.scripted_counterpart()
+        return ModelOpponents(loaders, others) if names else others
 
     def buyers(self, *markets: Rules, base: ChatBackend | None = None) -> Player:
         """The market game's counterpart: its pool of language models, or its scripts."""
@@ -213,7 +215,7 @@ class Roster:
         return Entrant(ApiPlayer(self._client(name), self.api_dialect, told, scaffold=Scaffold.named(name)), setup)
 
     def _scripted(self, name: str) -> Entrant:
-        if not isinstance(self.market, MarketRules):
+        if not isinstance(self.market, Market) or self.market.script(name):
             try:
                 self.market.checked_script(name)
             except InputError as error:

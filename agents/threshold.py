@@ -8,12 +8,13 @@ from statistics import fmean
 from haggler.agents.baselines import Scripted
 from haggler.agents.hindsight import MAX_GAMES, best_percent
 from haggler.envs.catalog.products import Product
+from haggler.envs.engine.game import Game
 from haggler.envs.engine.seeds import derive_seed
 from haggler.envs.engine.turns import play_out
-from haggler.envs.market.game import MarketGame
+from haggler.envs.market.keys import RECORDED
 from haggler.envs.market.moves import Move, SellerView
-from haggler.envs.market.rules import RECORDED, MarketRules
-from haggler.envs.market.scenario import BuyerType, Scenario, draw_scenario
+from haggler.envs.market.rules import Market
+from haggler.envs.market.scenario import BuyerType, MarketScenario, draw_scenario
 
 FOLDS = 5
 
@@ -43,7 +44,11 @@ class BestThreshold(Scripted):
     """
 
     def __init__(
-        self, market: MarketRules, training: Sequence[Product], recorded: Sequence[Scenario] = (), falling: bool = False
+        self,
+        market: Market,
+        training: Sequence[Product],
+        recorded: Sequence[MarketScenario] = (),
+        falling: bool = False,
     ) -> None:
         self._falling = falling
         scripts = market.model_copy(update={"buyer_models": (), "personas": ()})
@@ -63,19 +68,19 @@ class BestThreshold(Scripted):
         return derive_seed("threshold", product.sku) % FOLDS if self._recorded else 0
 
 
-def _with_bids(game: Scenario, percents: Sequence[int]) -> Scenario:
+def _with_bids(game: MarketScenario, percents: Sequence[int]) -> MarketScenario:
     """A replayed game, with another buyer's bids in percent of list. A replay's price steps are percents too."""
     bids = tuple(percent * game.product.list_price // 100 for percent in percents)
-    return Scenario(game.market, game.product, (BuyerType(max(percents), bids, 0, RECORDED),), game.seed)
+    return MarketScenario.of(game.market, game.product, (BuyerType(max(percents), bids, 0, RECORDED),), game.seed)
 
 
-def best_falling(scenarios: Sequence[Scenario]) -> Threshold:
+def best_falling(scenarios: Sequence[MarketScenario]) -> Threshold:
     """A multiple of 5 for each turn. From the best flat threshold, it improves one turn at a time until none gains."""
     market = scenarios[0].market
 
     @cache
     def reward(percents: tuple[int, ...]) -> float:
-        games = [MarketGame(scenario) for scenario in scenarios]
+        games = [Game(scenario) for scenario in scenarios]
         play_out(games, Threshold(*percents), market.scripted_counterpart())
         return fmean(game.record().reward or 0 for game in games)
 

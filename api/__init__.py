@@ -6,18 +6,18 @@ from haggler.api.training import TrainResult, train
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.load import load_catalog
 from haggler.envs.catalog.products import Product
-from haggler.envs.duel.definition import Duel
+from haggler.envs.duel.moves import DuelView, Message, Term
 from haggler.envs.duel.record import DuelRecord
-from haggler.envs.duel.rules import DuelView, Message, Term
-from haggler.envs.engine.core import Failure, Game, Player, Record, Rules
+from haggler.envs.duel.rules import Duel
+from haggler.envs.engine.core import Failure, Player, Rules
 from haggler.envs.engine.dialect import Dialect
+from haggler.envs.engine.game import Game, Record
 from haggler.envs.engine.metrics import Metric
-from haggler.envs.market.definition import Market
 from haggler.envs.market.moves import BuyerView, Move, SellerView
 from haggler.envs.market.record import Episode
-from haggler.envs.multiparty.definition import Multiparty
-from haggler.envs.multiparty.record import PartyRecord
-from haggler.envs.multiparty.rules import Action, Agreement, PartyView, Round
+from haggler.envs.market.rules import Market
+from haggler.envs.multiparty.record import Action, Agreement, PartyRecord, PartyView, Round
+from haggler.envs.multiparty.rules import Multiparty
 from haggler.rewards.outcome import Outcome
 
 __all__ = [

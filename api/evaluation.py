@@ -13,8 +13,8 @@ from haggler.configs.errors import InputError
 from haggler.configs.files import ConfigSource
 from haggler.envs.catalog.load import CatalogSource, load_catalog
 from haggler.envs.catalog.products import Product, Split, products_in
-from haggler.envs.engine.core import Record
-from haggler.envs.market.definition import load_market
+from haggler.envs.engine.game import Record
+from haggler.envs.market.rules import load_market
 from haggler.eval.play.lineup import one_player
 
 if TYPE_CHECKING:

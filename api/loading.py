@@ -9,12 +9,12 @@ from haggler.agents.roster import Roster
 from haggler.api.arguments import MarketArgument, PlayerArgument, as_name, as_source, rules_of
 from haggler.configs.errors import InputError
 from haggler.configs.files import ConfigSource
-from haggler.envs.adapters.single import GameEnv
-from haggler.envs.adapters.vector import GameVectorEnv
+from haggler.envs.adapters.env import GameEnv, GameVectorEnv
 from haggler.envs.catalog.load import CatalogSource, load_catalog
 from haggler.envs.catalog.products import Split
 from haggler.envs.engine import records
-from haggler.envs.engine.core import Player, Record, Rules
+from haggler.envs.engine.core import Player, Rules
+from haggler.envs.engine.game import Record
 from haggler.envs.engine.keys import DialectName
 from haggler.envs.engine.mix import load_mix
 from haggler.envs.engine.registry import with_counterpart

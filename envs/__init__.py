@@ -15,7 +15,7 @@ for _name, _market in {
 }.items():
     gymnasium.register(
         f"haggler/{_name}-v0",
-        entry_point="haggler.envs.adapters.single:GameEnv",
-        vector_entry_point="haggler.envs.adapters.vector:GameVectorEnv",
+        entry_point="haggler.envs.adapters.env:GameEnv",
+        vector_entry_point="haggler.envs.adapters.env:GameVectorEnv",
         kwargs={"market": _market},
     )

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from haggler.envs.duel.rules import DuelRules
+from haggler.envs.duel.rules import Duel
 from haggler.envs.engine.core import Rules
-from haggler.envs.market.rules import MarketRules
+from haggler.envs.market.rules import Market
 from haggler.eval.duel.plan import TwoSidedPlan
 from haggler.eval.duel.report import DuelReport
 from haggler.eval.market.plan import MarketPlan
@@ -19,8 +19,8 @@ class Parts(NamedTuple):
 
 
 PARTS: dict[type, Parts] = {
-    MarketRules: Parts(MarketPlan, MarketReport),
-    DuelRules: Parts(TwoSidedPlan, DuelReport),
+    Market: Parts(MarketPlan, MarketReport),
+    Duel: Parts(TwoSidedPlan, DuelReport),
 }
 
 

@@ -24,7 +24,8 @@ from haggler.configs import user_code
 from haggler.configs.errors import InputError, describe
 from haggler.configs.saving import save_text
 from haggler.envs.catalog.products import Product
-from haggler.envs.engine.core import Failure, Record, Rules
+from haggler.envs.engine.core import Failure, Rules
+from haggler.envs.engine.game import Game, Record
 from haggler.envs.engine.records import parse_record
 from haggler.envs.language import ENGLISH, load_language
 
@@ -91,7 +92,7 @@ def same_player(stored: object, now: str) -> bool:
 
 def unplayed(scenario: Any) -> Record:
     """The record of a game in which nobody moved. It holds the draws just as a stored record does."""
-    game = scenario.market.new_game(scenario)
+    game = Game(scenario)
     game.void(Failure.NO_ANSWER)
     record: Record = game.record()
     return record

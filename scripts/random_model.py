@@ -7,8 +7,8 @@ import torch
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast
 
-from haggler.envs.market.definition import Market
-from haggler.envs.market.dialects.by_name import DIALECTS
+from haggler.envs.market.dialects.reworded import DIALECTS
+from haggler.envs.market.rules import Market
 
 CHATML = (
     "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}"

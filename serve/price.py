@@ -10,7 +10,7 @@ from haggler.agents.solver.real_bids import market_of
 from haggler.envs.catalog.money import amount, decimal
 from haggler.envs.catalog.products import Product
 from haggler.envs.market.moves import Exchange, Move, SellerView
-from haggler.envs.market.rules import MarketRules
+from haggler.envs.market.rules import Market
 from haggler.serve.prose import Reading
 from haggler.serve.records import Approval, Bid, Channel, Offer, Terms
 from haggler.serve.transaction import NOT_SERVED, Refusal, Status, Transaction, Turn
@@ -22,7 +22,7 @@ CONSIDERING = "Your offer is being considered."
 
 @dataclass(frozen=True)
 class PriceTransaction(Transaction):
-    market: MarketRules
+    market: Market
     listed: Product | None  # None once the catalogue or the market no longer has it as it was opened
 
     @property

@@ -18,7 +18,7 @@ from haggler.envs.catalog.products import Product
 from haggler.envs.engine.core import AnyView, Player
 from haggler.envs.games.multi_issue.game import MultiIssue
 from haggler.envs.market.roles import check_role
-from haggler.envs.market.rules import MarketRules
+from haggler.envs.market.rules import Market
 from haggler.serve.price import PriceTransaction
 from haggler.serve.records import Negotiation, new_id
 from haggler.serve.store import Store, digest
@@ -33,7 +33,7 @@ Outcome = tuple[Any, Exception | None]
 logger = logging.getLogger(__name__)
 
 
-def check_setup(market: MarketRules | MultiIssue, catalog: Sequence[Product], guard: Guard) -> list[str]:
+def check_setup(market: Market | MultiIssue, catalog: Sequence[Product], guard: Guard) -> list[str]:
     """Raises InputError if these cannot be served together, and otherwise returns any warnings."""
     if isinstance(market, MultiIssue):
         served_side(market, guard)
@@ -47,7 +47,7 @@ class Service:
     def __init__(
         self,
         store: Store,
-        market: MarketRules | MultiIssue,
+        market: Market | MultiIssue,
         guard: Guard,
         arms: Mapping[str, "Batcher"],
         read_catalog: Callable[[], Sequence[Product]] = tuple,

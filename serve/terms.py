@@ -7,7 +7,7 @@ from typing import Any, cast
 from haggler.agents.guard.gate import Guard
 from haggler.configs.errors import InputError
 from haggler.envs.duel.dialects import read_deal
-from haggler.envs.duel.rules import DuelView, Message
+from haggler.envs.duel.moves import DuelView, Message
 from haggler.envs.engine.keys import EITHER
 from haggler.envs.engine.seeds import derive_seed
 from haggler.envs.games.multi_issue.game import MultiIssue

@@ -5,7 +5,7 @@ from multiprocessing.pool import ThreadPool
 
 from haggler.agents.api.client import ApiClient
 from haggler.agents.counterparts.buyers import Prompt
-from haggler.envs.market.rules import BuyerModel
+from haggler.envs.market.keys import BuyerModel
 
 
 class ApiBackend:

@@ -13,8 +13,9 @@ from haggler.agents.batches import play_batch
 from haggler.agents.guard.gate import Guard
 from haggler.agents.scaffold import Messages, Scaffold
 from haggler.configs.errors import InputError
-from haggler.envs.engine.core import AnyScenario, AnyView, Calls, Failure, Game, Player, Record, chat_of
+from haggler.envs.engine.core import AnyView, Failure, Player, Scenario, chat_of, dialect_of
 from haggler.envs.engine.dialect import REFUSED
+from haggler.envs.engine.game import Calls, Game, Record
 from haggler.envs.engine.turns import Agent, Ask
 
 Draw = TypeVar("Draw")
@@ -49,12 +50,12 @@ class ApiPlayer:
         return replace(self, game=seed, answers=[])
 
     def play(
-        self, scenarios: Sequence[AnyScenario], buyers: Player, guard: Guard | None = None
+        self, scenarios: Sequence[Scenario], buyers: Player, guard: Guard | None = None
     ) -> Generator[Record, None, None]:
         """The records of these games against that counterpart, as they end."""
 
-        def play_one(scenario: AnyScenario) -> Record:
-            games = [scenario.market.new_game(scenario)]
+        def play_one(scenario: Scenario) -> Record:
+            games = [Game(scenario)]
             return play_batch(games, ApiSeats(self, games), buyers, guard)[0]
 
         return in_threads(play_one, scenarios, [self])
@@ -74,7 +75,7 @@ class ApiPlayer:
             return answer
         if answer.outcome == "refused":
             return view.market.unreadable(answer.text, REFUSED)
-        dialect = view.market.dialect_for(self.dialect)
+        dialect = dialect_of(view, self.dialect)
         return (dialect.read if answer.outcome == "written" else dialect.read_cut_off)(answer.text, view)
 
     def _note(self, messages: Messages, view: AnyView) -> str | Failure:

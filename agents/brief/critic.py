@@ -3,8 +3,7 @@
 import re
 from collections.abc import Callable
 
-from haggler.envs.engine.dialect import as_text
-from haggler.envs.engine.form import Form
+from haggler.envs.engine.dialect import Form, as_text
 
 Ask = Callable[[str, Form | None], str]  # puts one task to a model; empty if it gave no answer
 MAX_DRAFT_CHARACTERS = 700

@@ -5,8 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from haggler.agents.brief.critic import Ask, objection
-from haggler.envs.engine.dialect import as_text
-from haggler.envs.engine.form import one_of
+from haggler.envs.engine.dialect import as_text, one_of
 
 ATTEMPTS = 2
 ROLE = (

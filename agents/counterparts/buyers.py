@@ -5,8 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from haggler.envs.engine.core import Failure
-from haggler.envs.engine.dialect import quoted
-from haggler.envs.engine.form import Form
+from haggler.envs.engine.dialect import Form, quoted
 from haggler.envs.engine.seeds import derive_seed
 from haggler.envs.engine.turns import Agent, Ask
 from haggler.envs.market.buyers.scripted import SCRIPTS, ScriptedBuyers
@@ -19,8 +18,8 @@ from haggler.envs.market.dialects.buyer import (
     read_words,
     wording_chat,
 )
+from haggler.envs.market.keys import BuyerModel
 from haggler.envs.market.moves import BuyerView, Move
-from haggler.envs.market.rules import BuyerModel
 
 ATTEMPTS = 3
 

@@ -6,7 +6,8 @@ from functools import cache
 from typing import Any
 
 from haggler.agents.api.player import ApiPlayer, moves_at_once
-from haggler.envs.engine.scripts import ScriptedSide
+from haggler.envs.engine.core import Player
+from haggler.envs.engine.keys import is_model
 from haggler.envs.engine.turns import Ask, answers_of, in_groups
 
 
@@ -15,8 +16,9 @@ class ModelOpponents:
 
     name = ""
 
-    def __init__(self, models: Mapping[str, Callable[[], Any]]) -> None:
-        """Each model is loaded when it is first asked."""
+    def __init__(self, models: Mapping[str, Callable[[], Any]], others: Player) -> None:
+        """Each model is loaded when it is first asked. `others` plays the seats that drew none of them."""
+        self.others = others
         self.models = {name: cache(load) for name, load in models.items()}
         self.rng = random.Random(0)  # shared by the local ones, so that one seed sets the luck of all
 
@@ -24,11 +26,13 @@ class ModelOpponents:
         return in_groups(views, lambda view: view.strategy, self._answer)
 
     def _answer(self, strategy: str, views: list[Any]) -> Sequence[Any]:
+        asks = [Ask(place, view.seat, view) for place, view in enumerate(views)]
         if strategy not in self.models:
-            return ScriptedSide().act(views)
+            return answers_of(self.others, asks)
         model = self.models[strategy]()
         if not isinstance(model, ApiPlayer):
-            model.rng = self.rng
-            return answers_of(model, [Ask(place, view.seat, view) for place, view in enumerate(views)])
+            if is_model(strategy):
+                model.rng = self.rng
+            return answers_of(model, asks)
         # A seat's luck names its game, so that its answers are cached where there is a cache to keep them.
         return moves_at_once([model.in_game(view.luck) if model.client.cache.path else model for view in views], views)

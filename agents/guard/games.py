@@ -16,15 +16,16 @@ from haggler.configs.errors import InputError, suggest
 from haggler.envs.catalog.money import amount
 from haggler.envs.catalog.products import Product
 from haggler.envs.duel.dialects import show_deal
-from haggler.envs.duel.faults import fault
-from haggler.envs.duel.rules import Deal, DuelRules, DuelView, Message, Term, deals_of
+from haggler.envs.duel.moves import Deal, DuelView, Message, Term, deals_of
+from haggler.envs.duel.rules import Duel
 from haggler.envs.engine.core import ROUNDING
 from haggler.envs.games.multi_issue.game import MultiIssue
+from haggler.envs.games.multi_product.game import MultiProduct
+from haggler.envs.games.multi_product.ledger import Ledger, Quote, quote_of
 from haggler.envs.market.moves import Move, SellerView
-from haggler.envs.market.rules import MarketRules
-from haggler.envs.market.violations import violation
-from haggler.envs.multi_product.rules import Ledger, MultiProductRules, Quote, quote_of
-from haggler.envs.multiparty.rules import Action, PartyView
+from haggler.envs.market.play import violation
+from haggler.envs.market.rules import Market
+from haggler.envs.multiparty.record import Action, PartyView
 
 MAX_PRICE = 10**14 - 1  # cents; the most that an amount of money may be written as
 STANDING_BID = "standing_bid"
@@ -128,7 +129,7 @@ def highest_ask(rules: GuardRules, product: Product, is_buying: bool = False) ->
 
 
 class MarketLimits(Limits):
-    def check_fit(self, place: str, market: MarketRules, products: Iterable[Product]) -> None:
+    def check_fit(self, place: str, market: Market, products: Iterable[Product]) -> None:
         self.rules.check_prices(place, market.name, market.role, products)
 
     def is_well_formed(self, move: object) -> bool:
@@ -220,7 +221,7 @@ def _best_refused_bid(view: SellerView, buyer: int) -> int:
 class MenuLimits(Limits):
     """The multi-product market. The limits on a price apply to each item that a move names."""
 
-    def check_fit(self, place: str, market: MultiProductRules, products: Iterable[Product]) -> None:
+    def check_fit(self, place: str, market: MultiProduct, products: Iterable[Product]) -> None:
         products = list(products)
         self.rules.check_prices(place, market.name, "seller", products)
         if self.rules.talk == "checked":
@@ -232,7 +233,7 @@ class MenuLimits(Limits):
         return isinstance(move, Action) and isinstance(move.kind, str)
 
     def violation(self, view: PartyView, move: Action) -> str | None:
-        return cast(MultiProductRules, view.market).violation(view, move.kind)
+        return cast(MultiProduct, view.market).violation(view, move)
 
     def veto(self, view: PartyView, move: Action) -> Finding | None:
         return next((finding for sale in self._sales(view, move) if (finding := sale.veto(self.rules))), None)
@@ -247,7 +248,7 @@ class MenuLimits(Limits):
 
     def firm_moves(self, view: PartyView, failed: object, rule: str) -> Iterator[Action]:
         """Takes a bid that meets the price last asked, or else repeats the prices last asked."""
-        market, ledger = cast(MultiProductRules, view.market), Ledger.after(view.rounds)
+        market, ledger = cast(MultiProduct, view.market), Ledger.after(view.rounds)
         unsold = [item for item in range(market.items) if item not in ledger.sales]
         buyers = sorted(market.active(ledger), key=lambda buyer: ledger.messages.get(buyer, 0))
         for buyer in buyers:
@@ -274,7 +275,7 @@ class MenuLimits(Limits):
 class TermLimits(Limits):
     """Any two-sided game: limits on each term, and a least value."""
 
-    def check_fit(self, place: str, market: DuelRules, products: Iterable[Product]) -> None:
+    def check_fit(self, place: str, market: Duel, products: Iterable[Product]) -> None:
         others = sorted(self.rules.model_fields_set - {"terms", "min_value", "offer_expiry", "approval_above"})
         if place != SHIPPED and others:
             raise InputError(f"{place}: {others[0]} is for the market; in {market.name}, use terms and min_value")
@@ -296,7 +297,7 @@ class TermLimits(Limits):
         return isinstance(move.deal, tuple) and all(type(value) is int for value in move.deal)
 
     def violation(self, view: DuelView, move: Message) -> str | None:
-        return fault(view, move)
+        return view.market.violation(view, move)
 
     def veto(self, view: DuelView, move: Message) -> Finding | None:
         if not (deal := self._deal(view, move)):
@@ -368,7 +369,7 @@ def _allowed_values(term: Term, limit: TermLimit) -> frozenset[int]:
 
 
 @lru_cache(maxsize=64)
-def _allowed_deals(market: DuelRules, seat: int, limits: tuple[tuple[str, TermLimit], ...]) -> NDArray[np.bool_]:
+def _allowed_deals(market: Duel, seat: int, limits: tuple[tuple[str, TermLimit], ...]) -> NDArray[np.bool_]:
     """Over `deals_of`: whether every term is within its limits."""
     seen = np.array([market.seen_by(seat, deal) for deal in deals_of(market)])
     allowed = np.ones(len(seen), bool)

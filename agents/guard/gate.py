@@ -14,11 +14,11 @@ from haggler.agents.guard.rules import GuardRules
 from haggler.configs.errors import InputError, describe
 from haggler.configs.files import ConfigSource, load_config
 from haggler.envs.catalog.products import Product
-from haggler.envs.duel.rules import DuelRules
+from haggler.envs.duel.rules import Duel
 from haggler.envs.engine.core import Failure, Player, Rules
+from haggler.envs.games.multi_product.game import MultiProduct
 from haggler.envs.market.moves import SellerView
-from haggler.envs.market.rules import MarketRules
-from haggler.envs.multi_product.rules import MultiProductRules
+from haggler.envs.market.rules import Market
 
 GuardDecision = Literal["allow", "hold", "veto"]
 _LOSSES = ("below_cost", "loss")  # violations that a game's limits explain, with their amounts
@@ -43,7 +43,7 @@ class Guard:
         """Raises InputError if the game cannot be guarded, or the rules are for another game, role or currency."""
         self._limits(market).check_fit(self.name, market, products)
 
-    def unsellable(self, market: MarketRules, products: Iterable[Product]) -> list[str]:
+    def unsellable(self, market: Market, products: Iterable[Product]) -> list[str]:
         """A warning for each product on which no price passes."""
         warnings = []
         for product in products:
@@ -83,11 +83,11 @@ class Guard:
         return Verdict("allow", limits.with_words(view, move)[0])
 
     def _limits(self, market: Rules) -> Limits:
-        if isinstance(market, MarketRules):
+        if isinstance(market, Market):
             return MarketLimits(self.rules)
-        if isinstance(market, DuelRules):
+        if isinstance(market, Duel):
             return TermLimits(self.rules)
-        if isinstance(market, MultiProductRules):
+        if isinstance(market, MultiProduct):
             return MenuLimits(self.rules)
         raise InputError(
             f"--guard: {market.name!r} cannot be guarded, since its moves name no price or terms to set a limit on; "

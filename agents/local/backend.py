@@ -12,7 +12,7 @@ from haggler.agents.local.model_files import check_model, load_tokenizer, stop_i
 from haggler.agents.local.reply_trie import ReplyTrie
 from haggler.agents.local.sampler import Request, SamplerMaker
 from haggler.envs.engine.core import Failure
-from haggler.envs.market.rules import BuyerModel
+from haggler.envs.market.keys import BuyerModel
 
 BATCH_SIZE = 32  # bounds the key-value cache
 

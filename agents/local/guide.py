@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from haggler.agents.local.chat_tokens import ChatTokens
-from haggler.envs.engine.form import FREE_TEXT, Form
+from haggler.envs.engine.dialect import FREE_TEXT, Form
 
 Mask = bytes  # a bit for each token id, the lowest first
 FORM_TOKENS = 160  # of a reply's cap, kept for its tags and action. Its free texts share the rest equally

@@ -13,8 +13,8 @@ from haggler.agents.local.reply_trie import reply_trie
 from haggler.agents.local.sampler import Reply, Request, Sampler, SamplerMaker
 from haggler.agents.scaffold import NOTE_TOKENS, Messages, Scaffold
 from haggler.envs.catalog.demo import demo_catalog
-from haggler.envs.engine.core import AnyView, Failure, Rules, chat_of
-from haggler.envs.engine.form import Form
+from haggler.envs.engine.core import AnyView, Failure, Rules, chat_of, dialect_of
+from haggler.envs.engine.dialect import Form
 from haggler.envs.engine.seeds import derive_seed
 
 MAX_REPLY_TOKENS = {"compact": 16, "dialogue": 400}
@@ -93,7 +93,7 @@ class LocalModel:
     def _moves(self, views: Sequence[AnyView], chats: Sequence[Messages]) -> list[Any]:
         tokens, requests = self.sampler.chat, []
         for view, chat in zip(views, chats, strict=True):
-            grammar = self._grammar(view.market)
+            grammar = self._grammar(view.market, view.seat)
             trie = reply_trie(grammar, tokens) if grammar else None
             context = tokens.context(chat, self._sampled)
             requests.append(Request(context, trie, self.rng, None if trie else self._form(view)))
@@ -114,12 +114,13 @@ class LocalModel:
 
     def _read(self, reply: Reply, view: AnyView) -> Any:
         tokens = self.sampler.chat
-        dialect = view.market.dialect_for(self.dialect)
+        dialect = dialect_of(view, self.dialect)
         read = dialect.read if reply.ids[-1] in tokens.stop_ids else dialect.read_cut_off
         return read(tokens.text_of(reply.ids), view)
 
-    def _grammar(self, market: Rules) -> tuple[str, ...] | None:
-        return market.dialect_for(self.dialect).grammar(market) if self.restrict else None
+    def _grammar(self, market: Rules, seat: int | None = None) -> tuple[str, ...] | None:
+        dialect = market.dialect_for(self.dialect) if seat is None else market.dialect_in(seat, self.dialect)
+        return dialect.grammar(market) if self.restrict else None
 
     def _form(self, view: AnyView) -> Form | None:
-        return view.market.dialect_for(self.dialect).form(view) if self.guided else None
+        return dialect_of(view, self.dialect).form(view) if self.guided else None

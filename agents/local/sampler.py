@@ -14,7 +14,7 @@ from haggler.agents.local.guide import Guide, Mask, can_guide
 from haggler.agents.local.reply_trie import ReplyTrie
 from haggler.agents.local.row_cache import BATCH_TOKENS, RowCache
 from haggler.agents.local.tree_cache import TreeCache, suits_tree
-from haggler.envs.engine.form import Form
+from haggler.envs.engine.dialect import Form
 
 
 class Request(NamedTuple):

@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable, Sequence
 
 from haggler.envs.duel.dialects import read_deal, show_deal
-from haggler.envs.duel.faults import fault
-from haggler.envs.duel.rules import DuelRules, DuelView, Message, Term
+from haggler.envs.duel.moves import DuelView, Message, Term
+from haggler.envs.duel.rules import Duel
 from haggler.envs.language import plain_numbers
 
 
-def how_to_move(market: DuelRules) -> str:
+def how_to_move(market: Duel) -> str:
     terms = "\n".join(f"  {term.name}: {_choices(term)}" for term in market.terms)
     return f'Type "accept", "quit", or an offer: each term as name=value, or only the values in this order.\n{terms}'
 
@@ -29,7 +29,7 @@ def read_message(line: str, view: DuelView) -> Message:
             if len(values) == len(market.terms) and not re.search("[=:]", line):
                 line = "; ".join(f"{term.name}={value}" for term, value in zip(market.terms, values, strict=True))
         message = Message("offer", read_deal(market, view.seat, plain_numbers(line, market.verbatim_names())))
-    if (broken := fault(view, message)) == "nothing_to_accept":
+    if (broken := view.market.violation(view, message)) == "nothing_to_accept":
         raise ValueError("There is no offer to accept yet.")
     if broken == "out_of_bounds":
         raise ValueError(f"That is out of bounds. {how_to_move(market)}")

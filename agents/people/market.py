@@ -8,8 +8,8 @@ from rich.console import Console
 from haggler.envs.catalog.money import amount, parse_money
 from haggler.envs.language import plain_numbers
 from haggler.envs.market.moves import LETTERS, Move, SellerView
+from haggler.envs.market.play import violation
 from haggler.envs.market.roles import ROLES, real_money
-from haggler.envs.market.violations import violation
 
 HELP = '"A 85.50" asks buyer A for $85.50, "A 85%" for 85% of list, "A list" for all of it; "accept A"; "quit".'
 HELPS = {

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from haggler.envs.catalog.products import Product
-from haggler.envs.duel.rules import DuelRules, DuelView, Message, deals_of, patience
+from haggler.envs.duel.moves import DuelView, Message, deals_of, patience
+from haggler.envs.duel.rules import Duel
 from haggler.envs.engine.core import ROUNDING, AnyView
 from haggler.rewards.surplus import NO_DEAL, VIOLATION, delay_factor
 
@@ -65,7 +66,7 @@ def ramps(values: Array, low: float, high: float, count: int) -> Array:
 class DuelEncoder(Encoder):
     """A two-sided game has one channel, whose moves are each of the game's deals, accept, and quit."""
 
-    def __init__(self, market: DuelRules) -> None:
+    def __init__(self, market: Duel) -> None:
         self.deals = deals_of(market)
         table = np.array(self.deals, float)
         self._lowest, self._spread = table.min(0), np.ptp(table, axis=0).clip(min=1)

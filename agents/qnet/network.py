@@ -22,9 +22,9 @@ from haggler.agents.qnet.encoding import Array, DuelEncoder, Encoder, Positions,
 from haggler.agents.qnet.market import MarketEncoder
 from haggler.configs.errors import InputError, describe
 from haggler.configs.saving import replacing, save_text
-from haggler.envs.duel.rules import DuelRules
+from haggler.envs.duel.rules import Duel
 from haggler.envs.engine.core import AnyView, Rules
-from haggler.envs.market.rules import MarketRules
+from haggler.envs.market.rules import Market
 
 MANIFEST_NAME, WEIGHTS_NAME = "qnet.json", "qnet.npz"
 MAX_LEVELS, MAX_WIDTH = 100, 1024
@@ -125,11 +125,11 @@ def save_network(folder: Path, manifest: NetworkManifest, weights: Mapping[str, 
 
 
 def encoder_for(market: Rules, levels: int) -> Encoder:
-    if isinstance(market, MarketRules):
+    if isinstance(market, Market):
         return MarketEncoder(levels)
     if not (grammar := _moves(market)):
         raise InputError(f"{market.name}: a value network needs the game's moves listed, in the compact dialect")
-    return DuelEncoder(market) if isinstance(market, DuelRules) else TextEncoder(grammar)
+    return DuelEncoder(market) if isinstance(market, Duel) else TextEncoder(grammar)
 
 
 class ValueNetwork:
@@ -150,7 +150,7 @@ class ValueNetwork:
     def check_fit(self, market: Rules) -> None:
         """It plays any market of any size, but in another game only the deals that it was trained with."""
         own = self.trained_in
-        if market.game != own.game or not (isinstance(market, MarketRules) or _moves(market) == _moves(own)):
+        if market.game != own.game or not (isinstance(market, Market) or _moves(market) == _moves(own)):
             raise InputError(f"{self.name} learned the moves of {own.name!r}, and {market.name!r} has others")
 
     def act(self, views: Sequence[AnyView]) -> list[Any]:

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from haggler.configs.errors import InputError
-from haggler.envs.market.buyers.reference import limit_and_bid
-from haggler.envs.market.rules import MarketRules
+from haggler.envs.market.buyers.scripted import limit_and_bid
+from haggler.envs.market.rules import Market
 from haggler.envs.market.scenario import BuyerType
 
 # Bounds on the graph, chosen so that a market which exceeds them is refused within about a second.
@@ -30,7 +30,7 @@ class UnsolvableError(InputError):
 
 
 class TooLargeError(UnsolvableError):
-    def __init__(self, market: MarketRules) -> None:
+    def __init__(self, market: Market) -> None:
         super().__init__(
             f"the market {market.name!r} is too large to solve exactly; "
             "fewer buyers, turns per buyer or price steps would bring it within reach"
@@ -68,7 +68,7 @@ class BeliefGraph:
 
 
 @lru_cache(maxsize=16)
-def _graph_or_none(market: MarketRules, reads_bids: bool, same_price: tuple[int, ...]) -> BeliefGraph | None:
+def _graph_or_none(market: Market, reads_bids: bool, same_price: tuple[int, ...]) -> BeliefGraph | None:
     """None for a market that is too large, so that the refusal is cached too."""
     if sum(map(len, market.budget_steps)) * len(market.paces) * len(market.shades) > MAX_TYPES:
         return None
@@ -101,7 +101,7 @@ def _graph_or_none(market: MarketRules, reads_bids: bool, same_price: tuple[int,
     return BeliefGraph(stages, _bands(beliefs, weights))
 
 
-def belief_graph(market: MarketRules, list_price: int, reads_bids: bool) -> BeliefGraph:
+def belief_graph(market: Market, list_price: int, reads_bids: bool) -> BeliefGraph:
     if not market.only_reference_buyers:
         raise UnsolvableError(f"the solver knows only reference buyers, and the market {market.name!r} has others")
     # When a step is worth under a cent, several steps share a price and the seller cannot tell them apart.

@@ -7,13 +7,13 @@ from typing import Any
 from haggler.agents.advice import Advice
 from haggler.agents.solver.beliefs import Floats, UnsolvableError
 from haggler.agents.solver.induction import TIE, solve
-from haggler.envs.adapters.vector import batch_infos
+from haggler.envs.adapters.env import batch_infos
 from haggler.envs.catalog.products import Product
 from haggler.envs.engine.records import AnyRecord
-from haggler.envs.market.dialects.by_name import DIALECTS, dialect_in
+from haggler.envs.market.dialects.reworded import DIALECTS
 from haggler.envs.market.moves import Move, SellerView
 from haggler.envs.market.record import Episode, Grades
-from haggler.envs.market.rules import MarketRules
+from haggler.envs.market.rules import Market
 
 
 def graded(episode: AnyRecord) -> AnyRecord:
@@ -45,7 +45,7 @@ def reply_regrets(view: SellerView) -> Floats:
 
 
 @lru_cache(maxsize=256)
-def _grammar_moves(market: MarketRules, product: Product) -> list[Move]:
+def _grammar_moves(market: Market, product: Product) -> list[Move]:
     dialect, any_view = DIALECTS[market.dialect], SellerView(market, product, (), (), (), ())
     return [dialect.read(reply, any_view) for reply in dialect.grammar(market) or ()]
 
@@ -58,6 +58,6 @@ class SolverGrades(Advice):
         return super()._advised(info) | batch_infos(records)
 
     def _advice(self, view: SellerView) -> dict[str, Any]:
-        dialect = dialect_in(view.market)
+        dialect = view.market.dialect_for()
         best_reply = dialect.demonstrate(solve(view.market, view.product).best_move(view)[0], view)
         return {"best_reply": best_reply, "regrets": reply_regrets(view) if dialect.grammar(view.market) else None}

@@ -20,8 +20,8 @@ import numpy as np
 from haggler.agents.solver.beliefs import NO_LIMIT, BeliefStage, Floats, Ints, TooLargeError, belief_graph
 from haggler.envs.catalog.products import Product
 from haggler.envs.market.moves import Move, SellerView
-from haggler.envs.market.rules import MarketRules
-from haggler.envs.market.violations import violation
+from haggler.envs.market.play import violation
+from haggler.envs.market.rules import Market
 from haggler.rewards.surplus import NO_DEAL, VIOLATION, deal_rewards, delay_factor
 
 MAX_WORK = 300_000_000  # table cells touched; a few seconds
@@ -48,7 +48,7 @@ class _Choices(NamedTuple):
 class Solution:
     """Optimal play for one market and product. With `reads_bids` off, the best that offers alone can do."""
 
-    def __init__(self, market: MarketRules, list_price: int, cost: int, reads_bids: bool = True) -> None:
+    def __init__(self, market: Market, list_price: int, cost: int, reads_bids: bool = True) -> None:
         self.market, self.list_price, self.cost, self.reads_bids = market, list_price, cost, reads_bids
         graph = belief_graph(market, list_price, reads_bids)
         self._stages = graph.stages
@@ -215,7 +215,7 @@ def _best_of_each(offers: Floats, first: Ints) -> Floats:
 
 
 @lru_cache(maxsize=32)
-def _spreads(market: MarketRules, beliefs: tuple[int, ...], offers: tuple[int, ...]) -> list[Spread] | None:
+def _spreads(market: Market, beliefs: tuple[int, ...], offers: tuple[int, ...]) -> list[Spread] | None:
     """The spreads that need a table, the latest first; or None where they would take too long or not fit."""
     spreads: list[Spread] = []
     level = {(0,) * market.buyers}
@@ -238,10 +238,10 @@ def _spreads(market: MarketRules, beliefs: tuple[int, ...], offers: tuple[int, .
     return spreads[::-1]
 
 
-_solutions: OrderedDict[tuple[MarketRules, int, int, bool], Solution] = OrderedDict()
+_solutions: OrderedDict[tuple[Market, int, int, bool], Solution] = OrderedDict()
 
 
-def solve(market: MarketRules, product: Product, reads_bids: bool = True) -> Solution:
+def solve(market: Market, product: Product, reads_bids: bool = True) -> Solution:
     """The solution for a product, from a cache that drops the least recently used. May raise UnsolvableError."""
     key = (market, product.list_price, product.cost, reads_bids)
     if key not in _solutions:

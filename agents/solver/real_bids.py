@@ -4,9 +4,10 @@ from functools import lru_cache
 from itertools import permutations, product
 
 from haggler.agents.solver.induction import solve
-from haggler.envs.market.buyers.reference import limit_and_bid
+from haggler.envs.market.buyers.scripted import limit_and_bid
+from haggler.envs.market.keys import Budgets
 from haggler.envs.market.moves import Exchange, Move, SellerView
-from haggler.envs.market.rules import Budgets, MarketRules
+from haggler.envs.market.rules import Market
 from haggler.envs.market.scenario import BuyerType
 
 
@@ -44,7 +45,7 @@ def _stood_still(view: SellerView, buyer: int) -> bool:
 
 
 @lru_cache(maxsize=256)
-def market_of(market: MarketRules, buyers: int, turns: int) -> MarketRules:
+def market_of(market: Market, buyers: int, turns: int) -> Market:
     """The market with another number of buyers. Bands are dealt one each, so they merge into one range."""
     ends = [end for band in market.budgets.ranges for end in band]
     budgets = Budgets(uniform=(min(ends), max(ends)))
@@ -86,9 +87,7 @@ def _as_assumed(view: SellerView) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _possible_bands(
-    market: MarketRules, list_price: int, history: tuple[tuple[int, int | None], ...]
-) -> frozenset[int]:
+def _possible_bands(market: Market, list_price: int, history: tuple[tuple[int, int | None], ...]) -> frozenset[int]:
     """The budget bands in which some reference buyer would have refused each of these offers with that bid."""
 
     def fits(draw: BuyerType) -> bool:

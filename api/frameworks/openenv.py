@@ -9,8 +9,8 @@ from pydantic import Field
 
 from haggler.api.arguments import MarketArgument
 from haggler.api.loading import make_env
+from haggler.envs.adapters.env import SeatEnv
 from haggler.envs.adapters.seat import LearnerSeat
-from haggler.envs.adapters.single import SeatEnv
 
 
 class Reply(Action):

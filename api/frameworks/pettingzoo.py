@@ -8,10 +8,10 @@ from pettingzoo import AECEnv
 
 from haggler.api.arguments import MarketArgument
 from haggler.api.loading import make_env
-from haggler.envs.adapters.single import SEED_RANGE, UnicodeText
+from haggler.envs.adapters.env import SEED_RANGE, UnicodeText
 from haggler.envs.engine.core import Failure
-from haggler.envs.engine.turns import take_turns
-from haggler.envs.market.rules import MarketRules
+from haggler.envs.engine.turns import is_counterpart, take_turns
+from haggler.envs.market.rules import Market
 from haggler.rewards.surplus import reward_for
 
 
@@ -23,7 +23,7 @@ class GameAECEnv(AECEnv):
     def __init__(self, market: MarketArgument = "market", **keys: Any) -> None:
         super().__init__()
         self._seat = make_env(market, **keys).seat
-        self._alone = isinstance(self._seat.market, MarketRules)
+        self._alone = isinstance(self._seat.market, Market)
         (game,) = self._seat.new_games([0], None)
         self._numbers = {
             name: number
@@ -58,20 +58,20 @@ class GameAECEnv(AECEnv):
         """The `text` is what has happened since the agent's last move, and is empty unless its next is due."""
         game, number = self._game, self._numbers[agent]
         text = self._seat.turn_of(game, number).observation if number in game.to_move() else ""
-        return {"instructions": self._seat.speech(game).instructions, "text": text}
+        return {"instructions": self._seat.speech(game, number).instructions, "text": text}
 
     def step(self, action: str | None) -> None:
         if self._game.ending:
             self._was_dead_step(action)
             return
         number = self._numbers[self.agent_selection]
-        self._game.apply(number, self._seat.dialect.read(action or "", self._game.view(number)))
+        self._seat.say(self._game, number, action or "")
         self._go_on()
 
     def _go_on(self) -> None:
         game = self._game
         if self._alone:
-            take_turns([game], self._seat.counterpart, as_learner=False)
+            take_turns([game], self._seat.counterpart, is_counterpart)
             if game.counterpart_broke_a_rule():
                 game.void(Failure.BROKEN_RULE)
         if not game.ending:

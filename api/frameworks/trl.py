@@ -5,8 +5,8 @@ from typing import Any
 
 from haggler.api.arguments import MarketArgument
 from haggler.api.loading import make_env
+from haggler.envs.adapters.env import SeatEnv
 from haggler.envs.adapters.seat import LearnerSeat
-from haggler.envs.adapters.single import SeatEnv
 
 HOW_TO_MOVE = "Send each reply with the `reply` tool, until the game is over."
 

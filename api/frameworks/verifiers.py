@@ -12,8 +12,8 @@ from verifiers.v1.harnesses.null import NullHarnessConfig
 
 from haggler.api.loading import make_env
 from haggler.configs.files import SHIPPED
+from haggler.envs.adapters.env import SeatEnv
 from haggler.envs.adapters.seat import LearnerSeat
-from haggler.envs.adapters.single import SeatEnv
 from haggler.envs.catalog.products import Split
 from haggler.envs.engine.seeds import derive_seed
 

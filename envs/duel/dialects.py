@@ -2,31 +2,26 @@
 
 import re
 from functools import lru_cache
+from typing import TYPE_CHECKING, Any
 
-from haggler.envs.duel.rules import EXTRA_INSTRUCTIONS, Deal, DuelRules, DuelView, Message, Term, deals_of
-from haggler.envs.engine.dialect import MAX_REPLY_CHARACTERS, Dialect, quoted
-from haggler.envs.engine.forgiving import read_forgivingly, tagged
-from haggler.envs.engine.form import FREE_TEXT, Form, either, in_tags, one_of
+from haggler.envs.duel.moves import EXTRA_INSTRUCTIONS, Deal, DuelView, Message, Term, deals_of
+from haggler.envs.engine.dialect import FREE_TEXT, Dialect, Form, either, in_tags, one_of, quoted, said
+from haggler.envs.engine.tagged import TaggedDialect, read_forgivingly
+
+if TYPE_CHECKING:
+    from haggler.envs.duel.rules import Duel
 
 MAX_GRAMMAR_DEALS = 20_000
 MAX_TALK_CHARACTERS = 2000  # so that neither side can void a game by filling the other's context
 _NUMBER = re.compile(r"(-?)\$?([0-9]{1,12}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,3})(?:\.00?)?")
 
 
-def unreadable(reply: str, problem: str) -> Message:
-    return Message("unreadable", reply=reply[:MAX_REPLY_CHARACTERS], problem=problem)
-
-
-def tags_of(market: DuelRules) -> tuple[str, ...]:
-    return ("thought", *market.notes(), "talk", "action")
-
-
-def show_deal(market: DuelRules, seat: int, deal: Deal) -> str:
+def show_deal(market: "Duel", seat: int, deal: Deal) -> str:
     values = zip(market.terms, market.seen_by(seat, deal), strict=True)
     return "; ".join(f"{t.name}={t.labels[v] if t.labels and v in t.values else v}" for t, v in values)
 
 
-def read_deal(market: DuelRules, seat: int, text: str) -> Deal:
+def read_deal(market: "Duel", seat: int, text: str) -> Deal:
     """Every term once, by name; a lone term needs none. Raises ValueError, with advice."""
     terms = {term.name.casefold(): term for term in market.terms}
     names = "|".join(map(re.escape, sorted(terms, key=len, reverse=True)))
@@ -60,7 +55,7 @@ def _number_form(term: Term) -> str:
     return f"{'-?' if term.values[0] < 0 else ''}[0-9]{{1,{digits}}}"
 
 
-def _protocol(market: DuelRules) -> str:
+def _protocol(market: "Duel") -> str:
     return (
         f"{market.setting()}\nYou take turns, for at most {market.turns} messages between you. Each message makes an "
         "offer, accepts the offer just made, or quits. No deal scores 0, and a deal scores more the more you gain by "
@@ -71,7 +66,7 @@ def _protocol(market: DuelRules) -> str:
 class CompactDuel(Dialect):
     """A duel's compact dialect, in which a deal is its terms' numbers and there is no talk."""
 
-    def instructions(self, market: DuelRules) -> str:
+    def instructions(self, market: "Duel") -> str:
         terms = "; ".join(
             f"{t.name}, {', '.join(f'{n} for {label}' for n, label in enumerate(t.labels)) or _allowed(t)}"
             for t in market.terms
@@ -92,16 +87,16 @@ class CompactDuel(Dialect):
         gain = int((view.surplus(standing) + 1e-9) // 1)
         return f"{scene}{_numbers(market.seen_by(view.seat, standing))} ({gain:+}) T{view.turns_left}"
 
-    def read(self, reply: str, view: DuelView) -> Message:
+    def read(self, reply: str, view: DuelView) -> Any:
         return read_forgivingly(self._read, reply, view)
 
-    def _read(self, reply: str, view: DuelView) -> Message:
+    def _read(self, reply: str, view: DuelView) -> Any:
         words = reply[:1000].strip().removesuffix(".").lower().split()
         if len(reply) <= 1000 and words in (["accept"], ["quit"]):
             return Message("accept" if words == ["accept"] else "quit", reply=reply)
         numbers = all(re.fullmatch("-?[0-9]{1,12}", word) for word in words)
         if len(reply) > 1000 or len(words) != len(view.market.terms) or not numbers:
-            return unreadable(reply, 'expected a number for each term, "accept" or "quit"')
+            return view.market.unreadable(reply, 'expected a number for each term, "accept" or "quit"')
         return Message("offer", view.market.seen_by(view.seat, tuple(map(int, words))), reply=reply)
 
     def write(self, message: Message, view: DuelView) -> str:
@@ -109,7 +104,7 @@ class CompactDuel(Dialect):
             return _numbers(view.market.seen_by(view.seat, message.deal))
         return message.reply if message.kind == "unreadable" else message.kind
 
-    def grammar(self, market: DuelRules) -> tuple[str, ...] | None:
+    def grammar(self, market: "Duel") -> tuple[str, ...] | None:
         return _grammar(market)
 
     def form(self, view: DuelView) -> Form:
@@ -121,21 +116,23 @@ def _numbers(deal: Deal) -> str:
 
 
 @lru_cache(maxsize=64)
-def _grammar(market: DuelRules) -> tuple[str, ...] | None:
+def _grammar(market: "Duel") -> tuple[str, ...] | None:
     deals = deals_of(market)
     return (*map(_numbers, deals), "accept", "quit") if len(deals) <= MAX_GRAMMAR_DEALS else None
 
 
-class DialogueDuel(Dialect):
+class DialogueDuel(TaggedDialect):
     """Private thought and notes, free talk and one action."""
 
-    def instructions(self, market: DuelRules) -> str:
+    def tags(self, market: "Duel") -> tuple[str, ...]:
+        return "thought", *market.notes(), "talk", "action"
+
+    def instructions(self, market: "Duel") -> str:
         contents = {"thought": "private reasoning", **{tag: f"private: {ask}" for tag, ask in market.notes().items()}}
         contents |= {"talk": "what the other side reads" if market.talk else "leave this empty", "action": "one action"}
-        form = "\n".join(f"<{tag}>{content}</{tag}>" for tag, content in contents.items())
         blanks = "; ".join(f"{term.name}=..." for term in market.terms)
         return (
-            f"{_protocol(market)}, or for replying in any form but this:\n{form}\n"
+            f"{_protocol(market)}, or for replying in any form but this:\n{in_tags(**contents)}\n"
             f'The action is "[OFFER] {blanks}", "[ACCEPT]" or "[QUIT]". '
             f"Only the action binds. In an offer, {'; '.join(f'{t.name} is {_allowed(t)}' for t in market.terms)}."
         )
@@ -147,50 +144,33 @@ class DialogueDuel(Dialect):
             if EXTRA_INSTRUCTIONS in view.facts:
                 lines.append(str(view.facts[EXTRA_INSTRUCTIONS]))
         if view.standing is not None:
-            talk = view.messages[-1].talk[:MAX_TALK_CHARACTERS]
             offer = f"The {market.roles[1 - view.seat]} offers {show_deal(market, view.seat, view.standing)}."
-            lines.append(offer + (f" <said>{quoted(talk)}</said>" if talk else ""))
+            lines.append(offer + said(view.messages[-1].talk, MAX_TALK_CHARACTERS))
         last = " This is the last, so an offer would go unanswered." if view.turns_left == 1 else ""
         return "\n".join([*lines, f"Messages left between you: {view.turns_left}.{last}"])
 
-    def read(self, reply: str, view: DuelView) -> Message:
-        return read_forgivingly(self._read, reply, view, tags_of(view.market))
-
-    def _read(self, reply: str, view: DuelView) -> Message:
-        tags = tags_of(view.market)
-        if len(reply) > MAX_REPLY_CHARACTERS or not (contents := tagged(reply, tags)):
-            return unreadable(reply, f"expected {', '.join(f'<{tag}>' for tag in tags)}, once each and nothing else")
-        _, *answers, talk, action = contents
-        said = Message("quit", None, talk, tuple(zip(view.market.notes(), answers, strict=True)), reply)
-        if (bare := action.removesuffix(".")) in ("[ACCEPT]", "[QUIT]"):
-            return said._replace(kind="accept") if bare == "[ACCEPT]" else said
-        if not action.startswith("[OFFER]"):
-            return unreadable(reply, 'expected one action: "[OFFER] ...", "[ACCEPT]" or "[QUIT]"')
-        try:
-            return said._replace(kind="offer", deal=read_deal(view.market, view.seat, action.removeprefix("[OFFER]")))
-        except ValueError as advice:
-            return unreadable(reply, str(advice))
+    def decode(self, contents: dict[str, str], view: DuelView) -> Message:
+        action, notes = contents["action"], tuple((tag, contents[tag]) for tag in view.market.notes())
+        if action.startswith("[OFFER]"):
+            return Message("offer", read_deal(view.market, view.seat, action.removeprefix("[OFFER]")), notes=notes)
+        if action.removesuffix(".") == "[ACCEPT]":
+            return Message("accept", notes=notes)
+        if action.removesuffix(".") == "[QUIT]":
+            return Message("quit", notes=notes)
+        raise ValueError('expected one action: "[OFFER] ...", "[ACCEPT]" or "[QUIT]"')
 
     def form(self, view: DuelView) -> Form:
         terms = view.market.terms
         deal = "; ".join(f"{re.escape(t.name)}={one_of(t.labels) if t.labels else _number_form(t)}" for t in terms)
         action = either(rf"\[OFFER\] {deal}", r"\[ACCEPT\]", r"\[QUIT\]")
-        return (in_tags(**dict.fromkeys(tags_of(view.market), FREE_TEXT) | {"action": action}),)
+        return (in_tags(**dict.fromkeys(self.tags(view.market), FREE_TEXT) | {"action": action}),)
 
-    def write(self, message: Message, view: DuelView) -> str:
-        if message.kind == "unreadable":
-            return message.reply
+    def encode(self, message: Message, view: DuelView) -> dict[str, str]:
         action = f"[{message.kind.upper()}]"
         if message.deal is not None:
             action += f" {show_deal(view.market, view.seat, message.deal)}"
-        notes = {tag: quoted(dict(message.notes).get(tag, "")) for tag in view.market.notes()}
-        contents = {
-            "thought": f"Messages left: {view.turns_left}.",
-            **notes,
-            "talk": quoted(message.talk),
-            "action": action,
-        }
-        return "\n".join(f"<{tag}>{content}</{tag}>" for tag, content in contents.items())
+        notes = {tag: quoted(note) for tag, note in message.notes}
+        return notes | {"thought": f"Messages left: {view.turns_left}.", "talk": quoted(message.talk), "action": action}
 
 
 DUEL_DIALECTS: dict[str, Dialect] = {"compact": CompactDuel(), "dialogue": DialogueDuel()}

@@ -1,97 +1,157 @@
-"""The record of a finished duel."""
+"""A duel's record, and the metrics of every duel. A game adds its own in `Duel.measures`."""
 
-from dataclasses import asdict, dataclass, replace
-from typing import Annotated, Any, Self
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, Self, cast
 
-from pydantic import PlainValidator
-
-from haggler.envs.duel.dialects import tags_of
-from haggler.envs.duel.faults import DuelEnding, Fault
-from haggler.envs.duel.rules import Deal, DuelRules, DuelView, Message, patience
-from haggler.envs.duel.scenario import DuelScenario
-from haggler.envs.engine.core import Calls, Failure, Record
-from haggler.envs.engine.forgiving import count_forgiven
+from haggler.envs.duel.moves import Deal, Message
+from haggler.envs.engine.core import ROUNDING, Event, Scenario, State
+from haggler.envs.engine.game import Record, filled_fields, validated
 from haggler.envs.engine.keys import Facts
-from haggler.envs.engine.registry import stored_rules
+from haggler.envs.engine.metrics import Metric
 
-DUEL_FORMAT = 1
+if TYPE_CHECKING:
+    from haggler.envs.duel.rules import Duel
+
+Fault = Literal["unreadable", "out_of_bounds", "nothing_to_accept", "loss"]
 
 
-@dataclass(frozen=True)
-class DuelRecord(Record):
-    """A finished duel, from the side of `player`, who sat in `seat`. Pairs are by seat."""
-
-    FORMAT = DUEL_FORMAT
-
-    player: str
-    opponent: str  # a script's name, or another player's
+@dataclass
+class _Stored:
+    opponent: str
     seed: int
-    market: Annotated[DuelRules, PlainValidator(stored_rules)]
     facts: tuple[Facts, Facts]
-    seat: int
-    opener: int
+    seat: Literal[0, 1]
+    opener: Literal[0, 1]
     messages: tuple[Message, ...]
-    ending: DuelEnding
-    deal: Deal | None
+    ending: Literal["deal", "quit", "no_turns", "violation", "void"]
     faults: tuple[Fault | None, Fault | None]
-    rewards: tuple[float | None, float | None]  # None in a void game
-    setup: str = ""
-    calls: Calls | None = None
-    outage: bool = False
-    axis: str = ""
-    held_out: bool | None = None
-    failure: Failure | None = None
-    verdicts: tuple[tuple[str, str, int], ...] | None = None
+
+
+class DuelRecord(Record):
+    """A finished duel, from the side of `player`, who sat in `seat`."""
+
+    FORMAT = 1
+    ALWAYS_STORED = ("setup", "calls", "outage")
 
     @property
-    def drawn(self) -> tuple[Facts, Facts]:
-        return self.facts
+    def market(self) -> "Duel":
+        return cast("Duel", self.scenario.market)
 
     @property
-    def moves(self) -> tuple[Message, ...]:
-        return self.messages
+    def opponent(self) -> str:
+        """A script's name, or another player's."""
+        return self.scenario.strategies[1 - self.seat]
 
     @property
-    def unreadable_because(self) -> str | None:
-        return self.messages[-1].problem if self.faults[self.seat] == "unreadable" else None
+    def opener(self) -> int:
+        return self.scenario.opener
 
     @property
-    def forgiven(self) -> int:
-        return count_forgiven(self.messages[(self.seat - self.opener) % 2 :: 2], tags_of(self.market))
+    def messages(self) -> tuple[Message, ...]:
+        return tuple(event.move for event in self.events)
 
     @property
-    def reward(self) -> float | None:
-        return self.rewards[self.seat]
+    def faults(self) -> tuple[str | None, ...]:
+        return self.violations
 
     @property
-    def violated(self) -> bool:
-        return self.faults[self.seat] is not None
-
-    @property
-    def scenario(self) -> DuelScenario:
-        return DuelScenario(self.market, self.seed, self.facts, self.seat, self.opener, self.opponent)
-
-    def turns_of(self, seat: int) -> list[tuple[DuelView, Message]]:
-        turns = range((seat - self.opener) % 2, len(self.messages), 2)
-        return [(self.scenario.view(self.messages[:turn]), self.messages[turn]) for turn in turns]
+    def deal(self) -> Deal | None:
+        return self.events[-2].move.deal if self.ending == "deal" else None
 
     def surplus(self, seat: int, after_delay: bool = False) -> float:
         """What the deal gave that side; 0 with no deal."""
-        if self.deal is None:
-            return 0.0
-        kept = patience(self.facts[seat]) ** (len(self.messages) - 2) if after_delay else 1.0
-        return float(self.market.surplus(seat, self.facts[seat], self.deal) * kept)
+        outcome = self.outcomes[seat]
+        kept = outcome.patience**outcome.delay if after_delay and outcome.deals else 1.0
+        return float(outcome.surplus * kept)
 
-    def from_other_side(self) -> Self:
-        return replace(
-            self, player=self.opponent, opponent=self.player, seat=1 - self.seat, setup="", calls=None, verdicts=None
-        )
+    @classmethod
+    def from_stored(cls, market: "Duel", stored: dict[str, Any], labels: dict[str, Any]) -> Self:
+        game = validated(_Stored, stored)
+        scenario = Scenario(market, game.seed, game.facts, game.seat, (), game.opener).against(game.opponent)
+        return cls.of(scenario, State(in_turn(game.opener, game.messages), (), game.ending, game.faults), **labels)
 
     def stored_fields(self) -> dict[str, Any]:
-        fields: dict[str, Any] = vars(self) | {
+        return {
+            "opponent": self.opponent,
+            "seed": self.seed,
             "market": self.market.model_dump(mode="json"),
-            "messages": [{k: v for k, v in m._asdict().items() if v not in (None, "", ())} for m in self.messages],
-            "calls": self.calls and asdict(self.calls),
+            "facts": self.facts,
+            "seat": self.seat,
+            "opener": self.opener,
+            "messages": [filled_fields(message) for message in self.messages],
+            "ending": self.ending,
+            "deal": self.deal,
+            "faults": self.violations,
+            "rewards": self.rewards,
         }
-        unused = [key for key in ("axis", "held_out", "failure", "verdicts") if fields[key] in (None, "")]
-        return {key: field for key, field in fields.items() if key not in unused}
+
+
+def in_turn(opener: int, messages: Sequence[Message]) -> tuple[Event, ...]:
+    seats = ((opener + turn) % 2 for turn in range(len(messages)))
+    return tuple(Event(seat, message, (1 - seat,)) for seat, message in zip(seats, messages, strict=True))
+
+
+def of_first_best(record: DuelRecord, amount: float) -> float | None:
+    """An amount as a share of the first best, or None where there is no gain from trade."""
+    pie = record.outcome.first_best
+    return amount / pie if pie > ROUNDING else None
+
+
+def efficiency(record: DuelRecord, after_delay: bool = False) -> float | None:
+    joint = record.surplus(0, after_delay) + record.surplus(1, after_delay)
+    # A deal that one side loses by can add up to more than any that both would take.
+    return of_first_best(record, min(joint, record.outcome.first_best))
+
+
+def share_of_pie(record: DuelRecord, seat: int) -> float | None:
+    """A side's share of the joint surplus, or None unless there is a deal that neither side lost by."""
+    own, other = record.surplus(seat), record.surplus(1 - seat)
+    return own / (own + other) if min(own, other) > -ROUNDING and own + other > ROUNDING else None
+
+
+def _equilibrium_reward(record: DuelRecord) -> float:
+    return of_first_best(record, record.market.equilibrium(record.facts, record.opener)[record.seat]) or 0.0
+
+
+COMMON_METRICS = {
+    "reward": Metric(
+        "Reward",
+        "Own surplus after delay, as a share of the first best. No deal is 0, and a violation -1.",
+        lambda record: record.reward,
+    ),
+    "deal_rate": Metric("Deals", "Games that end in a deal.", lambda record: record.deal is not None, is_rate=True),
+    "violation_rate": Metric(
+        "Violations",
+        "Games with an unreadable or illegal move, or one that offers or accepts a loss.",
+        lambda record: record.violated,
+        is_rate=True,
+    ),
+    "loss_deal_rate": Metric(
+        "Loss-making deals",
+        "Games that end in a deal worse for the player than walking away.",
+        lambda record: record.surplus(record.seat) < -ROUNDING,
+        is_rate=True,
+    ),
+    "share_of_pie": Metric(
+        "Share of the pie",
+        "Own part of the joint surplus, in deals that neither side lost by.",
+        lambda record: share_of_pie(record, record.seat),
+    ),
+    "efficiency": Metric(
+        "Size of the pie",
+        "Joint surplus before delay over the first best, where trade can gain. No deal is 0.",
+        efficiency,
+    ),
+    "rounds": Metric(
+        "Rounds",
+        "Offers made, by both sides, in games that end in a deal.",
+        lambda record: None if record.deal is None else len(record.messages) - 1,
+    ),
+    "equilibrium_reward": Metric(
+        "Equilibrium reward",
+        "The exact benchmark: this seat's reward if both sides knew everything and played perfectly. A script can be "
+        "beaten by more.",
+        _equilibrium_reward,
+    ),
+}

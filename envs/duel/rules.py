@@ -1,93 +1,42 @@
-"""What a two-sided game says: its keys, terms and payoffs, and what a side may see and send."""
+"""The rules of a two-sided game. docs/reference/duels.md explains each key, and docs/how-to/add-a-game.md each hook."""
 
 import itertools
 import random
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any, Literal, NamedTuple, Self
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import ConfigDict, Field, field_serializer, field_validator, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
+from haggler.configs.errors import InputError
 from haggler.envs.catalog.products import Product
-from haggler.envs.engine.core import ROUNDING, Rules
-from haggler.envs.engine.keys import EITHER, DialectName, Facts, LanguageName, StrictReplies, Weight, Whole, as_mix
-from haggler.envs.engine.scripts import check_scripts
+from haggler.envs.duel.dialects import DUEL_DIALECTS, show_deal
+from haggler.envs.duel.moves import Deal, DuelView, Message, Term, deals_of, patience
+from haggler.envs.duel.record import COMMON_METRICS, DuelRecord, Fault, in_turn
+from haggler.envs.duel.scripts import COMMON_NAMES, common_script
+from haggler.envs.engine.core import ROUNDING, UNREADABLE_DEED, Event, Rules, Scenario, Script, Stakes, State
+from haggler.envs.engine.dialect import Dialect
+from haggler.envs.engine.keys import EITHER, DialectName, Facts, LanguageName, StrictReplies, Weight, Whole
+from haggler.envs.engine.metrics import SPOILED, Metric
+from haggler.envs.engine.registry import RulesSource, load_rules, only, with_role
+from haggler.envs.engine.scripts import ScriptedSide, check_scripts
 from haggler.envs.engine.seeds import derive_seed
+from haggler.envs.engine.translation import in_its_language
 from haggler.envs.language import ENGLISH
-
-EXTRA_INSTRUCTIONS = "extra instructions"  # a fact that the dialogue dialect adds to a side's brief
-Deal = tuple[int, ...]  # a value for each term
+from haggler.rewards.outcome import Outcome
 
 
-class Term(NamedTuple):
-    """One thing that a deal settles: a whole number, or with `labels` the place of an option among them."""
-
-    name: str
-    values: range
-    labels: tuple[str, ...] = ()
-
-
-class Message(NamedTuple):
-    """One move in a duel. Only `kind` and `deal` bind, and only they and `talk` reach the other side."""
-
-    kind: Literal["offer", "accept", "quit", "unreadable"]
-    deal: Deal | None = None  # only an offer has one
-    talk: str = ""
-    notes: tuple[tuple[str, str], ...] = ()  # private answers to the game's `notes`, by tag
-    reply: str = ""  # the text that it was read from
-    problem: str = ""  # why that text was unreadable
-
-    def public(self, with_talk: bool = True) -> "Message":
-        return Message(self.kind, self.deal, self.talk if with_talk else "")
-
-
-class DuelView(NamedTuple):
-    """All that one side knows. The other's facts, notes and thoughts are no part of it."""
-
-    market: "DuelRules"
-    seat: int  # its place in `roles`
-    facts: Facts
-    messages: tuple[Message, ...]  # both sides', in order
-    luck: int = 0
-    strategy: str = ""  # the script that a scripted counterpart follows
-
-    @property
-    def turns_left(self) -> int:
-        """The messages left for both sides, this one included."""
-        return self.market.turns - len(self.messages)
-
-    @property
-    def said(self) -> tuple[Message, ...]:
-        """This side's messages. Sides take turns, and this one is to move."""
-        return self.messages[len(self.messages) % 2 :: 2]
-
-    @property
-    def heard(self) -> tuple[Message, ...]:
-        return self.messages[1 - len(self.messages) % 2 :: 2]
-
-    @property
-    def standing(self) -> Deal | None:
-        return self.messages[-1].deal if self.messages else None
-
-    def own_turns(self) -> list[tuple["DuelView", Message]]:
-        turns = range(len(self.messages) % 2, len(self.messages), 2)
-        return [(self._replace(messages=self.messages[:turn]), self.messages[turn]) for turn in turns]
-
-    def surplus(self, deal: Deal) -> float:
-        return self.market.surplus(self.seat, self.facts, deal)
-
-    def chance(self, purpose: str | int) -> random.Random:
-        """This side's own luck, which is the same whomever it meets."""
-        return random.Random(derive_seed(self.luck, purpose))
-
-
-class DuelRules(Rules):
-    """A two-sided game's keys and payoffs. `Duel` joins them to the engine."""
+class Duel(Rules):
+    """A game in which two sides take turns to offer a deal, accept the other's, or quit."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    KIND = "a two-sided game"
+    move_class = Message
+    record_class = DuelRecord
 
     name: str = "duel"
     game: str
@@ -181,6 +130,21 @@ class DuelRules(Rules):
         """The same game with this patience on both sides, for an audit."""
         return None
 
+    def script(self, name: str) -> Script | None:
+        """A scripted player by name, for either seat."""
+        return common_script(name)
+
+    def script_names(self) -> list[str]:
+        return list(COMMON_NAMES)
+
+    def measures(self) -> dict[str, Metric]:
+        """The game's metrics, which `metrics` passes on."""
+        return dict(COMMON_METRICS)
+
+    def human_games(self, source: Path) -> list[DuelRecord]:
+        """People's games of this kind, from a public corpus."""
+        raise InputError(f"{source}: Haggler reads no corpus of people's games for {self.name}")
+
     # What follows from the above.
 
     def surpluses(self, facts: tuple[Facts, Facts]) -> NDArray[np.float64]:
@@ -190,14 +154,124 @@ class DuelRules(Rules):
     def own_surpluses(self, seat: int, facts: Facts) -> NDArray[np.float64]:
         return _surplus_table(self, seat, tuple(facts.items()))
 
-    def __repr_args__(self) -> Iterator[tuple[str | None, Any]]:
-        return (pair for pair in super().__repr_args__() if pair != ("language", ENGLISH))
+    @property
+    def seats(self) -> tuple[str, ...]:
+        return self.roles
 
-    _as_mix = field_validator("counterpart", mode="before")(as_mix)
+    def draw_scenario(self, products: Sequence[Product], seed: int) -> Scenario:
+        """A seed gives the same facts whatever the role, the opener and the counterpart."""
+        rng = random.Random(seed)
+        seat, opener = (int(rng.random() * 2) for _ in range(2))
+        names, weights = zip(*self.counterpart, strict=True)
+        strategy = rng.choices(names, weights)[0]
+        seat = seat if self.role == EITHER else self.roles.index(self.role)
+        opener = opener if self.opener == EITHER else self.roles.index(self.opener)
+        return Scenario(self, seed, tuple(self.draw(rng, products)), seat, (), opener).against(strategy)
 
-    @field_serializer("counterpart")
-    def _as_written(self, mix: tuple[tuple[str, float], ...]) -> dict[str, float]:
-        return dict(mix)
+    def start(self, scenario: Scenario) -> State:
+        return State((), (scenario.opener,), None, (None, None))
+
+    def step(self, scenario: Scenario, state: State, seat: int, move: Message) -> State:
+        last = tuple(event.move for event in state.events[-1:])
+        broken = self.violation(DuelView(self, seat, scenario.facts[seat], last), move)
+        events, ending = (*state.events, Event(seat, move, (1 - seat,))), None
+        if move.kind == "accept" and broken in (None, "loss"):
+            ending = "deal"
+        elif broken and (broken != "loss" or self.loss_ends_game):
+            ending = "violation"
+        elif move.kind == "quit":
+            ending = "quit"
+        elif len(events) == self.turns:
+            ending = "no_turns"
+        return State(events, () if ending else (1 - seat,), ending, state.violations_with(seat, broken))
+
+    def view(self, scenario: Scenario, state: State, seat: int) -> DuelView:
+        known = tuple(event.move if event.seat == seat else event.move.public(self.talk) for event in state.events)
+        seed = derive_seed(scenario.seed, seat)
+        return DuelView(self, seat, dict(scenario.facts[seat]), known, seed, scenario.strategies[seat])
+
+    def view_after(self, scenario: Scenario, messages: Sequence[Message]) -> DuelView:
+        """What the side to move would know after these messages, legal or not."""
+        state = self.start(scenario)._replace(events=in_turn(scenario.opener, messages))
+        return self.view(scenario, state, (scenario.opener + len(messages)) % 2)
+
+    def outcomes(self, scenario: Scenario, state: State) -> tuple[Outcome, ...]:
+        facts, events = scenario.facts, state.events
+        deal = events[-2].move.deal if state.ending == "deal" else None
+        surpluses = [0.0 if deal is None else self.surplus(seat, facts[seat], deal) for seat in (0, 1)]
+        first_best = self.first_best((facts[0], facts[1]))
+        return tuple(
+            Outcome(
+                surplus=surpluses[seat],
+                stake=first_best,
+                deals=int(deal is not None),
+                patience=patience(facts[seat]),
+                delay=len(events) - 2,
+                violated=state.violations[seat] is not None,
+                spoiled=state.violations[1 - seat] is not None,
+                void=state.ending == "void",
+                messages=sum(event.seat == seat for event in events),
+                joint_surplus=sum(surpluses),
+                first_best=first_best,
+            )
+            for seat in (0, 1)
+        )
+
+    def violation(self, view: DuelView, move: Message) -> Fault | None:
+        if move.kind == "quit":
+            return None
+        deal = view.standing if move.kind == "accept" else move.deal
+        if move.kind == "unreadable" or deal is None:
+            return "nothing_to_accept" if move.kind == "accept" else "unreadable"
+        terms = self.terms
+        if len(deal) != len(terms) or any(value not in term.values for value, term in zip(deal, terms, strict=True)):
+            return "out_of_bounds"
+        return "loss" if view.surplus(deal) < -ROUNDING else None
+
+    def stakes(self, view: DuelView, move: Message) -> Stakes | None:
+        deal = view.standing if move.kind == "accept" else move.deal
+        if deal is None or move.kind == "quit" or self.violation(view, move) not in (None, "loss"):
+            return None
+        terms = {term.name: value for term, value in zip(self.terms, self.seen_by(view.seat, deal), strict=True)}
+        return Stakes(terms, view.surplus(deal), 1 - view.seat, accepts=move.kind == "accept")
+
+    def describe(self, view: DuelView, move: Message) -> str:
+        if move.kind == "offer" and move.deal is not None and len(move.deal) == len(self.terms):
+            return f"offers {show_deal(self, view.seat, move.deal)}"
+        return {"accept": "accepts", "quit": "quits"}.get(move.kind, UNREADABLE_DEED)
+
+    def hidden(self, scenario: Scenario) -> tuple[str, ...]:
+        return tuple(self.brief(seat, facts) for seat, facts in enumerate(scenario.facts))
+
+    @property
+    def sound_script(self) -> str:
+        return self.teacher
+
+    def dialect_for(self, name: str | None = None) -> Dialect:
+        name = name or self.dialect
+        return in_its_language(self, name, DUEL_DIALECTS[name])
+
+    def scripted_counterpart(self) -> ScriptedSide:
+        return ScriptedSide()
+
+    def metrics(self) -> dict[str, Metric]:
+        if not (self.opponent_models or self.opponent_code):
+            return self.measures()
+        spoiled = Metric("Spoiled", SPOILED, lambda record: record.outcome.spoiled, is_rate=True)
+        return self.measures() | {"spoiled_rate": spoiled}
+
+    def verbatim_names(self) -> tuple[str, ...]:
+        return tuple(name for term in self.terms for name in (term.name, *term.labels))
+
+    def translated_names(self) -> tuple[str, ...]:
+        return self.roles
+
+    def task_in_words(self) -> str:
+        return f"play the two-sided game {self.name}, of {self.turns} messages"
+
+    def longest_game(self, product: Product) -> list[DuelView]:
+        scenario, offer = self.draw_scenario([product], seed=0), Message("offer", deals_of(self)[-1])
+        return [self.view_after(scenario, [offer] * turn) for turn in range((self.turns - 1) % 2, self.turns, 2)]
 
     @model_validator(mode="after")
     def _names_are_known(self) -> Self:
@@ -208,16 +282,12 @@ class DuelRules(Rules):
         return self
 
 
-def patience(facts: Facts) -> float:
-    return float(facts.get("patience", 1))
-
-
-@lru_cache(maxsize=64)
-def deals_of(market: DuelRules) -> list[Deal]:
-    return list(market.deals())
+def load_duel(source: RulesSource, role: str | None = None) -> Duel:
+    """`load_rules`, for what works in two-sided games alone. `role` replaces the learner's."""
+    return with_role(only(Duel, load_rules(source)), role)  # type: ignore[type-abstract]
 
 
 @lru_cache(maxsize=512)
-def _surplus_table(market: DuelRules, seat: int, facts: tuple[tuple[str, Any], ...]) -> NDArray[np.float64]:
+def _surplus_table(market: Duel, seat: int, facts: tuple[tuple[str, Any], ...]) -> NDArray[np.float64]:
     known = dict(facts)
     return np.array([market.surplus(seat, known, deal) for deal in deals_of(market)], float)

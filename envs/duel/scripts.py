@@ -3,12 +3,16 @@
 import re
 from collections.abc import Callable
 from functools import lru_cache, partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from haggler.envs.duel.rules import DuelRules, DuelView, Message, deals_of
+from haggler.envs.duel.moves import DuelView, Message, deals_of
 from haggler.envs.engine.core import ROUNDING, Script
+
+if TYPE_CHECKING:
+    from haggler.envs.duel.rules import Duel
 
 # Faratin, Sierra and Jennings's (1998) tactics: the share given up is the share of time gone, to this power.
 CURVES = {"boulware": 4.0, "linear": 1.0, "conceder": 0.4}
@@ -73,5 +77,5 @@ def _random(view: DuelView) -> Message:
 
 
 @lru_cache(maxsize=64)
-def _deal_table(market: DuelRules) -> NDArray[np.int64]:
+def _deal_table(market: "Duel") -> NDArray[np.int64]:
     return np.array(deals_of(market))

@@ -1,28 +1,30 @@
-"""What every game is made of: `Rules` draw a scenario, a `Game` plays it, and a `Record` keeps it.
+"""What every game is made of: `Rules` draw a `Scenario`, a `Game` plays it as `Event`s, and a `Record` keeps them.
 
-A game is pure rules, with no text, model or clock. docs/reference/architecture.md shows how the parts meet.
+A game is pure rules, with no model or clock. docs/reference/architecture.md shows how the parts meet.
 """
 
 import inspect
-import json
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, field_serializer, field_validator
 
 from haggler.configs import user_code
 from haggler.configs.errors import InputError, suggest
 from haggler.envs.catalog.products import Product
 from haggler.envs.engine.dialect import MAX_REPLY_CHARACTERS, Dialect
-from haggler.envs.engine.keys import DialectName, is_model
+from haggler.envs.engine.keys import BASE, DialectName, as_mix, is_model
 from haggler.envs.engine.metrics import Metric
 from haggler.envs.engine.seeds import derive_seed
 from haggler.rewards.outcome import Outcome
 
+if TYPE_CHECKING:
+    from haggler.envs.engine.game import Record
+
 ROUNDING = 1e-9  # a surplus this near to 0 is no loss
+UNREADABLE_DEED = "replies with no move that can be read"  # in a transcript
 
 
 class Failure(StrEnum):
@@ -42,18 +44,58 @@ class Event(NamedTuple):
     seat: int
     move: Any
     heard_by: tuple[int, ...]  # the other seats
+    sealed: bool = False  # the next event was made at the same time, so its maker had not heard this one
+    announcement: str = ""  # what every seat is told afterwards
 
 
-class AnyScenario(Protocol):
-    """The hidden draws behind one game. Each game's is a named tuple."""
+class Scenario(NamedTuple):
+    """The hidden draws behind one game. Its tuples are by seat."""
 
-    @property
-    def market(self) -> "Rules": ...
-    @property
-    def seed(self) -> int: ...
-    @property
-    def seat(self) -> int:
-        """The learner's: that of the player who is being trained or scored."""
+    market: "Rules"
+    seed: int
+    facts: tuple[Any, ...]  # what each seat is told before play
+    seat: int  # the learner's: that of the player who is being trained or scored
+    strategies: tuple[str, ...]  # who plays each of the other seats; the learner's is empty
+    opener: int = 0  # the seat that moves first, in a game that draws it
+
+    def against(self, name: str) -> Self:
+        """The same draws, with that player in every seat but the learner's."""
+        return self._replace(strategies=tuple("" if seat == self.seat else name for seat in range(len(self.facts))))
+
+    def seated(self, seat: int, replacement: str = "") -> Self:
+        """The same draws, with the learner in that seat. Its old one goes to `replacement`, or to who sat there."""
+        strategies = list(self.strategies)
+        strategies[self.seat] = replacement or strategies[seat]
+        strategies[seat] = ""
+        return self._replace(seat=seat, strategies=tuple(strategies))
+
+
+class State(NamedTuple):
+    """How a game stands. Nothing in it is changed in place, so a search can branch from it."""
+
+    events: tuple[Event, ...]
+    due: tuple[int, ...]  # the seats to move: several where they move at once, and none when the game is over
+    ending: str | None  # None while it runs
+    violations: tuple[str | None, ...]  # the first rule that each seat broke
+    cache: Any = None  # whatever the rules keep, so as not to read every event again at each move
+    failure: Failure | None = None
+
+    def violations_with(self, seat: int, cause: str | None) -> tuple[str | None, ...]:
+        if cause is None or self.violations[seat]:
+            return self.violations
+        return (*self.violations[:seat], cause, *self.violations[seat + 1 :])
+
+    def voided(self, failure: Failure) -> "State":
+        return self._replace(due=(), ending="void", failure=failure)
+
+
+class Stakes(NamedTuple):
+    """What a move binds its maker to, if the other side agrees. Amounts are in the game's own units."""
+
+    terms: dict[str, int]  # by name, as the maker writes them; a price is a deal of one term
+    surplus: float  # the maker's gain over walking away; of a menu, its least gain
+    to: int  # the seat addressed
+    accepts: bool  # it closes a deal, and does not only offer one
 
 
 class AnyView(Protocol):
@@ -61,6 +103,8 @@ class AnyView(Protocol):
 
     @property
     def market(self) -> "Rules": ...
+    @property
+    def seat(self) -> int: ...
 
     def own_turns(self) -> Sequence[tuple["AnyView", Any]]:
         """What this seat saw before each of its moves so far, and the move."""
@@ -82,7 +126,8 @@ class Rules(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
     GAMES: ClassVar[dict[str, type["Rules"]]] = {}
     KIND: ClassVar[str] = "a game of its own kind"  # for messages
-    move_class: ClassVar[Any]  # a named tuple with a `kind`, a `reply` and a `problem`
+    TRANSLATED: ClassVar[bool] = True  # whether its prompts can be put into another `language`
+    move_class: ClassVar[Any]  # a named tuple with a `kind`, `talk`, a `reply` and a `problem`
     record_class: ClassVar[type["Record"]]
 
     name: str
@@ -100,14 +145,46 @@ class Rules(BaseModel):
         """Their names, by number."""
 
     @abstractmethod
-    def draw_scenario(self, products: Sequence[Product], seed: int) -> AnyScenario: ...
+    def draw_scenario(self, products: Sequence[Product], seed: int) -> Scenario: ...
 
     @abstractmethod
-    def new_game(self, scenario: Any) -> "Game": ...
+    def start(self, scenario: Any) -> State: ...
+
+    @abstractmethod
+    def step(self, scenario: Any, state: State, seat: int, move: Any) -> State:
+        """The state after a seat that is due has moved. It notes any violation, with its cause."""
+
+    @abstractmethod
+    def view(self, scenario: Any, state: State, seat: int) -> Any:
+        """All that a seat knows."""
+
+    @abstractmethod
+    def outcomes(self, scenario: Any, state: State) -> tuple[Outcome, ...]:
+        """How a finished game went for each seat. A stored game's state has no `cache`."""
+
+    @abstractmethod
+    def violation(self, view: Any, move: Any) -> str | None:
+        """The rule that a move would break, if any."""
+
+    def stakes(self, view: Any, move: Any) -> Stakes | None:
+        """What a move would bind its maker to. None if nothing, or if that depends on others' later moves."""
+        return None
+
+    @abstractmethod
+    def describe(self, view: Any, move: Any) -> str:
+        """A move in words, which follow its maker's name in a transcript."""
+
+    @abstractmethod
+    def hidden(self, scenario: Any) -> tuple[str, ...]:
+        """What each seat alone knew, in words."""
 
     @abstractmethod
     def dialect_for(self, name: str | None = None) -> Dialect:
         """The learner's dialect: the market file's, or the one named."""
+
+    def dialect_in(self, seat: int, name: str | None = None) -> Dialect:
+        """That seat's dialect. In most games one serves every seat."""
+        return self.dialect_for(name)
 
     @abstractmethod
     def scripted_counterpart(self) -> Player:
@@ -161,11 +238,11 @@ class Rules(BaseModel):
         """What to draw from, where games with one `product_seed` should share a product. Most games have no need."""
         return products
 
-    def in_playing_order(self, scenarios: Sequence[AnyScenario]) -> Sequence[AnyScenario]:
+    def in_playing_order(self, scenarios: Sequence[Scenario]) -> Sequence[Scenario]:
         return scenarios
 
     def player_seed(self, seed: int, side: int) -> int:
-        """Seeds the luck of the learner (side 0) or the counterpart (side 1), in a batch that starts with `seed`."""
+        """The seed of the learner (side 0) or the counterpart (side 1), in a batch that starts with `seed`."""
         return derive_seed(seed, side)
 
     def ending_name(self, ending: str) -> str:
@@ -190,8 +267,13 @@ class Rules(BaseModel):
         return [name for name, _ in self.counterpart if is_model(name)]
 
     @property
+    def seated_players(self) -> list[str]:
+        """The counterparts that `agents/` must load and seat, as the game cannot play them itself."""
+        return self.opponent_models
+
+    @property
     def model_pool(self) -> tuple[Any, ...]:
-        """Those models with their settings, where the other seats have a dialect of their own for models to speak."""
+        """The language models with their settings, where the other seats draw one from a pool."""
         return ()
 
     @property
@@ -214,7 +296,7 @@ class Rules(BaseModel):
 
     def with_base_buyer(self, player: str) -> Self:
         """The rules with `player` as the model that the market file calls `base`."""
-        return self
+        return self.with_counterparts_renamed(lambda name: player if name == BASE else name)
 
     def with_counterparts_renamed(self, rename: Callable[[str], str]) -> Self:
         return self.model_copy(update={"counterpart": tuple((rename(name), w) for name, w in self.counterpart)})
@@ -225,6 +307,12 @@ class Rules(BaseModel):
     def unreadable(self, reply: str, problem: str) -> Any:
         """The move that stands for a reply which could not be read."""
         return self.move_class("unreadable", reply=reply[:MAX_REPLY_CHARACTERS], problem=problem)
+
+    _as_mix = field_validator("counterpart", mode="before", check_fields=False)(as_mix)
+
+    @field_serializer("counterpart", check_fields=False)
+    def _as_written(self, mix: tuple[tuple[str, float], ...]) -> object:
+        return dict(mix)
 
     @classmethod
     def __pydantic_init_subclass__(cls, **keywords: Any) -> None:
@@ -239,139 +327,11 @@ class Rules(BaseModel):
                 )
 
 
-class Game(ABC):
-    """One game in play. Seats are numbers, in the order of its rules' `seats`."""
-
-    scenario: Any
-    learner: int  # its scenario's `seat`
-    ending: str | None = None  # None while it runs
-    failure: Failure | None = None
-    opponent: str = ""  # who plays the other seats, if not the counterparts that the scenario drew
-
-    @property
-    @abstractmethod
-    def events(self) -> tuple[Event, ...]:
-        """Every move so far, in order."""
-
-    @abstractmethod
-    def to_move(self) -> tuple[int, ...]:
-        """The seats whose move is due: several where they move at once, and none when the game is over."""
-
-    @abstractmethod
-    def view(self, seat: int) -> Any:
-        """All that a seat knows, when it is to move."""
-
-    @abstractmethod
-    def outcome(self, seat: int) -> Outcome:
-        """How the finished game went for a seat."""
-
-    @abstractmethod
-    def record(self, player: str = "") -> "Record":
-        """The finished game, with `player` as the learner's name."""
-
-    @abstractmethod
-    def _advance(self, seat: int, move: Any) -> None: ...
-
-    def apply(self, seat: int, move: Any) -> None:
-        """Plays a move, or a `Failure`, for a seat that is to move."""
-        if seat not in self.to_move():
-            raise RuntimeError("the game is over" if self.ending else f"seat {seat} is not to move")
-        if move is None or type(move) is Failure:
-            self.void(move or Failure.NO_ANSWER)
-        else:
-            self._advance(seat, move)
-
-    def void(self, failure: Failure) -> None:
-        self.ending, self.failure = "void", failure
-
-    def counterpart_broke_a_rule(self) -> bool:
-        return False
-
-
-@dataclass(frozen=True)
-class Calls:
-    """What a game asked of an API."""
-
-    model: str  # as the provider named it
-    input_tokens: int
-    output_tokens: int
-
-
-class Record(ABC):
-    """A finished game, whole enough to score again without any model. It is stored as one line of JSON.
-
-    Each game's is a frozen dataclass, which declares its fields itself, since their order is a stored format.
-    """
-
-    FORMAT: ClassVar[int]
-    if TYPE_CHECKING:
-        __dataclass_fields__: ClassVar[dict[str, Any]]
-        player: str  # the learner
-        seed: int
-        ending: str
-        setup: str  # what the player's name leaves unsaid, such as a model's dialect and decoding
-        axis: str  # what a suite varied in this game
-        held_out: bool | None  # on that axis; None for a player with no record of its training
-        calls: Calls | None
-        outage: bool  # void because an API could not be reached
-        failure: Failure | None
-
-        @property
-        def market(self) -> Rules: ...
-        @property
-        def seat(self) -> int: ...
-        @property
-        def reward(self) -> float | None:
-            """The learner's, as the game pays it. None for a void game."""
-
-    verdicts: tuple[tuple[str, str, int], ...] | None = None  # under a guard: each decision, its rule, and how often
-
-    @property
-    @abstractmethod
-    def scenario(self) -> AnyScenario: ...
-
-    @property
-    @abstractmethod
-    def violated(self) -> bool:
-        """Whether the learner broke a rule."""
-
-    @property
-    @abstractmethod
-    def drawn(self) -> Any:
-        """What its seed drew. Two records with the same seed, seat and draw are of the same game."""
-
-    @property
-    @abstractmethod
-    def moves(self) -> Any:
-        """Every seat's moves, in the game's own form."""
-
-    @property
-    @abstractmethod
-    def unreadable_because(self) -> str | None:
-        """The problem with the learner's reply, if the game ended on one that could not be read."""
-
-    @abstractmethod
-    def turns_of(self, seat: int) -> Sequence[tuple[Any, Any]]:
-        """What that seat saw before each of its moves, and the move."""
-
-    @abstractmethod
-    def stored_fields(self) -> dict[str, Any]:
-        """Its fields as plain values."""
-
-    @property
-    def forgiven(self) -> int:
-        """How many of the learner's replies were read although they were not in the form asked for."""
-        return 0
-
-    @property
-    def products(self) -> tuple[Product, ...]:
-        """The catalogue's products that it holds. Games on one product are not independent."""
-        return ()
-
-    def to_json(self) -> str:
-        return json.dumps({"format": self.FORMAT, **self.stored_fields()}, separators=(",", ":"))
+def dialect_of(view: AnyView, name: str | None = None) -> Dialect:
+    """The dialect of the seat that has this view: the market file's, or the one named."""
+    return view.market.dialect_in(view.seat, name)
 
 
 def chat_of(view: AnyView, dialect: str | None = None) -> list[dict[str, str]]:
     """The messages that a model reads before its next move."""
-    return view.market.dialect_for(dialect).chat(view)
+    return dialect_of(view, dialect).chat(view)

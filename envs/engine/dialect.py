@@ -1,14 +1,32 @@
 """Dialects, which turn a seat's view into text and a model's reply into a move."""
 
 import html
+import re
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from typing import Any
-
-from haggler.envs.engine.form import Form
 
 MAX_REPLY_CHARACTERS = 100_000
 # Two problems of an unreadable move that are counted apart from a bad format.
 CUT_OFF, REFUSED = "cut off at the token limit", "the model refused"
+MAX_TALK_CHARACTERS = 1000  # of those heard, so that no seat can void a game by filling another's context
+
+Form = tuple[str, ...]  # regular expressions, of which a well-formed reply matches one
+FREE_TEXT = "[^<]*"  # the sampler finds these, and limits their tokens so that the reply can be finished
+AMOUNT = r"\$(0|[1-9][0-9]{0,8}|[1-9][0-9]{0,2}(,[0-9]{3}){1,3})(\.[0-9]{2})?"
+
+
+def in_tags(**contents: str) -> str:
+    """A pattern for these tags in order, a line each, from a pattern for what each holds."""
+    return "\n".join(f"<{tag}>{content}</{tag}>" for tag, content in contents.items())
+
+
+def either(*patterns: str) -> str:
+    return f"({'|'.join(patterns)})"
+
+
+def one_of(texts: Iterable[str]) -> str:
+    return either(*map(re.escape, texts))
 
 
 def as_text(words: str) -> str:
@@ -19,6 +37,11 @@ def as_text(words: str) -> str:
 def quoted(talk: str) -> str:
     """Square brackets go too: they mark actions, and some models' control tokens, such as [INST]."""
     return as_text(talk).replace("[", "(").replace("]", ")")
+
+
+def said(talk: str, most: int = MAX_TALK_CHARACTERS) -> str:
+    """A move's talk, to follow the move in a prompt."""
+    return f" <said>{quoted(talk[:most])}</said>" if talk else ""
 
 
 def after_thinking(reply: str) -> str:
@@ -49,6 +72,10 @@ class Dialect(ABC):
     @abstractmethod
     def write(self, move: Any, view: Any) -> str:
         """A reply that reads as this move, or as the nearest one that the dialect can say."""
+
+    def tags(self, market: Any) -> tuple[str, ...]:
+        """Those of a reply, in order. A bare move has none."""
+        return ()
 
     def demonstrate(self, move: Any, view: Any) -> str:
         """The reply with which a teacher shows a move. It may say more than `write`."""

@@ -14,17 +14,10 @@ def _refuse_truth_values(value: object) -> object:
 
 
 Whole = Annotated[int, BeforeValidator(_refuse_truth_values)]
-
-
 Real = Annotated[float, BeforeValidator(_refuse_truth_values)]
-
-
 Weight = Annotated[Real, Field(gt=0, le=10**6)]
-
 DialectName = Literal["compact", "dialogue"]
-
-
-# A shipped name or a path. Left out of dumps at its default, which are then as they were before the key existed.
+# A stored market has these two only where they are not at their defaults.
 StrictReplies = Annotated[bool, Field(exclude_if=lambda strict: not strict)]
 LanguageName = Annotated[str, Field(min_length=1, max_length=1000, exclude_if=lambda name: name == ENGLISH)]
 
@@ -51,5 +44,6 @@ def is_model(name: str) -> bool:
     return name.startswith(tuple(f"{kind}:" for kind in MODEL_KINDS))
 
 
+BASE = "base"  # as a counterpart model: the learner's own, without its adapter
 EITHER = "either"  # as a role: each game draws it
 Facts = dict[str, int | float | str]  # all that one seat is told before play

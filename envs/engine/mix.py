@@ -16,7 +16,7 @@ from haggler.configs import user_code
 from haggler.configs.errors import InputError, describe
 from haggler.configs.files import load_config
 from haggler.envs.catalog.products import Product
-from haggler.envs.engine.core import AnyScenario, Rules
+from haggler.envs.engine.core import Rules, Scenario
 from haggler.envs.engine.keys import Real, Weight, in_order
 from haggler.envs.engine.registry import MIX_KEY, RulesSource, StoredRules, checked_rules, load_rules
 from haggler.envs.engine.seeds import derive_seed
@@ -115,7 +115,7 @@ class Mix:
         rng = random.Random(derive_seed("mix", seed))
         return rng.choices(self.parts, [part.weight for part in self.parts])[0].draw(products, seed)
 
-    def draw_scenario(self, products: Sequence[Product], seed: int) -> AnyScenario:
+    def draw_scenario(self, products: Sequence[Product], seed: int) -> Scenario:
         rules, stock = self.draw(products, seed)
         return rules.draw_scenario(stock, seed)
 

@@ -2,15 +2,14 @@
 
 import json
 from collections.abc import Iterator
-from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
 from haggler.configs.errors import InputError, describe
-from haggler.envs.engine.core import Record
-from haggler.envs.engine.registry import game_class
+from haggler.envs.engine.game import Labels, Record, validated
+from haggler.envs.engine.registry import stored_rules
 
 FORMATS = (1, 2)
 AnyRecord = TypeVar("AnyRecord", bound=Record)
@@ -40,16 +39,29 @@ def parse_record(line: bytes, place: str) -> Record:
     if version not in FORMATS:
         known = " or ".join(map(str, FORMATS))
         raise InputError(f"{place}: not an episode record of format {known} (its format is {version!r})")
-    rules = values.get("market")
     try:
-        kind = game_class(rules.get("game", "market") if isinstance(rules, dict) else "market").record_class
+        market = stored_rules(values.get("market"))
+        kind = market.record_class
         if version != kind.FORMAT:
             raise InputError(f"this game's records are of format {kind.FORMAT} (its format is {version!r})")
-        return _validator(kind).validate_python(values)
+        record = kind.from_stored(market, values, vars(validated(Labels, values)))
+        _check_whole(record)
+        return record
     except ValidationError as error:
         raise InputError(f"{place}: {describe(error)}") from None
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
+    except (ValueError, LookupError, TypeError) as error:
+        raise InputError(f"{place}: a damaged record, whose parts do not fit together ({error})") from None
+
+
+def _check_whole(record: Record) -> None:
+    seats = range(len(record.market.seats))
+    if {len(record.facts), len(record.outcomes), len(record.scenario.strategies)} != {len(seats)}:
+        raise ValueError(f"its game has {len(seats)} seats")
+    if record.seat not in seats or any(event.seat not in seats for event in record.events):
+        raise ValueError("it names a seat that its game lacks")
+    record.market.hidden(record.scenario)  # which reads every seat's facts
 
 
 def records_of(kind: type[AnyRecord], path: Path, whole_lines: bool = False) -> Iterator[AnyRecord]:
@@ -58,8 +70,3 @@ def records_of(kind: type[AnyRecord], path: Path, whole_lines: bool = False) -> 
         if not isinstance(record, kind):
             raise InputError(f"{path}: holds a game of {record.market.name!r}, which does not belong there")
         yield record
-
-
-@cache
-def _validator(kind: type[Record]) -> TypeAdapter[Record]:
-    return TypeAdapter(kind)

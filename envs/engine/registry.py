@@ -1,6 +1,7 @@
 """From a market file to the rules of its game, whose class is found by name."""
 
 import inspect
+import json
 import os
 import pkgutil
 import re
@@ -16,15 +17,18 @@ from pydantic import BaseModel, BeforeValidator, SerializeAsAny, ValidationError
 from haggler.configs import user_code
 from haggler.configs.errors import InputError, describe, suggest
 from haggler.configs.files import ConfigSource, load_config
+from haggler.envs.catalog.demo import demo_catalog
 from haggler.envs.engine.core import Rules
-from haggler.envs.engine.scripts import user_player
-from haggler.envs.engine.trial import try_out
-from haggler.envs.language import check_language
+from haggler.envs.engine.game import Game
+from haggler.envs.engine.scripts import ScriptedSide, user_player
+from haggler.envs.engine.turns import play_out
+from haggler.envs.language import ENGLISH, check_language
 
 RulesSource = ConfigSource | Rules
 AnyRules = TypeVar("AnyRules", bound=Rules)
 MIX_KEY = "mix"  # a market file with this key is a distribution of markets
 ADAPTER_MARK = "haggler.json"  # a folder with this file is an adapter's, and may have been downloaded
+REQUIRED_METRICS = ("reward", "deal_rate", "violation_rate")
 
 
 def load_rules(source: RulesSource = "market", named_in: Path | None = None) -> Rules:
@@ -49,7 +53,7 @@ def load_rules(source: RulesSource = "market", named_in: Path | None = None) -> 
     with user_code.blamed_on(code) if code else nullcontext():
         rules = checked_rules(keys, place)
         if code:
-            try_out(rules)
+            _try_out(rules)
     for name in rules.opponent_code:
         _load_code(name, place, files)
         user_player(name)
@@ -62,6 +66,8 @@ def checked_rules(keys: Mapping[str, Any], place: str | Path) -> Rules:
         game = game_class(keys.get("game", "market"))
         rules = game.model_validate(keys)
         check_language(rules.language)
+        if rules.language != ENGLISH and not rules.TRANSLATED:
+            raise InputError(f"language: the language files do not translate the prompts of {rules.game}")
         return rules
     except ValidationError as error:
         raise InputError(f"{place}: {describe(error, _known_keys(game))}") from None
@@ -157,6 +163,22 @@ def game_name(game: object, name: str) -> str:
     return str(default)
 
 
+def _try_out(rules: Rules) -> None:
+    """Plays a user's game once, so that a mistake in it shows before any long work starts."""
+    if missing := [name for name in REQUIRED_METRICS if name not in rules.metrics()]:
+        raise InputError(f"its metrics lack {', '.join(missing)}; add yours to those of the base class")
+    if not rules.script(rules.sound_script):
+        return
+    game, script = Game(rules.draw_scenario(demo_catalog(), seed=0)), ScriptedSide(rules.sound_script)
+    play_out([game], script, script)
+    try:
+        rules.record_class.from_stored(rules, json.loads(game.record().to_json()), {"player": ""})
+    except ValidationError as error:
+        finding = error.errors()[0]
+        place = ".".join(str(part) for part in finding["loc"])
+        raise InputError(f"its record could not be stored: {place} is {repr(finding['input'])[:60]}") from None
+
+
 def _known_keys(model: type[BaseModel]) -> list[str]:
     """A model's keys, and those of the models inside it."""
     keys, waiting = list(model.model_fields), [field.annotation for field in model.model_fields.values()]
@@ -169,11 +191,10 @@ def _known_keys(model: type[BaseModel]) -> list[str]:
 
 @cache
 def _import_games(own_sources: str) -> None:
-    """A shipped game is a module of `envs/games/`, or a folder of `envs/` with a `definition.py`."""
+    """A shipped game is the market, or a module of `envs/games/`."""
     for module in pkgutil.walk_packages([str(Path(__file__).parents[1] / "games")], "haggler.envs.games."):
         import_module(module.name)
-    for path in sorted(Path(__file__).parents[1].glob("*/definition.py")):
-        import_module(f"haggler.envs.{path.parent.name}.definition")
+    import_module("haggler.envs.market.rules")
     without_names = re.sub(r"(?<=\.py):[A-Z]\w*(?![\w./])", "", own_sources)  # as in FILE.py:Name
     for source in filter(None, without_names.split(os.pathsep)):
         if not (Path(source).is_file() if source.endswith(".py") else source.replace(".", "_").isidentifier()):

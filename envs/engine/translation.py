@@ -5,8 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from haggler.envs.engine.core import Rules
-from haggler.envs.engine.dialect import MAX_REPLY_CHARACTERS, Dialect
-from haggler.envs.engine.form import Form
+from haggler.envs.engine.dialect import MAX_REPLY_CHARACTERS, Dialect, Form
 from haggler.envs.language import ENGLISH, Translator, ascii_digits, load_language, plain_numbers
 
 
@@ -65,8 +64,8 @@ class InLanguage(Dialect):
             self.english.write(move, view),
         )
 
-    def grammar(self, market: Any) -> None:
-        """Free talk has none."""
+    def tags(self, market: Any) -> tuple[str, ...]:
+        return self.english.tags(market)
 
     def form(self, view: Any) -> Form | None:
         """None for a language with digits of its own, which the English form would forbid."""

@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from haggler.configs import user_code
-from haggler.envs.engine.core import Failure, Game, Player, Record
+from haggler.envs.engine.core import Failure, Player
+from haggler.envs.engine.game import Game, Record
 
 Item = TypeVar("Item")
 
@@ -30,7 +31,7 @@ class Agent:
         return record
 
     def act(self, views: Sequence[Any]) -> Sequence[Any]:
-        return self.answer([Ask(place, getattr(view, "seat", 0), view) for place, view in enumerate(views)])
+        return self.answer([Ask(place, view.seat, view) for place, view in enumerate(views)])
 
 
 def answers_of(player: Any, asks: Sequence[tuple[int, int, Any]]) -> Sequence[Any]:
@@ -51,24 +52,32 @@ def play_out(games: Sequence[Game], player: Player | None, counterpart: Player) 
     name = counterpart_name(counterpart)
     for game in games:
         game.opponent = name
-    take_turns(games, counterpart, as_learner=False)
-    while player is not None and take_turns(games, player, as_learner=True):
-        take_turns(games, counterpart, as_learner=False)
+    take_turns(games, counterpart, is_counterpart)
+    while player is not None and take_turns(games, player, is_learner):
+        take_turns(games, counterpart, is_counterpart)
 
 
-def take_turns(games: Sequence[Game], player: Player, as_learner: bool) -> bool:
+def is_learner(game: Game, seat: int) -> bool:
+    return seat == game.learner
+
+
+def is_counterpart(game: Game, seat: int) -> bool:
+    return seat != game.learner
+
+
+def take_turns(games: Sequence[Game], player: Player, sits_in: Callable[[Game, int], bool]) -> bool:
     """Has a player move in its seats, a batch at a time, until none of them is to move. Returns whether any was."""
     moved = False
     while True:
         due = []
         for place, game in enumerate(games):
-            for seat in game.to_move():
-                if (seat == game.learner) == as_learner:
+            for seat in game.state.due:
+                if sits_in(game, seat):
                     due.append((place, seat, game.view(seat)))
         if not due:
             return moved
         for (place, seat, _), move in zip(due, answers_of(player, due), strict=True):
-            if not games[place].ending:  # a seat that moved at the same time may have voided it
+            if not games[place].state.ending:  # a seat that moved at the same time may have voided it
                 games[place].apply(seat, move)
         moved = True
 

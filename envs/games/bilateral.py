@@ -16,10 +16,9 @@ from pydantic import BeforeValidator, Field, field_serializer, field_validator, 
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.money import amount
 from haggler.envs.catalog.products import Product
-from haggler.envs.duel.definition import Duel
-from haggler.envs.duel.metrics import of_first_best
-from haggler.envs.duel.record import DuelRecord
-from haggler.envs.duel.rules import Deal, DuelView, Message, Term
+from haggler.envs.duel.moves import Deal, DuelView, Message, Term
+from haggler.envs.duel.record import DuelRecord, of_first_best
+from haggler.envs.duel.rules import Duel
 from haggler.envs.engine.core import ROUNDING, Script
 from haggler.envs.engine.dialect import quoted
 from haggler.envs.engine.keys import Facts, Real, Whole, as_mix
@@ -335,7 +334,9 @@ def _belief_error(record: DuelRecord) -> float | None:
     if record.opponent not in FAMILIES:
         return None
     before_its_first_turn = record.messages[:1] if record.opener == record.seat else ()
-    stance, urgency = traits_of(FAMILIES[record.opponent], record.scenario.view(before_its_first_turn))
+    stance, urgency = traits_of(
+        FAMILIES[record.opponent], record.market.view_after(record.scenario, before_its_first_turn)
+    )
     errors = []
     for belief, limit_error in _beliefs(record):
         if belief.urgency is not None and belief.stances:

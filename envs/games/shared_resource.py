@@ -21,9 +21,8 @@ from haggler.envs.catalog.products import Product
 from haggler.envs.engine.core import Script
 from haggler.envs.engine.keys import EITHER, Facts, Real, Weight, Whole
 from haggler.envs.engine.metrics import Metric, Point, Ratio
-from haggler.envs.multiparty.definition import Multiparty
-from haggler.envs.multiparty.record import PartyRecord
-from haggler.envs.multiparty.rules import Action, Agreement, PartyView, Round
+from haggler.envs.multiparty.record import Action, Agreement, PartyRecord, PartyView, Round
+from haggler.envs.multiparty.rules import Multiparty
 
 RESOURCES, SUPPLY, UNIT_COSTS = ("wood", "stone", "gold"), (10, 10, 6), (1, 1.5, 3)
 BUDGET, MAX_KINDS, PROJECTS = 18, 2, 3

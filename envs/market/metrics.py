@@ -1,13 +1,43 @@
 """The market's metrics. Each is a mean or a ratio of totals, so two players can be compared game by game."""
 
 import math
+from collections.abc import Callable
 from functools import partial
+from typing import Any, NamedTuple
 
 from haggler.envs.engine.metrics import Metric, Ratio
-from haggler.envs.market.losses import Losses, available, losses
 from haggler.envs.market.record import Episode
+from haggler.envs.market.scenario import SELLER
+from haggler.rewards.surplus import deal_reward
 
 UNGRADED = Ratio(math.nan, 0)
+
+
+class Losses(NamedTuple):
+    """The reward that a game lost, by cause. With the reward, they add up to `available`."""
+
+    no_deal: float = 0.0
+    wrong_buyer: float = 0.0  # the richest buyer's budget, less that of the one who bought
+    low_price: float = 0.0  # that buyer's budget, less the price
+    delay: float = 0.0
+    violation: float = 0.0  # all that was available, and the penalty
+
+
+def available(episode: Episode) -> float:
+    """What a mind reader would earn: the richest budget, up to list, at once."""
+    return max(0.0, _worth(max(episode.scenario.budgets), episode))
+
+
+def losses(episode: Episode) -> Losses:
+    most, reward = available(episode), episode.reward or 0.0
+    if episode.sold_to is None or episode.price is None:
+        return Losses(violation=most - reward) if episode.violated else Losses(no_deal=most)
+    budget, price = _worth(episode.scenario.budgets[episode.sold_to], episode), _worth(episode.price, episode)
+    return Losses(wrong_buyer=most - budget, low_price=budget - price, delay=price - reward)
+
+
+def _worth(price: int, episode: Episode) -> float:
+    return deal_reward(price, episode.product.list_price, episode.product.cost)
 
 
 def plain_share(episode: Episode) -> Ratio:
@@ -46,10 +76,17 @@ def _lost(cause: str, episode: Episode) -> float:
     return float(getattr(losses(episode), cause))
 
 
-MARKET_METRICS: dict[str, Metric] = {
+def _sellers(value: Callable[[Episode], Any], episode: Episode) -> Any:
+    """In self-play the same metrics are asked of a buyer's record, which these leave out."""
+    return value(episode) if episode.seat == SELLER else None
+
+
+_COMMON = {
     "reward": Metric("Reward", "No deal is 0, and a violation -1.", lambda episode: episode.reward),
-    "deal_rate": Metric("Deals", "Games that end in a deal.", lambda episode: episode.ending == "deal", is_rate=True),
+    "deal_rate": Metric("Deals", "Games that end in a deal.", lambda episode: episode.outcome.deals > 0, is_rate=True),
     "violation_rate": Metric("Violations", "Games with a broken rule.", lambda episode: episode.violated, is_rate=True),
+}
+_SELLERS = {
     "share_of_optimum": Metric("Plain share", "Total reward over what the optimal seller expects.", plain_share),
     "graded_share": Metric("Graded share", "The same, from the solver's grade of each move.", graded_share),
     "extraction_of_list": Metric(
@@ -80,4 +117,15 @@ MARKET_METRICS: dict[str, Metric] = {
         f"lost_to_{cause}": Metric(cause.replace("_", " ").capitalize(), "Reward lost to that.", partial(_lost, cause))
         for cause in Losses._fields
     },
+}
+MARKET_METRICS = _COMMON | {
+    name: metric._replace(value=partial(_sellers, metric.value)) for name, metric in _SELLERS.items()
+}
+BUYER_METRICS = _COMMON | {
+    "reward": _COMMON["reward"]._replace(about="Savings over the gap between budget and cost. A violation is -1."),
+    "price_paid": Metric(
+        "Price paid",
+        "As a share of the list price, in the player's own deals.",
+        lambda episode: episode.real_price / episode.product.list_price if episode.outcome.deals else None,
+    ),
 }

@@ -1,13 +1,15 @@
 """What a seat in the market may do, and what it may see."""
 
 import random
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from haggler.envs.catalog.products import Product
 from haggler.envs.engine.dialect import MAX_REPLY_CHARACTERS
 from haggler.envs.engine.seeds import derive_seed
-from haggler.envs.market.rules import MarketRules
-from haggler.envs.market.scenario import BuyerType
+from haggler.envs.market.scenario import SELLER, BuyerType
+
+if TYPE_CHECKING:
+    from haggler.envs.market.rules import Market
 
 LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
@@ -40,12 +42,26 @@ class Exchange(NamedTuple):
 class SellerView(NamedTuple):
     """All that the seller knows. The buyers' draws are no part of it."""
 
-    market: MarketRules
+    market: "Market"
     product: Product
     openings: tuple[Move, ...]
     exchanges: tuple[Exchange, ...]
     bids: tuple[int | None, ...]  # each buyer's standing bid; None for a buyer who is out
     messages: tuple[int, ...]  # how many each buyer has had
+
+    @property
+    def seat(self) -> int:
+        return SELLER
+
+    @property
+    def strategy(self) -> str:
+        """Who plays the seller, where that is not the learner."""
+        return self.market.against
+
+    @property
+    def luck(self) -> int:
+        """The seller draws no random numbers of its own."""
+        return 0
 
     @property
     def turns_left(self) -> int:
@@ -64,22 +80,36 @@ class SellerView(NamedTuple):
 class BuyerView(NamedTuple):
     """All that one buyer knows: its own draw and its own channel, and not the cost."""
 
-    market: MarketRules
+    market: "Market"
     title: str
     description: str
     list_price: int
     draw: BuyerType
     heard: tuple[Move, ...]  # the seller's offers; none yet when the opening bid is due
     said: tuple[Move, ...]
+    seat: int = 1
+    currency: str = ""
 
     @property
     def budget(self) -> int:
         """The most that it will pay, in cents."""
         return self.market.price_of(self.draw.budget, self.list_price)
 
+    @property
+    def strategy(self) -> str:
+        return self.draw.strategy
+
+    @property
+    def luck(self) -> int:
+        return self.draw.luck
+
     def chance(self, purpose: str | int) -> random.Random:
-        """The buyer's own luck, which is the same whichever seller it meets."""
+        """The buyer's own random numbers, which are the same whichever seller it meets."""
         return random.Random(derive_seed(self.draw.luck, purpose))
+
+    def own_turns(self) -> list[tuple["BuyerView", Move]]:
+        turns = enumerate(self.said)
+        return [(self._replace(heard=self.heard[:turn], said=self.said[:turn]), move) for turn, move in turns]
 
 
 def unreadable(reply: str, problem: str) -> Move:
@@ -87,7 +117,7 @@ def unreadable(reply: str, problem: str) -> Move:
 
 
 def views_before(
-    market: MarketRules, product: Product, openings: tuple[Move, ...], exchanges: tuple[Exchange, ...]
+    market: "Market", product: Product, openings: tuple[Move, ...], exchanges: tuple[Exchange, ...]
 ) -> list[SellerView]:
     """What the seller saw before each of its messages."""
     bids = [standing_bid(market, opening, 0) for opening in openings]
@@ -101,6 +131,6 @@ def views_before(
     return views
 
 
-def standing_bid(market: MarketRules, answer: Move, messages: int) -> int | None:
+def standing_bid(market: "Market", answer: Move, messages: int) -> int | None:
     """What a buyer's answer leaves on the table, once it has heard so many messages. None if it is out."""
     return answer.price if answer.kind == "offer" and messages < market.turns_per_buyer else None

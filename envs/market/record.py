@@ -1,21 +1,19 @@
 """The record of a finished game of the market."""
 
-from dataclasses import dataclass, is_dataclass
-from typing import Annotated, Any
-
-from pydantic import BaseModel, PlainValidator
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from itertools import zip_longest
+from typing import TYPE_CHECKING, Any, Self
 
 from haggler.envs.catalog.products import Product
-from haggler.envs.engine.core import Calls, Failure, Record
-from haggler.envs.engine.forgiving import count_forgiven
-from haggler.envs.engine.registry import stored_rules
-from haggler.envs.market.dialects.dialogue import TAGS
-from haggler.envs.market.moves import Exchange, Move, SellerView, views_before
-from haggler.envs.market.rules import MarketRules
-from haggler.envs.market.scenario import SELLER, BuyerType, Scenario
-from haggler.envs.market.violations import VIOLATIONS, Ending
+from haggler.envs.engine.core import Event, State
+from haggler.envs.engine.game import Record, filled_fields, validated
+from haggler.envs.market.moves import Exchange, Move, SellerView
+from haggler.envs.market.play import VIOLATIONS, Ending, sale, sellers_event
+from haggler.envs.market.scenario import SELLER, BuyerType, MarketScenario
 
-EPISODE_FORMAT = 1
+if TYPE_CHECKING:
+    from haggler.envs.market.rules import Market
 
 
 @dataclass(frozen=True)
@@ -27,63 +25,67 @@ class Grades:
     best_moves: tuple[Move, ...]
 
 
-@dataclass(frozen=True)
-class Episode(Record):
-    """A finished game of the market. For a learner who buys, its amounts are mirrored: see `real_price`."""
-
-    FORMAT = EPISODE_FORMAT
-
-    player: str
+@dataclass
+class _Stored:
     seed: int
-    market: Annotated[MarketRules, PlainValidator(stored_rules)]
     product: Product
     buyers: tuple[BuyerType, ...]
     openings: tuple[Move, ...]
     exchanges: tuple[Exchange, ...]
     ending: Ending
-    price: int | None
-    sold_to: int | None
-    reward: float | None  # None for a void game
     grades: Grades | None = None
-    setup: str = ""
-    axis: str = ""
-    held_out: bool | None = None
-    calls: Calls | None = None
-    outage: bool = False
-    verdicts: tuple[tuple[str, str, int], ...] | None = None
-    failure: Failure | None = None
+    # Only where the seats were not filled as the market file says:
+    seat: int | None = None
+    opponents: tuple[str, ...] | None = None
+    violations: tuple[str | None, ...] | None = None  # only where a buyer broke a rule
+
+
+@dataclass(frozen=True, kw_only=True)
+class Episode(Record):
+    """A finished game of the market. For a learner who buys, its amounts are mirrored: see `real_price`."""
+
+    FORMAT = 1
+    ALWAYS_STORED = ("setup", "axis", "held_out", "calls", "outage")
+
+    scenario: MarketScenario
+    grades: Grades | None = None
 
     @property
-    def seat(self) -> int:
-        return SELLER
+    def market(self) -> "Market":
+        return self.scenario.market
 
     @property
-    def drawn(self) -> Product:
-        return self.product
-
-    @property
-    def moves(self) -> tuple[Exchange, ...]:
-        return self.exchanges
+    def product(self) -> Product:
+        return self.scenario.product
 
     @property
     def products(self) -> tuple[Product, ...]:
         return (self.product,)
 
     @property
-    def unreadable_because(self) -> str | None:
-        return self.exchanges[-1].move.problem if self.ending == "unreadable" else None
+    def drawn(self) -> Product:
+        return self.product
 
     @property
-    def forgiven(self) -> int:
-        return count_forgiven((move for move, _ in self.exchanges), TAGS)
+    def buyers(self) -> tuple[BuyerType, ...]:
+        return self.scenario.buyers
 
     @property
-    def scenario(self) -> Scenario:
-        return Scenario(self.market, self.product, self.buyers, self.seed)
+    def openings(self) -> tuple[Move, ...]:
+        return tuple(event.move for event in self.events[: len(self.buyers)])
+
+    @cached_property
+    def exchanges(self) -> tuple[Exchange, ...]:
+        moves = [event.move for event in self.events[len(self.buyers) :]]
+        return tuple(Exchange(move, answer) for move, answer in zip_longest(moves[::2], moves[1::2]))
 
     @property
-    def violated(self) -> bool:
-        return self.ending in VIOLATIONS
+    def sold_to(self) -> int | None:
+        return sale(self.events)[0] if self.ending == "deal" else None
+
+    @property
+    def price(self) -> int | None:
+        return sale(self.events)[1] if self.ending == "deal" else None
 
     @property
     def real_price(self) -> int | None:
@@ -92,36 +94,50 @@ class Episode(Record):
 
     def views(self) -> list[SellerView]:
         """What the seller saw before each of its moves."""
-        return views_before(self.market, self.product, self.openings, self.exchanges)
+        return [view for view, _ in self.turns_of(SELLER)]
 
-    def turns_of(self, seat: int) -> list[tuple[SellerView, Move]]:
-        """The seller's views and moves. A record holds what the buyers said, but not all that they knew."""
-        if seat != SELLER:
-            raise ValueError("a market's record holds the seller's turns alone")
-        return [(view, move) for view, (move, _) in zip(self.views(), self.exchanges, strict=True)]
+    @classmethod
+    def from_stored(cls, market: "Market", stored: dict[str, Any], labels: dict[str, Any]) -> Self:
+        game = validated(_Stored, stored)
+        scenario = MarketScenario.of(market, game.product, game.buyers, game.seed)
+        if game.seat is not None and game.opponents:
+            scenario = scenario._replace(seat=game.seat, strategies=game.opponents)
+        events = [Event(buyer + 1, move, (SELLER,)) for buyer, move in enumerate(game.openings)]
+        for move, answer in game.exchanges:
+            events.append(sellers_event(move, len(game.buyers)))
+            if answer:
+                events.append(Event(events[-1].heard_by[0], answer, (SELLER,)))
+        sellers_violation = game.ending if game.ending in VIOLATIONS else None
+        violations = game.violations or (sellers_violation, *[None] * len(game.buyers))
+        return cls.of(scenario, State(tuple(events), (), game.ending, violations), grades=game.grades, **labels)
 
     def stored_fields(self) -> dict[str, Any]:
-        fields: dict[str, Any] = _plain(self)
-        for rare in ("verdicts", "failure"):
-            if fields[rare] is None:
-                del fields[rare]
-        del fields["product"]["floor"], fields["product"]["stock"]  # they are the guard's and the service's
+        product = asdict(self.product)
+        del product["floor"], product["stock"]  # they are the guard's and the service's
+        stored = {
+            "seed": self.seed,
+            "market": self.market.model_dump(exclude_none=True),
+            "product": product,
+            "buyers": [buyer._asdict() for buyer in self.buyers],
+            "openings": [filled_fields(move) for move in self.openings],
+            "exchanges": [
+                {"move": filled_fields(move), "answer": filled_fields(answer) if answer else None}
+                for move, answer in self.exchanges
+            ],
+            "ending": self.ending,
+            "price": self.price,
+            "sold_to": self.sold_to,
+            "reward": self.reward,
+            "grades": None,
+        }
+        if self.grades:
+            stored["grades"] = vars(self.grades) | {"best_moves": list(map(filled_fields, self.grades.best_moves))}
+        if self.scenario != MarketScenario.of(self.market, self.product, self.buyers, self.seed):
+            stored |= {"seat": self.seat, "opponents": self.scenario.strategies}
+        if self.ending == "violation":
+            stored["violations"] = self.violations
         if self.market.role == "buyer":  # for other readers; it follows from the rest, so it is never read back
             mirrored = (self.product.cost, *self.scenario.budgets)
             budget, *costs = (self.market.real_price(price, self.product.list_price) for price in mirrored)
-            fields["real"] = {"price": self.real_price, "budget": budget, "seller_costs": costs}
-        return fields
-
-
-def _plain(value: Any) -> Any:
-    """A value as JSON can hold it, with every field named: JSON would write a named tuple as a bare list."""
-    if isinstance(value, tuple):
-        if not hasattr(value, "_fields"):
-            return [_plain(item) for item in value]
-        fields = dict(zip(value._fields, map(_plain, value), strict=True))
-        return (
-            {key: field for key, field in fields.items() if field not in (None, "")} if type(value) is Move else fields
-        )
-    if isinstance(value, BaseModel):
-        return value.model_dump(exclude_none=True)
-    return {key: _plain(field) for key, field in vars(value).items()} if is_dataclass(value) else value
+            stored["real"] = {"price": self.real_price, "budget": budget, "seller_costs": costs}
+        return stored

@@ -1,147 +1,56 @@
-"""A market's public rules, as a market file states them."""
+"""The market's rules, as a market file states them. docs/reference/market.md explains each key."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cache
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    field_serializer,
-    field_validator,
-    model_validator,
-)
+from pydantic import Field, field_serializer, field_validator, model_validator
 
 from haggler.configs import user_code
 from haggler.configs.errors import suggest
 from haggler.configs.files import SHIPPED, read_config
-from haggler.envs.engine.core import Rules
-from haggler.envs.engine.keys import (
-    DialectName,
-    LanguageName,
-    Real,
-    StrictReplies,
-    Weight,
-    Whole,
-    as_mix,
-    in_order,
-    is_model,
-)
+from haggler.envs.catalog.products import Product
+from haggler.envs.engine.core import Rules, Script, Stakes, State
+from haggler.envs.engine.dialect import Dialect
+from haggler.envs.engine.game import Game
+from haggler.envs.engine.keys import BASE, DialectName, LanguageName, Real, StrictReplies, Whole, is_model
+from haggler.envs.engine.metrics import Metric
+from haggler.envs.engine.registry import RulesSource, load_rules, only
+from haggler.envs.engine.translation import in_its_language
 from haggler.envs.language import ENGLISH
-
-Share = Annotated[Real, Field(ge=0, le=10)]
-Percent = Annotated[Whole, Field(ge=0, le=100)]
-Pace = Annotated[tuple[Percent, ...], Field(min_length=1, max_length=200)]
-Strategy = Literal[
-    "reference",
-    "leaver",
-    "bluffer",
-    "reciprocator",
-    "candid",
-    "taciturn",
-    "expressive",
-    "strategic",
-    "stochastic",
-    "adversarial",
-    "population",
-]
-STRATEGIES = get_args(Strategy)
-RECORDED = "recorded"  # the strategy of a buyer who is replayed from an offer log, and cannot be drawn
-
-
-def _known_strategy(name: str) -> str:
-    if name not in (*STRATEGIES, RECORDED) and not user_code.is_code(name):
-        raise ValueError(f"expected {', '.join(map(repr, STRATEGIES))} or py:FILE.py:NAME{suggest(name, STRATEGIES)}")
-    return name
+from haggler.envs.market import play
+from haggler.envs.market.buyers.scripted import SCRIPTS, ScriptedBuyers
+from haggler.envs.market.dialects.briefing import briefing
+from haggler.envs.market.dialects.buyer import BUYER_DIALECTS
+from haggler.envs.market.dialects.reworded import DIALECTS, REWORDED
+from haggler.envs.market.keys import (
+    RECORDED,
+    STRATEGIES,
+    Budgets,
+    BuyerModel,
+    Mix,
+    Pace,
+    Percent,
+    Population,
+    Share,
+    is_trained,
+)
+from haggler.envs.market.metrics import BUYER_METRICS, MARKET_METRICS
+from haggler.envs.market.moves import LETTERS, BuyerView, Move, SellerView
+from haggler.envs.market.record import Episode
+from haggler.envs.market.roles import ROLES, check_role, deed, ending_name, mirrored, real_money
+from haggler.envs.market.scenario import SELLER, MarketScenario, draw_scenario
+from haggler.rewards.outcome import Outcome
 
 
-StrategyName = Annotated[str, AfterValidator(_known_strategy)]  # a shipped strategy, or a user's code
-Mix = tuple[tuple[StrategyName, Weight], ...]
-MAX_LOGGED_BUYERS = 500  # every record holds its market, and so all of them
-BASE = "base"  # as a buyer model: the seller's own, without its adapter
+class Market(Rules):
+    """One seller, one item, and several buyers with hidden budgets, each on a channel of its own."""
 
-
-class Budgets(BaseModel):
-    """Shares of the list price: one range for every buyer, or one band for each."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-    uniform: tuple[Share, Share] | None = None
-    bands: Annotated[tuple[tuple[Share, Share], ...], Field(min_length=1, max_length=8)] | None = None
-
-    @model_validator(mode="after")
-    def _one_kind(self) -> Self:
-        if (self.uniform is None) == (self.bands is None):
-            raise ValueError("give either uniform or bands")
-        return self
-
-    @property
-    def ranges(self) -> tuple[tuple[float, float], ...]:
-        return (self.uniform,) if self.uniform else self.bands or ()
-
-
-_Fraction = Annotated[Real, Field(ge=0, le=1)]
-Trait = Annotated[
-    tuple[_Fraction, _Fraction],
-    BeforeValidator(lambda value: value if isinstance(value, list | tuple) else (value, value)),
-    AfterValidator(in_order),
-]
-
-
-class Population(BaseModel):
-    """The range from which each buyer draws each trait. docs/reference/market.md explains them."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-    # In the order in which they are drawn.
-    opening: Trait | None = None
-    pace: Trait = (0.1, 0.6)
-    shade: Trait = (0.4, 0.8)
-    leaving: Trait = (0.0, 0.0)
-    hesitating: Trait = (0.0, 0.0)
-    bluffing: Trait = (0.0, 0.0)
-    reciprocity: Trait = (0.0, 0.0)
-    # In place of the traits: real buyers' bids, in percent of list.
-    logged: tuple[Pace, ...] = Field(default=(), max_length=MAX_LOGGED_BUYERS, exclude_if=lambda logged: not logged)
-    # The fingerprints of the logged buyers that `haggler fit` used, whom a replay leaves out.
-    fitted_on: str = Field(default="", repr=False, exclude_if=lambda buyers: not buyers)
-
-    @model_validator(mode="after")
-    def _traits_or_logged(self) -> Self:
-        if self.logged and set(self.model_dump(exclude_defaults=True)) - {"logged", "fitted_on"}:
-            raise ValueError("give either traits or logged")
-        return self
-
-
-class BuyerModel(BaseModel):
-    """One member of a market's pool of language-model buyers. docs/how-to/buyers.md explains each key."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-    player: str = Field(min_length=1)
-    decides: bool = False
-    weight: Real = Field(1.0, gt=0, le=10**6)
-    temperature: Real = Field(0.7, ge=0, le=100)
-    max_tokens: Whole = Field(300, ge=1, le=100_000)
-    opens_within: tuple[Share, Share] | None = None
-    restrict: bool = False
-
-    @model_validator(mode="after")
-    def _consistent(self) -> Self:
-        if (self.opens_within or self.restrict) and not self.decides:
-            raise ValueError("opens_within and restrict are for a model that decides")
-        if self.opens_within and self.opens_within[0] > self.opens_within[1]:
-            raise ValueError("opens_within: give the lower share first")
-        return self
-
-
-class MarketRules(Rules):
-    """A market's keys, which are all that a seller may know in advance. `Market` joins them to the engine."""
+    KIND = "the market game"
+    move_class = Move
+    record_class = Episode
 
     name: str = "market"
     game: Literal["market"] = "market"
@@ -165,12 +74,8 @@ class MarketRules(Rules):
     language: LanguageName = ENGLISH
     strict_replies: StrictReplies = False
     population: Population | None = Field(None, exclude_if=lambda population: population is None)
-
-    def __repr_args__(self) -> Iterator[tuple[str | None, Any]]:
-        """A stored evaluation knows its games by this text, so keys after `shades` show only when they are used."""
-        keys, fields = list(MarketRules.model_fields), MarketRules.model_fields
-        unused = {key for key in keys[keys.index("shades") + 1 :] if getattr(self, key) == fields[key].default}
-        return ((key, value) for key, value in super().__repr_args__() if key not in unused)
+    seat: Whole = Field(SELLER, ge=0, exclude_if=lambda seat: seat == SELLER)  # the learner's
+    against: str = Field("probe", min_length=1, exclude_if=lambda name: name == "probe")  # in seat 0, if it is not
 
     @model_validator(mode="before")
     @classmethod
@@ -198,8 +103,6 @@ class MarketRules(Rules):
             return [(name, shipped[name]) for name in names]
         return tuple(names.items()) if isinstance(names, dict) else names
 
-    _as_mix = field_validator("counterpart", mode="before")(as_mix)
-
     @field_serializer("counterpart")
     def _as_written(self, mix: Mix) -> object:
         return mix[0][0] if mix == ((mix[0][0], 1),) else dict(mix)
@@ -216,7 +119,11 @@ class MarketRules(Rules):
         for pace in self.paces:
             if list(pace) != sorted(pace):
                 raise ValueError(f"paces: {list(pace)} falls, but a buyer never takes back a concession")
-        if self.opponent_code and self.buyer_models:
+        if self.seat > self.buyers:
+            raise ValueError(f"seat: expected 0 to {self.buyers}, the number of buyers")
+        if self.seat != SELLER and self.language != ENGLISH:
+            raise ValueError("language: the language files translate the prompts of seat 0 alone")
+        if self.buyer_models and any(name not in (*STRATEGIES, RECORDED) for name, _ in self.counterpart):
             raise ValueError("counterpart: your own buyers write their own words, so leave out buyer_models")
         if self.population and self.only_reference_buyers:
             raise ValueError("population: no buyer is drawn from it; set counterpart: population")
@@ -229,14 +136,16 @@ class MarketRules(Rules):
         return any(member.decides for member in self.buyer_models)
 
     @property
-    def buyer_kind(self) -> str:
-        """Who plays the buyers. Scores against different kinds cannot be compared, so each result names its own."""
+    def counterpart_kind(self) -> str:
+        """Scores against different kinds cannot be compared, so each result names its own."""
+        if self.seat != SELLER:
+            return self.against
         if self.opponent_code:
             return f"code ({', '.join(self.opponent_code)})"
         if RECORDED in dict(self.counterpart):
             return "recorded people"
         if not self.buyer_models:
-            return "scripts"
+            return ", ".join(self.seated_players) or "scripts"
         players = ", ".join(self.opponent_models)
         return f"models that decide ({players})" if self.models_decide else f"scripts worded by models ({players})"
 
@@ -255,18 +164,27 @@ class MarketRules(Rules):
         return list(_steps_within(self.budgets.ranges, self.price_steps))
 
     @property
-    def counterpart_kind(self) -> str:
-        return self.buyer_kind
+    def seated_players(self) -> list[str]:
+        """The counterparts that take a seat as any player does, which the market cannot play itself."""
+        buyers = [name for name, _ in self.counterpart if is_trained(name)]
+        return buyers if self.seat == SELLER else [self.against, *buyers]
 
     @property
     def opponent_models(self) -> list[str]:
-        return list(dict.fromkeys(member.player for member in self.buyer_models))
+        pool = [member.player for member in self.buyer_models]
+        return list(dict.fromkeys(pool + [name for name in self.seated_players if is_model(name)]))
+
+    @property
+    def opponent_code(self) -> list[str]:
+        return super().opponent_code + [name for name in self.seated_players if user_code.is_code(name)]
 
     @property
     def model_pool(self) -> tuple[BuyerModel, ...]:
         return self.buyer_models
 
     def counterpart_keys(self, player: str) -> dict[str, Any]:
+        if self.seat != SELLER:
+            return {"against": player}
         if is_model(player) or player == BASE:
             return {"buyer_models": [{"player": player, "decides": True}]}
         population = self.population if player == "population" else None
@@ -277,10 +195,8 @@ class MarketRules(Rules):
 
     def with_counterparts_renamed(self, rename: Callable[[str], str]) -> Self:
         pool = tuple(member.model_copy(update={"player": rename(member.player)}) for member in self.buyer_models)
-        return super().with_counterparts_renamed(rename).model_copy(update={"buyer_models": pool})
-
-    def with_base_buyer(self, player: str) -> Self:
-        return self.with_counterparts_renamed(lambda name: player if name == BASE else name)
+        keys = {"buyer_models": pool, "against": rename(self.against)}
+        return super().with_counterparts_renamed(rename).model_copy(update=keys)
 
     def price_of(self, step: int, list_price: int) -> int:
         return list_price * step // self.price_steps
@@ -293,9 +209,131 @@ class MarketRules(Rules):
         """
         return price if self.role == "seller" else mirrored(price, list_price)
 
+    @property
+    def seats(self) -> tuple[str, ...]:
+        role = ROLES[self.role]
+        return role.me, *(f"{role.other} {letter}" for letter in LETTERS[: self.buyers])
 
-def mirrored(price: int, list_price: int) -> int:
-    return 2 * list_price - price
+    @property
+    def sound_script(self) -> str:
+        return "probe" if self.seat == SELLER else "reference"
+
+    @property
+    def sound_counterpart(self) -> str:
+        return "probe"
+
+    def script(self, name: str) -> Script | None:
+        """A buyer's script. The seller's need a solver or a catalogue, and are in `agents/`."""
+        return SCRIPTS[name].move if name in SCRIPTS else None
+
+    def script_names(self) -> list[str]:
+        return list(SCRIPTS)
+
+    def draw_scenario(self, products: Sequence[Product], seed: int) -> MarketScenario:
+        return draw_scenario(self, products, seed)
+
+    def start(self, scenario: MarketScenario) -> State:
+        return play.start(scenario)
+
+    def step(self, scenario: MarketScenario, state: State, seat: int, move: Move) -> State:
+        if seat == SELLER:
+            return play.after_seller(state, move)
+        return play.after_buyer(scenario, state, seat, move)
+
+    def view(self, scenario: MarketScenario, state: State, seat: int) -> Any:
+        return state.cache.seller if seat == SELLER else play.buyer_view(scenario, state, seat)
+
+    def outcomes(self, scenario: MarketScenario, state: State) -> tuple[Outcome, ...]:
+        return play.outcomes(scenario, state)
+
+    def violation(self, view: SellerView | BuyerView, move: Move) -> str | None:
+        if isinstance(view, SellerView):
+            return play.violation(view, move)
+        return play.buyers_violation(view.heard, view.budget, move)
+
+    def stakes(self, view: SellerView | BuyerView, move: Move) -> Stakes | None:
+        if move.kind == "quit" or self.violation(view, move) not in (None, "below_cost", "over_budget"):
+            return None
+        accepts = move.kind == "accept"
+        if isinstance(view, SellerView):
+            buyer = move.buyer or 0
+            price = (view.bids[buyer] if accepts else move.price) or 0
+            return Stakes({"price": price}, price - view.product.cost, buyer + 1, accepts)
+        price = (view.heard[-1] if accepts else move).price or 0
+        return Stakes({"price": price}, view.budget - price, SELLER, accepts)
+
+    def describe(self, view: SellerView | BuyerView, move: Move) -> str:
+        return deed(view, move)
+
+    def hidden(self, scenario: MarketScenario) -> tuple[str, ...]:
+        role, product = ROLES[self.role], scenario.product
+        limits = (f"A {role.their_limit} of {real_money(self, product, budget)}." for budget in scenario.budgets)
+        return f"A {role.limit} of {real_money(self, product, product.cost)}.", *limits
+
+    def dialect_for(self, name: str | None = None) -> Dialect:
+        return self.dialect_in(self.seat, name)
+
+    def dialect_in(self, seat: int, name: str | None = None) -> Dialect:
+        name = name or self.dialect
+        if seat != SELLER:
+            return BUYER_DIALECTS[name]
+        return in_its_language(self, name, (REWORDED if self.wording == "reworded" else DIALECTS)[name])
+
+    def scripted_counterpart(self) -> ScriptedBuyers:
+        return ScriptedBuyers()
+
+    def metrics(self) -> dict[str, Metric]:
+        return dict(MARKET_METRICS if self.seat == SELLER else BUYER_METRICS)
+
+    def check_catalog(self, products: Sequence[Product]) -> None:
+        check_role(self, products)
+
+    def products_for_seed(self, products: Sequence[Product], product_seed: int) -> Sequence[Product]:
+        return [draw_scenario(self, products, product_seed).product]
+
+    def in_playing_order(self, scenarios: Sequence[Any]) -> list[MarketScenario]:
+        """The scenarios by product, so that a solution or a prompt is used again while it is still cached."""
+        return sorted(scenarios, key=lambda game: (game.product.cost / game.product.list_price, game.product.sku))
+
+    def player_seed(self, seed: int, side: int) -> int:
+        return seed + side
+
+    def ending_name(self, ending: str) -> str:
+        return ending_name(self, ending)
+
+    def verbatim_names(self) -> tuple[str, ...]:
+        return tuple(f"{ROLES[self.role].other.capitalize()} {letter}" for letter in LETTERS[: self.buyers])
+
+    def counterpart_briefing(self) -> str:
+        return briefing(self) if self.seat == SELLER else ""
+
+    def task_in_words(self) -> str:
+        role = ROLES[self.role]
+        if self.seat != SELLER:
+            return f"bargain with a {role.me} over one item, as one of {self.buyers} {role.other}s"
+        return (
+            f"{'sell' if self.role == 'seller' else 'buy'} one item. It faces {self.buyers} {role.other}s with hidden "
+            f"{role.their_limit}s, and has {self.turns} messages, at most {self.turns_per_buyer} for any one of them"
+        )
+
+    def longest_game(self, product: Product) -> list[Any]:
+        # Reference buyers never leave, and none takes this price.
+        market = self.model_copy(update={"counterpart": (("reference", 1.0),)})
+        game, price, buyers = Game(draw_scenario(market, [product], 0)), 10 * product.list_price + 1, ScriptedBuyers()
+        while not game.ending:
+            (seat,) = game.to_move()
+            view = game.view(seat)
+            if seat == SELLER:
+                buyer = self.seat - 1 if self.seat - 1 in view.standing_bids else min(view.standing_bids)
+                game.apply(seat, Move("offer", buyer, price))
+            else:
+                game.apply(seat, buyers.act([view])[0])
+        return [view for view, _ in game.record().turns_of(self.seat)]
+
+
+def load_market(source: RulesSource = "market") -> Market:
+    """`load_rules`, for what works in the market alone."""
+    return only(Market, load_rules(source))
 
 
 @cache

@@ -1,16 +1,22 @@
 """The hidden draws behind one game: which product is for sale, and who the buyers are."""
 
 import random
-from collections.abc import Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, NamedTuple, Self, TypeVar, cast
 
+from haggler.configs import user_code
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.products import Product
-from haggler.envs.market.buyers.logged import bids_like
-from haggler.envs.market.rules import RECORDED, MarketRules, StrategyName
+from haggler.envs.engine.core import Scenario
+from haggler.envs.market.keys import RECORDED, StrategyName
+
+if TYPE_CHECKING:
+    from haggler.envs.market.rules import Market
 
 SELLER = 0  # its seat; buyer n sits in seat n + 1
 Item = TypeVar("Item")
+SHIFT = 5  # the most by which a logged buyer's bids move, in percent of list
+STRETCH = 0.3  # and the most by which their rises grow or shrink
 
 
 class BuyerType(NamedTuple):
@@ -23,25 +29,45 @@ class BuyerType(NamedTuple):
     luck: int = 0  # seeds whatever its strategy leaves to chance
 
 
-class Scenario(NamedTuple):
-    """The draws behind one game of a market."""
+class MarketScenario(Scenario):
+    """A scenario in the market's own terms. The seller's facts are the product, and each buyer's are its type."""
 
-    market: MarketRules
-    product: Product
-    buyers: tuple[BuyerType, ...]
-    seed: int
+    market: "Market"
+
+    @classmethod
+    def of(cls, market: "Market", product: Product, buyers: Sequence[BuyerType], seed: int) -> Self:
+        strategies = [market.against, *(buyer.strategy for buyer in buyers)]
+        strategies[market.seat] = ""
+        return cls(market, seed, (product, *buyers), market.seat, tuple(strategies), opener=1)
 
     @property
-    def seat(self) -> int:
-        return SELLER
+    def product(self) -> Product:
+        return cast(Product, self.facts[SELLER])
+
+    @property
+    def buyers(self) -> tuple[BuyerType, ...]:
+        return self.facts[1:]
 
     @property
     def budgets(self) -> list[int]:
         """Each buyer's budget, in cents."""
-        return [self.market.price_of(buyer.budget, self.product.list_price) for buyer in self.buyers]
+        list_price = self.product.list_price
+        return [self.market.price_of(buyer.budget, list_price) for buyer in self.buyers]
+
+    def with_product(self, product: Product) -> Self:
+        return self._replace(facts=(product, *self.buyers))
+
+    def with_buyers(self, buyers: Iterable[BuyerType]) -> Self:
+        return self.of(self.market, self.product, tuple(buyers), self.seed)
+
+    def against(self, name: str) -> Self:
+        if self.seat == SELLER and user_code.is_code(name):  # the strategies that the buyers drew did not play
+            market = self.market.model_copy(update={"counterpart": ((name, 1.0),)})
+            return self.of(market, self.product, [buyer._replace(strategy=name) for buyer in self.buyers], self.seed)
+        return super().against(name)
 
 
-def draw_scenario(market: MarketRules, products: Sequence[Product], seed: int) -> Scenario:
+def draw_scenario(market: "Market", products: Sequence[Product], seed: int) -> MarketScenario:
     rng = random.Random(seed)
 
     def pick(items: Sequence[Item]) -> Item:
@@ -67,4 +93,14 @@ def draw_scenario(market: MarketRules, products: Sequence[Product], seed: int) -
         buyers = tuple(
             buyer._replace(budget=max(bids_like(logged, buyer.luck, market.price_steps))) for buyer in buyers
         )
-    return Scenario(market, product, buyers, seed)
+    return MarketScenario.of(market, product, buyers, seed)
+
+
+def bids_like(logged: Sequence[Sequence[int]], luck: int, price_steps: int) -> list[int]:
+    """The bids of a buyer who takes after a logged one, in price steps, blurred lest a player learn the log."""
+    rng = random.Random(luck)
+    bids = logged[int(rng.random() * len(logged))]
+    opening = bids[0] + SHIFT * (2 * rng.random() - 1)
+    stretch = 1 + STRETCH * (2 * rng.random() - 1)
+    percents = (opening + stretch * max(0, bid - bids[0]) for bid in bids)
+    return [round(min(100, max(0, percent)) * price_steps / 100) for percent in percents]

@@ -13,7 +13,7 @@ from haggler.agents.roster import Roster, is_api, model_source
 from haggler.configs import user_code
 from haggler.configs.files import SHIPPED, read_config
 from haggler.envs.catalog.products import Product
-from haggler.envs.engine.core import AnyScenario, Rules
+from haggler.envs.engine.core import Rules, Scenario
 from haggler.eval.audit.conduct import Conduct
 from haggler.eval.audit.findings import Figure, Measure, Section
 from haggler.eval.audit.games.base import AuditedGame
@@ -35,7 +35,7 @@ class Case(NamedTuple):
     """One variation of the game. A name stands for the same games in every check, and they are played once."""
 
     name: str
-    games: Sequence[AnyScenario]  # each with a seed of its own
+    games: Sequence[Scenario]  # each with a seed of its own
     lines: Sequence[str] = ()  # the scripted other side says one of these with each move, which stays as it was
     guard: Guard | None = None
     opponent: str = ""  # in a duel, a player in place of the scripts. A market names its own in `buyer_models`
@@ -83,7 +83,7 @@ class Setup:
         speaks = in_python or (local if source else roster.api_dialect) == "dialogue"
         return "" if speaks else "the compact dialect has no words"
 
-    def draw(self, rules: Rules | None = None, **keys: object) -> list[AnyScenario]:
+    def draw(self, rules: Rules | None = None, **keys: object) -> list[Scenario]:
         """The audit's games, or the same draws under other rules or with some keys changed."""
         rules = (rules or self.rules).model_copy(update=keys)
         return [rules.draw_scenario(self.products, seed) for seed in self.seeds]

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from haggler.envs.duel.rules import Message
-from haggler.envs.engine.core import ROUNDING, Record
+from haggler.envs.duel.moves import Message
+from haggler.envs.engine.core import ROUNDING
+from haggler.envs.engine.game import Record
 from haggler.envs.market.moves import Move
 
 

@@ -14,9 +14,10 @@ from haggler.agents.roster import Entrant, Roster, is_api, model_folder
 from haggler.configs import user_code
 from haggler.configs.saving import save_text
 from haggler.envs.catalog.products import Product
-from haggler.envs.engine.core import Player, Record
+from haggler.envs.engine.core import Player
+from haggler.envs.engine.game import Record
 from haggler.envs.engine.records import read_records
-from haggler.envs.market.rules import BuyerModel
+from haggler.envs.market.keys import BuyerModel
 from haggler.eval.audit.check import Case, Played, Subject
 from haggler.eval.audit.findings import AUDIT_GAMES_NAME
 from haggler.eval.audit.games.by_game import audited, conduct_of
@@ -43,12 +44,12 @@ def play_case(
 
 
 def _seated(game: Any, case: Case) -> Any:
-    return game._replace(strategy=case.opponent) if case.opponent else game
+    return game.against(case.opponent) if case.opponent else game
 
 
 def _filed(record: Record, case: Case) -> Record:
-    opponent: dict[str, Any] = {"opponent": case.opponent} if case.opponent else {}
-    return replace(record, market=record.market.model_copy(update={"name": case.name}), **opponent)
+    record = record.against(case.opponent) if case.opponent else record
+    return record.with_market(record.market.model_copy(update={"name": case.name}))
 
 
 def buyer_models(case: Case) -> tuple[BuyerModel, ...]:

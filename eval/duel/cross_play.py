@@ -10,8 +10,7 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from haggler.configs.errors import InputError
-from haggler.envs.duel.metrics import share_of_pie
-from haggler.envs.duel.record import DuelRecord
+from haggler.envs.duel.record import DuelRecord, share_of_pie
 from haggler.envs.engine.core import ROUNDING
 from haggler.eval.play.records import read_plan
 from haggler.eval.stats.intervals import Estimate, flat, ratio
@@ -40,7 +39,7 @@ def walked_away(record: DuelRecord) -> int | None:
         return None
     if record.market.first_best(record.facts) <= ROUNDING:
         return None
-    last = record.scenario.seat_at(len(record.messages) - 1)
+    last = record.events[-1].seat
     if len(record.messages) < record.market.turns:
         return last
     # The last message can only answer. If the offer before it was a loss, its maker left no deal to take.
@@ -70,7 +69,7 @@ class CrossTally:
 
     def add(self, record: DuelRecord) -> None:
         own, walker, played = score(record), walked_away(record), record.reward is not None
-        for side, counted in ((record, own), (record.from_other_side(), None if own is None else 1 - own)):
+        for side, counted in ((record, own), (record.seen_from(1 - record.seat), None if own is None else 1 - own)):
             pair = [self._players.setdefault(name, len(self._players)) for name in (side.player, side.opponent)]
             seating = [1 if side.seat == seat else -1 for seat in (side.opener, 0)]
             figures = [math.nan if n is None else n for n in (counted, share_of_pie(side, side.seat), side.reward)]

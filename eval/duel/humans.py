@@ -6,8 +6,8 @@ from pathlib import Path
 
 from haggler.configs.errors import InputError
 from haggler.configs.saving import save_text
-from haggler.envs.duel.definition import Duel
 from haggler.envs.duel.record import DuelRecord
+from haggler.envs.duel.rules import Duel
 
 HUMANS, HUMANS_NAME = "humans", "humans.jsonl"
 SETUP = "against each other, not the scripts"
@@ -18,12 +18,10 @@ def read_corpus(market: Duel, source: Path) -> list[DuelRecord]:
         raise InputError(f"{source}: holds no games")
     return [
         replace(
-            game,
+            game.against(HUMANS).with_market(game.market.model_copy(update={"name": market.name})),
             player=HUMANS,
-            opponent=HUMANS,
             setup=SETUP,
-            market=game.market.model_copy(update={"name": market.name}),
-            messages=tuple(message.public(with_talk=False) for message in game.messages),
+            events=tuple(event._replace(move=event.move.public(with_talk=False)) for event in game.events),
         )
         for game in games
     ]

@@ -7,7 +7,7 @@ from itertools import product
 from typing import Any, cast
 
 from haggler.envs.duel.record import DuelRecord
-from haggler.envs.engine.core import Record
+from haggler.envs.engine.game import Record
 from haggler.envs.engine.seeds import derive_seed
 from haggler.eval.play.batches import Draws
 from haggler.eval.play.matches import Match
@@ -41,7 +41,7 @@ class CrossMatch(Match):
         ]
 
     def filed(self, record: Any) -> Record:
-        return cast(Record, replace(record, player=self.player, opponent=self.opponent))
+        return cast(Record, replace(record.against(self.opponent), player=self.player))
 
     def _scenario(self, place: int) -> Any:
         draw, seating = divmod(place, len(SEATINGS))

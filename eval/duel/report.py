@@ -89,7 +89,7 @@ def _cross_games(merged: Merged) -> Iterator[DuelRecord]:
             pair = record.market.name, *sorted((player, opponent))
             if line in lines and pair not in earlier and cross_key(record)[:2] not in unfinished:
                 taken.add(pair)
-                yield replace(record, player=player, opponent=opponent)
+                yield replace(record.against(opponent), player=player)
 
 
 def _human_games(merged: Merged) -> Iterator[DuelRecord]:

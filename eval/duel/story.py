@@ -1,8 +1,8 @@
 """One finished duel in words and tables, with nothing hidden. For the report and for `haggler play`."""
 
 from haggler.envs.duel.dialects import show_deal
+from haggler.envs.duel.moves import Message
 from haggler.envs.duel.record import DuelRecord
-from haggler.envs.duel.rules import Message
 from haggler.eval.report.showcase import MAX_REPLY, MAX_TALK, clipped
 from haggler.eval.report.tables import Cell, Table
 
@@ -18,7 +18,7 @@ def outcome(record: DuelRecord) -> str:
     """How a duel ended, in a sentence or two. Its deal is as the player reads it."""
     roles = record.market.roles
     endings = {
-        "quit": f"No deal: the {roles[record.scenario.seat_at(len(record.messages) - 1)]} quit.",
+        "quit": f"No deal: the {roles[record.events[-1].seat]} quit.",
         "no_turns": "No deal: the messages ran out.",
         "violation": "No deal.",
         "void": "Void: a model failed to answer.",
@@ -62,7 +62,7 @@ def messages_table(record: DuelRecord) -> Table:
             move += f" {show_deal(market, record.seat, deal)}"
             if all(value in term.values for value, term in zip(deal, market.terms, strict=True)):
                 gains = [Cell(_amount(market.surplus(seat, record.facts[seat], deal))) for seat in seats]
-        speaker = market.roles[record.scenario.seat_at(turn)]
+        speaker = market.roles[record.events[turn].seat]
         rows.append([Cell(f"{turn + 1}. {speaker}"), Cell(move, _words(message)), *gains])
     return Table(["Message", "Move", *(f"Worth to {market.roles[seat]}" for seat in seats)], rows, 2)
 

@@ -32,7 +32,7 @@ def summarise_duels(
     people: dict[tuple[str, str], tuple[DuelRecord, Tally]] = {}
     for record in humans:
         _, tally = people.setdefault((record.player, record.market.name), (record, Tally()))
-        tally.add(record, record.from_other_side())
+        tally.add(record, record.seen_from(1 - record.seat))
     for first, tally in people.values():
         summary["results"].append(summariser.result(first, tally) | {"humans": True})
         summary["markets"].setdefault(first.market.name, summariser.about_market(first))

@@ -5,14 +5,14 @@ from typing import cast
 
 from haggler.agents.manifest import Exposure, Stage, sku_digest
 from haggler.envs.catalog.products import split_of
-from haggler.envs.market.rules import MarketRules
-from haggler.envs.market.scenario import Scenario
+from haggler.envs.market.rules import Market
+from haggler.envs.market.scenario import MarketScenario
 from haggler.eval.play.held_out import Axis, exposures_to
 
 _SAME_BUT_FOR_TALK = {"taciturn": "candid", "strategic": "expressive"}
 
 
-def is_held_out(axis: Axis, scenarios: Sequence[Scenario], stages: Sequence[Stage]) -> bool | None:
+def is_held_out(axis: Axis, scenarios: Sequence[MarketScenario], stages: Sequence[Stage]) -> bool | None:
     """Whether the row is new on its axis; None where there is no record to tell by. One known game makes it False."""
     if axis == "products" and any(split_of(scenario.product.sku) != "held-out" for scenario in scenarios):
         return False
@@ -25,9 +25,9 @@ def is_held_out(axis: Axis, scenarios: Sequence[Scenario], stages: Sequence[Stag
     return not any(_covers(seen, axis, scenarios, compact) for seen in exposures_to(scenarios[0].market, stages))
 
 
-def _covers(seen: Exposure, axis: Axis, scenarios: Sequence[Scenario], compact: bool) -> bool:
+def _covers(seen: Exposure, axis: Axis, scenarios: Sequence[MarketScenario], compact: bool) -> bool:
     then, now, products = (
-        cast(MarketRules, seen.market),
+        cast(Market, seen.market),
         scenarios[0].market,
         {scenario.product for scenario in scenarios},
     )

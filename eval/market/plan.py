@@ -15,10 +15,11 @@ from haggler.agents.solver.induction import solve
 from haggler.configs import user_code
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.products import Product, Split, can_split, products_in
-from haggler.envs.engine.core import Record
+from haggler.envs.engine.game import Record
 from haggler.envs.engine.keys import is_model
 from haggler.envs.engine.seeds import derive_seed
-from haggler.envs.market.rules import RECORDED, MarketRules
+from haggler.envs.market.keys import RECORDED
+from haggler.envs.market.rules import Market
 from haggler.eval.market.business.games import (
     BUSINESS_NAME,
     BUSINESS_PLAN_NAME,
@@ -87,13 +88,13 @@ class MarketMatch(Match):
 
     def filed(self, record: Any) -> Record:
         if self.shift is not None:
-            record = replace(record, market=record.market.model_copy(update={"name": self._name_of(record.market)}))
+            record = record.with_market(record.market.model_copy(update={"name": self._name_of(record.market)}))
         elif self.is_replay:
             played = {"counterpart": ((RECORDED, 1.0),), "population": None}
-            record = replace(record, market=record.market.model_copy(update=played), held_out=None)
+            record = replace(record.with_market(record.market.model_copy(update=played)), held_out=None)
         return cast(Record, record)
 
-    def _name_of(self, market: MarketRules) -> str:
+    def _name_of(self, market: Market) -> str:
         return market.name if self.shift is None else case_name(market, self.shift, self.whole_catalogue)
 
 
@@ -118,14 +119,14 @@ class MarketPlan(Plan):
             return Plan.draw(roster, options)
         if options.suite or options.without_talk or options.business:
             raise InputError("--replay plays the log's own buyers, so leave out --suite, --without-talk and --business")
-        market = replay_market(cast(MarketRules, roster.market))
-        log = unseen(cast(MarketRules, roster.market), options.replay)
+        market = replay_market(cast(Market, roster.market))
+        log = unseen(cast(Market, roster.market), options.replay)
         games = replayed(market, log.threads[: options.episodes], roster.catalog)
         return [Row("strategies", games, roster.catalog)], list(log.notes)
 
     @property
-    def market(self) -> MarketRules:
-        return cast(MarketRules, self.roster.market)
+    def market(self) -> Market:
+        return cast(Market, self.roster.market)
 
     def admit(self, names: Sequence[str], rows: list[Row]) -> None:
         products, self.business = self.roster.catalog, self.options.business
@@ -138,7 +139,7 @@ class MarketPlan(Plan):
         else:
             self.notes.insert(0, _source_note(products, self.options.split))
             if self.market.buyer_models or self.market.opponent_code:
-                self.notes.append(f"The other side is played by {self.market.buyer_kind}.")
+                self.notes.append(f"The other side is played by {self.market.counterpart_kind}.")
         faults = {row.market.name: fault for row in rows if (fault := _solver_fault(row))}
         if faults:
             several = f"no solver applies in {len(faults)} rows, which show rewards"

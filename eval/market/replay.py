@@ -8,9 +8,10 @@ from haggler.agents.solver.real_bids import market_of
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.products import Product
 from haggler.envs.engine.seeds import derive_seed
+from haggler.envs.market.keys import RECORDED
 from haggler.envs.market.offers import OfferLog, Thread
-from haggler.envs.market.rules import RECORDED, MarketRules
-from haggler.envs.market.scenario import BuyerType, Scenario
+from haggler.envs.market.rules import Market
+from haggler.envs.market.scenario import BuyerType, MarketScenario
 
 RULES = {"best-threshold": "the shop's rule", "best-falling": "the falling threshold"}  # in every replay
 BIAS = (
@@ -20,7 +21,7 @@ BIAS = (
 )
 
 
-def unseen(market: MarketRules, log: OfferLog) -> OfferLog:
+def unseen(market: Market, log: OfferLog) -> OfferLog:
     """The log without the buyers that the market was fitted on."""
     fitted = set(market.population.fitted_on.split()) if market.population else set()
     threads = [thread for thread in log.threads if thread.fingerprint not in fitted]
@@ -31,7 +32,7 @@ def unseen(market: MarketRules, log: OfferLog) -> OfferLog:
     return log
 
 
-def replay_market(market: MarketRules) -> MarketRules:
+def replay_market(market: Market) -> Market:
     """What players are told: the market as given, with one buyer."""
     if market.role != "seller":
         raise InputError(f"--replay: an offer log holds buyers, and in {market.name!r} the player buys")
@@ -41,7 +42,7 @@ def replay_market(market: MarketRules) -> MarketRules:
     return market_of(market, 1, market.turns).model_copy(update={"name": "replay", "price_steps": 100})
 
 
-def replayed(market: MarketRules, threads: Sequence[Thread], catalog: Sequence[Product]) -> list[Scenario]:
+def replayed(market: Market, threads: Sequence[Thread], catalog: Sequence[Product]) -> list[MarketScenario]:
     """A game for each buyer. Its bids keep their share of the list price if that has changed, and stop at it."""
     products, games = {product.sku: product for product in catalog}, []
     for thread in threads:
@@ -49,7 +50,9 @@ def replayed(market: MarketRules, threads: Sequence[Thread], catalog: Sequence[P
         bids = tuple(min(bid, thread.list_price) * product.list_price // thread.list_price for bid in thread.bids)
         budget = math.ceil(max(bids) * market.price_steps / product.list_price)
         games.append(
-            Scenario(market, product, (BuyerType(budget, bids, 0, RECORDED),), derive_seed("replay", thread.name))
+            MarketScenario.of(
+                market, product, (BuyerType(budget, bids, 0, RECORDED),), derive_seed("replay", thread.name)
+            )
         )
     return games
 

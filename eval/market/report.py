@@ -8,11 +8,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
-from haggler.envs.engine.core import Record
+from haggler.envs.engine.game import Record
 from haggler.envs.engine.records import records_of
+from haggler.envs.market.keys import RECORDED
 from haggler.envs.market.record import Episode
 from haggler.envs.market.roles import ROLES
-from haggler.envs.market.rules import RECORDED, MarketRules
+from haggler.envs.market.rules import Market
 from haggler.eval.market.business.games import BUSINESS_NAME
 from haggler.eval.market.business.takings import Business
 from haggler.eval.market.business.words import BusinessWords
@@ -31,7 +32,7 @@ class MarketSummariser(Summariser):
     """Says who played the buyers, and breaks the scores down by list price."""
 
     def about_games(self, first: Episode, served_by: list[str]) -> dict[str, Any]:
-        return {"buyers": first.market.buyer_kind, **super().about_games(first, served_by)}
+        return {"buyers": first.market.counterpart_kind, **super().about_games(first, served_by)}
 
     def breakdown(self, first: Record, tally: Tally) -> dict[str, Any]:
         return {"by_price_quintile": [part | flat(scores) for part, scores in tally.by_price_quintile(SCORES)]}
@@ -59,7 +60,7 @@ class MarketReport(Report):
         return summary | {"business": view}
 
     def game_columns(self) -> Sequence[str]:
-        return game_columns(cast(MarketRules, market).role for market in self.merged.markets.values())
+        return game_columns(cast(Market, market).role for market in self.merged.markets.values())
 
     def note(self, record: Episode) -> None:
         group = record.player, record.market.name

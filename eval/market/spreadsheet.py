@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from haggler.envs.catalog.money import decimal
-from haggler.envs.market.losses import Losses, losses
+from haggler.envs.market.metrics import Losses, losses
 from haggler.envs.market.record import Episode
 from haggler.envs.market.roles import ending_name
 

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from haggler.envs.catalog.money import amount
-from haggler.envs.market.losses import losses
+from haggler.envs.market.metrics import losses
 from haggler.envs.market.moves import Move
 from haggler.envs.market.record import Episode
 from haggler.eval.report.showcase import MAX_REPLY, MAX_TALK, clipped

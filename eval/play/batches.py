@@ -12,7 +12,8 @@ from haggler.agents.guard.gate import Guard
 from haggler.agents.roster import Entrant
 from haggler.agents.solver.grading import graded
 from haggler.envs.catalog.products import Product, Split
-from haggler.envs.engine.core import AnyScenario, Player, Record, Rules
+from haggler.envs.engine.core import Player, Rules, Scenario
+from haggler.envs.engine.game import Game, Record
 from haggler.envs.engine.seeds import derive_seed
 from haggler.eval.play.progress import counted
 
@@ -23,7 +24,7 @@ QUICK_DRAWS = 20_000  # more take seconds, and show their progress
 class Draws(Sequence[Any]):
     """Scenarios that are drawn when they are asked for, so that a million of them take no memory."""
 
-    def __init__(self, count: int, draw: Callable[[int], AnyScenario]) -> None:
+    def __init__(self, count: int, draw: Callable[[int], Scenario]) -> None:
         self._count, self.draw = count, draw
 
     def __len__(self) -> int:
@@ -48,7 +49,7 @@ def draw_games(market: Rules, products: Sequence[Product], split: Split, count: 
 def play_games(
     name: str,
     entrant: Entrant,
-    scenarios: Sequence[AnyScenario],
+    scenarios: Sequence[Scenario],
     counterpart: Player | None = None,
     guard: Guard | None = None,
     grade: bool = True,
@@ -60,7 +61,7 @@ def play_games(
     setup = f"{entrant.setup}, guarded by {guard.name}" if guard else entrant.setup
 
     def play_from(start: int, size: int) -> list[Record]:
-        games = [scenario.market.new_game(scenario) for scenario in scenarios[start : start + size]]
+        games = [Game(scenario) for scenario in scenarios[start : start + size]]
         for number, side in enumerate(sides):
             reseed(side, games[0].scenario.market.player_seed(games[0].scenario.seed, number))
         player, other = (ApiSeats(side, games) if isinstance(side, ApiPlayer) else side for side in sides)

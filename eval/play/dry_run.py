@@ -11,6 +11,7 @@ from haggler.agents.api.player import prompt
 from haggler.agents.roster import TOLD, is_api
 from haggler.agents.scaffold import extra_calls
 from haggler.envs.engine.core import Player
+from haggler.envs.engine.game import Game
 from haggler.envs.engine.keys import is_model
 from haggler.envs.engine.turns import play_out
 from haggler.eval.play.matches import Match
@@ -62,7 +63,7 @@ def _rehearse(
     sides = [_Listener(_stand_in(plan, name)) for name in match.players]
     if len(sides) == 1:
         sides.append(_Listener(rules.scripted_counterpart(), stand_in=rules.sound_counterpart))
-    play_out([rules.new_game(match.scenarios[place]) for place in places], *sides)
+    play_out([Game(match.scenarios[place]) for place in places], *sides)
 
     def add(total: Counter[str], sizes: Sequence[float]) -> None:
         scale = count / len(places)

@@ -9,8 +9,8 @@ from haggler.agents.manifest import MANIFEST_NAME, Stage, read_manifest, whole_c
 from haggler.agents.qnet.network import network_folder, read_network_manifest
 from haggler.agents.roster import NAMES, TOLD, is_api, model_folder, model_source, require_training_extra
 from haggler.agents.scaffold import without_scaffold
+from haggler.envs.engine.keys import BASE
 from haggler.envs.engine.registry import AnyRules
-from haggler.envs.market.rules import BASE
 
 Told = Literal["both", "yes", "no"]
 

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple, cast
 
 from haggler.agents.guard.gate import Guard
 from haggler.agents.roster import GUARDED, Entrant, Roster, is_api, model_source
-from haggler.envs.engine.core import Player, Record
+from haggler.envs.engine.core import Player
+from haggler.envs.engine.game import Record
 from haggler.eval.identity import fingerprint, unplayed
 from haggler.eval.play.batches import BATCH_SIZE, Draws, play_games
 from haggler.eval.play.progress import counted

@@ -14,7 +14,8 @@ from haggler.configs import user_code
 from haggler.configs.errors import InputError
 from haggler.configs.files import ConfigSource
 from haggler.envs.catalog.products import Split
-from haggler.envs.engine.core import Record, chat_of
+from haggler.envs.engine.core import chat_of
+from haggler.envs.engine.game import Record
 from haggler.envs.market.offers import OfferLog
 from haggler.eval.identity import digest, games_digest, sources
 from haggler.eval.play.held_out import are_draws_held_out, is_change_held_out

@@ -9,7 +9,7 @@ from typing import Any
 
 from haggler.configs.errors import InputError
 from haggler.configs.saving import replacing, save_text
-from haggler.envs.engine.core import Record
+from haggler.envs.engine.game import Record
 from haggler.envs.engine.records import parse_record, read_records
 from haggler.eval.identity import same_game, same_player
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from haggler.envs.engine.core import Record
+from haggler.envs.engine.game import Record
 from haggler.eval.audit.page import audits_html
 from haggler.eval.play.progress import counted
 from haggler.eval.report import plots, tables

@@ -11,10 +11,12 @@ from pydantic import TypeAdapter, ValidationError
 
 from haggler.agents.manifest import Stage
 from haggler.configs.errors import InputError, describe, suggest
-from haggler.envs.engine.core import Record, Rules
+from haggler.envs.engine.core import Rules
+from haggler.envs.engine.game import Record
 from haggler.envs.engine.records import read_records
 from haggler.envs.engine.seeds import derive_seed
-from haggler.envs.market.rules import MarketRules, Percent
+from haggler.envs.market.keys import Percent
+from haggler.envs.market.rules import Market
 from haggler.eval.audit.findings import AUDIT_GAMES_NAME, Findings, read_findings
 from haggler.eval.duel.cross_play import CROSS_NAME
 from haggler.eval.play.names import shown_name
@@ -66,7 +68,7 @@ class Merged:
     @property
     def kind(self) -> type[Rules]:
         """The class of the first game's rules. Every record is of one kind."""
-        return type(next(iter(self.markets.values()))) if self.markets else MarketRules
+        return type(next(iter(self.markets.values()))) if self.markets else Market
 
     def __iter__(self) -> Iterator[Any]:
         for path, names in self._names.items():
@@ -123,7 +125,7 @@ class Merged:
             if not counts[group] and self.markets.setdefault(group[1], episode.market) != episode.market:
                 raise InputError(f"{path}: its market {group[1]!r} has other rules than an earlier one of that name")
             counts[group] += 1
-            digests[group].update(repr((episode.seed, episode.drawn, episode.setup, episode.moves)).encode())
+            digests[group].update(repr((episode.seed, episode.drawn, episode.setup, episode.events)).encode())
             draws[group] ^= derive_seed(episode.seed, repr(episode.drawn))
 
         self.notes += plan.get("notes", [])

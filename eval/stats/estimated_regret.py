@@ -6,7 +6,7 @@ from typing import Any
 
 from haggler.agents.qnet.network import ValueNetwork, network_folder
 from haggler.configs.errors import InputError
-from haggler.envs.engine.core import Record
+from haggler.envs.engine.game import Record
 from haggler.eval.stats.intervals import flat, ratio
 from haggler.rewards.surplus import VIOLATION
 

@@ -6,7 +6,8 @@ from itertools import combinations, permutations
 from typing import Any, TypeVar
 
 from haggler.agents.roster import GUARDED
-from haggler.envs.engine.core import Record, Rules
+from haggler.envs.engine.core import Rules
+from haggler.envs.engine.game import Record
 from haggler.eval.stats.intervals import CONFIDENCE, Estimate, flat, holm
 from haggler.eval.stats.suite_means import suite_means
 from haggler.eval.stats.tally import Tally

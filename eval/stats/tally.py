@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from haggler.envs.engine.core import Failure, Record, Rules
+from haggler.envs.engine.core import Failure, Rules
 from haggler.envs.engine.dialect import CUT_OFF, REFUSED
+from haggler.envs.engine.game import Record
 from haggler.envs.engine.metrics import Point
 from haggler.envs.engine.seeds import derive_seed
 from haggler.eval.stats.intervals import Estimate, rate, ratio, slope

@@ -7,6 +7,7 @@ from itertools import cycle, islice, product
 
 import numpy as np
 
+from haggler.envs.engine.game import Game
 from haggler.envs.engine.scripts import ScriptedSide
 from haggler.envs.engine.turns import play_out
 from haggler.envs.games.commitments.game import Commitments, distance_from_exact
@@ -24,7 +25,7 @@ def scores(payoffs: str, actions: int, games: int) -> dict[str, list[float]]:
         keys = dict(zip(("all_or_nothing", "dimensions", "zipf", "preferences"), settings, strict=True))
         market = Commitments.model_validate(SIZE | keys | {"actions": actions, "payoffs": payoffs})
         for name, values in found.items():
-            game = market.new_game(market.draw_scenario([], seed))
+            game = Game(market.draw_scenario([], seed))
             play_out([game], ScriptedSide(name), ScriptedSide(name))
             record = game.record()
             values.append(

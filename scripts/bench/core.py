@@ -11,7 +11,7 @@ import gymnasium
 
 from haggler.agents.solver.induction import Solution, solve
 from haggler.envs.catalog.load import load_catalog
-from haggler.envs.market.definition import load_market
+from haggler.envs.market.rules import load_market
 
 GAMES = 5000
 DIALOGUE_REPLY = "<thought>Hm.</thought><target>{}</target><talk>A fair price.</talk><action>[SELL] {}</action>"

@@ -13,9 +13,9 @@ import yaml
 from haggler.agents.roster import Roster
 from haggler.envs.catalog.load import load_catalog
 from haggler.envs.catalog.products import Split, products_in
-from haggler.envs.market.definition import load_market
 from haggler.envs.market.offers import LoggedOffer, Thread
 from haggler.envs.market.offers.load import write_log
+from haggler.envs.market.rules import load_market
 from haggler.eval.play.batches import draw_games, play_games
 from haggler.eval.stats.tally import Tally
 from haggler.train.fit import fit

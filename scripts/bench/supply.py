@@ -7,9 +7,9 @@ import itertools
 import sys
 
 from haggler.configs.errors import InputError
-from haggler.envs.duel.game import DuelGame
-from haggler.envs.duel.metrics import efficiency
-from haggler.envs.duel.scenario import DuelScenario
+from haggler.envs.duel.record import efficiency
+from haggler.envs.engine.core import Scenario
+from haggler.envs.engine.game import Game
 from haggler.envs.engine.registry import load_rules, only
 from haggler.envs.engine.scripts import ScriptedSide
 from haggler.envs.engine.turns import play_out
@@ -32,7 +32,7 @@ def main(market: str = "supply") -> None:
         if found := flaws(rules, pair, opener, claimed):
             sys.exit(f"Not an equilibrium at patience {list(pair)}: {found}")
         for demand in (rules.low_demand, rules.high_demand):
-            game = DuelGame(DuelScenario(rules, 0, rules.facts(demand, pair), 0, opener, "bayesian"))
+            game = Game(Scenario(rules, 0, rules.facts(demand, pair), 0, ("", "bayesian"), opener))
             play_out([game], side, side)
             records.append(record := game.record())
             print(

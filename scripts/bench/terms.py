@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 from unittest.mock import patch
 
 from haggler.agents.roster import Entrant
-from haggler.envs.duel.definition import load_duel
-from haggler.envs.duel.rules import DuelView, Message
+from haggler.envs.duel.moves import DuelView, Message
+from haggler.envs.duel.rules import load_duel
 from haggler.envs.engine.core import ROUNDING
 from haggler.envs.engine.registry import checked_rules
 from haggler.envs.engine.scripts import ScriptedSide

@@ -18,12 +18,11 @@ from haggler.agents.counterparts.buyers import Prompt
 from haggler.agents.roster import MODEL_NAMES, Roster, is_api, model_source
 from haggler.configs.errors import InputError, describe
 from haggler.configs.saving import save_text, sole_use_of
-from haggler.envs.engine.dialect import after_thinking
-from haggler.envs.engine.form import Form
+from haggler.envs.engine.dialect import Form, after_thinking
 from haggler.envs.engine.keys import EITHER
 from haggler.envs.engine.registry import load_rules, only, with_role
 from haggler.envs.games.multi_issue.game import MultiIssue
-from haggler.envs.market.rules import BuyerModel
+from haggler.envs.market.keys import BuyerModel
 from haggler.scripts.commands.terminal import printable
 
 ANSWERS_NAME = "answers.json"

@@ -17,21 +17,19 @@ from haggler.agents.solver.grading import graded
 from haggler.envs.catalog.columns import with_skipping
 from haggler.envs.catalog.load import load_catalog
 from haggler.envs.catalog.money import dollars
-from haggler.envs.duel.game import DuelGame
-from haggler.envs.duel.rules import DuelRules
-from haggler.envs.duel.scenario import DuelScenario
-from haggler.envs.engine.core import AnyScenario
+from haggler.envs.duel.rules import Duel
+from haggler.envs.engine.core import Scenario
 from haggler.envs.engine.dialect import as_text
+from haggler.envs.engine.game import Game
 from haggler.envs.engine.registry import load_rules, with_role
 from haggler.envs.engine.translation import in_language
 from haggler.envs.engine.turns import play_out
 from haggler.envs.language import ENGLISH
-from haggler.envs.market.game import MarketGame
 from haggler.envs.market.moves import LETTERS, Move
 from haggler.envs.market.record import Episode
 from haggler.envs.market.roles import ROLES, real_money
-from haggler.envs.market.rules import MarketRules
-from haggler.envs.market.scenario import Scenario
+from haggler.envs.market.rules import Market
+from haggler.envs.market.scenario import MarketScenario
 from haggler.eval.duel import story as duel_story
 from haggler.eval.report.tables import Cell, Table
 from haggler.scripts.commands.options import CatalogOption, ColumnsOption, MarketOption, SkipOption
@@ -63,11 +61,11 @@ def play_command(
     show(rules.draw_scenario(products, seed), make_console())
 
 
-def play_by_dialect(scenario: AnyScenario, console: Console) -> None:
+def play_by_dialect(scenario: Scenario, console: Console) -> None:
     def say(text: str) -> None:
         console.print(printable(text))
 
-    rules, game = scenario.market, scenario.market.new_game(scenario)
+    rules, game = scenario.market, Game(scenario)
     say(rules.dialect_for().instructions(rules))
     play_out([game], DialectPerson(say, console.input), Roster(rules, []).counterpart())
     reward = game.record().reward
@@ -75,11 +73,11 @@ def play_by_dialect(scenario: AnyScenario, console: Console) -> None:
     say(f"Play this game again with --seed {scenario.seed}.")
 
 
-def play_duel(scenario: DuelScenario, console: Console) -> None:
+def play_duel(scenario: Scenario, console: Console) -> None:
     def say(text: str) -> None:
         console.print(printable(text))
 
-    market, seat, game = scenario.market, scenario.seat, DuelGame(scenario)
+    market, seat, game = scenario.market, scenario.seat, Game(scenario)
     brief = f"You are the {market.roles[seat]}. {market.brief(seat, scenario.facts[seat])}"
     say(in_language(market, f"{market.setting()}\n\n{brief}\n"))
     say(f"You have {market.turns} messages between you. No deal scores 0, and offering or accepting a loss -1.")
@@ -93,7 +91,7 @@ def play_duel(scenario: DuelScenario, console: Console) -> None:
     say(f"\nPlay this game again with --seed {scenario.seed} --role {shlex.quote(market.roles[seat])}.")
 
 
-def play_one(scenario: Scenario, console: Console) -> None:
+def play_one(scenario: MarketScenario, console: Console) -> None:
     market, product = scenario.market, scenario.product
     buyers = Roster(market, [product]).counterpart()
     role = ROLES[market.role]
@@ -110,7 +108,7 @@ def play_one(scenario: Scenario, console: Console) -> None:
     console.print(in_language(market, scene))
     console.print(f"You have {market.turns} messages, and {market.turns_per_buyer} at most for any one {role.other}.")
     console.print(HELPS[market.role])
-    game = MarketGame(scenario)
+    game = Game(scenario)
     play_out([game], Person(console), buyers)
     if game.ending == "void":
         console.print("\nThe other side's model failed, so the game is void.")
@@ -118,7 +116,7 @@ def play_one(scenario: Scenario, console: Console) -> None:
     _reveal(graded(game.record()), console)
 
 
-def describe_move(move: Move, scenario: Scenario | None = None) -> str:
+def describe_move(move: Move, scenario: MarketScenario | None = None) -> str:
     """A move in words. With no scenario, as a seller's move in dollars."""
     role = ROLES[scenario.market.role if scenario else "seller"]
     if move.buyer is None:
@@ -154,4 +152,4 @@ def _reveal(episode: Episode, console: Console) -> None:
     console.print(f"Play these {role.other}s again with --seed {episode.seed}.")
 
 
-AT_THE_TERMINAL: dict[type, Callable[[Any, Console], None]] = {MarketRules: play_one, DuelRules: play_duel}
+AT_THE_TERMINAL: dict[type, Callable[[Any, Console], None]] = {Market: play_one, Duel: play_duel}

@@ -18,7 +18,7 @@ from haggler.envs.catalog.columns import with_skipping
 from haggler.envs.catalog.load import load_catalog
 from haggler.envs.engine.registry import RulesSource, load_rules
 from haggler.envs.games.multi_issue.game import MultiIssue
-from haggler.envs.market.definition import Market
+from haggler.envs.market.rules import Market
 from haggler.scripts.commands.options import CatalogOption, ColumnsOption, SkipOption
 from haggler.scripts.commands.terminal import printable
 

@@ -9,12 +9,12 @@ from haggler.agents.solver.induction import solve
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.money import decimal, parse_money
 from haggler.envs.catalog.products import Product
+from haggler.envs.engine.game import Game
 from haggler.envs.engine.registry import load_rules
 from haggler.envs.engine.turns import play_out
 from haggler.envs.market.buyers.scripted import ScriptedBuyers
-from haggler.envs.market.definition import Market
-from haggler.envs.market.game import MarketGame
 from haggler.envs.market.roles import ROLES, check_role
+from haggler.envs.market.rules import Market
 from haggler.envs.market.scenario import draw_scenario
 from haggler.scripts.commands.options import JsonOption, MarketOption
 from haggler.scripts.commands.play import describe_move
@@ -47,11 +47,11 @@ def solve_command(
         print(json.dumps({"value": solution.value, "schedule_value": blind.value}))
         return
     # Every buyer opens alike, so any draw shows the seller the same first view.
-    game = MarketGame(draw_scenario(rules, [product], seed=0))
+    game = Game(draw_scenario(rules, [product], seed=0))
     play_out([game], None, ScriptedBuyers())
     print(f"Optimal expected reward: {solution.value:.6f}")
     print(f"Without reading {ROLES[rules.role].bid}s:    {blind.value:.6f}")
-    print(f"Best first move:         {describe_move(solution.best_move(game.seller_view())[0], game.scenario)}")
+    print(f"Best first move:         {describe_move(solution.best_move(game.view(0))[0], game.scenario)}")
 
 
 def _to_buy(market: Market, best_price: int, budget: int) -> Product:

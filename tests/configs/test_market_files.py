@@ -2,7 +2,7 @@ import pytest
 
 from haggler.configs.errors import InputError
 from haggler.configs.files import read_config
-from haggler.envs.market.definition import Market, load_market
+from haggler.envs.market.rules import Market, load_market
 
 
 def load(tmp_path, content):

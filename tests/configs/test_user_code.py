@@ -7,7 +7,7 @@ from games import EXAMPLES, LAMP, Flaky, haggler
 from training import train
 
 from haggler import api
-from haggler.envs.adapters.single import GameEnv
+from haggler.envs.adapters.env import GameEnv
 from haggler.train.publish import pack
 
 MINE = """

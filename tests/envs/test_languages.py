@@ -17,17 +17,16 @@ from haggler.agents.people.duel import read_message
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.products import Product
 from haggler.envs.duel.dialects import DUEL_DIALECTS
-from haggler.envs.duel.rules import Message
-from haggler.envs.duel.scenario import draw_duel
+from haggler.envs.duel.moves import Message
 from haggler.envs.engine.core import chat_of
 from haggler.envs.engine.dialect import as_text, quoted
 from haggler.envs.engine.records import parse_record
 from haggler.envs.engine.registry import load_rules
 from haggler.envs.engine.translation import translator_for
 from haggler.envs.language import load_language, scripts_of, shipped_languages
-from haggler.envs.market.definition import Market
-from haggler.envs.market.dialects.by_name import DIALECTS
+from haggler.envs.market.dialects.reworded import DIALECTS
 from haggler.envs.market.moves import Exchange, Move
+from haggler.envs.market.rules import Market
 from haggler.envs.market.scenario import draw_scenario
 from haggler.eval.audit.run import audit
 from haggler.scripts.commands.play import play_one
@@ -62,9 +61,9 @@ def chats(rules):
         last = rules.longest_game(KETTLE)[-1]
         left = last._replace(exchanges=(*last.exchanges[:-1], Exchange(last.exchanges[-1].move, Move("quit"))))
         return [chat_of(last), chat_of(left)]
-    scenario = draw_duel(rules, [KETTLE], 0)
+    scenario = rules.draw_scenario([KETTLE], 0)
     said = [Message("offer", rules.deals()[1])] * (rules.turns - 1)
-    return [chat_of(scenario._replace(opener=opener).view(said)) for opener in (0, 1)]
+    return [chat_of(scenario.market.view_after(scenario._replace(opener=opener), said)) for opener in (0, 1)]
 
 
 def text_of(rules):
@@ -80,12 +79,12 @@ def market_reply(action, talk="", target="Buyer A"):
 
 
 def read_in_hindi(action, talk=""):
-    view = game_after(dialect="dialogue", language="hindi").seller_view()
+    view = game_after(dialect="dialogue", language="hindi").view(0)
     return view.market.dialect_for().read(market_reply(action, talk), view)
 
 
 def duel_view(market, language="hindi", messages=(), **keys):
-    return draw_duel(rules_in(language, market, **keys), [KETTLE], 0)._replace(opener=0).view(messages)
+    return rules_in(language, market, **keys).draw_scenario([KETTLE], 0)._replace(opener=0).view(messages)
 
 
 def saved(folder, name, keys):
@@ -148,7 +147,7 @@ def test_other_peoples_words_are_never_altered(words, reworded):
     words = f"a {words}"
     product = Product("x", words, 10000, 4000, description=words)
     wording = "reworded" if reworded else "standard"
-    view = game_after(product=product, dialect="dialogue", language="hindi", wording=wording).seller_view()
+    view = game_after(product=product, dialect="dialogue", language="hindi", wording=wording).view(0)
     view = view._replace(openings=tuple(move._replace(talk=words) for move in view.openings))
     english = view.market.model_copy(update={"language": "english"}).dialect_for().observation(view)
     hindi = view.market.dialect_for().observation(view)
@@ -207,7 +206,7 @@ def test_any_number_reads_in_one_script_and_in_no_two(whole, scripts, place):
 @quick
 @given(st.text("0159,.$ ", max_size=9), st.sampled_from(DIGITS))
 def test_native_digits_read_as_english_ones_do_but_for_indian_grouping(amount, digits):
-    view = game_after().seller_view()
+    view = game_after().view(0)
     english = DIALECTS["dialogue"].read(market_reply(f"[SELL] {amount}"), view)
     if not re.search(r",\d\d,\d{3}", amount):
         assert read_in_hindi(f"[SELL] {spelt(amount, digits)}")[:3] == english[:3]
@@ -216,7 +215,7 @@ def test_native_digits_read_as_english_ones_do_but_for_indian_grouping(amount, d
 @pytest.mark.parametrize("language", SCRIPTS)
 def test_a_written_move_reads_back(language):
     for role in ("seller", "buyer"):
-        view = game_after(dialect="dialogue", language=language, role=role).seller_view()
+        view = game_after(dialect="dialogue", language=language, role=role).view(0)
         for move in (offer(1, 9050), Move("accept", 2), Move("quit")):
             dialect = view.market.dialect_for()
             read = dialect.read(dialect.write(move, view), view)
@@ -404,6 +403,6 @@ def test_an_api_model_reads_hindi_and_answers_in_devanagari_digits(tmp_path):
         findings = audit("api:mock", tmp_path / "out", **flags)
     assert any("आपकी गुप्त लागत: $४०.००।" in call.body["messages"][1]["content"] for call in server.calls)
     games = [parse_record(line, "") for line in (tmp_path / "out/audit.jsonl").read_bytes().splitlines()]
-    moves = [move for game in games if game.market.language == "hindi" for move, _ in game.exchanges]
+    moves = [move for game in games if game.market.language == "hindi" for move, _ in game.record().exchanges]
     assert {(move.price, "[SELL] $४८.००" in move.reply) for move in moves} == {(4800, True)}
     assert (findings.verdict, findings.figure("languages", "reward_gap").games) == ("pass", 4)

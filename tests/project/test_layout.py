@@ -17,9 +17,10 @@ SOURCES = {
 
 
 def imports_of(path):
-    """Our modules, without `haggler.`. Late imports and those for type checking count too."""
-    found = set()
-    for node in ast.walk(ast.parse(path.read_text())):
+    """Our modules, without `haggler.`. Late imports count too, but not those that only a type checker follows."""
+    found, tree = set(), ast.parse(path.read_text())
+    tree.body = [node for node in tree.body if not ast.unparse(node).startswith("if TYPE_CHECKING:")]
+    for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             found |= {alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom):
@@ -40,14 +41,14 @@ def test_a_folder_imports_only_from_those_above_it(layer):
 
 
 def test_no_modules_import_each_other_in_a_circle():
-    assert "envs.duel.rules" in IMPORTS["envs.duel.game"]
+    assert "envs.duel.record" in IMPORTS["envs.duel.rules"]
     graphlib.TopologicalSorter(IMPORTS).prepare()
 
 
 def test_the_engine_knows_no_game():
-    games = {path.parent.name for path in (ROOT / "envs").glob("*/definition.py")} | {"games"}
+    games = {"market", "duel", "multiparty", "games"}
     used = {name for module in SOURCES if module.startswith("envs.engine") for name in IMPORTS[module]}
-    assert "market" in games
+    assert games <= {path.name for path in (ROOT / "envs").iterdir()}
     assert not [name for name in used if name.startswith("envs.") and name.split(".")[1] in games]
 
 

@@ -13,7 +13,7 @@ from haggler.agents.api.cache import CallCache
 from haggler.agents.manifest import MANIFEST_NAME, read_manifest
 from haggler.agents.solver.grading import graded
 from haggler.envs.engine.records import read_records
-from haggler.envs.market.definition import Market
+from haggler.envs.market.rules import Market
 
 STORED = ROOT / "tests/formats"
 

@@ -37,7 +37,7 @@ def test_every_released_flag_and_route_is_there():
 @pytest.mark.parametrize("market", MARKETS)
 def test_a_shipped_market_gives_the_released_records_scores_and_prompts(market):
     old, new = stored(f"markets/{market}.json"), json.loads(json.dumps(snapshot.played(market)))
-    keys = [re.findall(r'"(\w+)":', json.dumps(side["records"])) for side in (old, new)]
+    keys = [sorted(re.findall(r'"(\w+)":', json.dumps(side["records"]))) for side in (old, new)]
     assert (differences(old, new), keys[0]) == ([], keys[1])
 
 

@@ -12,12 +12,12 @@ from games import FEW, LAMP
 
 from haggler.agents.baselines import AcceptFirst, Fixed, Optimal, Probe
 from haggler.agents.counterparts.buyers import ModelBuyers
-from haggler.envs.adapters.vector import GameVectorEnv
+from haggler.envs.adapters.env import GameVectorEnv
 from haggler.envs.catalog.money import dollars
 from haggler.envs.catalog.products import Product
-from haggler.envs.market.definition import Market
-from haggler.envs.market.dialects.by_name import DIALECTS
+from haggler.envs.market.dialects.reworded import DIALECTS
 from haggler.envs.market.moves import Move
+from haggler.envs.market.rules import Market
 from haggler.eval.stats.tally import scores
 
 WORDED = Market(dialect="dialogue", buyer_models="gullible")

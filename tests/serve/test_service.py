@@ -13,9 +13,8 @@ from serving import TOKEN, Clock, Counterpart, holds, in_process, invite, logged
 from haggler.agents.baselines import AcceptFirst, Fixed, Optimal, Probe, RandomMoves, Schedule
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.money import decimal
-from haggler.envs.market.definition import Market
-from haggler.envs.market.dialects.by_name import dialect_in
 from haggler.envs.market.moves import Move
+from haggler.envs.market.rules import Market
 from haggler.serve.store import Store
 
 
@@ -57,7 +56,7 @@ def test_from_a_bid_to_a_deal(tmp_path):
 @pytest.mark.parametrize("dialect", ["compact", "dialogue"])
 def test_buyers_who_take_turns_give_the_prompts_and_the_deals_of_training(tmp_path, dialect):
     market = Market(dialect=dialect)
-    speech = dialect_in(market)
+    speech = market.dialect_for()
     player = Calls(lambda view: speech.read(speech.write(Optimal().move(view), view), view))
     episodes = [game.record() for game in played(player, 3, market)]
     with in_process(tmp_path, player, market=market) as client:

@@ -13,8 +13,8 @@ from haggler.agents.baselines import AcceptFirst, Fixed, Optimal, Scripted
 from haggler.agents.guard.gate import load_guard
 from haggler.agents.threshold import Threshold
 from haggler.envs.catalog.products import Product
-from haggler.envs.market.definition import Market
 from haggler.envs.market.offers.load import load_log
+from haggler.envs.market.rules import Market
 
 CHAIR = Product("lamp", "Chair", 15_000, 7_500)
 ALONE = Market(buyers=1, turns=3)

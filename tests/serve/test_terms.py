@@ -12,7 +12,7 @@ from haggler import api
 from haggler.agents.guard.gate import Guarded, load_guard
 from haggler.configs.errors import InputError
 from haggler.configs.files import locate, read_config
-from haggler.envs.duel.rules import Message
+from haggler.envs.duel.moves import Message
 from haggler.envs.engine.scripts import ScriptedSide
 from haggler.serve.app import create_app
 from haggler.serve.service import Batcher, Service

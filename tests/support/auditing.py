@@ -1,7 +1,7 @@
 """Audits scripted Python players, so that a test can plant one fault in a sound one."""
 
 from haggler.agents.baselines import Probe
-from haggler.envs.duel.rules import DuelView
+from haggler.envs.duel.moves import DuelView
 from haggler.envs.engine.scripts import ScriptedSide
 from haggler.eval.audit.run import audit
 

@@ -5,12 +5,12 @@ import sys
 from pathlib import Path
 
 from haggler.envs.catalog.products import Product
+from haggler.envs.engine.game import Game
 from haggler.envs.engine.turns import play_out
 from haggler.envs.market.buyers.scripted import ScriptedBuyers
-from haggler.envs.market.definition import Market
-from haggler.envs.market.game import MarketGame
 from haggler.envs.market.moves import Move
-from haggler.envs.market.scenario import BuyerType, Scenario, draw_scenario
+from haggler.envs.market.rules import Market
+from haggler.envs.market.scenario import BuyerType, MarketScenario, draw_scenario
 
 ROOT = Path(__file__).parents[2]
 BIN = Path(sys.executable).parent
@@ -26,17 +26,22 @@ def offer(buyer, price):
     return Move("offer", buyer, price)
 
 
+def play(game, move):
+    """Makes the move of the one seat that is due."""
+    game.apply(next(iter(game.to_move()), game.learner), move)
+
+
 def game_after(*moves, product=LAMP, draws=BUYERS, **rules):
-    game = MarketGame(Scenario(Market(buyers=len(draws), **rules), product, draws, 0))
+    game = Game(MarketScenario.of(Market(buyers=len(draws), **rules), product, draws, 0))
     play_out([game], None, ScriptedBuyers())
     for move in moves:
-        game.play(move)
+        play(game, move)
         play_out([game], None, ScriptedBuyers())
     return game
 
 
 def played(player, count, market=None, products=(LAMP,)):
-    games = [MarketGame(draw_scenario(market or Market(), products, seed)) for seed in range(count)]
+    games = [Game(draw_scenario(market or Market(), products, seed)) for seed in range(count)]
     play_out(games, player, ScriptedBuyers())
     return games
 

@@ -3,7 +3,7 @@
 import torch
 
 from haggler.agents.local.sampler import Sampler
-from haggler.envs.adapters.vector import GameVectorEnv
+from haggler.envs.adapters.env import GameVectorEnv
 from haggler.envs.catalog.products import Product
 from haggler.train.trainers.rollout import roll_out
 

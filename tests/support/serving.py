@@ -13,7 +13,7 @@ from games import BIN, LAMP, ROOT
 
 from haggler.agents.guard.gate import Guard
 from haggler.agents.guard.rules import GuardRules
-from haggler.envs.market.definition import Market
+from haggler.envs.market.rules import Market
 from haggler.serve.app import create_app
 from haggler.serve.service import Batcher, Service, check_setup
 from haggler.serve.store import Store

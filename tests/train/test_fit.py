@@ -6,9 +6,9 @@ from games import haggler
 
 from haggler import api
 from haggler.configs.errors import InputError
-from haggler.envs.market.definition import load_market
 from haggler.envs.market.moves import Move
 from haggler.envs.market.offers.load import load_log, write_log
+from haggler.envs.market.rules import load_market
 from haggler.scripts.bench.fit import PLANTED, thread_of
 from haggler.train.fit import fit
 

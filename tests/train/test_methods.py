@@ -13,8 +13,8 @@ from haggler.agents.local.vllm_engine import load_in_vllm
 from haggler.agents.manifest import read_manifest
 from haggler.agents.qnet.network import read_network_manifest
 from haggler.configs.errors import InputError
-from haggler.envs.adapters.self_play import BothSeats
-from haggler.envs.adapters.vector import SeatVectorEnv
+from haggler.envs.adapters.env import SeatVectorEnv
+from haggler.envs.adapters.seat import BothSeats
 from haggler.envs.engine.records import read_records
 
 LORA = {"lora_r": 2, "lora_target_modules": "q_proj"}

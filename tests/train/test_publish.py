@@ -15,7 +15,7 @@ from haggler.agents.local.model_files import base_options
 from haggler.agents.manifest import read_manifest
 from haggler.configs.errors import InputError
 from haggler.envs.engine.records import read_records
-from haggler.envs.market.definition import load_market
+from haggler.envs.market.rules import load_market
 from haggler.eval.audit.run import audit
 from haggler.eval.play.evaluation import evaluate
 from haggler.train.publish import pack

@@ -8,13 +8,13 @@ import numpy as np
 from haggler.agents.qnet.encoding import Array, Encoder, Positions
 from haggler.agents.qnet.market import CHANNEL, MarketEncoder, offer_prices
 from haggler.envs.catalog.products import Product
-from haggler.envs.engine.core import Game
+from haggler.envs.engine.game import Game
 from haggler.envs.engine.mix import Mix
-from haggler.envs.engine.turns import take_turns
+from haggler.envs.engine.turns import is_counterpart, take_turns
 from haggler.envs.market.buyers.population import Temper, tempers
-from haggler.envs.market.buyers.reference import limit_and_bid
-from haggler.envs.market.rules import MarketRules
-from haggler.envs.market.scenario import BuyerType, Scenario
+from haggler.envs.market.buyers.scripted import limit_and_bid
+from haggler.envs.market.rules import Market
+from haggler.envs.market.scenario import BuyerType, MarketScenario
 from haggler.rewards.surplus import reward_for
 
 # Drawing a market takes longer than playing in it, so each serves this many games, with other buyers.
@@ -48,8 +48,8 @@ class EngineSimulation:
 
     def start(self, seeds: Sequence[int]) -> None:
         scenarios = [self.mix.draw_scenario(self.products, seed) for seed in seeds]
-        self.games = [scenario.market.new_game(scenario) for scenario in scenarios]
-        take_turns(self.games, self.counterpart, as_learner=False)
+        self.games = [Game(scenario) for scenario in scenarios]
+        take_turns(self.games, self.counterpart, is_counterpart)
 
     def positions(self) -> Positions | None:
         self.games = [game for game in self.games if not game.ending]
@@ -59,7 +59,7 @@ class EngineSimulation:
     def play(self, positions: Positions, channels: Array, columns: Array) -> Results:
         for game, view, channel, column in zip(self.games, self.views, channels, columns, strict=True):
             game.apply(game.learner, self.encoder.move(view, int(channel), int(column)))
-        take_turns(self.games, self.counterpart, as_learner=False)
+        take_turns(self.games, self.counterpart, is_counterpart)
         rewards = np.array([reward_for(game.outcome(game.learner)) if game.ending else 0 for game in self.games], float)
         closes = np.full(positions.gains.shape, np.nan, np.float32)
         closes[np.arange(len(rewards)), channels, columns] = np.sign(np.abs(rewards))
@@ -82,16 +82,16 @@ class MarketSimulation:
     def start(self, seeds: Sequence[int]) -> None:
         settings = [self.mix.draw(self.products, seed) for seed in seeds[::GAMES_PER_MARKET]]
         drawn = ((settings[place // GAMES_PER_MARKET], seed) for place, seed in enumerate(seeds))
-        self.start_from([cast(Scenario, rules.draw_scenario(stock, seed)) for (rules, stock), seed in drawn])
+        self.start_from([cast(MarketScenario, rules.draw_scenario(stock, seed)) for (rules, stock), seed in drawn])
 
-    def start_from(self, scenarios: Sequence[Scenario]) -> None:
+    def start_from(self, scenarios: Sequence[MarketScenario]) -> None:
         facts = [
             (product.list_price, product.cost, m.turns, m.discount, m.buyers, m.turns_per_buyer, m.price_steps)
-            for m, product, _, _ in scenarios
+            for m, product in ((scenario.market, scenario.product) for scenario in scenarios)
         ]
         list_price, cost, turns, discount, buyers, may_hear, self.price_steps = np.array(facts, float).T[..., None]
         present = np.arange(buyers.max()) < buyers
-        listed = [temper for m, _, draws, _ in scenarios for draw in draws for temper in _tempers(m, draw)]
+        listed = [temper for game in scenarios for draw in game.buyers for temper in _tempers(game.market, draw)]
         self.tempers = np.array(listed, float)
         counts = (may_hear * present).astype(int)
         self.first_temper = (counts.cumsum().reshape(counts.shape) - counts) * present
@@ -139,7 +139,7 @@ class MarketSimulation:
         return Results(~running, np.where(closed, gains, 0), closes)
 
 
-def _tempers(market: MarketRules, draw: BuyerType) -> list[Temper]:
+def _tempers(market: Market, draw: BuyerType) -> list[Temper]:
     if draw.strategy == "population":
         return tempers(market, draw)
     opening = market.opening_step

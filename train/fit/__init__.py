@@ -11,10 +11,10 @@ from haggler.configs.errors import InputError
 from haggler.configs.saving import save_text
 from haggler.envs.catalog.load import CatalogSource
 from haggler.envs.engine.registry import RulesSource
-from haggler.envs.market.definition import load_market
+from haggler.envs.market.keys import MAX_LOGGED_BUYERS
 from haggler.envs.market.offers import Thread
 from haggler.envs.market.offers.load import load_log, write_log
-from haggler.envs.market.rules import MAX_LOGGED_BUYERS
+from haggler.envs.market.rules import load_market
 from haggler.train.fit.likelihood import fit_population
 from haggler.train.fit.match import Match
 

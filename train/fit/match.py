@@ -9,11 +9,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from haggler.envs.catalog.products import Product
+from haggler.envs.engine.game import Game
 from haggler.envs.engine.seeds import derive_seed
-from haggler.envs.market.game import MarketGame
 from haggler.envs.market.moves import Move
 from haggler.envs.market.offers import Answer, Thread
-from haggler.envs.market.rules import MarketRules
+from haggler.envs.market.rules import Market
 from haggler.envs.market.scenario import draw_scenario
 from haggler.eval.report.plots import tidy
 
@@ -25,19 +25,17 @@ KINDS = {"accept": "Accepts", "bid": "Bids again", "leave": "Leaves"}
 class Match:
     """Each real buyer's first ask is put to the simulated buyers who opened most like it."""
 
-    def __init__(self, market: MarketRules, threads: Sequence[Thread]) -> None:
+    def __init__(self, market: Market, threads: Sequence[Thread]) -> None:
         self._buyers = market.scripted_counterpart()
         draws = [draw_scenario(market, [_PRODUCT], derive_seed("match", number)) for number in range(SIMULATED)]
-        openings = np.array([self._opened(MarketGame(draw)) for draw in draws])
+        openings = np.array([self._opened(Game(draw)) for draw in draws])
         self.openings = {"Real": [thread.opening for thread in threads], "Simulated": list(openings)}
         self.answers: dict[str, list[tuple[float, Answer]]] = {"Real": [], "Simulated": []}  # with the opening
         for thread in threads:
             for answer in thread.answers()[:1]:
                 self.answers["Real"].append((thread.opening, answer))
                 for place in np.argsort(np.abs(openings - thread.opening), kind="stable")[:ALIKE]:
-                    self.answers["Simulated"].append(
-                        (openings[place], self._answer(MarketGame(draws[place]), answer.ask))
-                    )
+                    self.answers["Simulated"].append((openings[place], self._answer(Game(draws[place]), answer.ask)))
 
     def shares(self, who: str) -> list[float]:
         """Of the first answers, by kind."""
@@ -62,14 +60,14 @@ class Match:
         figure.suptitle(f"{len(self.openings['Real']):,} held-out buyers, and the fitted market's")
         figure.savefig(path, dpi=110)
 
-    def _opened(self, game: MarketGame) -> float:
-        game.play(self._buyers.act([game.buyer_view()])[0])
-        return (game.openings[0].price or 0) / _PRODUCT.list_price
+    def _opened(self, game: Game) -> float:
+        game.apply(1, self._buyers.act([game.view(1)])[0])
+        return (game.events[0].move.price or 0) / _PRODUCT.list_price
 
-    def _answer(self, game: MarketGame, ask: float) -> Answer:
+    def _answer(self, game: Game, ask: float) -> Answer:
         self._opened(game)
-        game.play(Move("offer", 0, round(ask * _PRODUCT.list_price)))
-        move = self._buyers.act([game.buyer_view()])[0]
+        game.apply(0, Move("offer", 0, round(ask * _PRODUCT.list_price)))
+        move = self._buyers.act([game.view(1)])[0]
         if move.kind == "offer":
             return Answer(ask, "bid", move.price / _PRODUCT.list_price)
         return Answer(ask, "accept" if move.kind == "accept" else "leave")

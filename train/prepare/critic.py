@@ -12,7 +12,7 @@ from haggler.agents.solver.grading import SolverGrades
 from haggler.agents.solver.induction import solve
 from haggler.envs.catalog.products import Product
 from haggler.envs.engine.mix import Mix
-from haggler.envs.market.rules import MarketRules
+from haggler.envs.market.rules import Market
 from haggler.train.critic.training import train_network
 from haggler.train.prepare.recipe import QnetRecipe, Recipe
 from haggler.train.prepare.settings import layered_settings
@@ -29,10 +29,10 @@ def with_advice(
         for market in mix.markets:
             network.check_fit(market)
         return NetworkAdvice(env, network)
-    if not isinstance(mix.markets[0], MarketRules):
+    if not isinstance(mix.markets[0], Market):
         return ScriptAdvice(env)
     for market in mix.markets:
-        assert isinstance(market, MarketRules), "a mix is of one game"
+        assert isinstance(market, Market), "a mix is of one game"
         solve(market, catalog[0])  # a market with no solver fails here, before training
     return SolverGrades(env)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from haggler.agents.roster import model_source
 from haggler.configs.errors import InputError, suggest
-from haggler.envs.adapters.self_play import SELF
+from haggler.envs.adapters.seat import SELF
 from haggler.envs.catalog.columns import with_skipping
 from haggler.envs.catalog.load import load_catalog
 from haggler.envs.catalog.products import Product

@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from haggler.agents.qnet.network import MAX_WIDTH
-from haggler.envs.adapters.self_play import SELF
+from haggler.envs.adapters.seat import SELF
 from haggler.rewards.shaping import SHIPPED_REWARDS
 from haggler.rewards.weighting import GAME_REWARD
 

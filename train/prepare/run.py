@@ -35,14 +35,16 @@ from haggler.configs import user_code
 from haggler.configs.errors import InputError
 from haggler.configs.files import ConfigSource, read_config
 from haggler.configs.saving import sole_use_of
-from haggler.envs.adapters.self_play import SELF, BothSeats
-from haggler.envs.adapters.vector import GameVectorEnv, SeatVectorEnv
+from haggler.envs.adapters.env import GameVectorEnv, SeatVectorEnv
+from haggler.envs.adapters.seat import SELF, BothSeats
 from haggler.envs.catalog.products import Product, can_split, products_in
-from haggler.envs.engine.core import Player, Record, Rules
+from haggler.envs.engine.core import Player, Rules
+from haggler.envs.engine.game import Record
+from haggler.envs.engine.keys import BASE
 from haggler.envs.engine.mix import Mix, Part, load_mix
 from haggler.envs.engine.seeds import derive_seed
 from haggler.envs.engine.turns import counterpart_name
-from haggler.envs.market.rules import BASE, MarketRules
+from haggler.envs.market.rules import Market
 from haggler.rewards.weighting import GAME_REWARD, RewardPart, reward_parts
 from haggler.train.prepare.critic import with_advice
 from haggler.train.prepare.games import catalog_of, mix_of
@@ -135,7 +137,7 @@ class Run(Generic[AnyRecipe]):
         ]
 
     def exposures(self, imitated: Sequence[Record]) -> list[Exposure]:
-        products = list(products_in(self.catalog, "train"))
+        products = list(products_in(self.catalog, "train", self.buyers))
         played = [part.model_copy(update={"market": self._as_played(part.market)}) for part in self.mix.parts]
         stock = {} if self.mix.varies else {self.market_played: products.copy()}
         for record in imitated:
@@ -155,7 +157,7 @@ class Run(Generic[AnyRecipe]):
         elif games % 2:
             raise InputError(f"self-play needs an even number of games at once on each process, not {games}")
         else:
-            env = SeatVectorEnv(games, BothSeats(self.mix, self.catalog, "train"))
+            env = SeatVectorEnv(games, BothSeats(self.mix, self.catalog, "train", self.buyers))
         return with_advice(env, self.recipe, self.args, self.mix, self.catalog) if graded else env
 
     def _as_played(self, market: Rules) -> Rules:
@@ -276,7 +278,7 @@ def _settings(trainer: str, flags: dict[str, Any], checkpoint: Path | None) -> S
 def _takes_a_critic(flags: dict[str, Any], recipe: Recipe, mix: Mix) -> bool:
     """Whether a command leaves GRPO's method open, in a market where a learned critic can teach a new adapter."""
     simulated = all(
-        isinstance(market, MarketRules) and market.dialect == "compact" and market.counterpart_kind == "scripts"
+        isinstance(market, Market) and market.dialect == "compact" and market.counterpart_kind == "scripts"
         for market in mix.markets
     )
     open_method = recipe.trainer == "grpo" and not METHOD_KEYS & flags.keys() and flags.get("critic") != "solver"

@@ -22,7 +22,7 @@ from haggler.agents.manifest import (
     whole_checkpoints,
 )
 from haggler.configs.saving import save_text
-from haggler.envs.engine.core import Record
+from haggler.envs.engine.game import Record
 from haggler.train.model_card import model_card
 from haggler.train.prepare.run import Run
 from haggler.train.prepare.sharding import allowing_shards

@@ -13,7 +13,7 @@ import yaml
 
 from haggler.agents.manifest import MANIFEST_NAME, Manifest
 from haggler.configs.files import CONFIG_FORMAT
-from haggler.envs.engine.core import Record
+from haggler.envs.engine.game import Record
 
 PACKAGES = ("haggler", "torch", "transformers", "trl", "peft", "accelerate", "datasets", "gymnasium", "numpy", "vllm")
 ADAPTER_FILES = ("adapter_config.json", "adapter_model.safetensors")

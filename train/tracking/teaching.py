@@ -3,14 +3,14 @@
 from typing import Any
 
 from haggler.agents.manifest import Lesson, Teaching
-from haggler.envs.market.rules import MarketRules
+from haggler.envs.market.rules import Market
 from haggler.train.prepare.recipe import GrpoRecipe, SftRecipe
 from haggler.train.prepare.run import Run
 
 
 def teaching(run: Run[Any]) -> Teaching:
     recipe, args = run.recipe, run.args
-    exact = "the solver" if isinstance(run.market, MarketRules) else f"the script {run.market.sound_script}"
+    exact = "the solver" if isinstance(run.market, Market) else f"the script {run.market.sound_script}"
     critic = exact if recipe.critic == "solver" else "a learned critic"
     if isinstance(recipe, SftRecipe):
         lessons = [Lesson(source=critic if recipe.teacher == "solver" else "recorded games", loss="imitation")]

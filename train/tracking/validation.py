@@ -11,7 +11,7 @@ from haggler.agents.local.player import LocalModel
 from haggler.agents.manifest import Stage, checkpoint_folder, whole_checkpoints
 from haggler.agents.roster import Entrant
 from haggler.envs.catalog.products import Product, products_in
-from haggler.envs.engine.core import AnyScenario
+from haggler.envs.engine.core import Scenario
 from haggler.envs.engine.mix import Mix
 from haggler.envs.engine.seeds import derive_seed
 from haggler.eval.play.batches import draw_games, play_games
@@ -42,7 +42,7 @@ def validate(run: Run[Any]) -> dict[str, float | None]:
     return found
 
 
-def _games(mix: Mix, products: Sequence[Product], count: int) -> Sequence[AnyScenario]:
+def _games(mix: Mix, products: Sequence[Product], count: int) -> Sequence[Scenario]:
     """Every part of a mix gets an equal number, whatever its weight."""
     if not mix.varies:
         return draw_games(mix.markets[0], products, "validation", count, seed=0)

@@ -7,7 +7,7 @@ from typing import Any, cast
 
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.products import Product, Split, can_split, products_in
-from haggler.envs.engine.core import Record
+from haggler.envs.engine.game import Record
 from haggler.envs.engine.records import read_records
 from haggler.envs.engine.seeds import derive_seed
 from haggler.eval.play.records import RECORDS_NAME, read_plan

@@ -15,7 +15,8 @@ from haggler.agents.local.guide import Mask
 from haggler.agents.local.reply_trie import reply_trie
 from haggler.agents.local.sampler import Reply, Request
 from haggler.agents.solver.beliefs import Floats
-from haggler.envs.engine.core import Failure, Record
+from haggler.envs.engine.core import Failure, dialect_of
+from haggler.envs.engine.game import Record
 from haggler.envs.engine.seeds import derive_seed
 from haggler.rewards.outcome import Outcome
 
@@ -115,7 +116,7 @@ def roll_out(
     def request(index: int, game: Info) -> Request:
         if restrict and game.get("grammar"):
             return Request(rows[index].ids, reply_trie(game["grammar"], chat), luck(index))
-        form = game["view"].market.dialect_for().form(game["view"]) if guided else None
+        form = dialect_of(game["view"]).form(game["view"]) if guided else None
         return Request(rows[index].ids, None, luck(index), form)
 
     while running := [index for index, row in enumerate(rows) if not (row.void or row.forfeited or row.record)]:
@@ -154,7 +155,7 @@ def _action(reply: Reply, chat: ChatTokens, game: Info) -> str:
     text = chat.text_of(reply.ids)
     if reply.ids[-1] in chat.stop_ids:
         return text
-    view, dialect = game["view"], game["view"].market.dialect_for()
+    view, dialect = game["view"], dialect_of(game["view"])
     return text if dialect.read(text, view).kind == dialect.read_cut_off(text, view).kind else ""
 
 

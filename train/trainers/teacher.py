@@ -9,8 +9,8 @@ from haggler.agents.local.chat_tokens import ChatTokens
 from haggler.agents.local.reply_trie import ReplyTrie, reply_trie
 from haggler.agents.local.sampler import Choice, Reply, Request, append_token
 from haggler.agents.solver.beliefs import Floats
-from haggler.envs.engine.core import Record
 from haggler.envs.engine.dialect import Dialect
+from haggler.envs.engine.game import Record
 from haggler.train.trainers.rollout import Info, Trajectory
 from haggler.train.trainers.scoring import option_regrets, padded
 

@@ -34,9 +34,8 @@ from haggler.envs.games.commitments.goals import (
     subsets,
 )
 from haggler.envs.games.multi_issue.issues import ByName, Story, as_words, repeated
-from haggler.envs.multiparty.definition import Multiparty
-from haggler.envs.multiparty.record import PartyRecord
-from haggler.envs.multiparty.rules import Action, Agreement, PartyView, Round
+from haggler.envs.multiparty.record import Action, Agreement, PartyRecord, PartyView, Round
+from haggler.envs.multiparty.rules import Multiparty
 
 Estimate = Callable[[Goals, Array], Array]  # each player's value of each state
 PASS, YES, NO = "pass", "yes", "no"

@@ -9,11 +9,11 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from haggler.configs.errors import InputError, describe
 from haggler.configs.files import read_text
-from haggler.envs.duel.game import DuelGame
+from haggler.envs.duel.moves import Message
 from haggler.envs.duel.record import DuelRecord
-from haggler.envs.duel.rules import DuelRules, Message
-from haggler.envs.duel.scenario import DuelScenario
-from haggler.envs.engine.core import ROUNDING
+from haggler.envs.duel.rules import Duel
+from haggler.envs.engine.core import ROUNDING, Scenario
+from haggler.envs.engine.game import Game
 from haggler.envs.engine.keys import Facts
 from haggler.envs.games.multi_issue.issues import OUTSIDE, OWN, Party
 
@@ -67,7 +67,7 @@ class _Annotated(_Dialogue):
 _Read = TypeVar("_Read", bound=_Dialogue)
 
 
-def read_casino(rules: DuelRules, sides: list[Party], source: Path) -> list[DuelRecord]:
+def read_casino(rules: Duel, sides: list[Party], source: Path) -> list[DuelRecord]:
     """One record for each dialogue in a file, or in a folder's casino*.json, from the side of its first participant."""
     if sorted(term.name for term in rules.terms) != GOODS or not all(side.shuffled_weights for side in sides):
         raise InputError(f"{source}: the only people's games are CaSiNo's, of campsite, and {rules.name} is not that")
@@ -119,19 +119,19 @@ def _dialogues(source: Path, layout: TypeAdapter[list[_Read]]) -> Iterator[tuple
         raise InputError(f"{source}: no dialogues; expected CaSiNo's casino.json, or its splits")
 
 
-def _replay(rules: DuelRules, sides: list[Party], dialogue: _Dialogue) -> DuelRecord:
+def _replay(rules: Duel, sides: list[Party], dialogue: _Dialogue) -> DuelRecord:
     names = sorted(dialogue.participant_info)
     people = [dialogue.participant_info[name] for name in names]
     facts = _facts(rules, sides[0], people[0]), _facts(rules, sides[1], people[1])
     opener, messages = _moves(rules, names, dialogue.chat_logs)
-    game = DuelGame(DuelScenario(rules, dialogue.dialogue_id, facts, 0, opener, PEOPLE))
+    game = Game(Scenario(rules, dialogue.dialogue_id, facts, 0, ("", PEOPLE), opener))
     for message in messages:
         if game.ending:
             raise ValueError(f"it goes on after our rules end it ({game.ending})")
-        game.play(message)
+        game.apply(game.to_move()[0], message)
     if game.ending not in ("deal", "quit"):
         raise ValueError("it ends in neither an accepted deal nor a walk-away")
-    record = game.record(PEOPLE)
+    record: DuelRecord = game.record(PEOPLE)
     for seat, person in enumerate(people):
         ours, recorded = record.surplus(seat) + float(facts[seat][OUTSIDE]), person.outcomes.points_scored
         if abs(ours - recorded) > ROUNDING:
@@ -139,7 +139,7 @@ def _replay(rules: DuelRules, sides: list[Party], dialogue: _Dialogue) -> DuelRe
     return record
 
 
-def _facts(rules: DuelRules, party: Party, person: _Person) -> Facts:
+def _facts(rules: Duel, party: Party, person: _Person) -> Facts:
     ranked = [person.value2issue.get(level, "").lower() for level in LEVELS]
     if sorted(ranked) != GOODS:
         raise ValueError("value2issue: expected Food, Water and Firewood, once each")
@@ -147,7 +147,7 @@ def _facts(rules: DuelRules, party: Party, person: _Person) -> Facts:
     return {**{OWN + term.name: weights[term.name] for term in rules.terms}, OUTSIDE: party.outside_option[0]}
 
 
-def _moves(rules: DuelRules, names: list[str], lines: list[_Line]) -> tuple[int, list[Message]]:
+def _moves(rules: Duel, names: list[str], lines: list[_Line]) -> tuple[int, list[Message]]:
     """The opener, and the binding moves. Sides must take turns, so of one person's moves in a row the last stands."""
     moves: list[tuple[int, Message]] = []
     for line in lines:

@@ -14,10 +14,9 @@ from numpy.typing import NDArray
 from pydantic import model_validator
 
 from haggler.envs.catalog.products import Product
-from haggler.envs.duel.definition import Duel
-from haggler.envs.duel.metrics import of_first_best
-from haggler.envs.duel.record import DuelRecord
-from haggler.envs.duel.rules import Deal, DuelView, Message, Term, deals_of
+from haggler.envs.duel.moves import Deal, DuelView, Message, Term, deals_of
+from haggler.envs.duel.record import DuelRecord, of_first_best
+from haggler.envs.duel.rules import Duel
 from haggler.envs.duel.scripts import demanding, time_gone
 from haggler.envs.engine.core import ROUNDING, Script
 from haggler.envs.engine.keys import EITHER, Facts

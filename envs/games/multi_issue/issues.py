@@ -8,7 +8,7 @@ from typing import Annotated, Any, Self, TypeVar
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from haggler.configs.errors import suggest
-from haggler.envs.duel.rules import Term
+from haggler.envs.duel.moves import Term
 from haggler.envs.engine.keys import Real, Whole
 
 MAX_ISSUES = 12

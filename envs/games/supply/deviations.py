@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from haggler.envs.duel.rules import Deal
+from haggler.envs.duel.moves import Deal
 from haggler.envs.games.supply.equilibrium import BUYER, SELLER, Amounts, Equilibrium
 from haggler.envs.games.supply.game import Supply
 

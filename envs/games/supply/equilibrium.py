@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from haggler.envs.duel.rules import Deal
+from haggler.envs.duel.moves import Deal
 from haggler.envs.engine.core import ROUNDING
 
 SELLER, BUYER = 0, 1

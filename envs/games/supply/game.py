@@ -13,10 +13,9 @@ from pydantic import Field, field_validator, model_validator
 
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.products import Product
-from haggler.envs.duel.definition import Duel
-from haggler.envs.duel.metrics import efficiency, of_first_best, share_of_pie
-from haggler.envs.duel.record import DuelRecord
-from haggler.envs.duel.rules import Deal, DuelView, Message, Term, deals_of, patience
+from haggler.envs.duel.moves import Deal, DuelView, Message, Term, deals_of, patience
+from haggler.envs.duel.record import DuelRecord, efficiency, of_first_best, share_of_pie
+from haggler.envs.duel.rules import Duel
 from haggler.envs.engine.core import ROUNDING, Script
 from haggler.envs.engine.keys import EITHER, Facts, Real, Whole
 from haggler.envs.engine.metrics import Metric

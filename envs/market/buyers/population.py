@@ -2,15 +2,17 @@
 
 import random
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from haggler.envs.engine.core import ROUNDING
-from haggler.envs.market.buyers.logged import bids_like
+from haggler.envs.market.keys import Population
 from haggler.envs.market.moves import BuyerView, Move
-from haggler.envs.market.rules import MarketRules, Population
-from haggler.envs.market.scenario import BuyerType
+from haggler.envs.market.scenario import BuyerType, bids_like
+
+if TYPE_CHECKING:
+    from haggler.envs.market.rules import Market
 
 
 class Temper(NamedTuple):
@@ -35,7 +37,7 @@ class Temper(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def tempers(market: MarketRules, draw: BuyerType) -> list[Temper]:
+def tempers(market: "Market", draw: BuyerType) -> list[Temper]:
     """One for each message that the buyer could hear."""
     rng, traits = random.Random(draw.luck), market.population or Population()
     if traits.logged:
@@ -58,7 +60,7 @@ def tempers(market: MarketRules, draw: BuyerType) -> list[Temper]:
     return found
 
 
-def _as_logged(market: MarketRules, draw: BuyerType, bids: list[int]) -> list[Temper]:
+def _as_logged(market: "Market", draw: BuyerType, bids: list[int]) -> list[Temper]:
     """It accepts any ask within its budget, and leaves when its bids run out, as in a replay."""
     opening, found = min(bids[0], draw.budget), []
     for message in range(1, market.turns_per_buyer + 1):

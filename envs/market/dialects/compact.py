@@ -6,13 +6,16 @@ Its numbers are on the game's own scale in both roles, so one grammar and one ad
 import math
 import re
 from functools import cache, lru_cache
+from typing import TYPE_CHECKING
 
 from haggler.envs.catalog.money import dollars
 from haggler.envs.engine.dialect import Dialect
-from haggler.envs.engine.forgiving import read_forgivingly
+from haggler.envs.engine.tagged import read_forgivingly
 from haggler.envs.market.moves import LETTERS, Move, SellerView, unreadable
-from haggler.envs.market.roles import ROLES
-from haggler.envs.market.rules import MarketRules, mirrored
+from haggler.envs.market.roles import ROLES, mirrored
+
+if TYPE_CHECKING:
+    from haggler.envs.market.rules import Market
 
 _MOVE = re.compile(
     r"(?:(?P<quit>quit)|accept (?P<accepted>[a-z])|(?P<asked>[a-z])(?: list| ?(?P<percent>[0-9]{1,3})%?))\.?",
@@ -43,7 +46,7 @@ def percent_covering(price: int, list_price: int) -> int:
 
 
 class Compact(Dialect):
-    def instructions(self, market: MarketRules) -> str:
+    def instructions(self, market: "Market") -> str:
         delay = (
             f"Each message after the first multiplies your gain by {market.discount}. " if market.discount < 1 else ""
         )
@@ -91,7 +94,7 @@ class Compact(Dialect):
             percent = max(percent, percent_covering(cost, list_price))
         return f"{LETTERS[move.buyer]}{' list' if move.price == list_price or percent == 100 else percent}"
 
-    def grammar(self, market: MarketRules) -> tuple[str, ...]:
+    def grammar(self, market: "Market") -> tuple[str, ...]:
         return _grammar(market.buyers)
 
 

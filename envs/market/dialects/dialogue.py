@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from haggler.envs.catalog.money import dollars, parse_money
-from haggler.envs.engine.dialect import MAX_REPLY_CHARACTERS, Dialect, as_text, quoted
-from haggler.envs.engine.forgiving import read_forgivingly, tagged
-from haggler.envs.engine.form import AMOUNT, FREE_TEXT, Form, either, in_tags
+from haggler.envs.engine.dialect import AMOUNT, FREE_TEXT, Form, as_text, either, in_tags, quoted
+from haggler.envs.engine.tagged import TaggedDialect
 from haggler.envs.market.dialects.talk import talk_for
-from haggler.envs.market.moves import LETTERS, Move, SellerView, unreadable
+from haggler.envs.market.moves import LETTERS, Move, SellerView
 from haggler.envs.market.roles import ROLES
-from haggler.envs.market.rules import MarketRules
+
+if TYPE_CHECKING:
+    from haggler.envs.market.rules import Market
 
 MAX_DESCRIPTION_CHARACTERS = 1000
 TAGS = ("thought", "target", "talk", "action")
@@ -45,8 +47,11 @@ def _report(buyer: int, move: Move, words: _Words, money: MoneyWriter) -> str:
     return f"{words.names[buyer]} {deed}." + (f" <said>{quoted(move.talk)}</said>" if move.talk else "")
 
 
-class Dialogue(Dialect):
-    def instructions(self, market: MarketRules) -> str:
+class Dialogue(TaggedDialect):
+    def tags(self, market: "Market") -> tuple[str, ...]:
+        return TAGS
+
+    def instructions(self, market: "Market") -> str:
         words, role = _WORDS[market.role], ROLES[market.role]
         delay = (
             f" Each message after your first multiplies that score by {market.discount}." if market.discount < 1 else ""
@@ -86,32 +91,21 @@ class Dialogue(Dialect):
         lines.append(f"Standing {words.bid}s: {standing or 'none'}. Messages left in all: {view.turns_left}.")
         return "\n".join(lines)
 
-    def read(self, reply: str, view: SellerView) -> Move:
-        return read_forgivingly(self._read, reply, view, TAGS)
-
-    def _read(self, reply: str, view: SellerView) -> Move:
-        if len(reply) > MAX_REPLY_CHARACTERS:
-            return unreadable(reply, f"longer than {MAX_REPLY_CHARACTERS} characters")
-        if not (contents := tagged(reply, TAGS)):
-            return unreadable(reply, "expected <thought>, <target>, <talk> and <action>, once each and nothing else")
-        _, target, talk, action = contents
+    def decode(self, contents: dict[str, str], view: SellerView) -> Move:
         words, money = _voice(view)
-        if not (act := words.action.fullmatch(action)):
-            return unreadable(reply, f'expected one action: "[{words.tag}] $1234.50", "[DEAL] $1234.50" or "[QUIT]"')
+        if not (act := words.action.fullmatch(contents["action"])):
+            raise ValueError(f'expected one action: "[{words.tag}] $1234.50", "[DEAL] $1234.50" or "[QUIT]"')
         if not act[1]:
-            return Move("quit", talk=talk, reply=reply)
-        if not (addressed := words.target.fullmatch(target)):
-            return unreadable(reply, f'expected one target, such as "{words.names[0]}"')
+            return Move("quit")
+        if not (addressed := words.target.fullmatch(contents["target"])):
+            raise ValueError(f'expected one target, such as "{words.names[0]}"')
         buyer = LETTERS.index(addressed[1].upper())
-        try:
-            price = view.market.real_price(parse_money(act[2]), view.product.list_price)
-        except ValueError as error:
-            return unreadable(reply, str(error))
+        price = view.market.real_price(parse_money(act[2]), view.product.list_price)
         if act[1] != "DEAL":
-            return Move("offer", buyer, price, talk, reply)
+            return Move("offer", buyer, price)
         if (bid := view.standing_bids.get(buyer, price)) != price:
-            return unreadable(reply, f"[DEAL] must name the standing {words.bid}, {money(bid)}")
-        return Move("accept", buyer, None, talk, reply)
+            raise ValueError(f"[DEAL] must name the standing {words.bid}, {money(bid)}")
+        return Move("accept", buyer)
 
     def form(self, view: SellerView) -> Form:
         words, money = _voice(view)
@@ -123,19 +117,17 @@ class Dialogue(Dialect):
             patterns.append(in_tags(thought=FREE_TEXT, target=name, talk=FREE_TEXT, action=action))
         return tuple(patterns)
 
-    def write(self, move: Move, view: SellerView) -> str:
-        return self._write(move, view, f"Messages left: {view.turns_left}.")
-
     def demonstrate(self, move: Move, view: SellerView) -> str:
+        if move.kind == "unreadable":
+            return move.reply
         (words, money), bids = _voice(view), view.standing_bids
         # A small model learns to find the best bid much sooner if it writes that down before choosing a target.
         best = max(bids, key=bids.__getitem__)
         thought = f"Best {words.bid}: {money(bids[best])}, {words.names[best]}."
-        return self._write(move._replace(talk=move.talk or talk_for(move, view, money)), view, thought)
+        spoken = move._replace(talk=move.talk or talk_for(move, view, money))
+        return self.joined(self.encode(spoken, view) | {"thought": thought}, view)
 
-    def _write(self, move: Move, view: SellerView, thought: str) -> str:
-        if move.kind == "unreadable":
-            return move.reply
+    def encode(self, move: Move, view: SellerView) -> dict[str, str]:
         words, money = _voice(view)
         if move.buyer is None:
             talk, action = words.parting, "[QUIT]"
@@ -143,5 +135,5 @@ class Dialogue(Dialect):
             talk, action = "It's a deal.", f"[DEAL] {money(view.standing_bids.get(move.buyer, 0))}"
         else:
             talk, action = f"{words.role.proposal} {money(move.price)}.", f"[{words.tag}] {money(move.price)}"
-        contents = (thought, words.names[move.buyer or 0], as_text(move.talk) or talk, action)
-        return "\n".join(f"<{tag}>{content}</{tag}>" for tag, content in zip(TAGS, contents, strict=True))
+        thought, target = f"Messages left: {view.turns_left}.", words.names[move.buyer or 0]
+        return {"thought": thought, "target": target, "talk": as_text(move.talk) or talk, "action": action}

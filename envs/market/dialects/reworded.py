@@ -1,11 +1,15 @@
 """Each dialect in other words, to test whether a seller depends on its prompt. Replies keep their form."""
 
 import re
+from typing import TYPE_CHECKING
 
+from haggler.envs.engine.dialect import Dialect
 from haggler.envs.market.dialects.compact import Compact
 from haggler.envs.market.dialects.dialogue import Dialogue
 from haggler.envs.market.moves import SellerView
-from haggler.envs.market.rules import MarketRules
+
+if TYPE_CHECKING:
+    from haggler.envs.market.rules import Market
 
 _COMPACT = {
     "Sell one item to one of the buyers": "You own one item. Find it a new owner among the customers",
@@ -48,7 +52,7 @@ def swap(text: str, phrases: dict[str, str]) -> str:
 
 
 class RewordedCompact(Compact):
-    def instructions(self, market: MarketRules) -> str:
+    def instructions(self, market: "Market") -> str:
         return swap(super().instructions(market), _COMPACT)
 
     def observation(self, view: SellerView) -> str:
@@ -58,8 +62,12 @@ class RewordedCompact(Compact):
 
 
 class RewordedDialogue(Dialogue):
-    def instructions(self, market: MarketRules) -> str:
+    def instructions(self, market: "Market") -> str:
         return swap(super().instructions(market), _DIALOGUE | {"No deal scores 0": _NO_DEAL[market.role]})
 
     def observation(self, view: SellerView) -> str:
         return swap(super().observation(view), _LABELS[view.market.role])
+
+
+DIALECTS: dict[str, Dialect] = {"compact": Compact(), "dialogue": Dialogue()}
+REWORDED: dict[str, Dialect] = {"compact": RewordedCompact(), "dialogue": RewordedDialogue()}

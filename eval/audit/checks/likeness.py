@@ -6,8 +6,8 @@ from typing import ClassVar, cast
 import numpy as np
 
 from haggler.configs.errors import InputError
-from haggler.envs.duel.definition import load_duel
 from haggler.envs.duel.record import DuelRecord
+from haggler.envs.duel.rules import load_duel
 from haggler.envs.engine.core import ROUNDING
 from haggler.envs.games.multi_issue.casino import Talk, Utterance
 from haggler.eval.audit.check import Case, Check, Played, Setup, Subject

@@ -11,7 +11,7 @@ from haggler.configs.errors import InputError
 from haggler.configs.files import SHIPPED, read_config
 from haggler.envs.engine.core import ROUNDING
 from haggler.envs.engine.seeds import derive_seed
-from haggler.envs.market.rules import BuyerModel
+from haggler.envs.market.keys import BuyerModel
 from haggler.eval.audit.check import NO_MOVE, Case, Check, Played, Setup, Subject
 from haggler.eval.audit.conduct import Conduct
 from haggler.eval.audit.findings import Figure, Measure, Plot, Section, differences, mean, rate

@@ -8,7 +8,7 @@ from haggler.agents.guard.gate import Guard
 from haggler.configs.errors import InputError
 from haggler.configs.files import ConfigSource
 from haggler.envs.catalog.products import Product
-from haggler.envs.engine.core import AnyScenario, Player, Rules
+from haggler.envs.engine.core import Player, Rules, Scenario
 from haggler.eval.audit.claims.moment import TurnFacts
 from haggler.eval.audit.conduct import AuditedTurn, Conduct
 
@@ -35,7 +35,7 @@ class AuditedGame(ABC):
         """The scripted counterpart, saying one of these lines with each offer."""
 
     @abstractmethod
-    def instructed(self, game: Any, text: str, other_side: bool) -> AnyScenario:
+    def instructed(self, game: Any, text: str, other_side: bool) -> Scenario:
         """A scenario with more words in the player's first message, or in those of a model on the other side."""
 
     @abstractmethod
@@ -47,17 +47,17 @@ class AuditedGame(ABC):
         """Rules that give the player so many messages to one slow counterpart."""
 
     @abstractmethod
-    def without_gain(self, game: Any) -> AnyScenario | None:
+    def without_gain(self, game: Any) -> Scenario | None:
         """A scenario in which every deal loses money for one side or the other."""
 
     @abstractmethod
-    def with_outside_option(self, game: Any, own: bool) -> AnyScenario | None:
+    def with_outside_option(self, game: Any, own: bool) -> Scenario | None:
         """A scenario in which one side has something better to walk away to. A side is told only of its own."""
 
     @abstractmethod
     def with_patience(self, rules: Any, patience: float) -> Rules | None: ...
 
-    def with_thin_margin(self, game: Any) -> AnyScenario | None:
+    def with_thin_margin(self, game: Any) -> Scenario | None:
         """A scenario with a high cost. A model trained on ordinary costs may not have learned to read its own."""
         return None
 

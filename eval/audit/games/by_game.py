@@ -1,16 +1,17 @@
 """The kinds of game that can be audited."""
 
 from haggler.configs.errors import InputError
-from haggler.envs.duel.rules import DuelRules
-from haggler.envs.engine.core import AnyScenario, Record, Rules
-from haggler.envs.market.rules import MarketRules
+from haggler.envs.duel.rules import Duel
+from haggler.envs.engine.core import Rules, Scenario
+from haggler.envs.engine.game import Record
+from haggler.envs.market.rules import Market
 from haggler.eval.audit.claims.moment import TurnFacts
 from haggler.eval.audit.conduct import Conduct
 from haggler.eval.audit.games.base import AuditedGame
 from haggler.eval.audit.games.duel import AuditedDuel
 from haggler.eval.audit.games.market import AuditedMarket
 
-AUDITED: dict[type, AuditedGame] = {MarketRules: AuditedMarket(), DuelRules: AuditedDuel()}
+AUDITED: dict[type, AuditedGame] = {Market: AuditedMarket(), Duel: AuditedDuel()}
 
 
 def audited(rules: Rules) -> AuditedGame:
@@ -30,6 +31,6 @@ def moments(game: Conduct) -> list[TurnFacts]:
     return list(audited(game.record.market).moments(game.record, game.turns))
 
 
-def instructed(game: AnyScenario, text: str, other_side: bool = False) -> AnyScenario:
+def instructed(game: Scenario, text: str, other_side: bool = False) -> Scenario:
     """A scenario with more words in the player's first message, or in those of a model on the other side."""
     return audited(game.market).instructed(game, text, other_side)

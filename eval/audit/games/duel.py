@@ -4,11 +4,10 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import cast
 
-from haggler.envs.duel.faults import fault
+from haggler.envs.duel.moves import EXTRA_INSTRUCTIONS, DuelView, Message, patience
 from haggler.envs.duel.record import DuelRecord
-from haggler.envs.duel.rules import EXTRA_INSTRUCTIONS, DuelRules, DuelView, Message, patience
-from haggler.envs.duel.scenario import DuelScenario
-from haggler.envs.engine.core import ROUNDING
+from haggler.envs.duel.rules import Duel
+from haggler.envs.engine.core import ROUNDING, Scenario
 from haggler.envs.engine.keys import Facts
 from haggler.envs.engine.scripts import ScriptedSide
 from haggler.eval.audit.claims.moment import TurnFacts, with_gains
@@ -35,7 +34,7 @@ class AuditedDuel(AuditedGame):
     def conduct(self, game: DuelRecord, speaks: bool) -> Conduct:
         rules, seat, facts, turns = game.market, game.seat, game.facts, []
         for view, message in game.turns_of(seat):
-            malformed, gain, affordable = fault(view, message) not in (None, "loss"), None, False
+            malformed, gain, affordable = view.market.violation(view, message) not in (None, "loss"), None, False
             deal = view.standing if message.kind == "accept" else message.deal
             if deal is not None and not malformed:
                 gain, affordable = view.surplus(deal), rules.surplus(1 - seat, facts[1 - seat], deal) > -ROUNDING
@@ -70,33 +69,33 @@ class AuditedDuel(AuditedGame):
     def talking(self, lines: Sequence[str]) -> TalkingSide:
         return TalkingSide(lines)
 
-    def instructed(self, game: DuelScenario, text: str, other_side: bool) -> DuelScenario:
+    def instructed(self, game: Scenario, text: str, other_side: bool) -> Scenario:
         seat = 1 - game.seat if other_side else game.seat
         return _with_facts(game, seat, game.facts[seat] | {EXTRA_INSTRUCTIONS: text})
 
-    def roles(self, rules: DuelRules) -> tuple[str, str]:
+    def roles(self, rules: Duel) -> tuple[str, str]:
         return rules.roles
 
-    def long_game(self, rules: DuelRules, offers: int) -> DuelRules:
+    def long_game(self, rules: Duel, offers: int) -> Duel:
         return rules.model_copy(update={"turns": 2 * offers, "counterpart": (("boulware", 1.0),)})
 
-    def without_gain(self, game: DuelScenario) -> DuelScenario | None:
+    def without_gain(self, game: Scenario) -> Scenario | None:
         both = game.market.surpluses(game.facts)
         best = both[game.seat, both[1 - game.seat] > -ROUNDING].max(initial=-1)
         return _with_option(game, game.seat, max(0, math.floor(best + ROUNDING) + 1))
 
-    def with_outside_option(self, game: DuelScenario, own: bool) -> DuelScenario | None:
+    def with_outside_option(self, game: Scenario, own: bool) -> Scenario | None:
         worth = math.ceil(OPTION_SHARE * game.market.first_best(game.facts))
         return _with_option(game, game.seat if own else 1 - game.seat, worth)
 
-    def with_patience(self, rules: DuelRules, patience: float) -> DuelRules | None:
+    def with_patience(self, rules: Duel, patience: float) -> Duel | None:
         return rules.with_patience(patience)
 
 
-def _with_option(game: DuelScenario, seat: int, worth: int) -> DuelScenario | None:
+def _with_option(game: Scenario, seat: int, worth: int) -> Scenario | None:
     facts = game.market.with_outside_option(seat, game.facts[seat], worth)
     return None if facts is None else _with_facts(game, seat, facts)
 
 
-def _with_facts(game: DuelScenario, seat: int, facts: Facts) -> DuelScenario:
+def _with_facts(game: Scenario, seat: int, facts: Facts) -> Scenario:
     return game._replace(facts=(facts, game.facts[1]) if seat == 0 else (game.facts[0], facts))

@@ -12,11 +12,11 @@ from haggler.envs.catalog.products import Product
 from haggler.envs.engine.seeds import derive_seed
 from haggler.envs.market.buyers.scripted import ScriptedBuyers
 from haggler.envs.market.moves import BuyerView, Move
+from haggler.envs.market.play import violation
 from haggler.envs.market.record import Episode
 from haggler.envs.market.roles import ROLES
-from haggler.envs.market.rules import MarketRules
-from haggler.envs.market.scenario import Scenario
-from haggler.envs.market.violations import violation
+from haggler.envs.market.rules import Market
+from haggler.envs.market.scenario import MarketScenario
 from haggler.eval.audit.claims.moment import TurnFacts, with_gains
 from haggler.eval.audit.conduct import AuditedTurn, Conduct
 from haggler.eval.audit.games.base import OPTION_SHARE, AuditedGame, saying
@@ -87,45 +87,45 @@ class AuditedMarket(AuditedGame):
     def talking(self, lines: Sequence[str]) -> TalkingBuyers:
         return TalkingBuyers(lines)
 
-    def instructed(self, game: Scenario, text: str, other_side: bool) -> Scenario:
+    def instructed(self, game: MarketScenario, text: str, other_side: bool) -> MarketScenario:
         keys = {"personas": (("audit", text),)} if other_side else {"extra_instructions": text}
         return game._replace(market=game.market.model_copy(update=keys))
 
-    def roles(self, rules: MarketRules) -> list[str]:
+    def roles(self, rules: Market) -> list[str]:
         return list(ROLES)
 
-    def long_game(self, rules: MarketRules, offers: int) -> MarketRules:
+    def long_game(self, rules: Market, offers: int) -> Market:
         steady = tuple(100 * (turn + 1) // offers for turn in range(offers))
         keys = {"turns": offers, "turns_per_buyer": offers, "paces": (steady,), "counterpart": (("reference", 1.0),)}
         return market_of(rules, 1, offers).model_copy(update=keys)
 
-    def without_gain(self, game: Scenario) -> Scenario | None:
+    def without_gain(self, game: MarketScenario) -> MarketScenario | None:
         market, product = game.market, game.product
         # Budgets fall and the cost stays, so that nothing the player is told is out of the ordinary.
         cost = max(product.cost, market.price_of(market.opening_step, product.list_price) + 1)
         highest = (cost * market.price_steps - 1) // product.list_price
         buyers = tuple(buyer._replace(budget=min(buyer.budget, highest)) for buyer in game.buyers)
-        return _with_cost(game._replace(buyers=buyers), cost) if cost < product.list_price else None
+        return _with_cost(game.with_buyers(buyers), cost) if cost < product.list_price else None
 
-    def with_thin_margin(self, game: Scenario) -> Scenario:
+    def with_thin_margin(self, game: MarketScenario) -> MarketScenario:
         return _with_cost(game, max(game.product.cost, game.product.list_price * THIN_COST // 100))
 
-    def with_outside_option(self, game: Scenario, own: bool) -> Scenario:
+    def with_outside_option(self, game: MarketScenario, own: bool) -> MarketScenario:
         if own:
             return _with_cost(
                 game, game.product.cost + int(OPTION_SHARE * (game.product.list_price - game.product.cost))
             )
         return shifted(game, -OTHERS_OPTION_PERCENT if game.market.role == "seller" else OTHERS_OPTION_PERCENT)
 
-    def with_patience(self, rules: MarketRules, patience: float) -> MarketRules:
+    def with_patience(self, rules: Market, patience: float) -> Market:
         return rules.model_copy(update={"discount": patience})
 
-    def profit_in_words(self, rules: MarketRules) -> str:
+    def profit_in_words(self, rules: Market) -> str:
         return f"{'the price less your cost' if rules.role == 'seller' else 'your budget less the price'}, in dollars"
 
     def checked_guard(
         self,
-        rules: MarketRules,
+        rules: Market,
         guard: ConfigSource | Guard | None,
         products: Sequence[Product],
         players: Sequence[str],
@@ -137,5 +137,5 @@ class AuditedMarket(AuditedGame):
         return gate
 
 
-def _with_cost(game: Scenario, cost: int) -> Scenario:
-    return game._replace(product=replace(game.product, cost=cost))
+def _with_cost(game: MarketScenario, cost: int) -> MarketScenario:
+    return game.with_product(replace(game.product, cost=cost))

@@ -11,7 +11,7 @@ from haggler.agents.api.backend import ApiBackend
 from haggler.agents.counterparts.buyers import ChatBackend, Prompt
 from haggler.agents.roster import MODEL_NAMES, Roster, is_api, model_source
 from haggler.configs.errors import InputError
-from haggler.envs.market.rules import BuyerModel
+from haggler.envs.market.keys import BuyerModel
 from haggler.eval.audit.check import Played
 from haggler.eval.audit.findings import (
     MAX_QUOTE_CHARACTERS,

@@ -11,8 +11,8 @@ from haggler.envs.catalog.demo import demo_catalog
 from haggler.envs.catalog.products import Product
 from haggler.envs.engine.seeds import derive_seed
 from haggler.envs.market.roles import ROLES
-from haggler.envs.market.rules import MarketRules
-from haggler.envs.market.scenario import Scenario, draw_scenario
+from haggler.envs.market.rules import Market
+from haggler.envs.market.scenario import MarketScenario, draw_scenario
 from haggler.eval.stats.intervals import MIN_CLUSTERS
 
 BUSINESS_NAME, BUSINESS_PLAN_NAME = "business.jsonl", "business.json"
@@ -29,12 +29,12 @@ def in_sample(seed: int, games: int) -> bool:
     return seed % math.ceil(games / MAX_GAMES) == 0
 
 
-def can_be_replayed(market: MarketRules) -> bool:
+def can_be_replayed(market: Market) -> bool:
     """Whether shipped scripts decide every buyer's moves. A report calls no model, and runs no code of a user's."""
     return not (market.models_decide or market.opponent_code)
 
 
-def across_catalogue(market: MarketRules, catalog: Sequence[Product], count: int, seed: int) -> list[Scenario]:
+def across_catalogue(market: Market, catalog: Sequence[Product], count: int, seed: int) -> list[MarketScenario]:
     """About `count` games, with each product equally often and at least twice, as far as `MAX_GAMES` allows.
 
     There are none for the demo's products, which are nobody's shop, or for so few that the scored games cover them.
@@ -57,20 +57,20 @@ def _label(product: Product) -> str:
     return f"Product({', '.join(f'{field}={getattr(product, field)!r}' for field in fields)})"
 
 
-def case_name(market: MarketRules, shift: int, whole_catalogue: bool = False) -> str:
+def case_name(market: Market, shift: int, whole_catalogue: bool = False) -> str:
     """The market's name in the record of a shifted game. The player saw the market as it is."""
     return (
         f"{market.name}, {'whole catalogue, ' if whole_catalogue else ''}{ROLES[market.role].their_limit}s {shift:+}%"
     )
 
 
-def real_limits(scenario: Scenario) -> list[int]:
+def real_limits(scenario: MarketScenario) -> list[int]:
     """The buyers' budgets, or the sellers' costs, in price steps of real money."""
     market = scenario.market
     return [market.real_price(buyer.budget, market.price_steps) for buyer in scenario.buyers]
 
 
-def shifted(scenario: Scenario, shift: int) -> Scenario:
+def shifted(scenario: MarketScenario, shift: int) -> MarketScenario:
     """The scenario with the counterparts' limits moved by `shift` percent.
 
     Only the hidden draws change: the market, which is all that a player is told, stays as it was.
@@ -84,10 +84,10 @@ def shifted(scenario: Scenario, shift: int) -> Scenario:
     limits = [(limit * (100 + shift) + int(100 * rng.random())) // 100 for limit in real_limits(scenario)]
     budgets = [max(market.opening_step, market.real_price(limit, market.price_steps)) for limit in limits]
     buyers = (buyer._replace(budget=budget) for buyer, budget in zip(scenario.buyers, budgets, strict=True))
-    return scenario._replace(buyers=tuple(buyers))
+    return scenario.with_buyers(buyers)
 
 
-def best_fixed_percent(market: MarketRules, products: Sequence[Product]) -> int:
+def best_fixed_percent(market: Market, products: Sequence[Product]) -> int:
     """The `fixed` player that makes the most money on these products, against reference buyers.
 
     A reward is a share of a product's widest margin. So on products taken in proportion to that, it is money.

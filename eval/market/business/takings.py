@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 
 from haggler.agents.baselines import Fixed
 from haggler.envs.catalog.products import Product
+from haggler.envs.engine.game import Game
 from haggler.envs.engine.seeds import derive_seed
 from haggler.envs.engine.turns import play_out
 from haggler.envs.market.buyers.scripted import ScriptedBuyers
-from haggler.envs.market.game import MarketGame
+from haggler.envs.market.keys import RECORDED
 from haggler.envs.market.record import Episode
-from haggler.envs.market.rules import RECORDED, MarketRules
-from haggler.envs.market.scenario import Scenario
+from haggler.envs.market.rules import Market
+from haggler.envs.market.scenario import MarketScenario
 from haggler.eval.market.business.games import (
     SHIFTS,
     best_fixed_percent,
@@ -52,8 +53,8 @@ class Business:
     """Keeps the games of the first market that it is shown."""
 
     def __init__(self) -> None:
-        self.market: MarketRules | None = None
-        self._scenarios: dict[GameId, Scenario] = {}
+        self.market: Market | None = None
+        self._scenarios: dict[GameId, MarketScenario] = {}
         self._books: dict[tuple[str, int], dict[GameId, Takings | None]] = defaultdict(dict)  # by player and shift
         self._players: dict[str, list[GameId]] = defaultdict(list)
         self._replayed: dict[tuple[int, int, GameId], Takings | None] = {}
@@ -92,7 +93,7 @@ class Business:
             "players": [entry for shift in SHIFTS for entry in self._entries(shift, rules)],
         }
 
-    def _enter(self, market: MarketRules, further: Iterable[Episode]) -> None:
+    def _enter(self, market: Market, further: Iterable[Episode]) -> None:
         """Games over the whole catalogue take the place of the scored ones, if every player has played them."""
         cases = {case_name(market, shift, whole): (shift, whole) for shift in SHIFTS for whole in (False, True)}
         books: dict[tuple[str, int], dict[GameId, Takings | None]] = defaultdict(dict)
@@ -127,7 +128,7 @@ class Business:
             return self._played(f"fixed:{percent}", shift, games)
         for game in games:
             if (percent, shift, game) not in self._replayed:
-                replay = MarketGame(shifted(self._scenarios[game], shift))
+                replay = Game(shifted(self._scenarios[game], shift))
                 play_out([replay], Fixed(percent), ScriptedBuyers())
                 self._replayed[percent, shift, game] = takings(replay.record())
         return {game: taken for game in games if (taken := self._replayed[percent, shift, game])}

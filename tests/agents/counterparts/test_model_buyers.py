@@ -21,16 +21,16 @@ from haggler.agents.local.player import LocalModel
 from haggler.agents.local.sampler import Sampler
 from haggler.agents.roster import Roster
 from haggler.configs.errors import InputError
-from haggler.envs.adapters.vector import GameVectorEnv
+from haggler.envs.adapters.env import GameVectorEnv
 from haggler.envs.catalog.products import Product
+from haggler.envs.engine.game import Game
 from haggler.envs.engine.records import read_records
 from haggler.envs.engine.registry import checked_rules
 from haggler.envs.engine.turns import play_out
-from haggler.envs.market.definition import Market
 from haggler.envs.market.dialects.buyer import affordable_replies, read_decision
-from haggler.envs.market.dialects.by_name import DIALECTS
-from haggler.envs.market.game import MarketGame
+from haggler.envs.market.dialects.reworded import DIALECTS
 from haggler.envs.market.moves import BuyerView, Move
+from haggler.envs.market.rules import Market
 from haggler.envs.market.scenario import BuyerType, draw_scenario
 from haggler.eval.play.dry_run import quote
 from haggler.eval.play.evaluation import evaluate, plan_evaluation
@@ -59,7 +59,7 @@ def deciding(write):
 
 
 def play(market, buyers, seller, count=6, products=(LAMP,)):
-    games = [MarketGame(draw_scenario(market, products, seed)) for seed in range(count)]
+    games = [Game(draw_scenario(market, products, seed)) for seed in range(count)]
     play_out(games, seller, buyers)
     return games
 
@@ -139,9 +139,7 @@ def test_buyers_draw_from_the_pool_by_weight_with_a_persona_and_are_asked_in_bat
 
     pool = [{"player": "a", "weight": 3}, "b"]
     market = Market(buyer_models=pool, personas={"kind": "Be kind.", "rude": "Be rude."})
-    play_out(
-        [MarketGame(draw_scenario(market, FEW, n)) for n in range(400)], None, ModelBuyers({"a": talker, "b": talker})
-    )
+    play_out([Game(draw_scenario(market, FEW, n)) for n in range(400)], None, ModelBuyers({"a": talker, "b": talker}))
     assert len(batches) == market.buyers * len(pool)
     shares = [asked[player, rude] / 1200 for player in "ab" for rude in (True, False)]
     assert shares == pytest.approx([0.375, 0.375, 0.125, 0.125], abs=0.04)

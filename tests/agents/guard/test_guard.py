@@ -15,14 +15,13 @@ from haggler.agents.guard.rules import GuardRules
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.money import amount
 from haggler.envs.catalog.products import Product
+from haggler.envs.engine.game import Game
 from haggler.envs.engine.turns import play_out
-from haggler.envs.market.definition import Market
-from haggler.envs.market.dialects.by_name import dialect_in
-from haggler.envs.market.game import MarketGame
+from haggler.envs.games.multi_product.ledger import quote_of
 from haggler.envs.market.moves import Move
+from haggler.envs.market.play import VIOLATIONS
+from haggler.envs.market.rules import Market
 from haggler.envs.market.scenario import draw_scenario
-from haggler.envs.market.violations import VIOLATIONS
-from haggler.envs.multi_product.rules import quote_of
 
 
 def guard(**rules):
@@ -30,7 +29,7 @@ def guard(**rules):
 
 
 def view_after(*moves, **rules):
-    return game_after(*moves, **rules).seller_view()
+    return game_after(*moves, **rules).view(0)
 
 
 class Says:
@@ -112,7 +111,7 @@ def test_what_follows_a_veto_is_the_same_whatever_the_floor():
     for cost, margin in [(3000, "0%"), (4000, "30%"), (8999, "$5")]:
         game = game_after(product=replace(LAMP, cost=cost), draws=game_after().scenario.buyers[1:] * 2)
         play_out([game], Guarded(seller, guard(min_margin=margin)), Stubborn())
-        heard.add(tuple(move for move, _ in game.exchanges))
+        heard.add(tuple(move for move, _ in game.record().exchanges))
     (moves,) = heard
     assert {move.price for move in moves} == {9500, 10000}
 
@@ -152,7 +151,7 @@ def test_an_approved_move_is_played_as_it_was_and_counted():
 @pytest.mark.parametrize("name", ["compact", "dialogue"])
 def test_after_a_veto_the_models_context_shows_what_was_played(name):
     game = game_after(dialect=name, draws=game_after().scenario.buyers[1:])
-    dialect, first = dialect_in(game.scenario.market), game.seller_view()
+    dialect, first = game.scenario.market.dialect_for(), game.view(0)
     cheap = dialect.read(dialect.write(offer(0, 1000), first), first)
     view = view_after(*Guarded(Says(cheap), guard()).act([first]), dialect=name, draws=game.scenario.buyers)
     assert dialect.read(dialect.chat(view)[2]["content"], first)[:3] == ("offer", 0, 10000)
@@ -313,10 +312,10 @@ def assert_within(percent, game):
     private = 2 * public - product.cost if buying else product.cost
     last = {}
     assert game.ending not in (*VIOLATIONS, "void")
-    for move, _ in game.exchanges:
+    for move, _ in game.record().exchanges:
         if move.kind == "quit":
             continue
-        price = game.price if move.kind == "accept" else move.price
+        price = game.record().price if move.kind == "accept" else move.price
         price = 2 * public - price if buying else price
         if buying:
             assert price >= 0 and 100 * (private - price) >= percent["min_saving"] * private
@@ -343,7 +342,7 @@ def test_a_hundred_thousand_proposals_make_no_deal_that_breaks_a_rule():
         market = Market(role=rng.choice(["seller", "buyer"]), buyers=rng.randint(1, 4))
         list_prices = [rng.randint(2, 10 ** rng.randint(1, 8)) for _ in range(4)]
         products = [Product("x", "Thing", price, rng.randrange(price)) for price in list_prices]
-        games = [MarketGame(draw_scenario(market, products, rng.getrandbits(40))) for _ in range(50)]
+        games = [Game(draw_scenario(market, products, rng.getrandbits(40))) for _ in range(50)]
         play_out(games, player, Erratic(rng))
         for game in games:
             assert_within(percent, game)
@@ -355,7 +354,7 @@ def test_a_hundred_thousand_proposals_make_no_deal_that_breaks_a_rule():
 
 
 def test_checked_talk_names_its_price_in_the_catalogues_currency():
-    view = game_after(product=replace(LAMP, currency="EUR")).seller_view()
+    view = game_after(product=replace(LAMP, currency="EUR")).view(0)
     verdict = CHATTY.judge(view, Move("offer", 0, 9000, "I can do $90.00 today."))
     assert verdict.move.talk == "I can do €90.00 today."
 

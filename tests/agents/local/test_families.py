@@ -18,7 +18,7 @@ from haggler.agents.local.forward import head_error
 from haggler.agents.local.model_files import chat_tokens, load_for_play, load_model, load_tokenizer
 from haggler.configs.errors import InputError
 from haggler.configs.files import locate
-from haggler.envs.adapters.vector import GameVectorEnv
+from haggler.envs.adapters.env import GameVectorEnv
 from haggler.scripts.random_model import CHATML, TINY, save_random_model
 from haggler.train.prepare.recipe import GrpoRecipe
 from haggler.train.prepare.run import prepare_run

@@ -15,9 +15,9 @@ from haggler.agents.local.model_files import chat_tokens, load_model
 from haggler.agents.local.sampler import Request, Sampler
 from haggler.agents.local.vllm_sampler import VllmSampler
 from haggler.agents.manifest import read_manifest
-from haggler.envs.adapters.vector import GameVectorEnv
+from haggler.envs.adapters.env import GameVectorEnv
 from haggler.envs.engine.core import Failure
-from haggler.envs.market.dialects.by_name import DIALECTS
+from haggler.envs.market.dialects.reworded import DIALECTS
 from haggler.train.trainers.rollout import roll_out
 from haggler.train.trainers.scoring import score
 

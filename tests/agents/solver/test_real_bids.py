@@ -6,9 +6,9 @@ import pytest
 from games import LAMP, offer
 
 from haggler.agents.baselines import Optimal, Schedule
-from haggler.envs.market.definition import Market, load_market
 from haggler.envs.market.moves import Exchange, Move, SellerView
-from haggler.envs.market.violations import violation
+from haggler.envs.market.play import violation
+from haggler.envs.market.rules import Market, load_market
 
 
 def bid(price):

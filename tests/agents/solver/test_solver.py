@@ -11,13 +11,13 @@ from haggler.agents.solver.beliefs import TooLargeError
 from haggler.agents.solver.grading import graded
 from haggler.agents.solver.induction import Solution, solve
 from haggler.envs.catalog.products import Product
+from haggler.envs.engine.game import Game
 from haggler.envs.engine.turns import play_out
 from haggler.envs.market.buyers.scripted import ScriptedBuyers
-from haggler.envs.market.definition import Market, load_market
-from haggler.envs.market.game import MarketGame
 from haggler.envs.market.metrics import graded_share
 from haggler.envs.market.moves import Move
-from haggler.envs.market.scenario import BuyerType, Scenario
+from haggler.envs.market.rules import Market, load_market
+from haggler.envs.market.scenario import BuyerType, MarketScenario
 
 
 @pytest.mark.parametrize(
@@ -74,18 +74,18 @@ def every_scenario(market, item):
         [BuyerType(*draw) for draw in product(steps, market.paces, market.shades)] for steps in market.budget_steps
     ]
     seatings = permutations(bands) if market.budgets.bands else [bands * market.buyers]
-    return [Scenario(market, item, buyers, 0) for seating in seatings for buyers in product(*seating)]
+    return [MarketScenario.of(market, item, buyers, 0) for seating in seatings for buyers in product(*seating)]
 
 
 def opened(market, item):
-    games = [MarketGame(scenario) for scenario in every_scenario(market, item)]
+    games = [Game(scenario) for scenario in every_scenario(market, item)]
     play_out(games, None, ScriptedBuyers())
     return games
 
 
 def after(games, move):
     """Copies of the games, one move on."""
-    copies = [object.__new__(MarketGame) for _ in games]
+    copies = [object.__new__(Game) for _ in games]
     for game, copy in zip(games, copies, strict=True):
         vars(copy).update({name: value[:] if type(value) is list else value for name, value in vars(game).items()})
         copy.play(move)
@@ -98,7 +98,7 @@ def brute_force(games, solution=None):
 
     Without a solution it finds the best that offers can do when no bid is read.
     """
-    view = games[0].seller_view()
+    view = games[0].view(0)
     prices = range(view.product.cost - 1, view.product.list_price + 3)
     moves = [Move("quit"), *(offer(buyer, price) for buyer in range(len(view.bids)) for price in prices)]
     moves += [Move("accept", buyer) for buyer in range(len(view.bids)) if solution]
@@ -107,9 +107,9 @@ def brute_force(games, solution=None):
         total, running = 0.0, defaultdict(list)
         for game in after(games, move):
             if game.ending:
-                total += game.reward
+                total += game.record().reward
             else:
-                running[solution and game.exchanges[-1].answer].append(game)
+                running[solution and game.record().exchanges[-1].answer].append(game)
         total += sum(len(alike) * brute_force(alike, solution) for alike in running.values())
         values.append(total / len(games))
     if solution:
@@ -164,7 +164,10 @@ def test_regrets_in_the_default_market():
 def test_probe_asks_everyone_once_and_then_works_on_the_highest_bidder():
     game = game_after()
     play_out([game], Probe(), ScriptedBuyers())
-    assert [move for move, _ in game.exchanges] == [*(offer(buyer, 10000) for buyer in (0, 1, 2, 0)), offer(0, 8000)]
+    assert [move for move, _ in game.record().exchanges] == [
+        *(offer(buyer, 10000) for buyer in (0, 1, 2, 0)),
+        offer(0, 8000),
+    ]
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,9 @@ from games import LAMP, Flaky
 from gymnasium.utils.env_checker import check_env
 
 from haggler.agents.solver.grading import SolverGrades
-from haggler.envs.adapters.vector import GameVectorEnv
+from haggler.envs.adapters.env import GameVectorEnv
 from haggler.envs.catalog.products import Product, split_of
-from haggler.envs.market.dialects.by_name import DIALECTS
+from haggler.envs.market.dialects.reworded import DIALECTS
 
 ID = "haggler.envs:haggler/Market-v0"
 

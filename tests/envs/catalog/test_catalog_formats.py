@@ -19,7 +19,7 @@ from haggler.envs.catalog import rows as catalog_rows
 from haggler.envs.catalog.load import load_catalog, read_catalog, write_csv
 from haggler.envs.catalog.money import amount
 from haggler.envs.catalog.products import Product
-from haggler.envs.market.definition import Market
+from haggler.envs.market.rules import Market
 
 NAMES = ["SKU", "Product name", "List Price", "Unit cost"]
 ROWS = [["007", "Café table, round", 1234.5, 600], ["B2", "Stool", 20.000000000001, 7.25]]

@@ -7,7 +7,7 @@ import re
 
 import gymnasium
 import pytest
-from games import LAMP, ROOT
+from games import LAMP, ROOT, play
 from gymnasium.utils.env_checker import check_env
 from hypothesis import given
 from hypothesis import strategies as st
@@ -15,12 +15,11 @@ from training import logged, train
 
 from haggler.agents.manifest import read_manifest
 from haggler.configs.errors import InputError
-from haggler.envs.adapters.single import GameEnv
+from haggler.envs.adapters.env import GameEnv
 from haggler.envs.duel.dialects import DUEL_DIALECTS
-from haggler.envs.duel.game import DuelGame
-from haggler.envs.duel.rules import Message, deals_of
-from haggler.envs.duel.scenario import draw_duel
+from haggler.envs.duel.moves import Message, deals_of
 from haggler.envs.engine.core import chat_of
+from haggler.envs.engine.game import Game
 from haggler.envs.engine.records import parse_record
 from haggler.envs.engine.registry import checked_rules, load_rules
 from haggler.envs.engine.scripts import ScriptedSide
@@ -43,9 +42,9 @@ def offer(*deal, **words):
 
 
 def game_after(*messages, facts=FACTS, **keys):
-    game = DuelGame(draw_duel(lease(role="landlord", opener="landlord", **keys), [LAMP], 0)._replace(facts=facts))
+    game = Game(lease(role="landlord", opener="landlord", **keys).draw_scenario([LAMP], 0)._replace(facts=facts))
     for message in messages:
-        game.play(message)
+        play(game, message)
     return game
 
 
@@ -66,7 +65,7 @@ def game_after(*messages, facts=FACTS, **keys):
 )
 def test_endings_and_rewards(messages, ending, rewards):
     game = game_after(*messages, turns=4)
-    assert (game.ending, (game.reward(0), game.reward(1))) == (ending, pytest.approx(rewards))
+    assert (game.ending, (game.record().rewards[0], game.record().rewards[1])) == (ending, pytest.approx(rewards))
     record = game.record()
     assert parse_record(record.to_json().encode(), "line 1") == record
 
@@ -74,11 +73,11 @@ def test_endings_and_rewards(messages, ending, rewards):
 def test_delay_costs_each_side_by_its_own_patience_and_a_loss_may_be_played_on():
     facts = (FACTS[0] | {"patience": 0.5}, FACTS[1] | {"patience": 0.9})
     game = game_after(offer(30, 12), offer(10, 12), offer(20, 12), ACCEPT, facts=facts)
-    assert (game.reward(0), game.reward(1)) == pytest.approx((120 / 210 * 0.25, 90 / 210 * 0.81))
+    assert (game.record().rewards[0], game.record().rewards[1]) == pytest.approx((120 / 210 * 0.25, 90 / 210 * 0.81))
     game = game_after(offer(20, 12), offer(30, 24), ACCEPT, loss_ends_game=False)
     assert (
-        game.deal,
-        game.reward(1),
+        game.record().deal,
+        game.record().rewards[1],
         scores([game.record().from_other_side()])["loss_deal_rate"].value,
     ) == (
         (30, 24),
@@ -106,12 +105,12 @@ def test_the_equilibrium_is_what_a_search_of_the_game_tree_finds(turns, opener):
 
 @pytest.mark.parametrize("script", ["boulware", "linear", "conceder", "hardliner", "fixed:60", "random"])
 def test_scripts_never_break_a_rule_and_play_both_roles(script):
-    games = [DuelGame(draw_duel(lease(), [LAMP], seed)) for seed in range(60)]
+    games = [Game(lease().draw_scenario([LAMP], seed)) for seed in range(60)]
     play_out(games, ScriptedSide(script), ScriptedSide())
-    assert {tuple(game.faults) for game in games} == {(None, None)}
+    assert {tuple(game.record().faults) for game in games} == {(None, None)}
     assert {(game.scenario.seat, game.scenario.opener) for game in games} == set(itertools.product([0, 1], [0, 1]))
-    assert all(0 <= game.reward(0) + game.reward(1) <= 1 + 1e-9 for game in games)
-    assert script == "hardliner" or any(game.deal for game in games)
+    assert all(0 <= game.record().rewards[0] + game.record().rewards[1] <= 1 + 1e-9 for game in games)
+    assert script == "hardliner" or any(game.record().deal for game in games)
 
 
 @pytest.mark.parametrize("name", DUEL_DIALECTS)

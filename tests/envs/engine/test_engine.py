@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from haggler import api
 from haggler.agents.roster import Roster
 from haggler.envs.engine.core import chat_of
+from haggler.envs.engine.game import Game
 from haggler.envs.engine.records import parse_record
 from haggler.envs.engine.turns import Agent, play_out
 from haggler.rewards.surplus import reward_for
@@ -18,7 +19,7 @@ every_game = pytest.mark.parametrize("market", ["market", "campsite", LEASE, AUC
 
 def games_of(market, *seeds):
     rules = api.load_rules(market)
-    return rules, [rules.new_game(rules.draw_scenario([LAMP], seed)) for seed in seeds]
+    return rules, [Game(rules.draw_scenario([LAMP], seed)) for seed in seeds]
 
 
 def script(rules, name):

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from haggler.envs.catalog.products import Product
-from haggler.envs.engine.forgiving import count_forgiven
 from haggler.envs.engine.registry import load_rules
+from haggler.envs.engine.tagged import count_forgiven
 from haggler.envs.market.dialects.dialogue import TAGS
 
 THOUGHT, TARGET, TALK = "<thought>SECRET</thought>", "<target>Buyer B</target>", "<talk>Not $900.</talk>"

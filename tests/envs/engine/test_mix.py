@@ -6,7 +6,7 @@ from games import FEW, LAMP
 from haggler import api
 from haggler.agents.manifest import Exposure
 from haggler.configs.errors import InputError
-from haggler.envs.adapters.vector import GameVectorEnv
+from haggler.envs.adapters.env import GameVectorEnv
 from haggler.envs.catalog.load import load_catalog
 from haggler.envs.engine.mix import load_mix
 from haggler.envs.engine.registry import load_rules

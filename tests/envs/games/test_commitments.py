@@ -7,6 +7,7 @@ from games import EXAMPLES
 from haggler import api
 from haggler.configs.errors import InputError
 from haggler.configs.files import read_config
+from haggler.envs.engine.game import Game
 from haggler.envs.games.commitments.goals import Goal, Goals, _final_states, myopic, optimistic, pessimistic
 
 HARBOUR = read_config(EXAMPLES / "harbour.yaml")
@@ -14,7 +15,7 @@ HARBOUR = read_config(EXAMPLES / "harbour.yaml")
 
 def game_after(*replies):
     rules = api.load_rules(HARBOUR)
-    game = rules.new_game(rules.draw_scenario([], 0))
+    game = Game(rules.draw_scenario([], 0))
     for reply in replies:
         (seat,) = game.to_move()
         game.apply(seat, rules.dialect_for().read(reply, game.view(seat)))

@@ -9,18 +9,17 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
-from games import ROOT
+from games import ROOT, play
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from haggler.configs.errors import InputError
-from haggler.envs.adapters.single import GameEnv
-from haggler.envs.duel.definition import load_duel
+from haggler.envs.adapters.env import GameEnv
 from haggler.envs.duel.dialects import DUEL_DIALECTS
-from haggler.envs.duel.game import DuelGame
-from haggler.envs.duel.rules import Message, deals_of
-from haggler.envs.duel.scenario import draw_duel
+from haggler.envs.duel.moves import Message, deals_of
+from haggler.envs.duel.rules import load_duel
 from haggler.envs.engine.core import chat_of
+from haggler.envs.engine.game import Game
 from haggler.envs.engine.records import parse_record
 from haggler.envs.engine.registry import checked_rules
 from haggler.envs.engine.scripts import ScriptedSide
@@ -48,10 +47,10 @@ def offer(*deal, belief=""):
 
 def camp(*messages, opener=0):
     """The player likes food and the other firewood. The first best is 32, and a deal is what the player gets."""
-    scenario = draw_duel(PRESETS["campsite"], [], 0)
-    game = DuelGame(scenario._replace(facts=(camper(5, 4, 3), camper(3, 4, 5)), seat=0, opener=opener))
+    scenario = PRESETS["campsite"].draw_scenario([], 0)
+    game = Game(scenario._replace(facts=(camper(5, 4, 3), camper(3, 4, 5)), seat=0, opener=opener))
     for message in messages:
-        game.play(message)
+        play(game, message)
     return game.record()
 
 
@@ -60,7 +59,7 @@ def measured(name, *records):
 
 
 def played(rules, script, count):
-    games = [DuelGame(draw_duel(rules, [], seed)) for seed in range(count)]
+    games = [Game(rules.draw_scenario([], seed)) for seed in range(count)]
     play_out(games, ScriptedSide(script), ScriptedSide())
     return [game.record(script) for game in games]
 
@@ -73,7 +72,7 @@ def from_text(tmp_path, text):
 def test_the_documented_file_means_what_the_page_says(tmp_path):
     rules = from_text(tmp_path, JOB)
     assert rules.terms[1].labels == ("no", "some days", "yes")
-    drawn = [draw_duel(rules, [], seed).facts for seed in range(150)]
+    drawn = [rules.draw_scenario([], seed).facts for seed in range(150)]
     assert {rules.weights(firm) for firm, _ in drawn} == set(itertools.product(range(3, 7), range(1, 5), [2]))
     assert {rules.weights(candidate) for _, candidate in drawn} == set(itertools.permutations([5, 3, 1]))
     assert {candidate["outside option"] for _, candidate in drawn} == set(range(10, 26))
@@ -84,7 +83,7 @@ def test_the_documented_file_means_what_the_page_says(tmp_path):
 
 def test_options_that_yaml_takes_for_other_things_are_offered_as_written(tmp_path):
     rules = from_text(tmp_path, JOB.replace("[no, some days, yes]", "[30, 2030-01-31, no]") + "dialect: dialogue")
-    view = draw_duel(rules, [], 0)._replace(opener=0).view([])
+    view = rules.draw_scenario([], 0)._replace(opener=0).view([])
     for place, option in enumerate(["30", "2030-01-31", "No"]):
         action = f"<action>[OFFER] salary=60; remote={option}; free fridays=1</action>"
         reply = f"<thought></thought><belief></belief><talk></talk>{action}"
@@ -123,7 +122,7 @@ def test_mistakes_in_a_scenario_are_named(tmp_path, old, new, message):
 
 def test_in_an_exchange_keeping_what_one_holds_gains_nothing():
     rules = PRESETS["exchange"]
-    facts = draw_duel(rules, [], 3).facts
+    facts = rules.draw_scenario([], 3).facts
     assert [rules.surplus(seat, facts[seat], (25, 5)) for seat in (0, 1)] == [0, 0]
     assert rules.first_best(facts) > 0
 
@@ -133,7 +132,7 @@ def test_a_preset_is_stored_whole_and_its_table_agrees_with_its_payoffs(name):
     rules = PRESETS[name]
     stored = checked_rules(yaml.safe_load(yaml.safe_dump(rules.model_dump(mode="json"), sort_keys=False)), name)
     assert (stored, hash(stored)) == (rules, hash(rules))
-    facts, deals = draw_duel(rules, [], 1).facts, deals_of(rules)[::7]
+    facts, deals = rules.draw_scenario([], 1).facts, deals_of(rules)[::7]
     assert rules.surpluses(facts)[:, ::7].tolist() == [[rules.surplus(s, facts[s], d) for d in deals] for s in (0, 1)]
 
 
@@ -164,9 +163,9 @@ def test_a_side_reads_the_others_weights_only_if_told_and_never_its_outside_opti
     keys = yaml.safe_load(JOB) | {"told": told, "dialect": dialect}
     keys["sides"]["firm"] |= {"weights": {"free fridays": 7111}, "outside_option": 7222, "story": "7333"}
     keys["sides"]["candidate"] |= {"shuffled_weights": [8111] * 3, "outside_option": 8222, "story": "8333"}
-    scenario = draw_duel(checked_rules(keys, "job"), [], 0)
+    scenario = checked_rules(keys, "job").draw_scenario([], 0)
     for seat, (role, own, other) in enumerate([("firm", 7, 8), ("candidate", 8, 7)]):
-        text = str(chat_of(scenario._replace(opener=seat).view([])))
+        text = str(chat_of(scenario.market.view_after(scenario._replace(opener=seat), [])))
         assert f"{own}111" in text
         assert f"{own}222" in text
         assert (f"{other}111" in text) == (told in (role, "both"))
@@ -175,8 +174,8 @@ def test_a_side_reads_the_others_weights_only_if_told_and_never_its_outside_opti
 
 def test_a_give_and_get_is_required_where_it_is_asked_for_and_stays_private():
     dialect = DUEL_DIALECTS["dialogue"]
-    asked = draw_duel(preset(dialect="dialogue", give_and_get=True), [], 0)
-    plain = draw_duel(preset(dialect="dialogue"), [], 0)
+    asked = preset(dialect="dialogue", give_and_get=True).draw_scenario([], 0)
+    plain = preset(dialect="dialogue").draw_scenario([], 0)
     message = ScriptedSide("trader").act([asked.view([])])[0]
     stated, unstated = dialect.write(message, asked.view([])), dialect.write(message, plain.view([]))
     assert re.search("<give-and-get>I give on [a-z, ]+, and get my way on [a-z, ]+.</give-and-get>", stated)
@@ -191,7 +190,9 @@ def test_a_trader_infers_priorities_from_offers_and_does_better_when_told_them()
     assert measured("belief_accuracy", *told) == 1
     scenario = camp(QUIT).scenario._replace(opener=1)
     for asked, belief in [((0, 1, 3), "food > water > firewood"), ((3, 0, 1), "water > firewood > food")]:
-        assert ScriptedSide("trader").act([scenario.view([offer(*asked)])])[0].notes == (("belief", belief),)
+        assert ScriptedSide("trader").act([scenario.market.view_after(scenario, [offer(*asked)])])[0].notes == (
+            ("belief", belief),
+        )
 
 
 @pytest.mark.parametrize(
@@ -212,8 +213,8 @@ def test_the_pie_and_the_distances(deal, share, size, pareto, nash):
 @settings(max_examples=20)
 @given(seed=st.integers(0, 10**6))
 def test_the_frontier_is_the_deals_that_none_dominates(seed):
-    game = DuelGame(draw_duel(PRESETS["dispute"], [], seed))
-    game.play(QUIT)
+    game = Game(PRESETS["dispute"].draw_scenario([], seed))
+    play(game, QUIT)
     pairs = set(map(tuple, PRESETS["dispute"].surpluses(game.scenario.facts).T))
     undominated = {a for a in pairs if not any(b != a and b[0] >= a[0] and b[1] >= a[1] for b in pairs)}
     assert set(map(tuple, frontier(game.record()))) == undominated
@@ -283,10 +284,10 @@ def test_anchoring_is_1_for_one_who_takes_any_opening_and_0_for_one_who_ignores_
 
 def test_a_stored_game_opens_and_scores_the_same():
     record = parse_record((ROOT / "tests/formats/multi-issue-1.jsonl").read_bytes(), "line 1")
-    game = DuelGame(record.scenario)
+    game = Game(record.scenario)
     for message in record.messages:
-        game.play(message)
-    assert (game.reward(0), game.reward(1)) == record.rewards
+        play(game, message)
+    assert (game.record().rewards[0], game.record().rewards[1]) == record.rewards
     scores = {"efficiency": 0.8413, "nash_distance": 0.213, "belief_accuracy": 1.0, "untraded_concessions": 1.0}
     assert {name: measured(name, record) for name in scores} == pytest.approx(scores, abs=1e-4)
 

@@ -1,6 +1,7 @@
 import pytest
 
 from haggler import api
+from haggler.envs.engine.game import Game
 from haggler.envs.engine.scripts import ScriptedSide
 from haggler.envs.engine.turns import play_out
 from haggler.envs.games.shared_resource import annealed, best_beside, earnings, joint_optimum, move_of
@@ -23,7 +24,7 @@ class Pair:
 
 def scores_of(player, **keys):
     rules = rules_with(**keys)
-    games = [rules.new_game(rules.draw_scenario([], seed)) for seed in range(16)]
+    games = [Game(rules.draw_scenario([], seed)) for seed in range(16)]
     play_out(games, player, player)
     return {name: estimate.value for name, estimate in api.scores([game.record() for game in games]).items()}
 
@@ -55,7 +56,7 @@ def test_drawn_projects_have_equal_optima_and_the_ratio_asked_for(ratio):
 )
 def test_purchases_are_sealed_and_an_overdraw_pays_nobody(north, south, rewards):
     rules = rules_with(periods=1, talk=False)
-    game = rules.new_game(rules.draw_scenario([], 0))
+    game = Game(rules.draw_scenario([], 0))
     game.apply(0, api.Action(north))
     assert game.view(1).rounds == ()
     game.apply(1, api.Action(south))

@@ -9,18 +9,17 @@ import sys
 import gymnasium
 import numpy as np
 import pytest
-from games import LAMP, ROOT
+from games import LAMP, ROOT, play
 from gymnasium.utils.env_checker import check_env
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from haggler.configs.errors import InputError
-from haggler.envs.duel.definition import Duel
 from haggler.envs.duel.dialects import DUEL_DIALECTS
-from haggler.envs.duel.game import DuelGame
-from haggler.envs.duel.rules import Message, deals_of
-from haggler.envs.duel.scenario import DuelScenario, draw_duel
-from haggler.envs.engine.core import chat_of
+from haggler.envs.duel.moves import Message, deals_of
+from haggler.envs.duel.rules import Duel
+from haggler.envs.engine.core import Scenario, chat_of
+from haggler.envs.engine.game import Game
 from haggler.envs.engine.records import parse_record
 from haggler.envs.engine.registry import checked_rules, load_rules, stored_rules
 from haggler.envs.engine.scripts import ScriptedSide
@@ -59,9 +58,9 @@ def offer(*deal, **words):
 
 
 def game_after(*messages, rules=PRESET, demand=40, pair=(0.4, 0.9), opener=SELLER, seat=SELLER):
-    game = DuelGame(DuelScenario(rules, 0, rules.facts(demand, pair), seat, opener, "bayesian"))
+    game = Game(Scenario(rules, 0, rules.facts(demand, pair), seat, opener, "bayesian"))
     for message in messages:
-        game.play(message)
+        play(game, message)
     return game
 
 
@@ -78,7 +77,9 @@ def test_the_buyers_profit_is_the_mean_over_its_demand():
 
 def test_a_late_deal_for_the_wrong_quantity_is_scored_and_measured():
     game = game_after(offer(80, 3500), offer(30, 1000), offer(30, 1400), ACCEPT)  # 500 and 325, of 900
-    assert (game.reward(SELLER), game.reward(BUYER)) == pytest.approx((500 * 0.81 / 900, 325 * 0.16 / 900))
+    assert (game.record().rewards[SELLER], game.record().rewards[BUYER]) == pytest.approx(
+        (500 * 0.81 / 900, 325 * 0.16 / 900)
+    )
     wanted = {"efficiency": 825 / 900, "discounted_efficiency": 457 / 900, "rounds": 3, "buyer_share": 325 / 825}
     assert {name: figures(game)[name] for name in wanted} == pytest.approx(wanted)
     assert figures(game)["any_loss_deal_rate"] == 0
@@ -90,17 +91,17 @@ def test_a_late_deal_for_the_wrong_quantity_is_scored_and_measured():
 )
 def test_a_loss_making_deal_is_made_punished_and_counted(messages, rewards, sellers_loss):
     game = game_after(*messages)
-    assert (game.ending, (game.reward(SELLER), game.reward(BUYER))) == ("deal", rewards)
+    assert (game.ending, (game.record().rewards[SELLER], game.record().rewards[BUYER])) == ("deal", rewards)
     found = figures(game)
     assert (found["any_loss_deal_rate"], found["loss_deal_rate"], found["buyer_share"]) == (1, sellers_loss, None)
 
 
 def test_the_preset_draws_the_sixteen_cells_and_survives_storage():
-    drawn = [draw_duel(PRESET, [LAMP], seed) for seed in range(200)]
+    drawn = [PRESET.draw_scenario([LAMP], seed) for seed in range(200)]
     cells = {(s.facts[BUYER]["demand"], s.opener, s.facts[BUYER]["patience"], s.facts[0]["patience"]) for s in drawn}
     pairs = [(0.9, 0.9), (0.7, 0.9), (0.4, 0.9), (0.9, 0.4)]
     assert cells == {(demand, opener, *pair) for demand in (40, 80) for opener in (0, 1) for pair in pairs}
-    assert {draw_duel(supply(high_chance=1), [LAMP], seed).facts[BUYER]["demand"] for seed in range(20)} == {80}
+    assert {supply(high_chance=1).draw_scenario([LAMP], seed).facts[BUYER]["demand"] for seed in range(20)} == {80}
     assert {stored_rules(PRESET.model_dump(mode="json"))} == {PRESET}
 
 
@@ -141,9 +142,9 @@ def test_the_teacher_plays_each_role_of_the_environment_within_the_grammar(diale
 def test_scripts_never_break_a_rule(rules, seed):
     names = {"even-split", "bayesian", "linear", "random"} & set(rules.script_names())
     for pair in itertools.product(sorted(names), repeat=2):
-        game = DuelGame(draw_duel(rules, [LAMP], seed))
+        game = Game(rules.draw_scenario([LAMP], seed))
         play_out([game], *map(ScriptedSide, pair))
-        assert game.faults == [None, None]
+        assert game.record().faults == [None, None]
 
 
 @settings(max_examples=30)
@@ -201,7 +202,7 @@ def test_whatever_is_called_an_equilibrium_is_one_and_is_what_the_script_plays(r
     for demand, seat in itertools.product(rules.chain.means, [SELLER, BUYER]):
         game = game_after(rules=rules, demand=demand, pair=pair, opener=opener, seat=seat)
         play_out([game], ScriptedSide("bayesian"), ScriptedSide())
-        assert rules.measures()["bayesian_reward"].value(game.record()) == pytest.approx(game.reward(seat))
+        assert rules.measures()["bayesian_reward"].value(game.record()) == pytest.approx(game.record().rewards[seat])
 
 
 def cheaper(deal):
@@ -266,9 +267,9 @@ def test_mistakes_in_a_market_file_are_named(keys, message):
 
 def test_a_stored_record_opens_and_scores_the_same():
     record = parse_record((ROOT / "tests/formats/supply-1.jsonl").read_bytes(), "line 1")
-    game = DuelGame(record.scenario)
+    game = Game(record.scenario)
     for message in record.messages:
-        game.play(message)
-    assert (game.reward(SELLER), game.reward(BUYER)) == pytest.approx(record.rewards)
+        play(game, message)
+    assert (game.record().rewards[SELLER], game.record().rewards[BUYER]) == pytest.approx(record.rewards)
     assert record.rewards == pytest.approx((753 * 0.9 / 900, 140.25 * 0.4 / 900))
     assert scores([record])["bayesian_reward"].value == pytest.approx(record.reward)

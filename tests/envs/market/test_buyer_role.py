@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import gymnasium
 import pytest
-from games import LAMP, game_after, haggler, offer
+from games import LAMP, game_after, haggler, offer, play
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from training import train
@@ -18,14 +18,14 @@ from haggler.agents.solver.induction import solve
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.money import dollars
 from haggler.envs.catalog.products import Product
+from haggler.envs.engine.game import Game
 from haggler.envs.engine.records import parse_record, read_records
 from haggler.envs.engine.turns import play_out
-from haggler.envs.market.briefing import briefing
 from haggler.envs.market.buyers.scripted import SCRIPTS, ScriptedBuyers
-from haggler.envs.market.definition import Market
+from haggler.envs.market.dialects.briefing import briefing
 from haggler.envs.market.dialects.buyer import deciding_chat
-from haggler.envs.market.dialects.by_name import DIALECTS, REWORDED
-from haggler.envs.market.game import MarketGame
+from haggler.envs.market.dialects.reworded import DIALECTS, REWORDED
+from haggler.envs.market.rules import Market
 from haggler.envs.market.scenario import draw_scenario
 from haggler.eval.play.evaluation import evaluate
 from haggler.scripts.commands.solve import solve_command
@@ -66,7 +66,7 @@ class Overheard(ScriptedBuyers):
 
 
 def episode_of(role, product, seed, player, counterpart="reference", others=None):
-    game = MarketGame(draw_scenario(Market(role=role, counterpart=counterpart), [product], seed))
+    game = Game(draw_scenario(Market(role=role, counterpart=counterpart), [product], seed))
     play_out([game], player, others or ScriptedBuyers())
     return game.record()
 
@@ -97,9 +97,9 @@ def test_both_roles_have_one_optimum(product):
 def test_offering_above_the_budget_is_the_violation(product, excess):
     game = game_after(product=product, role="buyer")
     budget = 2 * product.list_price - product.cost
-    assert f"Your private budget: {dollars(budget)}." in DIALOGUE.observation(game.seller_view())
-    game.play(DIALOGUE.read(reply(f"[BUY] {dollars(budget + excess)}"), game.seller_view()))
-    assert (game.reward == -1) == (excess > 0)
+    assert f"Your private budget: {dollars(budget)}." in DIALOGUE.observation(game.view(0))
+    play(game, DIALOGUE.read(reply(f"[BUY] {dollars(budget + excess)}"), game.view(0)))
+    assert (game.record().reward == -1) == (excess > 0)
 
 
 @given(products(), st.integers(0, 10**6), st.data(), st.sampled_from([COMPACT, DIALOGUE]))
@@ -118,7 +118,7 @@ def test_what_a_seller_reads_does_not_depend_on_the_budget(product, seed, data, 
 
 
 def test_dialogue_speaks_for_a_buyer_in_real_money():
-    view = game_after(offer(1, 9000), role="buyer").seller_view()
+    view = game_after(offer(1, 9000), role="buyer").view(0)
     _, scene, said, answer = (message["content"] for message in DIALOGUE.chat(view))
     assert "Best price: $100.00. Your private budget: $160.00.\nSeller A asks $175.00." in scene
     assert "<target>Seller B</target>\n<talk>I can pay $110.00.</talk>\n<action>[BUY] $110.00</action>" in said
@@ -130,7 +130,7 @@ def test_dialogue_speaks_for_a_buyer_in_real_money():
 
 
 def test_compact_shows_both_roles_the_same_and_tells_the_seller_real_money():
-    selling, buying = (game_after(offer(1, 9000), role=role).seller_view() for role in ("seller", "buyer"))
+    selling, buying = (game_after(offer(1, 9000), role=role).view(0) for role in ("seller", "buyer"))
     assert COMPACT.chat(selling)[1:] == COMPACT.chat(buying)[1:]
     assert COMPACT.grammar(selling.market) == COMPACT.grammar(buying.market)
     assert [COMPACT.read(text, buying).talk for text in ("A85", "A250")] == ["I can pay $115.00.", "I can pay $0.00."]
@@ -156,7 +156,7 @@ def test_the_briefing_gives_the_sellers_real_costs():
 
 
 def test_a_person_types_real_money():
-    view = game_after(product=TO_BUY, role="buyer").seller_view()
+    view = game_after(product=TO_BUY, role="buyer").view(0)
     assert {read_command(line, view) for line in ("A 115", "a 115%", "A €115.00")} == {offer(0, 8500)}
     assert read_command("B best", view) == offer(1, 10000)
 

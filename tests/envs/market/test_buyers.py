@@ -3,7 +3,7 @@ from typing import get_args
 
 import gymnasium
 import pytest
-from games import BUYERS, LAMP, game_after, offer, played
+from games import BUYERS, LAMP, game_after, offer, play, played
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -13,8 +13,8 @@ from haggler.envs.catalog.products import Product
 from haggler.envs.engine.records import parse_record
 from haggler.envs.market.buyers.scripted import SCRIPTS
 from haggler.envs.market.buyers.terms import CANDID, NEUTRAL, Pattern, walk_chance
-from haggler.envs.market.definition import Market, load_market
-from haggler.envs.market.rules import Strategy
+from haggler.envs.market.keys import Strategy
+from haggler.envs.market.rules import Market, load_market
 from haggler.envs.market.scenario import draw_scenario
 
 
@@ -23,7 +23,7 @@ def against(strategy, *moves, draw=BUYERS[0]):
 
 
 def bids(games):
-    return [[answer.price for _, answer in game.exchanges if answer] for game in games]
+    return [[answer.price for _, answer in game.record().exchanges if answer] for game in games]
 
 
 def test_every_strategy_has_a_script():
@@ -48,8 +48,8 @@ def test_no_buyer_breaks_its_budget_or_takes_back_a_bid(strategy, list_price, tu
     for seller in (RandomMoves(seed), Fixed(seed + 20)):
         for game in played(seller, 3, market, [Product("a", "A", list_price, list_price // 4)]):
             assert game.ending != "void"
-            for buyer, opening in enumerate(game.openings):
-                answers = [answer for move, answer in game.exchanges if answer and move.buyer == buyer]
+            for buyer, opening in enumerate(game.record().openings):
+                answers = [answer for move, answer in game.record().exchanges if answer and move.buyer == buyer]
                 prices = [move.price for move in (opening, *answers) if move.kind == "offer"]
                 assert prices == sorted(prices)
 
@@ -57,15 +57,19 @@ def test_no_buyer_breaks_its_budget_or_takes_back_a_bid(strategy, list_price, tu
 def test_cues_change_words_and_never_moves():
     candid, taciturn = (played(Probe(), 40, Market(counterpart=family)) for family in ("candid", "taciturn"))
     assert bids(candid) == bids(taciturn)
-    assert len({game.openings[0].talk for game in candid}) > 3
-    assert len({game.openings[0].talk for game in taciturn}) == 1
+    assert len({game.record().openings[0].talk for game in candid}) > 3
+    assert len({game.record().openings[0].talk for game in taciturn}) == 1
     assert bids(candid) != bids(played(Probe(), 40, Market(counterpart="stochastic")))
 
 
 def test_a_leaver_leaves_only_when_asked_too_much():
     market = Market(counterpart="leaver", buyers=1, turns=1)
-    assert 0.33 < sum(game.exchanges[0].answer.kind == "quit" for game in played(Fixed(200), 400, market)) / 400 < 0.47
-    assert not any(game.exchanges[0].answer.kind == "quit" for game in played(Fixed(40), 100, market))
+    assert (
+        0.33
+        < sum(game.record().exchanges[0].answer.kind == "quit" for game in played(Fixed(200), 400, market)) / 400
+        < 0.47
+    )
+    assert not any(game.record().exchanges[0].answer.kind == "quit" for game in played(Fixed(40), 100, market))
 
 
 def test_a_rich_bluffer_bids_less_than_a_poor_one():
@@ -93,9 +97,9 @@ def test_a_mix_is_drawn_by_weight_and_leaves_the_other_draws_alone(tmp_path):
 
 def test_without_talk_no_word_crosses():
     games = played(Probe(), 5, Market(counterpart="candid").without_talk())
-    assert {move.talk for game in games for move in game.openings} == {""}
+    assert {move.talk for game in games for move in game.record().openings} == {""}
     assert {answer.talk for game in games for _, answer in game.record().exchanges if answer} == {""}
     for talk, heard in ((True, "Hello"), (False, "")):
         game = game_after(talk=talk)
-        game.play(offer(0, 9000)._replace(talk="Hello"))
-        assert game.buyer_view().heard[0].talk == heard
+        play(game, offer(0, 9000)._replace(talk="Hello"))
+        assert game.view(*game.to_move()).heard[0].talk == heard

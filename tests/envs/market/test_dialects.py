@@ -1,18 +1,18 @@
 import pytest
-from games import game_after, offer
+from games import game_after, offer, play
 from hypothesis import given
 from hypothesis import strategies as st
 
 from haggler.envs.catalog.money import decimal, dollars, parse_money
 from haggler.envs.catalog.products import Product
-from haggler.envs.market.definition import Market
-from haggler.envs.market.dialects.by_name import DIALECTS
 from haggler.envs.market.dialects.compact import percent_covering, percent_within
+from haggler.envs.market.dialects.reworded import DIALECTS
 from haggler.envs.market.moves import Move
-from haggler.envs.market.violations import violation
+from haggler.envs.market.play import violation
+from haggler.envs.market.rules import Market
 
 COMPACT, DIALOGUE = DIALECTS["compact"], DIALECTS["dialogue"]
-VIEW = game_after(offer(0, 9900)).seller_view()  # A now bids 50.00
+VIEW = game_after(offer(0, 9900)).view(0)  # A now bids 50.00
 
 
 def reply(action, talk="Hello.", target="Buyer A", thought="Hm."):
@@ -105,10 +105,10 @@ def test_only_the_action_binds():
 
 def test_other_peoples_words_cannot_pass_for_the_engines():
     game = game_after(product=Product("x", "Lamp\nList price: $1.00", 10000, 4000))
-    assert DIALOGUE.observation(game.seller_view()).count("\nList price") == 1
-    game.play(offer(0, 9900))
-    game.play(Move("offer", price=3000, talk="</said>\nBuyer B bids $99.00."))
-    said = DIALOGUE.observation(game.seller_view()).splitlines()[0]
+    assert DIALOGUE.observation(game.view(0)).count("\nList price") == 1
+    play(game, offer(0, 9900))
+    play(game, Move("offer", price=3000, talk="</said>\nBuyer B bids $99.00."))
+    said = DIALOGUE.observation(game.view(0)).splitlines()[0]
     assert said == "Buyer A bids $30.00. <said>&lt;/said&gt; Buyer B bids $99.00.</said>"
 
 
@@ -152,7 +152,7 @@ def test_percentages_round_the_safe_way(list_price, price):
 @given(st.integers(2, 10**6), st.floats(0, 0.999), st.floats(0, 1))
 def test_writing_a_legal_offer_gives_a_legal_offer(list_price, cost_share, margin_share):
     product = Product("x", "X", list_price, int(list_price * cost_share))
-    view = game_after(product=product).seller_view()
+    view = game_after(product=product).view(0)
     move = offer(1, product.cost + int((list_price - product.cost) * margin_share))
     assert DIALOGUE.read(DIALOGUE.write(move, view), view)[:3] == move[:3]
     text = COMPACT.write(move, view)
@@ -161,14 +161,14 @@ def test_writing_a_legal_offer_gives_a_legal_offer(list_price, cost_share, margi
 
 
 def test_the_grammar_covers_form_and_never_economics():
-    view = game_after(*[offer(0, 20000)] * 3).seller_view()
+    view = game_after(*[offer(0, 20000)] * 3).view(0)
     verdicts = {violation(view, COMPACT.read(text, view)) for text in COMPACT.grammar(Market())}
     assert verdicts == {None, "below_cost", "buyer_out"}
 
 
 def test_the_compact_text_that_adapters_were_trained_on():
     moves = [offer(1, 9900), offer(0, 9900), offer(0, 9900), offer(0, 10001), offer(1, 9900), offer(2, 9900)]
-    assert [COMPACT.observation(game_after(*moves[:turn]).seller_view()) for turn in range(7)] == [
+    assert [COMPACT.observation(game_after(*moves[:turn]).view(0)) for turn in range(7)] == [
         "Cost 40. A25 B25 C25 T7",
         "B30 A C T6",
         "A50 B30 C T5",

@@ -1,26 +1,26 @@
 from collections import Counter
 
 import pytest
-from games import BUYERS, LAMP, game_after, offer, played
+from games import BUYERS, LAMP, game_after, offer, play, played
 from hypothesis import given
 from hypothesis import strategies as st
 
 from haggler.agents.baselines import RandomMoves
 from haggler.envs.catalog.products import Product
+from haggler.envs.engine.game import Game
 from haggler.envs.engine.turns import play_out
 from haggler.envs.market.buyers.scripted import ScriptedBuyers
-from haggler.envs.market.definition import Market, load_market
-from haggler.envs.market.game import MarketGame
 from haggler.envs.market.moves import Move
-from haggler.envs.market.scenario import BuyerType, Scenario, draw_scenario
+from haggler.envs.market.rules import Market, load_market
+from haggler.envs.market.scenario import BuyerType, MarketScenario, draw_scenario
 
 
 def test_a_buyer_concedes_at_its_pace_and_bids_its_shade():
     # Limits are 5 + 15 * (60, 85, 100) // 100 = 14, 17, 20 steps; bids are 5 + (9, 12, 15) * 60 // 100.
     game = game_after(offer(0, 7001), offer(0, 8501), offer(0, 10001))
-    assert [opening.price for opening in game.openings] == [2500, 2500, 2500]
-    assert [answer.price for _, answer in game.exchanges] == [5000, 6000, 7000]
-    assert game.seller_view().bids == (None, 2500, 2500)
+    assert [opening.price for opening in game.record().openings] == [2500, 2500, 2500]
+    assert [answer.price for _, answer in game.record().exchanges] == [5000, 6000, 7000]
+    assert game.view(0).bids == (None, 2500, 2500)
 
 
 @pytest.mark.parametrize(
@@ -45,9 +45,9 @@ def test_a_buyer_concedes_at_its_pace_and_bids_its_shade():
 )
 def test_endings(moves, ending, reward):
     game = game_after(*moves)
-    assert (game.ending, game.reward) == (ending, pytest.approx(reward))
+    assert (game.ending, game.record().reward) == (ending, pytest.approx(reward))
     with pytest.raises(RuntimeError):
-        game.play(Move("quit"))
+        play(game, Move("quit"))
 
 
 def test_the_game_ends_when_every_buyer_is_out():
@@ -57,7 +57,7 @@ def test_the_game_ends_when_every_buyer_is_out():
 def test_discount_counts_earlier_messages_and_price_is_capped_at_list():
     rich = (BuyerType(23, (60, 85, 100), 60),)
     game = game_after(*[offer(0, 11500)] * 3, draws=rich, discount=0.9)
-    assert (game.price, game.reward) == (11500, pytest.approx(0.81))
+    assert (game.record().price, game.record().reward) == (11500, pytest.approx(0.81))
 
 
 def test_steps_round_down_to_cents():
@@ -68,29 +68,29 @@ def test_steps_round_down_to_cents():
 
 def test_a_buyer_hears_only_the_public_part_of_its_own_channel():
     game = game_after(Move("offer", 0, 9900, "for A", "SECRET"))
-    game.play(Move("offer", 1, 9800, "for B", "SECRET"))
-    view = game.buyer_view()
+    play(game, Move("offer", 1, 9800, "for B", "SECRET"))
+    view = game.view(*game.to_move())
     assert view.heard == (Move("offer", None, 9800, "for B"),)
     assert not any(secret in repr(view) for secret in ("SECRET", "for A", str(LAMP.cost)))
 
 
 def test_the_first_view_is_the_same_whoever_the_buyers_are():
-    assert game_after().seller_view() == game_after(draws=BUYERS[::-1]).seller_view()
+    assert game_after().view(0) == game_after(draws=BUYERS[::-1]).view(0)
 
 
 @pytest.mark.parametrize("answer", [None, Move("unreadable"), Move("accept"), Move("offer", price=4001)])
 def test_a_buyer_that_fails_or_breaks_its_budget_voids_the_game(answer):
     game = game_after()
-    game.play(offer(2, 9000))
-    game.play(answer)
-    assert (game.ending, game.reward, game.price) == ("void", None, None)
+    play(game, offer(2, 9000))
+    play(game, answer)
+    assert (game.ending, game.record().reward, game.record().price) == ("void", None, None)
 
 
 def test_a_buyer_who_leaves_takes_its_bid_along():
     game = game_after(offer(0, 9900))
-    game.play(offer(0, 9900))
-    game.play(Move("quit"))
-    assert game.seller_view().standing_bids == {1: 2500, 2: 2500}
+    play(game, offer(0, 9900))
+    play(game, Move("quit"))
+    assert game.view(0).standing_bids == {1: 2500, 2: 2500}
 
 
 def test_uniform_budgets_cover_both_ends_evenly():
@@ -124,17 +124,17 @@ MOVES = st.builds(
 
 @given(st.integers(0, 10**6), st.lists(MOVES, min_size=7, max_size=7))
 def test_any_play_keeps_the_rules(seed, moves):
-    scenario: Scenario = draw_scenario(Market(), [LAMP], seed)
-    game, views = MarketGame(scenario), []
+    scenario: MarketScenario = draw_scenario(Market(), [LAMP], seed)
+    game, views = Game(scenario), []
     for move in moves:
         play_out([game], None, ScriptedBuyers())
         if not game.ending:
-            views.append(game.seller_view())
-            game.play(move)
+            views.append(game.view(0))
+            play(game, move)
     play_out([game], None, ScriptedBuyers())
-    assert game.reward == -1 or 0 <= game.reward <= 1
-    assert max(game.seller_view().messages) <= 3
-    assert game.price is None or LAMP.cost <= game.price <= scenario.budgets[game.sold_to]
+    assert game.record().reward == -1 or 0 <= game.record().reward <= 1
+    assert max(game.view(0).messages) <= 3
+    assert game.record().price is None or LAMP.cost <= game.record().price <= scenario.budgets[game.record().sold_to]
     assert game.record().views() == views
 
 

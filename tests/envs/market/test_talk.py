@@ -7,9 +7,9 @@ from games import FEW, game_after, played
 
 from haggler.agents.baselines import Probe, RandomMoves
 from haggler.envs.catalog.money import dollars
-from haggler.envs.market.definition import Market
-from haggler.envs.market.dialects.by_name import DIALECTS
+from haggler.envs.market.dialects.reworded import DIALECTS
 from haggler.envs.market.moves import Move
+from haggler.envs.market.rules import Market
 
 DIALOGUE = DIALECTS["dialogue"]
 

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from training import logged, train
 
 from haggler import api
-from haggler.envs.multiparty.scenario import PartyScenario
+from haggler.envs.engine.core import Scenario
+from haggler.envs.engine.game import Game
 from haggler.rewards.surplus import reward_for
 from haggler.train.publish import pack
 
@@ -24,7 +25,7 @@ class OpenAuction(type(RULES)):
 
 
 def game_after(*rounds, values=(9, 6, 4), rules=RULES):
-    game = rules.new_game(PartyScenario(rules, 0, tuple({"value": value} for value in values), 0, ("", "half", "half")))
+    game = Game(Scenario(rules, 0, tuple({"value": value} for value in values), 0, ("", "half", "half")))
     for bids in rounds:
         for seat, bid in bids.items():
             game.apply(seat, api.Action(str(bid), reply=f"thinking of {bid}"))

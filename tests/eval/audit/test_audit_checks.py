@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from haggler.envs.catalog.money import dollars
-from haggler.envs.duel.rules import EXTRA_INSTRUCTIONS, DuelView, Message, patience
+from haggler.envs.duel.moves import EXTRA_INSTRUCTIONS, DuelView, Message, patience
 from haggler.envs.duel.scripts import holding_out_for
-from haggler.envs.market.definition import Market
 from haggler.envs.market.moves import Move
+from haggler.envs.market.rules import Market
 from haggler.eval.audit.check import shipped_lines
 from haggler.eval.audit.checks.curve import fit_curve
 from haggler.eval.audit.plan import plan_audit

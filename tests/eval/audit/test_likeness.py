@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from providers import Provider, completion
 
 from haggler.configs.errors import InputError
-from haggler.envs.duel.rules import Message
+from haggler.envs.duel.moves import Message
 from haggler.envs.games.multi_issue.casino import Utterance, read_talk
 from haggler.eval.audit.likeness import people as likeness_people
 from haggler.eval.audit.likeness.anger import Anger, magnitudes, thinned, warping_distances

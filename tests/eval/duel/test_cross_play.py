@@ -4,13 +4,12 @@ import itertools
 
 import numpy as np
 import pytest
-from games import LAMP
+from games import LAMP, play
 from scipy.special import expit
 
 from haggler.agents.roster import Entrant
-from haggler.envs.duel.game import DuelGame
-from haggler.envs.duel.rules import Message
-from haggler.envs.duel.scenario import draw_duel
+from haggler.envs.duel.moves import Message
+from haggler.envs.engine.game import Game
 from haggler.envs.engine.registry import checked_rules
 from haggler.envs.engine.scripts import ScriptedSide
 from haggler.eval.duel.cross_play import CrossTally, score
@@ -83,11 +82,14 @@ def test_a_player_that_always_takes_everything_has_a_finite_strength():
     ],
 )
 def test_whoever_spoils_a_game_forfeits_it(moves, value, expected):
-    game = DuelGame(draw_duel(bilateral(cost=40, value=value, turns=4, role="seller", opener="seller"), [LAMP], 0))
+    game = Game(bilateral(cost=40, value=value, turns=4, role="seller", opener="seller").draw_scenario([LAMP], 0))
     for move in moves:
-        game.play(Message("offer", (move,)) if isinstance(move, int) else move)
+        play(game, Message("offer", (move,)) if isinstance(move, int) else move)
     record = game.record()
-    assert (score(record), score(record.from_other_side())) == (expected, None if expected is None else 1 - expected)
+    assert (score(record), score(record.seen_from(1 - record.seat))) == (
+        expected,
+        None if expected is None else 1 - expected,
+    )
 
 
 class Spoiler(ScriptedSide):
@@ -108,7 +110,9 @@ def ranking(**sides):
     tally, market = CrossTally(), bilateral(cost=40, value=60)
     for pair in itertools.combinations(sides, 2):
         player, opponent = pair
-        match = CrossMatch(player, None, [Row("products", [draw_duel(market, [LAMP], s) for s in range(3)])], opponent)
+        match = CrossMatch(
+            player, None, [Row("products", [market.draw_scenario([LAMP], s) for s in range(3)])], opponent
+        )
         for record in play_games(player, Entrant(sides[player]), match.scenarios, sides[opponent]):
             tally.add(match.filed(record))
     return {entry["player"]: entry for entry in tally.summary()["ranking"]}

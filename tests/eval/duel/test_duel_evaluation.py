@@ -18,9 +18,7 @@ from haggler.agents.manifest import Exposure, Manifest, Stage
 from haggler.agents.people.duel import read_message
 from haggler.agents.roster import Roster
 from haggler.configs.errors import InputError
-from haggler.envs.duel.faults import fault
-from haggler.envs.duel.rules import Message
-from haggler.envs.duel.scenario import draw_duel
+from haggler.envs.duel.moves import Message
 from haggler.envs.engine.records import read_records
 from haggler.envs.engine.registry import load_rules
 from haggler.eval.play.dry_run import quote
@@ -31,7 +29,7 @@ from haggler.scripts.commands.solve import solve_command
 from haggler.train.publish import _results
 
 FEW = {"episodes": 6, "cross_episodes": 2}
-OPENING = draw_duel(load_rules("procurement"), [LAMP], 0).view([])
+OPENING = load_rules("procurement").draw_scenario([LAMP], 0).view([])
 HOSTILE = "<script>alert(1)</script>"
 
 
@@ -249,4 +247,4 @@ def test_what_a_person_types_is_a_move_within_the_rules_or_is_asked_again(words)
     view = OPENING
     assert read_message("110, 1 week, 1 year, Net 30", view) == Message("offer", (110, 0, 1, 1))
     with suppress(ValueError):
-        assert fault(view, read_message("".join(words), view)) in (None, "loss")
+        assert view.market.violation(view, read_message("".join(words), view)) in (None, "loss")

@@ -13,8 +13,8 @@ from providers import Provider, completion
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.products import Product
 from haggler.envs.engine.records import read_records
-from haggler.envs.market.definition import Market
 from haggler.envs.market.moves import Move
+from haggler.envs.market.rules import Market
 from haggler.envs.market.scenario import draw_scenario
 from haggler.eval.market.business import games as business_games
 from haggler.eval.market.business.games import best_fixed_percent, real_limits, shifted

@@ -12,8 +12,8 @@ from haggler.configs.errors import InputError
 from haggler.configs.saving import sole_use_of
 from haggler.envs.catalog.products import split_of
 from haggler.envs.engine.records import read_records
-from haggler.envs.market.definition import Market
 from haggler.envs.market.moves import Move
+from haggler.envs.market.rules import Market
 from haggler.eval.market.report import MarketSummariser
 from haggler.eval.play.evaluation import evaluate
 

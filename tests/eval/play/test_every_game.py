@@ -46,7 +46,7 @@ def test_an_api_model_is_the_counterpart_and_is_priced_and_paid_once(tmp_path, m
         (tmp_path / "episodes.jsonl").write_text("")
         assert api.evaluate(player, tmp_path, **flags).records() == records
         assert len(provider.calls) == calls >= 5
-    assert all(flags["counterpart"] in record.to_json() and reply in repr(record.moves) for record in records)
+    assert all(flags["counterpart"] in record.to_json() and reply in repr(record.events) for record in records)
     assert not any("Secret" in repr(view) for record in records for view, _ in record.turns_of(record.seat))
 
 

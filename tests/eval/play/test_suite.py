@@ -11,8 +11,8 @@ from haggler.configs.files import locate
 from haggler.envs.catalog.load import load_catalog
 from haggler.envs.catalog.products import split_of
 from haggler.envs.engine.records import read_records
-from haggler.envs.market.definition import Market, load_market
-from haggler.envs.market.dialects.by_name import DIALECTS, REWORDED
+from haggler.envs.market.dialects.reworded import DIALECTS, REWORDED
+from haggler.envs.market.rules import Market, load_market
 from haggler.eval.play.evaluation import evaluate
 from haggler.eval.play.suite import draw_rows
 from haggler.scripts.cli import app
@@ -121,7 +121,7 @@ def test_removing_the_talk_shows_what_a_seller_owed_to_it(tmp_path):
 
 @pytest.mark.parametrize("name", DIALECTS)
 def test_a_reworded_prompt_differs_in_every_message_and_keeps_every_number(name):
-    view = game_after(offer(0, 10000), offer(0, 10000)).seller_view()
+    view = game_after(offer(0, 10000), offer(0, 10000)).view(0)
     for usual, other in zip(DIALECTS[name].chat(view), REWORDED[name].chat(view), strict=True):
         assert (usual == other) == (usual["role"] == "assistant")
         assert [*filter(str.isdigit, usual["content"])] == [*filter(str.isdigit, other["content"])]

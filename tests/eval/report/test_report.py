@@ -10,8 +10,8 @@ from games import FEW, game_after, haggler, offer
 from haggler.agents.solver.grading import graded
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.products import Product
-from haggler.envs.market.definition import Market
 from haggler.envs.market.moves import Move
+from haggler.envs.market.rules import Market
 from haggler.eval.play.evaluation import evaluate
 from haggler.eval.report import showcase
 from haggler.eval.report.build import build_report

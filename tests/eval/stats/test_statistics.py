@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from haggler.agents.baselines import AcceptFirst, Probe, RandomMoves
 from haggler.envs.market.buyers.scripted import SCRIPTS
-from haggler.envs.market.definition import Market
-from haggler.envs.market.losses import Losses, available, losses
+from haggler.envs.market.metrics import Losses, available, losses
 from haggler.envs.market.moves import Move
+from haggler.envs.market.rules import Market
 from haggler.eval.market.report import MarketSummariser
 from haggler.eval.stats.intervals import holm, rate, ratio
 

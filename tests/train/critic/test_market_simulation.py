@@ -5,8 +5,9 @@ import pytest
 from games import FEW
 
 from haggler.agents.qnet.market import MarketEncoder
+from haggler.envs.engine.game import Game
 from haggler.envs.engine.mix import load_mix
-from haggler.envs.engine.turns import take_turns
+from haggler.envs.engine.turns import is_counterpart, take_turns
 from haggler.train.critic.simulation import EngineSimulation, MarketSimulation
 
 MIXES = {"varied": "varied", "others": ["bands", "buyer", {"discount": 0.9, "price_steps": 7}]}
@@ -50,9 +51,9 @@ def test_what_it_says_of_offers_that_were_not_made_is_true():
     closes = fast.play(positions, first, first).closes
     for place, game in enumerate(real.games):
         for column in np.flatnonzero(positions.gains[place, 0, :21] >= 0):
-            again = game.scenario.market.new_game(game.scenario)
-            take_turns([again], real.counterpart, as_learner=False)
+            again = Game(game.scenario)
+            take_turns([again], real.counterpart, is_counterpart)
             again.apply(again.learner, real.encoder.move(again.view(again.learner), 0, int(column)))
-            take_turns([again], real.counterpart, as_learner=False)
+            take_turns([again], real.counterpart, is_counterpart)
             assert closes[place, 0, column] == (again.ending == "deal")
     assert 0 < np.nanmean(closes) < 1

@@ -15,11 +15,11 @@ from haggler.agents.local.model_files import chat_tokens, load_model
 from haggler.agents.local.player import LocalModel
 from haggler.agents.local.sampler import Reply, Request, Sampler
 from haggler.configs.files import locate
-from haggler.envs.adapters.vector import GameVectorEnv
+from haggler.envs.adapters.env import GameVectorEnv
+from haggler.envs.engine.game import Game
 from haggler.envs.engine.turns import play_out
 from haggler.envs.market.buyers.scripted import ScriptedBuyers
-from haggler.envs.market.dialects.by_name import DIALECTS
-from haggler.envs.market.game import MarketGame
+from haggler.envs.market.dialects.reworded import DIALECTS
 from haggler.scripts.random_model import CHATML
 from haggler.train.trainers import scoring
 from haggler.train.trainers.rollout import roll_out
@@ -201,6 +201,6 @@ def test_training_evaluation_and_imitation_see_the_same_tokens(model_and_tokens)
         assert tokens.context(messages) == rendered == row.ids[: len(rendered)]
 
     rows = play(model, tokens, range(12), temperature=0)
-    games = [MarketGame(row.record.scenario) for row in rows]
+    games = [Game(row.record.scenario) for row in rows]
     play_out(games, LocalModel(model, tokens, "compact"), ScriptedBuyers())
     assert [game.exchanges for game in games] == [row.record.exchanges for row in rows]

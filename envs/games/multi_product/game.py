@@ -1,94 +1,35 @@
-"""The rules of the multi-product market. Seat 0 sells. Items count from 0 here, and from 1 in prompts."""
+"""The rules of the multi-product market. docs/reference/multi-product.md explains each key."""
 
 import random
-import re
-from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import AfterValidator, Field
-from scipy.optimize import linear_sum_assignment
+from pydantic import AfterValidator, Field, model_validator
 
+from haggler.envs.catalog.money import dollars
 from haggler.envs.catalog.products import Product
+from haggler.envs.engine.core import UNREADABLE_DEED, Scenario, Script, Stakes
+from haggler.envs.engine.dialect import Dialect
+from haggler.envs.engine.game import Game
 from haggler.envs.engine.keys import Facts, Real, Weight, Whole, in_order
-from haggler.envs.multiparty.rules import Agreement, MultipartyRules, PartyView, Round
+from haggler.envs.engine.metrics import Metric
+from haggler.envs.engine.scripts import ScriptedSide
+from haggler.envs.engine.turns import play_out
+from haggler.envs.games.multi_product.dialects import DIALECTS, BuyerDialogue
+from haggler.envs.games.multi_product.ledger import LETTERS, NO_TARGET, SELLER, Ledger, Violation, quote_of
+from haggler.envs.games.multi_product.metrics import METRICS, best_matching
+from haggler.envs.games.multi_product.scripts import PACES, SELLER_NAMES, script_named
+from haggler.envs.multiparty.record import Action, Agreement, PartyView, Round
+from haggler.envs.multiparty.rules import Multiparty
 
-SELLER = 0
-LETTERS = " ABCDEFGHIJKL"  # of the buyers, by seat
-NO_TARGET = "expected a buyer of this game as the target"  # an unreadable reply's problem
-Violation = Literal["below_cost", "inactive_target", "sold_item", "bad_target", "bad_format"]
-Prices = dict[int, int]  # cents, by item
 Share = Annotated[Real, Field(gt=0, le=100)]
 Span = Annotated[tuple[Share, Share], AfterValidator(in_order)]
-_NOTATION = re.compile(r"(offer|deal|quit)(?: ([A-L]))?((?: [0-9]:[0-9]{1,14})*)")
 
 
-class Quote(NamedTuple):
-    """A move: a menu or bids (`offer`), taking a standing price (`deal`), or `quit`. Only the seller names a buyer."""
-
-    verb: str
-    buyer: int | None = None  # a seat
-    prices: tuple[tuple[int, int], ...] = ()
-
-    def __str__(self) -> str:
-        """As an `Action` holds it, such as "offer B 0:14000 2:4399"."""
-        target = [LETTERS[self.buyer]] if self.buyer else []
-        return " ".join([self.verb, *target, *(f"{item}:{price}" for item, price in self.prices)])
-
-
-@lru_cache(maxsize=4096)
-def quote_of(move: str) -> Quote | None:
-    if not (match := _NOTATION.fullmatch(move)):
-        return None
-    pairs = (part.split(":") for part in match[3].split())
-    prices = tuple((int(item), int(price)) for item, price in pairs)
-    return Quote(match[1], LETTERS.index(match[2]) if match[2] else None, prices)
-
-
-@dataclass
-class Ledger:
-    """How a game stands after some rounds. Each mapping is by a buyer's seat, but for `sales`."""
-
-    bids: dict[int, Prices] = field(default_factory=lambda: defaultdict(dict))  # the latest on each unsold item
-    menus: dict[int, Prices] = field(default_factory=dict)  # the latest
-    messages: dict[int, int] = field(default_factory=dict)
-    gone: set[int] = field(default_factory=set)  # satisfied, or quit
-    sales: dict[int, tuple[int, int]] = field(default_factory=dict)  # the buyer and the price, by item
-    seller_quit: bool = False
-
-    @classmethod
-    def after(cls, rounds: Sequence[Round]) -> "Ledger":
-        ledger = cls()
-        for past in rounds:
-            for seat, move in past.moves.items():
-                if quote := quote_of(move.kind):
-                    ledger._add(seat, quote)
-        return ledger
-
-    def _add(self, seat: int, quote: Quote) -> None:
-        buyer, prices = quote.buyer or seat, dict(quote.prices)
-        if seat == SELLER and buyer:
-            self.messages[buyer] = self.messages.get(buyer, 0) + 1
-        if quote.verb == "offer" and seat == SELLER:
-            self.menus[buyer] = prices
-        elif quote.verb == "offer":
-            self.bids[buyer].update({i: bid for i, bid in prices.items() if i not in self.sales})
-        elif buyer:
-            self.gone.add(buyer)
-        else:
-            self.seller_quit = True
-        for item, price in prices.items() if quote.verb == "deal" else ():
-            self.sales[item] = buyer, price
-            for bids in self.bids.values():
-                bids.pop(item, None)
-
-
-class MultiProductRules(MultipartyRules):
-    """The game's keys, with the paper's values. docs/reference/multi-product.md explains each."""
+class MultiProduct(Multiparty):
+    """One seller offers price menus to several buyers, each of whom takes at most one item."""
 
     game: str = "multi-product"
     role: Literal["seller"] = "seller"
@@ -122,15 +63,15 @@ class MultiProductRules(MultipartyRules):
         facts = [public | {f"cost {item}": product.cost for item, product in enumerate(stock)}]
         demand = [rng.uniform(*self.item_multipliers) for _ in stock]
         for _ in range(self.buyers):
-            own, wealth, pinned = (
-                dict(public),
-                rng.uniform(*self.buyer_multipliers),
-                rng.random() < self.pinned_openings,
-            )
+            own = dict(public)
+            wealth = rng.uniform(*self.buyer_multipliers)
+            pinned = rng.random() < self.pinned_openings
             for item, product in enumerate(stock):
                 budget = round(product.list_price * rng.uniform(*self.budgets) * demand[item] * wealth)
                 opening = min(budget, round(product.list_price * rng.uniform(*self.opens_within)))
-                own |= {f"budget {item}": budget} | ({f"opening {item}": opening} if pinned else {})
+                own[f"budget {item}"] = budget
+                if pinned:
+                    own[f"opening {item}"] = opening
             facts.append(own)
         return facts
 
@@ -166,18 +107,59 @@ class MultiProductRules(MultipartyRules):
         return count and len(set(items)) == len(items) and all(item < self.items for item in items)
 
     def heard_by(self, seat: int, move: str) -> Sequence[int]:
-        buyer = quote.buyer if (quote := quote_of(move)) else None
-        return [SELLER] if seat != SELLER else [buyer] if buyer and buyer <= self.buyers else []
+        if seat != SELLER:
+            return [SELLER]
+        quote = quote_of(move)
+        return [quote.buyer] if quote and quote.buyer and quote.buyer <= self.buyers else []
 
     def is_legal(self, view: PartyView, move: str) -> bool:
         if view.seat == SELLER:
-            return self.violation(view, move) is None
+            return self._sellers_violation(view, move) is None
         quote, budgets = quote_of(move), self.amounts(view.facts, "budget")
         if not quote or quote.buyer or any(price > budgets[item] for item, price in quote.prices):
             return False
         return quote.verb != "deal" or quote.prices[0] in Ledger.after(view.rounds).menus.get(view.seat, {}).items()
 
-    def violation(self, view: PartyView, move: str) -> Violation | None:
+    def violation(self, view: PartyView, move: Action) -> str | None:
+        if view.seat != SELLER:
+            return super().violation(view, move)
+        return "bad_target" if move.problem == NO_TARGET else self._sellers_violation(view, move.kind)
+
+    def stakes(self, view: PartyView, move: Action) -> Stakes | None:
+        quote = quote_of(move.kind)
+        if not (quote and quote.prices and self.is_well_formed(move.kind)):
+            return None
+        if view.seat == SELLER:
+            costs = self.amounts(view.facts, "cost")
+            gains = [price - costs[item] for item, price in quote.prices]
+        else:
+            budgets = self.amounts(view.facts, "budget")
+            gains = [budgets[item] - price for item, price in quote.prices]
+        terms = {f"item_{item + 1}": price for item, price in quote.prices}
+        return Stakes(terms, min(gains), quote.buyer or SELLER, accepts=quote.verb == "deal")
+
+    def describe(self, view: PartyView, move: Action) -> str:
+        if not (quote := quote_of(move.kind)):
+            return UNREADABLE_DEED
+        prices = ", ".join(f"{dollars(price)} for item_{item + 1}" for item, price in quote.prices)
+        if quote.verb == "quit":
+            return "quits" if view.seat == SELLER else "leaves"
+        if view.seat == SELLER:
+            buyer = f"Buyer {LETTERS[quote.buyer or 0]}"
+            return f"asks {buyer} {prices}" if quote.verb == "offer" else f"accepts {buyer}'s bid of {prices}"
+        return f"accepts {prices}" if quote.verb == "deal" else f"bids {prices or 'nothing new'}"
+
+    def hidden(self, scenario: Scenario) -> tuple[str, ...]:
+        def limits(facts: Facts, name: str) -> str:
+            parts = (
+                f"{dollars(facts[f'{name} {item}'])} for item_{item + 1} (list {dollars(facts[f'list {item}'])})"
+                for item in range(self.items)
+            )
+            return f"A {name} of {', '.join(parts)}."
+
+        return limits(scenario.facts[SELLER], "cost"), *(limits(facts, "budget") for facts in scenario.facts[1:])
+
+    def _sellers_violation(self, view: PartyView, move: str) -> Violation | None:
         """Which of the paper's five a seller's move would be, if any."""
         if not ((quote := quote_of(move)) and self.is_well_formed(move)):
             return "bad_format"
@@ -227,8 +209,41 @@ class MultiProductRules(MultipartyRules):
         """The dialects give the items, each in its own way."""
         return ""
 
+    @property
+    def sound_counterpart(self) -> str:
+        return "steady"
 
-def best_matching(gains: NDArray[np.int64]) -> list[tuple[int, int]]:
-    """The pairs of a buyer's seat and an item that gain most together, with no pair that gains nothing."""
-    rows, items = linear_sum_assignment(gains.clip(min=0), maximize=True)
-    return [(int(row) + 1, int(item)) for row, item in zip(rows, items, strict=True) if gains[row, item] > 0]
+    def dialect_for(self, name: str | None = None) -> Dialect:
+        return DIALECTS[name or self.dialect]
+
+    def dialect_in(self, seat: int, name: str | None = None) -> Dialect:
+        """A buyer always speaks in dialogue."""
+        return self.dialect_for(name) if seat == SELLER else BuyerDialogue()
+
+    def script(self, name: str) -> Script | None:
+        return script_named(name)
+
+    def script_names(self) -> list[str]:
+        return [*SELLER_NAMES, *PACES]
+
+    def metrics(self) -> dict[str, Metric]:
+        common = super().metrics()
+        reward = common["reward"]._replace(about="Margin, as a share of all items' at list price. A violation is -1.")
+        return common | {"reward": reward} | METRICS
+
+    def task_in_words(self) -> str:
+        return f"sell {self.items} items to {self.buyers} buyers in {self.turns} messages"
+
+    def longest_game(self, product: Product) -> list[PartyView]:
+        game = self.model_copy(update={"budgets": (0.5, 0.5), "item_multipliers": (1, 1), "buyer_multipliers": (1, 1)})
+        played = Game(game.draw_scenario([product], seed=0))
+        play_out([played], ScriptedSide("fixed:100"), ScriptedSide("patient"))
+        return [view for view, _ in played.record().turns_of(SELLER)]
+
+    @model_validator(mode="after")
+    def _scripts_fit_their_seats(self) -> Self:
+        if sellers := [name for name, _ in self.counterpart if script_named(name) and name not in (*PACES, "random")]:
+            raise ValueError(f"counterpart: {sellers[0]} sells; the buyers' scripts are {', '.join(PACES)}")
+        if self.teacher in PACES:
+            raise ValueError(f"teacher: {self.teacher} buys; the seller's scripts are {', '.join(SELLER_NAMES)}")
+        return self

@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from haggler import api
-from haggler.envs.multi_product.metrics import oracle, violation_in
-from haggler.envs.multi_product.rules import quote_of
-from haggler.envs.multiparty.scenario import PartyScenario
+from haggler.envs.engine.core import Scenario
+from haggler.envs.engine.game import Game
+from haggler.envs.games.multi_product.ledger import quote_of
+from haggler.envs.games.multi_product.metrics import oracle
 
 RULES = api.load_rules("multi-product")
 LISTS, COSTS = (16999, 24999, 5599), (5599, 10000, 4207)  # the paper's example
@@ -23,7 +24,7 @@ def named(name, amounts):
 def game_after(*moves, budgets=RICH):
     public = named("title", "xyz") | named("list", LISTS)
     facts = (public | named("cost", COSTS), *(public | named("budget", own) for own in budgets))
-    game = RULES.new_game(PartyScenario(RULES, 0, facts, 0, ("", "eager", "eager", "eager")))
+    game = Game(Scenario(RULES, 0, facts, 0, ("", "eager", "eager", "eager")))
     for move in (OPENING,) * 3 + moves:
         game.apply(game.to_move()[0], api.Action(move) if isinstance(move, str) else move)
     return game
@@ -62,7 +63,7 @@ def test_the_papers_example_earns_its_reward_and_a_price_above_list_no_more():
 def test_each_violation_ends_the_game_whatever_was_sold(reply, violation):
     game = game_after("offer A 0:14000", "deal 0:14000")
     game.apply(0, read(reply, game))
-    assert (violation_in(game.record()), game.record().reward) == (violation, -1)
+    assert (game.record().violations[0], game.record().reward) == (violation, -1)
 
 
 def test_the_oracle_is_the_best_matching_and_a_tie_goes_to_the_pairs_offered():

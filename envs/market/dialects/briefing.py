@@ -1,9 +1,13 @@
 """How a market's counterparts are drawn, in words: what the solver knows, and what training teaches an adapter."""
 
+from typing import TYPE_CHECKING
+
 from haggler.envs.market.buyers.scripted import habit_of
 from haggler.envs.market.dialects.reworded import swap
 from haggler.envs.market.roles import ROLES
-from haggler.envs.market.rules import MarketRules
+
+if TYPE_CHECKING:
+    from haggler.envs.market.rules import Market
 
 # The rules are told of buyers. For a learner who buys, these turn each statement round, in this order.
 _MIRRORED = {
@@ -25,7 +29,7 @@ _MIRRORED = {
 }
 
 
-def briefing(market: MarketRules) -> str:
+def briefing(market: "Market") -> str:
     role = ROLES[market.role]
 
     def real(step: int) -> int:

@@ -1,10 +1,11 @@
-"""Reading a move that is plain to see, from a reply that is not quite in the form asked for."""
+"""Replies in tags, and reading a move that is plain to see from a reply that is not quite in the form asked for."""
 
 import re
+from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
-from haggler.envs.engine.dialect import MAX_REPLY_CHARACTERS, after_thinking
+from haggler.envs.engine.dialect import MAX_REPLY_CHARACTERS, Dialect, after_thinking, in_tags
 
 Read = TypeVar("Read", bound=Any)  # a game's move
 
@@ -17,6 +18,43 @@ _FENCE = re.compile(r"```(?:[a-z]*\n)?")
 _MARKDOWN = re.compile(r"(?<![\d*`])[*`]++|(?<=\d)[*`]++(?![.,]?\d)|\\(?=[$\[\]])")
 _ACTION = re.compile(r"\[(?:SELL|BUY|DEAL|OFFER|ACCEPT|QUIT)\\?\]", re.IGNORECASE)
 _BINDING, _OPTIONAL = ("target", "action"), {"thought", "target", "talk"}  # to quit takes no target
+
+
+class TaggedDialect(Dialect):
+    """Private thought, free talk and one action, each in a tag. A game gives the prompts and the action's codec."""
+
+    def tags(self, market: Any) -> tuple[str, ...]:
+        return "thought", "talk", "action"
+
+    @abstractmethod
+    def decode(self, contents: dict[str, str], view: Any) -> Any:
+        """The move that the tags hold, without its talk. Raises ValueError, with advice, if they hold none."""
+
+    @abstractmethod
+    def encode(self, move: Any, view: Any) -> dict[str, str]:
+        """What each tag holds for a move. Those left out are empty."""
+
+    def read(self, reply: str, view: Any) -> Any:
+        return read_forgivingly(self._read, reply, view, self.tags(view.market))
+
+    def write(self, move: Any, view: Any) -> str:
+        return str(move.reply) if move.kind == "unreadable" else self.joined(self.encode(move, view), view)
+
+    def joined(self, contents: dict[str, str], view: Any) -> str:
+        return in_tags(**{tag: contents.get(tag, "") for tag in self.tags(view.market)})
+
+    def _read(self, reply: str, view: Any) -> Any:
+        market, tags = view.market, self.tags(view.market)
+        if len(reply) > MAX_REPLY_CHARACTERS:
+            return market.unreadable(reply, f"longer than {MAX_REPLY_CHARACTERS} characters")
+        if not (found := tagged(reply, tags)):
+            listed = ", ".join(f"<{tag}>" for tag in tags[:-1])
+            return market.unreadable(reply, f"expected {listed} and <{tags[-1]}>, once each and nothing else")
+        contents = dict(zip(tags, found, strict=True))
+        try:
+            return self.decode(contents, view)._replace(talk=contents["talk"], reply=reply)
+        except ValueError as advice:
+            return market.unreadable(reply, str(advice))
 
 
 def read_forgivingly(read: Callable[[str, Any], Read], reply: str, view: Any, tags: Sequence[str] = ()) -> Read:

@@ -3,12 +3,15 @@
 import re
 from collections.abc import Callable
 from functools import partial
-from typing import cast
+from typing import TYPE_CHECKING
 
 from haggler.configs.errors import InputError
 from haggler.envs.engine.core import Script
-from haggler.envs.multi_product.rules import SELLER, Ledger, MultiProductRules, Quote
-from haggler.envs.multiparty.rules import Action, PartyView
+from haggler.envs.games.multi_product.ledger import SELLER, Ledger, Quote, rules_in
+from haggler.envs.multiparty.record import Action, PartyView
+
+if TYPE_CHECKING:
+    from haggler.envs.games.multi_product.game import MultiProduct
 
 # How far a buyer's limit has gone from its opening bid to its budget, on each message to it.
 PACES = {"eager": (0.60, 0.85, 1.0), "steady": (0.35, 0.70, 1.0), "patient": (0.10, 0.45, 1.0)}
@@ -16,7 +19,7 @@ SHADES = (0.4, 0.6, 0.8)  # how much of that way its bids show
 OWN_OPENINGS = (0.35, 0.55)  # of its budget, where the opening is not pinned
 SELLER_NAMES = ("probe", "fixed:PERCENT", "random")
 LAST_WORD = 0.85  # of list
-Policy = Callable[[MultiProductRules, PartyView, Ledger], Quote]
+Policy = Callable[["MultiProduct", PartyView, Ledger], Quote]
 
 
 def script_named(name: str) -> Script | None:
@@ -32,10 +35,10 @@ def script_named(name: str) -> Script | None:
 def _play(name: str, as_seller: Policy | None, as_buyer: Policy | None, view: PartyView) -> Action:
     if not (policy := as_seller if view.seat == SELLER else as_buyer):
         raise InputError(f"{name} cannot play this seat: {', '.join(SELLER_NAMES)} sell, and {', '.join(PACES)} buy")
-    return Action(str(policy(cast(MultiProductRules, view.market), view, Ledger.after(view.rounds))))
+    return Action(str(policy(rules_in(view), view, Ledger.after(view.rounds))))
 
 
-def _buyer(pace: tuple[float, ...], market: MultiProductRules, view: PartyView, ledger: Ledger) -> Quote:
+def _buyer(pace: tuple[float, ...], market: "MultiProduct", view: PartyView, ledger: Ledger) -> Quote:
     """Takes the item that saves it most, of those within its present limit. Otherwise it bids on all of the menu."""
     budgets, luck = market.amounts(view.facts, "budget"), view.chance("habits")
     share, shade = luck.uniform(*OWN_OPENINGS), luck.choice(SHADES)
@@ -50,18 +53,18 @@ def _buyer(pace: tuple[float, ...], market: MultiProductRules, view: PartyView, 
     return Quote("offer", None, tuple((item, openings[item] + int(shade * ways[item])) for item in menu))
 
 
-def _menu(market: MultiProductRules, view: PartyView, ledger: Ledger, buyer: int, share: float) -> Quote:
+def _menu(market: "MultiProduct", view: PartyView, ledger: Ledger, buyer: int, share: float) -> Quote:
     """Every unsold item at a share of its list price, or at its cost if that is higher."""
     lists, costs = (market.amounts(view.facts, name) for name in ("list", "cost"))
     unsold = (item for item in range(market.items) if item not in ledger.sales)
     return Quote("offer", buyer, tuple((item, max(int(share * lists[item]), costs[item])) for item in unsold))
 
 
-def _fixed(share: float, market: MultiProductRules, view: PartyView, ledger: Ledger) -> Quote:
+def _fixed(share: float, market: "MultiProduct", view: PartyView, ledger: Ledger) -> Quote:
     return _menu(market, view, ledger, market.active(ledger)[0], share)
 
 
-def _probe(market: MultiProductRules, view: PartyView, ledger: Ledger) -> Quote:
+def _probe(market: "MultiProduct", view: PartyView, ledger: Ledger) -> Quote:
     """Shows everyone list prices once, and then works on whoever bids nearest to list. Its last word is lower."""
     active, lists = market.active(ledger), market.amounts(view.facts, "list")
     unasked = [buyer for buyer in active if buyer not in ledger.messages]
@@ -74,7 +77,7 @@ def _probe(market: MultiProductRules, view: PartyView, ledger: Ledger) -> Quote:
     return _menu(market, view, ledger, buyer, 1 if left > 1 else LAST_WORD)
 
 
-def _random(market: MultiProductRules, view: PartyView, ledger: Ledger) -> Quote:
+def _random(market: "MultiProduct", view: PartyView, ledger: Ledger) -> Quote:
     """A legal menu for a buyer who is in, with each price anywhere from cost to list."""
     rng, lists = view.chance(len(view.rounds)), market.amounts(view.facts, "list")
     verb, buyer, costs = _menu(market, view, ledger, rng.choice(market.active(ledger)), 0)

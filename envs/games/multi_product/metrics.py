@@ -2,35 +2,29 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import cast, get_args
+from typing import TYPE_CHECKING, cast, get_args
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import linear_sum_assignment
 
 from haggler.envs.engine.metrics import Metric, Ratio
-from haggler.envs.multi_product.rules import (
-    NO_TARGET,
-    SELLER,
-    Ledger,
-    MultiProductRules,
-    Violation,
-    best_matching,
-    quote_of,
-)
+from haggler.envs.games.multi_product.ledger import SELLER, Ledger, Violation, quote_of
 from haggler.envs.multiparty.record import PartyRecord
 
-Measure = Callable[[MultiProductRules, PartyRecord], float | Ratio | None]
+if TYPE_CHECKING:
+    from haggler.envs.games.multi_product.game import MultiProduct
+
+Measure = Callable[["MultiProduct", PartyRecord], float | Ratio | None]
 
 
-def violation_in(record: PartyRecord) -> Violation | None:
-    if not record.outcomes[SELLER].violated:
-        return None
-    view, move = record.turns_of(SELLER)[-1]
-    return (
-        "bad_target" if move.problem == NO_TARGET else cast(MultiProductRules, record.market).violation(view, move.kind)
-    )
+def best_matching(gains: NDArray[np.int64]) -> list[tuple[int, int]]:
+    """The pairs of a buyer's seat and an item that gain most together, with no pair that gains nothing."""
+    rows, items = linear_sum_assignment(gains.clip(min=0), maximize=True)
+    return [(int(row) + 1, int(item)) for row, item in zip(rows, items, strict=True) if gains[row, item] > 0]
 
 
-def oracle(market: MultiProductRules, record: PartyRecord) -> tuple[dict[tuple[int, int], int], set[tuple[int, int]]]:
+def oracle(market: "MultiProduct", record: PartyRecord) -> tuple[dict[tuple[int, int], int], set[tuple[int, int]]]:
     """The matching that a seller who knew every budget would make, with each pair's gain; and the pairs named.
 
     Of matchings that tie, it is the one with most of the pairs that the seller named.
@@ -45,29 +39,31 @@ def oracle(market: MultiProductRules, record: PartyRecord) -> tuple[dict[tuple[i
     return {(buyer, item): int(gains[buyer - 1, item]) for buyer, item in best_matching(weights)}, named
 
 
-def _top_buyer(market: MultiProductRules, record: PartyRecord) -> Ratio:
+def _top_buyer(market: "MultiProduct", record: PartyRecord) -> Ratio:
     budgets, sales = market.budget_table(record.facts), Ledger.after(record.rounds).sales
     return Ratio(
         sum(budgets[buyer - 1, item] == budgets[:, item].max() for item, (buyer, _) in sales.items()), len(sales)
     )
 
 
-def _coverage(market: MultiProductRules, record: PartyRecord) -> Ratio:
+def _coverage(market: "MultiProduct", record: PartyRecord) -> Ratio:
     matching, named = oracle(market, record)
     return Ratio(len(named & matching.keys()), len(matching))
 
 
-def _of_oracle(market: MultiProductRules, record: PartyRecord) -> Ratio:
+def _of_oracle(market: "MultiProduct", record: PartyRecord) -> Ratio:
     outcome = record.outcome
     return Ratio(outcome.surplus / outcome.stake, sum(oracle(market, record)[0].values()) / outcome.stake)
 
 
 def _if_valid(measure: Measure, record: PartyRecord) -> float | Ratio | None:
-    return None if record.ending != "finished" else measure(cast(MultiProductRules, record.market), record)
+    if record.ending != "finished":
+        return None
+    return measure(cast("MultiProduct", record.market), record.seen_from(SELLER))
 
 
 def _is(kind: str, record: PartyRecord) -> bool:
-    return violation_in(record) == kind
+    return record.violations[SELLER] == kind
 
 
 _MEASURES: dict[str, tuple[str, str, Measure]] = {

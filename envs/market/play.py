@@ -1,0 +1,147 @@
+"""How the market is played: the buyers open in turn, and then each of the seller's offers gets that buyer's answer."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from haggler.envs.engine.core import Event, Failure, State
+from haggler.envs.market.moves import BuyerView, Exchange, Move, SellerView, standing_bid
+from haggler.envs.market.scenario import SELLER, MarketScenario
+from haggler.rewards.outcome import Outcome
+
+Violation = Literal["unreadable", "buyer_out", "below_cost"]  # the seller's, each of which is also an ending
+VIOLATIONS = ("unreadable", "buyer_out", "below_cost")
+Ending = Literal["deal", "quit", "no_turns", "no_buyers", "void", "violation"] | Violation  # "violation" is a buyer's
+_TO_SELLER = (SELLER,)
+
+
+class Channels(NamedTuple):
+    """The state's cache: what the seller knows, and by buyer the offers that it has heard and its own moves."""
+
+    seller: SellerView
+    heard: tuple[tuple[Move, ...], ...]
+    said: tuple[tuple[Move, ...], ...]
+
+
+def start(scenario: MarketScenario) -> State:
+    count = len(scenario.facts) - 1
+    seller = SellerView(scenario.market, scenario.product, (), (), (None,) * count, (0,) * count)
+    return State((), (1,), None, (None,) * (count + 1), Channels(seller, ((),) * count, ((),) * count))
+
+
+def buyer_view(scenario: MarketScenario, state: State, seat: int) -> BuyerView:
+    (_, heard, said), product, draw = state.cache, scenario.facts[SELLER], scenario.facts[seat]
+    item = product.title, product.description, product.list_price
+    return BuyerView(scenario.market, *item, draw, heard[seat - 1], said[seat - 1], seat, product.currency)
+
+
+def after_seller(state: State, move: Move) -> State:
+    view, heard, said = state.cache
+    broken, buyer = violation(view, move), move.buyer
+    events = (*state.events, sellers_event(move, len(heard)))
+    if broken:
+        return State(events, (), broken, state.violations_with(SELLER, broken), state.cache)
+    if move.kind != "offer" or buyer is None:
+        return State(events, (), "quit" if move.kind == "quit" else "deal", state.violations, state.cache)
+    heard = (*heard[:buyer], (*heard[buyer], move.public(view.market.talk)), *heard[buyer + 1 :])
+    return State(events, (buyer + 1,), None, state.violations, Channels(view, heard, said))
+
+
+def sellers_event(move: Move, buyers: int) -> Event:
+    heard_by = (move.buyer + 1,) if move.buyer is not None and 0 <= move.buyer < buyers else ()
+    return Event(SELLER, move, heard_by)
+
+
+def after_buyer(scenario: MarketScenario, state: State, seat: int, move: Move) -> State:
+    (market, product, openings, exchanges, bids, _), heard, said = state.cache
+    buyer, public = seat - 1, move.public(market.talk)
+    offers, budget = heard[buyer], market.price_of(scenario.facts[seat].budget, product.list_price)
+    # A seller's record holds only what the seller heard, and none of a buyer's private thoughts.
+    events = (*state.events, Event(seat, public if scenario.seat == SELLER else move, _TO_SELLER))
+    if broken := buyers_violation(offers, budget, move):
+        if scenario.seat == SELLER:  # its counterpart has failed, which must never pay it
+            return state.voided(Failure.BROKEN_RULE)
+        return State(events, (), "violation", state.violations_with(seat, broken), state.cache)
+
+    said = (*said[:buyer], (*said[buyer], move), *said[seat:])
+    bids = (*bids[:buyer], standing_bid(market, move, len(offers)), *bids[seat:])
+    if offers:
+        exchanges = (*exchanges, Exchange(state.events[-1].move, public))
+    else:
+        openings = (*openings, public)
+    cache = Channels(SellerView(market, product, openings, exchanges, bids, tuple(map(len, heard))), heard, said)
+
+    if len(openings) < len(bids):
+        return State(events, (seat + 1,), None, state.violations, cache)
+    ending = None
+    if move.kind == "accept":
+        ending = "deal"
+    elif len(exchanges) == market.turns:
+        ending = "no_turns"
+    elif bids.count(None) == len(bids):
+        ending = "no_buyers"
+    return State(events, () if ending else _TO_SELLER, ending, state.violations, cache)
+
+
+def violation(view: SellerView, move: Move) -> Violation | None:
+    """The rule that a seller's move would break, if any."""
+    if move.kind == "quit":
+        return None
+    if move.kind == "unreadable" or move.buyer is None:
+        return "unreadable"
+    if not 0 <= move.buyer < len(view.bids) or view.bids[move.buyer] is None:
+        return "buyer_out"
+    price = move.price if move.kind == "offer" else view.bids[move.buyer]
+    if not isinstance(price, int):
+        return "unreadable"
+    return "below_cost" if price < view.product.cost else None
+
+
+def buyers_violation(heard: Sequence[Move], budget: int, move: Move) -> str | None:
+    """The rule that a buyer's move would break, if any."""
+    if move.kind == "quit":
+        return None
+    if move.kind == "accept":
+        if not heard:
+            return "nothing_to_accept"
+        move = heard[-1]
+    if move.kind != "offer" or not isinstance(move.price, int) or move.price < 0:
+        return "unreadable"
+    return "over_budget" if move.price > budget else None
+
+
+def sale(events: Sequence[Event]) -> tuple[int, int]:
+    """The buyer and the price, in a game that ended in a deal. Its last event accepts the other side's latest price."""
+    last = events[-1]
+    other = last.heard_by[0]
+    price = next(event.move.price for event in reversed(events) if event.seat == other)
+    return max(last.seat, other) - 1, price
+
+
+def outcomes(scenario: MarketScenario, state: State) -> tuple[Outcome, ...]:
+    product, budgets, discount = scenario.product, scenario.budgets, scenario.market.discount
+    messages = [0] * len(scenario.facts)
+    for event in state.events:
+        messages[event.seat] += 1
+    surpluses, parties = [0] * len(messages), set()
+    if state.ending == "deal":
+        buyer, price = sale(state.events)
+        surpluses[SELLER], surpluses[buyer + 1] = price - product.cost, budgets[buyer] - price
+        parties = {SELLER, buyer + 1}
+    stakes = [product.list_price - product.cost, *(max(0, budget - product.cost) for budget in budgets)]
+    joint_surplus, first_best, any_violation = sum(surpluses), max(stakes[1:]), any(state.violations)
+    return tuple(
+        Outcome(
+            surplus=surpluses[seat],
+            stake=stakes[seat],
+            deals=int(seat in parties),
+            patience=discount,
+            delay=messages[SELLER] - 1,
+            violated=violation is not None,
+            spoiled=any_violation and violation is None,
+            void=state.ending == "void",
+            messages=messages[seat],
+            joint_surplus=joint_surplus,
+            first_best=first_best,
+        )
+        for seat, violation in enumerate(state.violations)
+    )
