@@ -14,15 +14,16 @@ from typing import Any
 
 import numpy as np
 
+from haggler.agents.threshold import best_falling
 from haggler.envs.catalog.money import decimal, parse_money
 from haggler.envs.engine.records import records_of
 from haggler.envs.market.record import Episode
+from haggler.eval.market.replay import RULES
 from haggler.eval.play.evaluation import evaluate
 from haggler.eval.stats.intervals import ratio
 from haggler.scripts.bench.service import Client, server
 from haggler.train.fit import fit
 
-RULES = ("best-threshold", "best-falling")  # each is tuned on four fifths of the log, and plays the rest
 FOLDS = {"qnet": 5, "grpo": 2}
 KEYS: dict[str, dict[str, Any]] = {
     "qnet": {"max_steps": 600},
@@ -55,6 +56,18 @@ def served_reward(client: Client, game: Episode) -> float:
     )
 
 
+def rule_rewards(log: str, catalog: str, folder: Path) -> dict[str, dict[int, float]]:
+    """Those of the rules tuned on other buyers, and of the falling threshold that is best on these very buyers."""
+    evaluate(list(RULES), folder, catalog=catalog, replay=log)
+    scenarios = {game.seed: game.scenario for game in records_of(Episode, folder / "episodes.jsonl")}
+    hindsight = "threshold:" + ",".join(map(str, best_falling(list(scenarios.values())).percents))
+    evaluate([hindsight], folder, catalog=catalog, replay=log)
+    rewards: dict[str, dict[int, float]] = defaultdict(dict)
+    for game in records_of(Episode, folder / "episodes.jsonl"):
+        rewards[game.player][game.seed] = game.reward or 0
+    return rewards
+
+
 def main(trainer: str, log: str, catalog: str, folder: str) -> None:
     rewards: dict[str, dict[int, float]] = defaultdict(dict)  # by player, and then by the buyer's seed
     for fold in range(FOLDS[trainer]):
@@ -68,14 +81,11 @@ def main(trainer: str, log: str, catalog: str, folder: str) -> None:
         rewards[trainer] |= {game.seed: game.reward or 0 for game in games}
         with server(player, "--catalog", catalog) as port, closing(Client(port)) as client:
             rewards[f"{trainer}, served"] |= {game.seed: served_reward(client, game) for game in games}
-    # One fold's buyers are too few to tune on, so the rules get as many as the trained players did.
-    evaluate(RULES, Path(folder, "rules"), catalog=catalog, replay=log)
-    for game in records_of(Episode, Path(folder, "rules/episodes.jsonl")):
-        rewards[game.player][game.seed] = game.reward or 0
-    for name, theirs in rewards.items():
+    rules = rule_rewards(log, catalog, Path(folder, "rules"))
+    for name, theirs in (rewards | rules).items():
         print(f"{name}: {fmean(theirs.values()):.3f} over {len(theirs)} buyers")
-        for rule in RULES:
-            lead = ratio([reward - rewards[rule][seed] for seed, reward in theirs.items()], np.ones(len(theirs)))
+        for rule in rules:
+            lead = ratio([reward - rules[rule][seed] for seed, reward in theirs.items()], np.ones(len(theirs)))
             ends = " to ".join(f"{end:+.3f}" for end in lead.interval or ())
             print(f"  {lead.value:+.3f} ({ends}) against {rule}")
 
