@@ -2,7 +2,7 @@ import random
 from statistics import fmean
 
 import pytest
-from games import haggler
+from games import ROOT, haggler
 
 from haggler import api
 from haggler.configs.errors import InputError
@@ -77,3 +77,9 @@ def test_a_fit_replaces_no_file_unless_asked_and_then_leaves_none_that_is_stale(
         assert (tmp_path / name).read_text() == "mine"
     assert load_market(fit(log, out, folds=1, overwrite=True).market_file).population.logged
     assert sorted(path.name for path in tmp_path.iterdir()) == ["log.csv", "m.yaml"]
+
+
+def test_what_an_earlier_release_s_fit_wrote_still_opens():
+    assert len(load_market(ROOT / "tests/formats/fit-1.yaml").population.logged) == 14
+    threads = load_log(ROOT / "tests/formats/fit-1.held-out.csv")[0].threads
+    assert [(t.sku, t.bids, t.cut_short) for t in threads] == [("007", [6000], True), ("007", [6100, 9100], False)]
