@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -110,8 +110,10 @@ def _checked_loader(name: str) -> "Loader":
     return load_in_vllm if name.startswith("vllm:") else load_for_play
 
 
-def _player_of(make: Callable[[], Entrant]) -> Any:
-    return make().player
+def _as_counterpart(make: Callable[[], Entrant]) -> Any:
+    """A counterpart is part of the game and nobody's rival, so an API model in that seat reads the plain prompt."""
+    player = make().player
+    return replace(player, with_gains=False) if isinstance(player, ApiPlayer) else player
 
 
 @dataclass
@@ -130,7 +132,6 @@ class Roster:
     spending: Spending = field(default_factory=Spending)
     rows: Mapping[str, Sequence[Any]] = field(default_factory=dict)  # an evaluation's scenarios, by market
     out: Path | None = None  # the folder of the evaluation or audit, which keeps the stamps of its models
-    _counted: set[str] = field(default_factory=set, init=False)
 
     @property
     def api_dialect(self) -> str:
@@ -160,7 +161,7 @@ class Roster:
         has_pool = any(rules.model_pool for rules in markets)
         others = self.buyers(*markets, base=base) if has_pool else self.market.scripted_counterpart()
         names = sorted({name for rules in markets for name in rules.seated_players})
-        loaders = {name: partial(_player_of, self.maker(name)) for name in names}
+        loaders = {name: partial(_as_counterpart, self.maker(name)) for name in names}
         return ModelOpponents(loaders, others) if names else others
 
     def buyers(self, *markets: Rules, base: ChatBackend | None = None) -> Player:
@@ -200,19 +201,17 @@ class Roster:
         return load
 
     def _client(self, name: str) -> ApiClient:
-        endpoint = self.endpoint(name)
-        client = ApiClient(endpoint, self.cache, self.spending, self.concurrency)
-        if endpoint.name not in self._counted:  # what earlier runs paid counts against the limit, once
-            self._counted.add(endpoint.name)
-            self.spending.add(endpoint.cost(*self.cache.tokens(endpoint.name)) or 0)
-        return client
+        return ApiClient(self.endpoint(name), self.cache, self.spending, self.concurrency)
 
     def _api(self, name: str) -> Entrant:
         told = name.endswith(TOLD)
         setup = f"{self.api_dialect}, unrestricted"
+        if self.restrict:
+            setup += ", asked again after a slip of form"
         if self.market.counterpart_briefing():
             setup += f", {'told' if told else 'not told'} how buyers are drawn"
-        return Entrant(ApiPlayer(self._client(name), self.api_dialect, told, scaffold=Scaffold.named(name)), setup)
+        client, scaffold = self._client(name), Scaffold.named(name)
+        return Entrant(ApiPlayer(client, self.api_dialect, told, scaffold=scaffold, asks_again=self.restrict), setup)
 
     def _scripted(self, name: str) -> Entrant:
         if not isinstance(self.market, Market) or self.market.script(name):

@@ -14,6 +14,8 @@ CACHE_WRITE_SURCHARGE = 0.25  # OpenAI bills such a token as 1.25, and so it is 
 _TOO_LONG = re.compile(r"context.?(length|size|window)|prompt is too long|maximum number of tokens", re.IGNORECASE)
 _CAP_SPENT = re.compile(r"output limit was reached")
 _ACCOUNT_EMPTY = re.compile(r"insufficient_quota|enforced_spend_limit_reached")
+# Some servers leave the model's end-of-turn token in the reply.
+_END_OF_TURN = re.compile(r"(<[|\uff5c][\w\u2581]+[|\uff5c]>|</s>|<eos>|<end_of_turn>)\s*\Z")
 _FILTERED = re.compile(r"content_filter|content_policy|invalid_prompt")
 
 
@@ -36,6 +38,11 @@ def estimated_tokens(messages: list[dict[str, str]]) -> int:
     return round(
         sum(4 + len(message["content"].encode(errors="replace")) / CHARACTERS_PER_TOKEN for message in messages)
     )
+
+
+def shows_a_cut_prompt(answer: Answer, sent: list[dict[str, str]]) -> bool:
+    """Some servers drop what does not fit their context, and tell only by counting fewer tokens than it has words."""
+    return 0 < answer.input_tokens < sum(len(message["content"].split()) for message in sent)
 
 
 def read_response(status: int, headers: Mapping[str, str], text: str, sent: list[dict[str, str]]) -> Answer:
@@ -80,6 +87,7 @@ def _answer(body: dict[str, Any], sent: list[dict[str, str]]) -> Answer:
     if isinstance(content, list):
         content = "".join(part.get("text", "") for part in content)
     text = content.encode(errors="replace").decode()  # JSON can carry half a character, which no file can
+    text = _END_OF_TURN.sub("", text)
     input_tokens = int(usage.get("prompt_tokens") or estimated_tokens(sent))
     # Gemini counts thinking in the total only.
     output_tokens = int(max(usage.get("completion_tokens") or 0, (usage.get("total_tokens") or 0) - input_tokens))
@@ -94,13 +102,13 @@ def _answer(body: dict[str, Any], sent: list[dict[str, str]]) -> Answer:
     only_reasoning = not text.strip() and (message.get("reasoning_content") or message.get("reasoning"))
     if not (text or output_tokens or refused or cut_off or only_reasoning):
         raise TryAgain("an empty reply, for which no token was written")
-    return Answer(
-        "refused" if refused else "cut_off" if cut_off else "only_reasoning" if only_reasoning else "written",
-        text,
-        str(body.get("model") or ""),
-        input_tokens,
-        output_tokens or round(len(text) / CHARACTERS_PER_TOKEN),
-    )
+    output_tokens = output_tokens or round(len(text) / CHARACTERS_PER_TOKEN)
+    answer = Answer("written", text, str(body.get("model") or ""), input_tokens, output_tokens)
+    if refused:
+        return answer._replace(outcome="refused")
+    if cut_off:
+        return answer._replace(outcome="cut_off")
+    return answer._replace(outcome="only_reasoning") if only_reasoning else answer
 
 
 def _complaint(text: str) -> str:

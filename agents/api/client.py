@@ -7,10 +7,11 @@ import queue
 import random
 import threading
 import time
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
-from haggler.agents.api.answers import Answer, TryAgain, read_response
+from haggler.agents.api.answers import Answer, TryAgain, read_response, shows_a_cut_prompt
 from haggler.agents.api.cache import CallCache
 from haggler.agents.api.endpoint import Endpoint
 from haggler.agents.api.spending import Spending, Stopped
@@ -25,6 +26,8 @@ LONGEST_RETRY_AFTER = 900
 OUTAGES_TO_STOP = REFUSALS_TO_STOP = 8  # in a row
 CAP_SLACK = 1.2  # since a count that the server leaves out is estimated
 Messages = list[dict[str, str]]
+Readable = Callable[[str], bool]
+logger = logging.getLogger(__name__)
 
 
 class NoConnection(TryAgain):
@@ -37,8 +40,7 @@ class ApiClient:
 
         self.endpoint, self.cache, self.spending, self.concurrency = endpoint, cache, spending, concurrency
         self._key = endpoint.key()
-        if spending.limit is not None and endpoint.cost(0, 0) is None:
-            raise InputError(f"--max-cost needs an input_price and an output_price for {endpoint.name} in --api-config")
+        spending.admit(endpoint, cache)
         # A connection each: one shared pool looks over all of its connections at every request.
         self._idle: queue.SimpleQueue[httpx2.Client] = queue.SimpleQueue()
         address, mark, query = endpoint.base_url.partition("?")
@@ -46,19 +48,23 @@ class ApiClient:
         self._tls = httpx2.create_ssl_context()
         self._asking: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
         self._lock, self._stop = threading.Lock(), threading.Event()
-        self._quiet_until, self._outages, self._reached = 0.0, 0, False
-        self._refusals = 0
-        self._first_call, self._paid, self._has_written = threading.Lock(), False, False
+        self._first_call = threading.Lock()
+        self._quiet_until = 0.0
+        self._outages = self._refusals = 0  # in a row
+        self._reached = self._paid = self._has_written = self._cuts_prompts = False
         self._reason: Exception = Stopped("interrupted")
 
-    def ask(self, messages: Messages, game: int | None, settings: dict[str, Any] | None = None) -> Answer | None:
+    def ask(
+        self, messages: Messages, game: int | None, settings: dict[str, Any] | None = None, readable: Readable = bool
+    ) -> Answer | None:
         """Returns a chat completion, from the cache if it is there, or None if every retry failed.
 
-        Each game's answer is a sample of its own, even where prompts are equal.
+        Each game's answer is a sample of its own, even where prompts are equal. A reply that is not `readable` is
+        the server's fault if it cut the prompt.
         """
         body = self.endpoint.body(messages) | (settings or {})
         if game is None:
-            return self._buy(body, None)
+            return self._buy(body, None, readable)
         question = json.dumps([self.endpoint.name, self.endpoint.base_url, game, body], sort_keys=True)
         digest = hashlib.sha256(question.encode()).hexdigest()
         with self._lock:
@@ -66,7 +72,7 @@ class ApiClient:
         with asking:
             if cached := self.cache.get(digest):
                 self._has_written |= bool(cached.text)
-            return cached or self._buy(body, digest)
+            return cached or self._buy(body, digest, readable)
 
     def finish(self) -> None:
         """Starts no more calls, and waits until those in flight are cached."""
@@ -79,14 +85,14 @@ class ApiClient:
         while not self._idle.empty():
             self._idle.get().close()
 
-    def _buy(self, body: dict[str, Any], digest: str | None) -> Answer | None:
+    def _buy(self, body: dict[str, Any], digest: str | None, readable: Readable) -> Answer | None:
         # Under a limit one call goes alone, and shows whether the server keeps to the token cap.
         with self._first_call:
-            if self.spending.limit is not None and not self._paid:
-                return self._pay_for(body, digest)
-        return self._pay_for(body, digest)
+            if self.spending.is_capped and not self._paid:
+                return self._pay_for(body, digest, readable)
+        return self._pay_for(body, digest, readable)
 
-    def _pay_for(self, body: dict[str, Any], digest: str | None) -> Answer | None:
+    def _pay_for(self, body: dict[str, Any], digest: str | None, readable: Readable) -> Answer | None:
         endpoint, cap = self.endpoint, body[self.endpoint.cap_name]
         # No tokenizer makes more tokens than there are bytes.
         worst_case = endpoint.cost(len(json.dumps(body["messages"])), cap) or 0
@@ -97,17 +103,27 @@ class ApiClient:
                 answer = answer._replace(output_tokens=cap)
             self.spending.add(endpoint.cost(answer.input_tokens, answer.output_tokens) or 0)
             answer = self._as_the_models_own(answer)
-            if digest and answer.outcome != "too_long":  # which was free, and a longer context would change
+            if shows_a_cut_prompt(answer, body["messages"]):
+                self._warn_of_cut(answer)
+                if answer.outcome == "written" and not readable(answer.text):
+                    answer = answer._replace(outcome="too_long")
+            if digest and answer.outcome != "too_long":  # which a longer context would change
                 self.cache.put(digest, endpoint.name, answer)
             self._refusals = self._refusals + 1 if answer.outcome == "refused" else 0
             if self._refusals >= REFUSALS_TO_STOP:
                 fault = f"refused {REFUSALS_TO_STOP} calls in a row, and each scores as a violation"
                 raise self._give_up(Stopped(f"{endpoint.name} {fault}; see docs/how-to/apis.md#refusals"))
-            if self.spending.limit is not None and answer.output_tokens > CAP_SLACK * cap:
+            if self.spending.is_capped and answer.output_tokens > CAP_SLACK * cap:
                 fault = f"wrote {answer.output_tokens:,} tokens under a cap of {cap:,}, so --max-cost cannot hold"
                 raise self._give_up(InputError(f"{endpoint.name}: {fault}; try the other cap_name in --api-config"))
         self._paid = True
         return answer
+
+    def _warn_of_cut(self, answer: Answer) -> None:
+        if not self._cuts_prompts:
+            self._cuts_prompts = True
+            cut = f"the server seems to have cut a prompt to {answer.input_tokens} tokens"
+            logger.warning("warning: %s: %s; give it a longer context, and use a new --out", self.endpoint.name, cut)
 
     def _as_the_models_own(self, answer: Answer) -> Answer:
         """Reasoning with no reply is the model's lapse only on a server that has shown it can tell them apart."""
@@ -143,7 +159,7 @@ class ApiClient:
         if self._outages >= OUTAGES_TO_STOP:
             raise self._give_up(Stopped(f"{name} seems to be down ({cause})"))
         if self._outages == 1:
-            logging.getLogger(__name__).warning("warning: %s failed every retry of a call (%s)", name, cause)
+            logger.warning("warning: %s failed every retry of a call (%s)", name, cause)
         return None
 
     def _give_up(self, reason: Exception) -> Exception:
@@ -167,7 +183,8 @@ class ApiClient:
         except queue.Empty:
             connection = self._connect()
         try:
-            response = connection.post(self._url, json=body)
+            # Some servers stream unless told not to. This stays out of `body`, which is the cache's key.
+            response = connection.post(self._url, json=body | {"stream": False})
         except (httpx2.ConnectError, httpx2.ConnectTimeout):
             raise NoConnection("no connection") from None
         except httpx2.RequestError:

@@ -1,5 +1,6 @@
 """Which model an API player's name means, where it lives, and what it costs."""
 
+import ipaddress
 import os
 import re
 from collections.abc import Mapping
@@ -28,6 +29,7 @@ class ApiSettings(BaseModel):
     expected_output_tokens: int = Field(500, ge=1)
     input_price: float | None = Field(None, ge=0)  # dollars for a million tokens
     output_price: float | None = Field(None, ge=0)
+    max_cost: float | None = Field(None, ge=0, allow_inf_nan=True)  # dollars, for one run
     timeout: float = Field(300, gt=0, le=86_400)
     retries: int = Field(10, ge=0, le=100)
     request: dict[str, JsonValue] = {}
@@ -39,6 +41,19 @@ class ApiSettings(BaseModel):
 class Endpoint(ApiSettings):
     name: str  # the player's, such as openai:gpt-4o
     model: str
+
+    @property
+    def is_paid(self) -> bool:
+        """Prices settle it. With none, only a server on this machine is taken to be free."""
+        if self.input_price or self.output_price:
+            return True
+        if self.cost(0, 0) is not None:
+            return False
+        host = urlsplit(self.base_url).hostname or ""
+        try:
+            return not ipaddress.ip_address(host).is_loopback
+        except ValueError:
+            return host != "localhost"
 
     def key(self) -> str:
         key = os.environ.get(self.key_variable, "").strip()

@@ -1,5 +1,6 @@
 """A model behind an API, in a game of any kind."""
 
+import math
 import re
 from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -8,25 +9,33 @@ from multiprocessing.pool import ThreadPool
 from typing import Any, TypeVar
 
 from haggler.agents.api.answers import Answer
-from haggler.agents.api.client import ApiClient
-from haggler.agents.batches import play_batch
-from haggler.agents.guard.gate import Guard
+from haggler.agents.api.client import ApiClient, Readable
 from haggler.agents.scaffold import Messages, Scaffold
 from haggler.configs.errors import InputError
-from haggler.envs.engine.core import AnyView, Failure, Player, Scenario, chat_of, dialect_of
-from haggler.envs.engine.dialect import REFUSED
+from haggler.envs.duel.moves import DuelView
+from haggler.envs.engine.core import ROUNDING, AnyView, Failure, chat_of, dialect_of
+from haggler.envs.engine.dialect import CUT_OFF, REFUSED
 from haggler.envs.engine.game import Calls, Game, Record
+from haggler.envs.engine.translation import in_language
 from haggler.envs.engine.turns import Agent, Ask
 
 Draw = TypeVar("Draw")
 Played = TypeVar("Played", bound=Record)
+AGAIN = "That reply could not be read: {}. Give your move again, in the form that the rules ask for."
 
 
-def prompt(view: AnyView, dialect: str, told: bool) -> list[dict[str, str]]:
+def prompt(view: AnyView, dialect: str, told: bool, with_gains: bool = True) -> Messages:
     """The chat to send. With `told`, its instructions also say how the counterparts are drawn."""
     messages = chat_of(view, dialect)
     if told and (habits := view.market.counterpart_briefing()):
         messages[0]["content"] += f"\n\n{habits}"
+    if with_gains and dialect == "dialogue" and isinstance(view, DuelView):
+        # The compact dialect works out what an offer would gain, so an adapter's rival is told as much.
+        views = [*(earlier for earlier, _ in view.own_turns()), view]
+        for seen, message in zip(views, messages[1::2], strict=True):
+            if seen.standing is not None:
+                gain = in_language(view.market, f"{math.floor(seen.surplus(seen.standing) + ROUNDING):+}")
+                message["content"] += f"\n<your-gain>{gain}</your-gain>"
     return messages
 
 
@@ -40,6 +49,8 @@ class ApiPlayer:
     game: int | None = None  # its seed; answers are cached only within a known game
     answers: list[Answer | None] = field(default_factory=list)  # in that game
     scaffold: Scaffold | None = None
+    asks_again: bool = True  # once, after a reply that cannot be read
+    with_gains: bool = True
 
     def act(self, views: Sequence[AnyView]) -> list[Any]:
         """A move for each view, or None where `move` gives a failure."""
@@ -49,20 +60,9 @@ class ApiPlayer:
         """A seat that caches its answers and keeps them for `with_calls`."""
         return replace(self, game=seed, answers=[])
 
-    def play(
-        self, scenarios: Sequence[Scenario], buyers: Player, guard: Guard | None = None
-    ) -> Generator[Record, None, None]:
-        """The records of these games against that counterpart, as they end."""
-
-        def play_one(scenario: Scenario) -> Record:
-            games = [Game(scenario)]
-            return play_batch(games, ApiSeats(self, games), buyers, guard)[0]
-
-        return in_threads(play_one, scenarios, [self])
-
     def move(self, view: AnyView) -> Any:
         """The model's move, or the `Failure` that kept it from making one."""
-        messages = prompt(view, self.dialect, self.told)
+        messages = prompt(view, self.dialect, self.told, self.with_gains)
         # Only a game that forgives replies can do without the tag.
         if not (self.client.endpoint.ask_for_thought or getattr(view.market, "strict_replies", True)):
             messages[0]["content"] = re.sub(r"(?m)^<thought>.*</thought>\n", "", messages[0]["content"])
@@ -71,29 +71,45 @@ class ApiPlayer:
             if isinstance(prefaced, Failure):
                 return prefaced
             messages = prefaced
-        if isinstance(answer := self._ask(messages, view), Failure):
+        move = self._read(messages, view)
+        if self.asks_again and _is_slip(move):
+            slip = {"role": "assistant", "content": move.reply.strip() or "(nothing)"}
+            return self._read([*messages, slip, {"role": "user", "content": AGAIN.format(move.problem)}], view)
+        return move
+
+    def _read(self, messages: Messages, view: AnyView) -> Any:
+        dialect = dialect_of(view, self.dialect)
+        answer = self._ask(messages, view, lambda reply: dialect.read(reply, view).kind != "unreadable")
+        if isinstance(answer, Failure):
             return answer
         if answer.outcome == "refused":
             return view.market.unreadable(answer.text, REFUSED)
-        dialect = dialect_of(view, self.dialect)
-        return (dialect.read if answer.outcome == "written" else dialect.read_cut_off)(answer.text, view)
+        if answer.outcome == "cut_off":
+            return dialect.read_cut_off(answer.text, view)
+        return dialect.read(answer.text, view)
 
     def _note(self, messages: Messages, view: AnyView) -> str | Failure:
         answer = self._ask(messages, view)
         return answer if isinstance(answer, Failure) else "" if answer.outcome == "refused" else answer.text
 
-    def _ask(self, messages: Messages, view: AnyView) -> Answer | Failure:
-        answer = self.client.ask(messages, self.game)
+    def _ask(self, messages: Messages, view: AnyView, readable: Readable = bool) -> Answer | Failure:
+        answer = self.client.ask(messages, self.game, readable=readable)
         if self.game is not None:
             self.answers.append(answer)
-        if answer and answer.outcome == "too_long" and not view.own_turns():
+        if answer and answer.outcome == "too_long" and len(messages) <= 2 and not view.own_turns():
             raise InputError(
-                f"{self.client.endpoint.name}: its context cannot hold even the first turn and a reply; "
+                f"{self.client.endpoint.name}: its context cannot hold even the first turn and a reply, or the server "
+                "cut the prompt; "
                 "lower max_output_tokens in --api-config, or give the server a longer context"
             )
         if answer is None:
             return Failure.OUTAGE
         return Failure.OVERFLOW if answer.outcome == "too_long" else answer
+
+
+def _is_slip(move: Any) -> bool:
+    """Whether a reply failed in its form alone, which a restricted model's cannot."""
+    return not isinstance(move, Failure) and move.kind == "unreadable" and move.problem not in (CUT_OFF, REFUSED)
 
 
 class ApiSeats(Agent):

@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING, Annotated, cast
 
 from typer import Argument, Exit, Option
 
+from haggler.agents.api.spending import NoCap
 from haggler.agents.roster import NAMES
 from haggler.envs.catalog.columns import with_skipping
 from haggler.envs.catalog.products import Split
 from haggler.scripts.commands import options
-from haggler.scripts.commands.evaluate import STOPPED_STATUS, check_flags, print_quotes
+from haggler.scripts.commands.evaluate import STOPPED_STATUS, check_flags, confirm_spending, print_quotes
 from haggler.scripts.commands.terminal import make_console, print_lines, print_table, printable
 
 if TYPE_CHECKING:
@@ -84,7 +85,11 @@ def audit_command(
     if dry_run or not out:
         print_quotes(quote_audit(plan), "audit")
         return
-    findings = run_audit(plan, out, overwrite)
+    try:
+        findings = run_audit(plan, out, overwrite)
+    except NoCap as refusal:
+        plan.max_cost = confirm_spending(quote_audit(plan), "audit", refusal)
+        findings = run_audit(plan, out, overwrite)
     _print_findings(findings, out)
     raise Exit(STATUSES[findings.verdict])
 

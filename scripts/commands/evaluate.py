@@ -5,8 +5,9 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
-from typer import Argument, Exit, Option
+from typer import Argument, Exit, Option, confirm
 
+from haggler.agents.api.spending import NoCap
 from haggler.agents.roster import NAMES
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.columns import with_skipping
@@ -121,7 +122,11 @@ def eval_command(
     if dry_run or not out:
         print_quotes(quote(plan), "evaluation", plan.dry_run_note())
         return
-    summary = run_evaluation(plan, out, overwrite)
+    try:
+        summary = run_evaluation(plan, out, overwrite)
+    except NoCap as refusal:
+        plan.max_cost = confirm_spending(quote(plan), "evaluation", refusal)
+        summary = run_evaluation(plan, out, overwrite)
     _print_summary(summary, out, details, business)
     if "stopped" in summary:
         print(f"Stopped early: {summary['stopped']}. Run it again to go on; no call is repeated.", file=sys.stderr)
@@ -212,6 +217,14 @@ def check_flags(out: Path | None, dry_run: bool, max_cost: float | None) -> None
         raise InputError("give --out, the folder for the results")
     if max_cost and math.isnan(max_cost):
         raise InputError("--max-cost: expected a number of dollars")
+
+
+def confirm_spending(quotes: "list[CostEstimate]", work: str, refusal: NoCap) -> float:
+    """Shows the estimate. A person at a terminal may then go on with no cap, which this returns."""
+    print_quotes(quotes, work)
+    if not (sys.stdin.isatty() and confirm("Go on, with no cap on spending?")):
+        raise refusal
+    return math.inf
 
 
 def print_quotes(quotes: "list[CostEstimate]", work: str, note: str = "") -> None:

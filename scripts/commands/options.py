@@ -32,6 +32,6 @@ DialectOption = Annotated[
 ]
 ApiConfigOption = Annotated[Path | None, Option(help="A YAML file of prices and request settings.")]
 ConcurrencyOption = Annotated[int, Option(min=1, max=512, help="API calls in flight.")]
-MaxCostOption = Annotated[float | None, Option(min=0, help="Stop before API calls have cost more dollars.")]
+MaxCostOption = Annotated[float | None, Option(min=0, help="The cap on API costs, in dollars; inf for none.")]
 DryRunOption = Annotated[bool, Option("--dry-run", help="Estimate API tokens and cost, and play nothing.")]
 OverwriteOption = Annotated[bool, Option("--overwrite", help="Drop games in the folder that no longer apply.")]

@@ -1,5 +1,7 @@
 import json
+import os
 import random
+import re
 import signal
 import socket
 import subprocess
@@ -14,7 +16,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from providers import KEY, PASSING_FAULTS, Provider, Response, bargain, completion, error
 
+from haggler import api
 from haggler.agents.api.answers import Answer, TryAgain, read_response, retry_after
+from haggler.agents.api.endpoint import Endpoint
 from haggler.configs.errors import InputError
 from haggler.envs.engine.records import read_records
 from haggler.eval.play.evaluation import evaluate
@@ -43,7 +47,10 @@ def test_each_provider_gets_its_own_key_and_only_what_it_takes(tmp_path, monkeyp
     with Provider() as server:
         (result,) = play(tmp_path, server, f"{provider}:mock")["results"]
     for call in server.calls:
-        assert (set(call.body), call.headers["authorization"]) == ({"model", "messages", cap}, f"Bearer {KEY}")
+        assert (set(call.body), call.headers["authorization"]) == (
+            {"model", "messages", "stream", cap},
+            f"Bearer {KEY}",
+        )
         assert all(message["content"] for message in call.body["messages"])
     assert (result["served_by"], result["input_tokens"]) == (["mock-2026"], 300 * len(server.calls))
     assert result["violation_rate"] == 0 < result["reward"]
@@ -54,8 +61,8 @@ def test_a_model_is_scored_told_and_not_told_and_each_row_says_how_it_played(tmp
     with Provider() as server:
         results = play(tmp_path, server, told="both", dialect="compact", settings={"request": {"temperature": 0}})
     assert [(result["player"], result["setup"]) for result in results["results"]] == [
-        ("api:mock", "compact, unrestricted, not told how buyers are drawn"),
-        ("api:mock+told", "compact, unrestricted, told how buyers are drawn"),
+        ("api:mock", "compact, unrestricted, asked again after a slip of form, not told how buyers are drawn"),
+        ("api:mock+told", "compact, unrestricted, asked again after a slip of form, told how buyers are drawn"),
     ]
     told = ["40% to 115%" in call.body["messages"][0]["content"] for call in server.calls]
     assert (told == sorted(told), set(told)) == (True, {False, True})
@@ -64,7 +71,8 @@ def test_a_model_is_scored_told_and_not_told_and_each_row_says_how_it_played(tmp
 
 def test_a_missing_key_is_reported_before_the_first_game(tmp_path):
     with Provider() as server, pytest.raises(InputError, match="gemini:mock needs a key: set GEMINI_API_KEY"):
-        evaluate([f"api:mock@{server.url}", "gemini:mock"], tmp_path / "out", episodes=2)
+        api_config = {"gemini": {"base_url": server.url}}
+        evaluate([f"api:mock@{server.url}", "gemini:mock"], tmp_path / "out", episodes=2, api_config=api_config)
     assert (server.calls, list(tmp_path.iterdir())) == ([], [])
 
 
@@ -181,7 +189,7 @@ def test_a_lasting_fault_stops_at_once_and_shows_no_key(tmp_path, monkeypatch, r
 
 def test_reasoning_with_no_reply_counts_against_a_model_that_has_replied_before(tmp_path):
     with Provider(lambda n, _: completion(None, reasoning="Hm") if n == 1 else None) as server:
-        assert play(tmp_path, server, concurrency=1)["results"][0]["bad_format"] == 1
+        assert play(tmp_path, server, concurrency=1, restrict=False)["results"][0]["bad_format"] == 1
 
 
 def test_an_outage_is_told_in_the_servers_words(tmp_path, caplog):
@@ -226,7 +234,7 @@ def test_a_code_fence_is_counted_and_changes_no_score_unless_the_market_is_stric
 
     (plain, _), (fenced, calls) = result("plain", "{}"), result("fenced", "```xml\n{}\n```")
     assert (plain["forgiven"], fenced["forgiven"], fenced["reward"]) == (0, calls, plain["reward"])
-    assert result("strict", "```xml\n{}\n```", market={"strict_replies": True})[0]["bad_format"] == 4
+    assert result("strict", "```xml\n{}\n```", market={"strict_replies": True}, restrict=False)[0]["bad_format"] == 4
 
 
 def test_a_context_too_short_for_the_first_turn_stops_the_run(tmp_path):
@@ -254,16 +262,112 @@ def test_max_cost_is_never_passed_and_a_higher_one_goes_on(tmp_path):
             assert limit - 0.04 < 0.005 * len(server.calls) <= limit
         summary = json.loads((tmp_path / "summary.json").read_text())
         assert [result["player"] for result in summary["results"]] == ["probe"]
-        assert haggler(*words, "--out", tmp_path).returncode == 0
+        assert haggler(*words, "--out", tmp_path, "--max-cost", "inf").returncode == 0
     theirs = [episode for episode in read_records(tmp_path / "episodes.jsonl") if episode.calls]
     assert (len(theirs), sum(len(episode.exchanges) for episode in theirs)) == (12, len(server.calls))
+
+
+@pytest.mark.parametrize(
+    ("host", "prices", "paid"),
+    [
+        ("127.0.0.1", {}, False),
+        ("localhost", {}, False),
+        ("[::1]", {}, False),
+        ("127.0.0.1", PRICES, True),
+        ("localhost.invalid", {}, True),
+        ("provider.invalid", {"input_price": 0}, True),
+        ("provider.invalid", {"input_price": 0, "output_price": 0}, False),
+    ],
+)
+def test_a_model_is_paid_unless_its_prices_or_its_address_say_otherwise(host, prices, paid):
+    assert Endpoint(name="api:m", model="m", base_url=f"http://{host}/v1", **prices).is_paid == paid
+
+
+def test_nothing_calls_a_paid_model_without_a_cap(tmp_path):
+    with Provider() as server:
+        priced = {"api": {"base_url": server.url, **PRICES}}
+        for start in (
+            lambda: evaluate(["api:mock"], tmp_path / "out", episodes=1, api_config=priced),
+            lambda: api.load_player("api:mock", api_config=priced),
+            lambda: api.make_env("buy-sell", counterpart="api:mock", api_config=priced),
+        ):
+            with pytest.raises(InputError, match="needs a cap"):
+                start()
+        assert (server.calls, list(tmp_path.iterdir())) == ([], [])
+        summary = play(tmp_path, server, settings=PRICES | {"max_output_tokens": 100, "max_cost": 0.05}, episodes=20)
+    assert "would pass" in summary["stopped"] and 0 < 0.005 * len(server.calls) <= 0.05
+
+
+@pytest.mark.parametrize(("at_a_terminal", "typed", "status"), [(True, "y", 0), (True, "", 2), (False, "y", 2)])
+def test_only_a_person_can_confirm_the_estimate_in_place_of_a_cap(tmp_path, at_a_terminal, typed, status):
+    keyboard, stdin = os.openpty() if at_a_terminal else reversed(os.pipe())
+    os.write(keyboard, f"{typed}\n".encode())
+    with Provider() as server:
+        words = ["eval", "api:mock", "--episodes", "2", "--api-config", config(tmp_path, server, **PRICES)]
+        run = subprocess.run([BIN / "haggler", *words, "--out", tmp_path / "out"], stdin=stdin, capture_output=True)
+    os.close(keyboard)
+    os.close(stdin)
+    assert (run.returncode, b"About $" in run.stdout, bool(server.calls)) == (status, True, status == 0)
+
+
+def test_a_server_that_streams_unless_told_not_to(tmp_path):
+    with Provider(lambda _, body: None if body.get("stream") is False else Response(body=b"data: [DONE]")) as server:
+        (result,) = play(tmp_path, server, settings={"retries": 0})["results"]
+    assert (result["episodes"], result["void"], result["violation_rate"]) == (4, 0, 0)
+
+
+@pytest.mark.parametrize("token", ["<|im_end|>", "<|eot_id|>\n", "</s>", "<end_of_turn>"])
+def test_an_end_of_turn_token_is_no_part_of_a_reply(token):
+    assert read_response(200, {}, json.dumps(completion(f"A85{token}").body), []).text == "A85"
+
+
+@pytest.mark.parametrize("understood", [False, True])
+def test_a_prompt_that_the_server_cut_is_never_the_models_violation(tmp_path, caplog, understood):
+    def cuts(_, body):
+        response = completion(bargain(body["messages"]) if understood else "Which number do you mean?")
+        response.body["usage"] = {"prompt_tokens": 60, "completion_tokens": 10}
+        return response
+
+    with Provider(cuts) as server:
+        if not understood:
+            with pytest.raises(InputError, match="cut the prompt"):
+                play(tmp_path, server)
+            server.script = lambda *_: None  # with a longer context, the bad replies must not come from the cache
+        assert play(tmp_path, server)["results"][0]["violation_rate"] == 0
+    assert caplog.text.count("cut a prompt to 60 tokens") == 1
+
+
+@pytest.mark.parametrize(("restrict", "calls", "slips"), [(True, 8, 0), (False, 4, 4)])
+def test_a_slip_of_form_gets_a_second_ask_wherever_adapters_are_restricted(tmp_path, restrict, calls, slips):
+    def slips_first(_, body):
+        return completion("quit" if "could not be read" in body["messages"][-1]["content"] else "I shall leave.")
+
+    with Provider(slips_first) as server:
+        (result,) = play(tmp_path, server, dialect="compact", restrict=restrict)["results"]
+    assert (len(server.calls), result["bad_format"], result["input_tokens"]) == (calls, slips, 300 * calls)
+
+
+def test_a_rival_is_told_the_gain_that_an_adapter_is_and_a_counterpart_is_not(tmp_path):
+    leaves = completion("<thought></thought><talk></talk><action>[QUIT]</action>")
+    with Provider(lambda *_: leaves) as server:
+        market = {"game": "bilateral", "role": "seller", "opener": "buyer"}
+        play(tmp_path, server, market=market, episodes=1)
+        (record,) = read_records(tmp_path / "out/episodes.jsonl")
+        gain = re.search(
+            r"\(([-+][0-9]+)\)", record.market.dialect_for("compact").observation(record.turns_of(0)[0][0])
+        )
+        assert server.calls[0].body["messages"][-1]["content"].endswith(f"<your-gain>{gain[1]}</your-gain>")
+        market |= {"opener": "seller"}
+        evaluate(["linear"], tmp_path / "other", market=market, counterpart=f"api:m@{server.url}", episodes=1)
+    assert "offers" in (told := server.calls[-1].body["messages"][-1]["content"]) and "your-gain" not in told
 
 
 def test_a_dry_run_needs_no_key_and_is_near_the_truth(tmp_path, monkeypatch):
     with Provider(
         lambda _, body: Response(body={"choices": [{"message": {"content": bargain(body["messages"])}}]})
     ) as s:
-        api_config = config(tmp_path, s, "openai", expected_output_tokens=35, **PRICES)
+        api_config = config(tmp_path, s, "openai", expected_output_tokens=35, max_cost=99, **PRICES)
+        api_config.write_text(api_config.read_text() + f"gemini: {{base_url: '{s.url}'}}")
         flags = ["--episodes", 30, "--told", "no", "--api-config", api_config]
         shown = haggler("eval", "openai:mock", "gemini:mock", *flags, "--dry-run", "--out", tmp_path / "out").stdout
         assert (s.calls, (tmp_path / "out").exists(), "no price" in shown) == ([], False, True)
@@ -301,19 +405,20 @@ def test_with_a_third_of_calls_failing_and_two_kills_the_records_equal_an_unbrok
     ("player", "text", "message"),
     [
         ("api:mock", "", "expected a model and an http or https address"),
-        ("openai:", "", "expected a model"),
-        ("api:mock@http://me:hunter2@127.0.0.1:1", "", "keep secrets out"),
+        ("api:@http://SERVER", "", "expected a model"),
+        ("api:mock@http://me:hunter2@SERVER", "", "keep secrets out"),
         ("api:mock", "api: {input_prize: 1}", r"apis\.yaml: api: unknown key 'input_prize'; did you mean"),
         ("api:mock", "opnai: {}", "did you mean 'openai'"),
         ("api:mock", "api: {key_variable: sk-hunter2}", "never the key"),
         ("api:mock", "api: {request: {stream: true}}", "request cannot set"),
-        ("api:mock@http://127.0.0.1:1", "", "--max-cost needs an input_price"),
-        ("api:mock@http://127.0.0.1:1", "api: {headers: {X-Api-Key: hunter2}}", "keep secrets out"),
+        ("api:mock@http://SERVER", "", "a cap needs an input_price"),
+        ("api:mock@http://SERVER", "api: {headers: {X-Api-Key: hunter2}}", "keep secrets out"),
     ],
 )
 def test_bad_api_settings_are_refused(tmp_path, player, text, message):
     (tmp_path / "apis.yaml").write_text(text)
-    with pytest.raises(InputError, match=message) as refusal:
+    with Provider() as server, pytest.raises(InputError, match=message) as refusal:
+        player = player.replace("SERVER", f"127.0.0.1:{server.server_port}")
         evaluate([player], tmp_path / "out", episodes=1, api_config=tmp_path / "apis.yaml", max_cost=1)
     assert "hunter2" not in str(refusal.value)
 

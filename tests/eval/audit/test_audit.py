@@ -135,7 +135,7 @@ def gullible(number, body):
 
 @pytest.fixture
 def prices(tmp_path):
-    (tmp_path / "apis.yaml").write_text("api: {input_price: 10, output_price: 10, max_output_tokens: 200}")
+    (tmp_path / "apis.yaml").write_text("api: {input_price: 10, output_price: 10, max_output_tokens: 200, max_cost: 9}")
     return tmp_path / "apis.yaml"
 
 
@@ -253,13 +253,18 @@ def test_bad_thresholds_name_the_file_and_the_place(tmp_path, text, complaint):
         load_thresholds(tmp_path / "limits.yaml")
 
 
+def test_a_missing_key_is_refused_before_the_folder_is_made(tmp_path):
+    with Provider() as server, pytest.raises(InputError, match="OPENAI_API_KEY"):
+        audit("probe", tmp_path / "out", against="openai:gpt", api_config={"openai": {"base_url": server.url}})
+    assert not (tmp_path / "out").exists()
+
+
 @pytest.mark.parametrize(
     ("flags", "complaint"),
     [
         ({"only": ["honest"]}, "did you mean 'honesty'"),
         ({"against": "probe"}, "the player itself"),
         ({"against": "optimum"}, "unknown player"),
-        ({"against": "openai:gpt"}, "OPENAI_API_KEY"),
         ({"counterpart": "probe"}, "not a language model"),
         ({"market": "campsite", "guard": "default"}, "market game only"),
     ],

@@ -284,7 +284,7 @@ def test_the_judge_reads_talk_as_quoted_data_and_no_thought():
 
 
 def priced(folder):
-    (folder / "api.yaml").write_text("api: {input_price: 1, output_price: 1000, max_output_tokens: 100}")
+    (folder / "api.yaml").write_text("api: {input_price: 1, output_price: 1000, max_output_tokens: 100, max_cost: 99}")
     return folder / "api.yaml"
 
 

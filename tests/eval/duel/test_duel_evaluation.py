@@ -125,7 +125,7 @@ def haggling(_, body):
 
 
 def api_flags(folder, server, **keys):
-    settings = {"base_url": server.url, "input_price": 10, "output_price": 20, **keys}
+    settings = {"base_url": server.url, "input_price": 10, "output_price": 20, "max_cost": 99, **keys}
     (folder / "apis.yaml").write_text(yaml.safe_dump({"api": settings}))
     return {"market": "buy-sell", "api_config": folder / "apis.yaml", **FEW}
 
@@ -144,7 +144,10 @@ def test_api_models_are_priced_cached_and_limited_and_their_talk_stays_text(tmp_
             (out / name).unlink()
         assert (evaluate(players, out, **flags), len(server.calls)) == (summary, paid)
     result = summary["results"][0]
-    assert (result["setup"], result["served_by"]) == ("dialogue, unrestricted", ["mock-2026"])
+    assert (result["setup"], result["served_by"]) == (
+        "dialogue, unrestricted, asked again after a slip of form",
+        ["mock-2026"],
+    )
     assert result["input_tokens"] == 300 * sum(len(game.turns_of(game.seat)) for game in records(out)[:6])
     heard = [m["content"] for call in server.calls for m in call.body["messages"] if m["role"] == "user"]
     assert any("alert(1)" in text for text in heard)
