@@ -1,11 +1,17 @@
 """The interview: aims, trade-offs, the other side's view, and then what the party would do without a deal."""
 
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Container
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
 
-from haggler.agents.brief.dialogue import Interviewer
+from pydantic import BaseModel, TypeAdapter, ValidationError
+
+from haggler.agents.brief.interviewer import Interviewer
 from haggler.agents.brief.preferences import Estimator, TradeOff
-from haggler.configs.errors import InputError
+from haggler.configs.errors import InputError, describe
+from haggler.configs.saving import save_text
 from haggler.envs.engine.dialect import as_text
 from haggler.envs.games.multi_issue.game import MultiIssue, worths
 
@@ -15,9 +21,49 @@ TRUST_IN_WORDS = 0.3  # a model's reading of an open answer counts for far less 
 CHOICES = {"1": 1.0, "2": 0.0, "=": 0.5}
 AIMS = "What do you need from this deal, and why?"
 THEIR_VIEW = "What do you think matters most to the other side, and what would they find hard to accept?"
-# Puts a question to the party, with a reader that gives an answer's standard form or raises ValueError with advice.
-# An empty question is put to nobody.
-Question = Callable[[Callable[[], str], Callable[[str], str]], str]
+ELSEWHERE = "Without this deal, could you get one elsewhere? (yes or no)"
+_SETUP = TypeAdapter(tuple[MultiIssue, bool, int])
+Reader = Callable[[str], str]  # gives an answer's standard form, or raises ValueError with advice
+
+
+class Answers(BaseModel):
+    """An interview so far. Its questions follow from its answers, so these are enough to resume it."""
+
+    format: Literal[1] = 1
+    setup: str  # JSON: the market's keys, whether a model took part, and the number of questions
+    answers: list[str] = []
+
+
+class AnswerLog:
+    """Gives back the answers that a file holds, and then saves each new one at once."""
+
+    def __init__(self, path: Path, market: MultiIssue, with_model: bool, questions: int) -> None:
+        self.path, self._place = path, 0
+        self.stored = Answers(setup=json.dumps([market.model_dump(mode="json"), with_model, questions]))
+        if not path.exists():
+            return
+        try:
+            self.stored = Answers.model_validate_json(path.read_bytes())
+            setup = _SETUP.validate_json(self.stored.setup)
+        except ValidationError as error:
+            raise InputError(f"{path}: {describe(error)}") from None
+        if setup != (market, with_model, questions):
+            raise InputError(f"{path} is from an interview with other settings; choose another --out")
+
+    def next(self, get: Callable[[], str], fits: Callable[[str], bool]) -> str:
+        """The next stored answer, or else what `get` gives."""
+        answers = self.stored.answers
+        if self._place == len(answers):
+            answers.append(get())
+            save_text(self.path, self.stored.model_dump_json())
+        self._place += 1
+        if not fits(answer := answers[self._place - 1]):
+            raise InputError(f"{self.path}: answer {self._place} does not fit its question; delete from there on")
+        return answer
+
+    def check_all_used(self) -> None:
+        if self._place < len(self.stored.answers):
+            raise InputError(f"{self.path}: no question is left for answer {self._place + 1}; delete from there on")
 
 
 @dataclass
@@ -36,44 +82,59 @@ class Findings:
 
 
 class Interview:
-    def __init__(self, market: MultiIssue, seat: int, put: Question, model: Interviewer | None = None) -> None:
+    def __init__(
+        self,
+        market: MultiIssue,
+        seat: int,
+        ask: Callable[[str, Reader], str],
+        log: AnswerLog,
+        model: Interviewer | None,
+    ) -> None:
         if all(len(set(worth.values())) == 1 for worth in worths(market, seat)):
             raise InputError(f"{market.name}: sides.{market.roles[seat]}.worth: every deal is worth the same")
-        self.market, self.seat, self.put, self.model = market, seat, put, model
+        self.market, self.ask, self.log, self.model = market, ask, log, model
         self.findings = Findings(Estimator(market, seat))
 
     def run(self, questions: int = QUESTIONS) -> Findings:
         found, names = self.findings, list(self.market.issues)
         if self.model and (aims := self._open(self.model, AIMS)):
-            ranked = self.put(
-                lambda: "", lambda _: self._ranking(aims)
-            )  # kept as an answer is, for a resumed interview
-            found.estimator.observe_ranking(list(map(int, ranked.split())), TRUST_IN_WORDS)
+            found.estimator.observe_ranking(self._ranking(self.model, aims), TRUST_IN_WORDS)
         self.trade_offs(questions)
         if self.model:
             self._open(self.model, THEIR_VIEW)
-        if self.put(lambda: "Without this deal, could you get one elsewhere? (yes or no)", yes_or_no) == "yes":
+        if self._one_of(("yes", "no"), ELSEWHERE, yes_or_no) == "yes":
             for name in names:
                 found.alternative[name] = int(self._value(name, f"What would {name} be there?", optional=False))
         for name in names:
             if worst := self._value(name, f"What is the worst {name} that you could ever accept?", optional=True):
                 found.worst[name] = int(worst)
+        self.log.check_all_used()
         return found
 
     def trade_offs(self, count: int) -> None:
         found = self.findings
         while found.choices < count and (question := found.estimator.next_question()):
             found.choices += 1
-            found.estimator.observe(
-                question, CHOICES[self._choice(f"({found.choices}/{count}) {self._asked(question)}")]
-            )
+            choice = self._choice(f"({found.choices}/{count}) {self._asked(question)}")
+            found.estimator.observe(question, CHOICES[choice])
 
-    def _ranking(self, aims: str) -> str:
-        return " ".join(map(str, self.model.ranking(aims, list(self.market.issues)))) if self.model else ""
+    def _one_of(self, allowed: Container[str], question: str, read: Reader) -> str:
+        return self.log.next(lambda: self.ask(question, read), lambda answer: answer in allowed)
+
+    def _ranking(self, model: Interviewer, aims: str) -> list[int]:
+        """The model's reading is kept as an answer is, so that a resumed interview asks the same questions."""
+        names = list(self.market.issues)
+        places = set(map(str, range(len(names))))
+        ranked = self.log.next(
+            lambda: " ".join(map(str, model.ranking(aims, names))), lambda answer: set(answer.split()) <= places
+        )
+        return list(map(int, ranked.split()))
 
     def _open(self, model: Interviewer, question: str) -> str:
-        said = self.put(lambda: model.worded(question, self.findings.so_far), lambda text: text[:MAX_ANSWER_CHARACTERS])
-        if said:
+        def get() -> str:
+            return self.ask(model.worded(question, self.findings.so_far), str)[:MAX_ANSWER_CHARACTERS]
+
+        if said := self.log.next(get, lambda answer: len(answer) <= MAX_ANSWER_CHARACTERS):
             self.findings.said[question] = said
         return said
 
@@ -102,7 +163,7 @@ class Interview:
             advice = "Type 1 or 2, or = if they are about equal."
             raise ValueError(f"If you mean {guess}, press Enter. {advice}" if guess else advice)
 
-        return self.put(lambda: question, read)
+        return self._one_of(CHOICES, question, read)
 
     def _value(self, name: str, question: str, optional: bool) -> str:
         issue = self.market.issues[name]
@@ -117,7 +178,10 @@ class Interview:
                 return ""
             raise ValueError(f"Type one of: {values}.")
 
-        return self.put(lambda: f"{question} ({values}{'; or nothing, for no limit' if optional else ''})", read)
+        allowed = set(map(str, issue.values))
+        if optional:
+            return self._one_of(allowed | {""}, f"{question} ({values}; or nothing, for no limit)", read)
+        return self._one_of(allowed, f"{question} ({values})", read)
 
 
 def in_words(market: MultiIssue, name: str, value: int) -> str:

@@ -1,23 +1,22 @@
 """`haggler brief`."""
 
-import json
 import shlex
 import sys
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import yaml
-from pydantic import BaseModel, ValidationError
 from typer import Option
 
-from haggler.agents.brief.dialogue import ROLE, Interviewer
-from haggler.agents.brief.interview import QUESTIONS, Interview, yes_or_no
+from haggler.agents.brief.interview import QUESTIONS, AnswerLog, Interview, yes_or_no
+from haggler.agents.brief.interviewer import ROLE, Interviewer
 from haggler.agents.brief.summary import brief_from
 from haggler.agents.counterparts.buyers import Prompt
 from haggler.agents.roster import MODEL_NAMES, Roster, is_api, model_source
-from haggler.configs.errors import InputError, describe
-from haggler.configs.saving import save_text, sole_use_of
+from haggler.configs.errors import InputError
+from haggler.configs.saving import replacing, sole_use_of
 from haggler.envs.engine.dialect import Form, after_thinking
 from haggler.envs.engine.keys import EITHER
 from haggler.envs.engine.registry import load_rules, only, with_role
@@ -30,14 +29,6 @@ FILES = "summary.md", "market.yaml", "guard.yaml"
 DRAFT_TOKENS = 150
 
 
-class Answers(BaseModel):
-    """An interview so far. Its questions follow from its answers, so these are enough to resume it."""
-
-    format: Literal[1] = 1
-    setup: str
-    answers: list[str] = []
-
-
 def brief_command(
     market: Annotated[
         str, Option(help="A multi-issue market, which gives the issues and their values.")
@@ -48,7 +39,7 @@ def brief_command(
     out: Annotated[Path, Option(help="The folder for the summary, the market file and the guard.")] = Path(
         "runs/brief"
     ),
-    api_config: Annotated[Path | None, Option(help="A YAML file of request settings, for an API model.")] = None,
+    api_config: Annotated[Path | None, Option(help="A YAML file of prices and a cap, for an API model.")] = None,
 ) -> None:
     """Interview one party, and write its side of a market file and its guard's rules."""
     rules = only(MultiIssue, load_rules(market))
@@ -58,8 +49,10 @@ def brief_command(
     with sole_use_of(out, "interview"):
         if taken := [name for name in FILES if (out / name).exists()]:
             raise InputError(f"{out / taken[0]} exists already; choose another --out")
-        setup = json.dumps([rules.model_dump(mode="json"), bool(model), questions])
-        interview = Interview(rules, seat, _Terminal(out / ANSWERS_NAME, setup), interviewer)
+        log = AnswerLog(out / ANSWERS_NAME, rules, bool(model), questions)
+        interview = Interview(rules, seat, _asked, log, interviewer)
+        if log.stored.answers:
+            print(f"Going on after {len(log.stored.answers)} answers.")
         print(printable(f"You are the {rules.role}. {rules.story}".strip()))
         found = interview.run(questions)
         brief = brief_from(
@@ -75,8 +68,9 @@ def brief_command(
         files = [
             yaml.safe_dump(keys, sort_keys=False, allow_unicode=True, default_flow_style=None) for keys in brief[1:]
         ]
-        for name, text in zip(FILES, [brief.summary, *files], strict=True):
-            save_text(out / name, text)
+        with ExitStack() as drafts:  # all three or none, so that a full disk leaves an interview that can resume
+            for name, text in zip(FILES, [brief.summary, *files], strict=True):
+                drafts.enter_context(replacing(out / name)).write_text(text, encoding="utf-8", errors="replace")
     print(printable(f"Wrote {', '.join(FILES)} in {out}. To negotiate by them:"))
     market_file, guard_file = (shlex.quote(str(out / name)) for name in FILES[1:])
     print(printable(f"  haggler serve {rules.teacher} --market {market_file} --guard {guard_file}"))
@@ -98,28 +92,6 @@ def _interviewer(name: str, rules: MultiIssue, api_config: Path | None) -> Inter
         return after_thinking(reply or "").strip()
 
     return Interviewer(ask, f"{rules.story} They are the {rules.role}. The issues are {', '.join(rules.issues)}.")
-
-
-class _Terminal:
-    """Puts questions to the party, and saves each answer at once."""
-
-    def __init__(self, path: Path, setup: str) -> None:
-        try:
-            self.kept = Answers.model_validate_json(path.read_bytes()) if path.exists() else Answers(setup=setup)
-        except ValidationError as error:
-            raise InputError(f"{path}: {describe(error)}") from None
-        if self.kept.setup != setup:
-            raise InputError(f"{path} is from an interview with other settings; choose another --out")
-        self.path, self.earlier = path, self.kept.answers.copy()
-        if self.earlier:
-            print(f"Going on after {len(self.earlier)} answers.")
-
-    def __call__(self, question: Callable[[], str], read: Callable[[str], str]) -> str:
-        if self.earlier:
-            return self.earlier.pop(0)
-        self.kept.answers.append(_asked(text, read) if (text := question()) else read(""))
-        save_text(self.path, self.kept.model_dump_json())
-        return self.kept.answers[-1]
 
 
 def _asked(question: str, read: Callable[[str], str]) -> str:

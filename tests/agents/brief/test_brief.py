@@ -1,18 +1,24 @@
+import errno
+import io
 import json
+import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
-from games import BIN
+from games import BIN, ROOT
 from providers import Provider, completion
 from serving import Counterpart, running
 
 from haggler import api
-from haggler.agents.brief.critic import objection
-from haggler.agents.brief.interview import Interview
+from haggler.agents.brief.interview import AnswerLog, Interview
+from haggler.agents.brief.interviewer import objection
 from haggler.agents.guard.gate import load_guard
+from haggler.configs.errors import InputError
 from haggler.configs.files import read_config
 from haggler.scripts.bench.brief import POPULATIONS, errors
+from haggler.scripts.commands.brief import brief_command
 from haggler.serve.terms import served_side
 
 CHOICES = ["1", "2", "=", "1"] * 3
@@ -29,7 +35,7 @@ def test_twelve_choices_tell_more_than_a_ranking():
     assert found["brief"] < 2 / 3 * min(found["rank centroid"], found["rank sum"])
 
 
-def test_the_questions_as_they_are_worded_find_a_partys_priorities():
+def test_the_questions_as_they_are_worded_find_a_partys_priorities(tmp_path):
     market, truth = api.load_rules("procurement"), {"price": 1, "delivery": 5, "warranty": 1, "payment": 3}
     facts = {f"weight of {name}": weight for name, weight in truth.items()}
 
@@ -41,10 +47,10 @@ def test_the_questions_as_they_are_worded_find_a_partys_priorities():
         return sum(market.points(1, facts, tuple(deal)))
 
     def answer(question, read):
-        first, second = map(points, question().splitlines()[1:])
+        first, second = map(points, question.splitlines()[1:])
         return read("1" if first > second else "2" if second > first else "=")
 
-    interview = Interview(market, 1, answer)
+    interview = Interview(market, 1, answer, AnswerLog(tmp_path / "answers.json", market, False, 12), None)
     interview.trade_offs(12)
     assert interview.findings.estimator.priorities == pytest.approx(np.array([*truth.values()]) / 10, abs=0.05)
 
@@ -83,6 +89,46 @@ def test_a_limit_holds_though_it_is_called_none_or_ties_with_a_worse_value(tmp_p
     served_side(
         api.load_rules(tmp_path / "market.yaml"), load_guard(tmp_path / "guard.yaml")
     )  # though every deal is a cost
+
+
+STORED = ROOT / "tests/formats/brief-1"
+
+
+@pytest.fixture
+def resume(tmp_path, monkeypatch):
+    """Goes on with a stored interview that has six answers."""
+    shutil.copy(STORED / "answers.json", tmp_path)
+
+    def run(typed="2 years\nnet 60\n\n4 weeks\n\n\nyes\n"):
+        monkeypatch.setattr("sys.stdin", io.StringIO(typed))
+        brief_command(questions=3, out=tmp_path)
+
+    return run
+
+
+def test_a_stored_interview_gives_the_same_brief_even_after_a_full_disk(tmp_path, resume, monkeypatch):
+    write = Path.write_text
+
+    def fills_up(path, *text, **settings):
+        if path.name.startswith("guard.yaml"):
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return write(path, *text, **settings)
+
+    with monkeypatch.context() as disk, pytest.raises(OSError, match="No space"):
+        disk.setattr(Path, "write_text", fills_up)
+        resume()
+    resume("yes\n")
+    for name in ("market.yaml", "guard.yaml"):
+        assert read_config(tmp_path / name) == read_config(STORED / name)
+
+
+@pytest.mark.parametrize(("place", "answer"), [(1, "3"), (4, "maybe"), (5, "111"), (6, "9"), (6, "")])
+def test_an_edited_answer_is_refused_by_its_place(tmp_path, resume, place, answer):
+    stored = json.loads((tmp_path / "answers.json").read_text())
+    stored["answers"][place - 1] = answer
+    (tmp_path / "answers.json").write_text(json.dumps(stored))
+    with pytest.raises(InputError, match=f"answers.json: answer {place} does not fit"):
+        resume()
 
 
 def test_nothing_is_written_unless_the_party_confirms(tmp_path):
