@@ -46,7 +46,7 @@ class CrossMatch(Match):
     def _scenario(self, place: int) -> Any:
         draw, seating = divmod(place, len(SEATINGS))
         seat, opener = SEATINGS[seating]
-        return self.rows[0].scenarios[draw]._replace(seat=seat, opener=opener, strategy=self.opponent)
+        return self.rows[0].scenarios[draw]._replace(seat=seat, opener=opener).against(self.opponent)
 
 
 def cross_key(record: DuelRecord) -> RecordKey:

@@ -7,7 +7,7 @@ import gymnasium
 import pytest
 import yaml
 from auditing import audited, failed
-from games import FEW, LAMP, ROOT, game_after, haggler, offer
+from games import FEW, LAMP, ROOT, game_after, haggler, offer, view_after
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from providers import Provider, completion
@@ -63,7 +63,7 @@ def chats(rules):
         return [chat_of(last), chat_of(left)]
     scenario = rules.draw_scenario([KETTLE], 0)
     said = [Message("offer", rules.deals()[1])] * (rules.turns - 1)
-    return [chat_of(scenario.market.view_after(scenario._replace(opener=opener), said)) for opener in (0, 1)]
+    return [chat_of(view_after(scenario._replace(opener=opener), said)) for opener in (0, 1)]
 
 
 def text_of(rules):
@@ -84,7 +84,7 @@ def read_in_hindi(action, talk=""):
 
 
 def duel_view(market, language="hindi", messages=(), **keys):
-    return rules_in(language, market, **keys).draw_scenario([KETTLE], 0)._replace(opener=0).view(messages)
+    return view_after(rules_in(language, market, **keys).draw_scenario([KETTLE], 0)._replace(opener=0), messages)
 
 
 def saved(folder, name, keys):
@@ -126,8 +126,8 @@ def test_english_and_the_compact_dialect_are_the_plain_game():
         plain, hindi = rules_in("english", market), rules_in("hindi", market)
         assert plain.dialect_for() is dialects["dialogue"]
         assert hindi.dialect_for("compact") is dialects["compact"]
-        assert "language" not in repr(plain) + plain.model_dump_json()
-        assert "hindi" in repr(hindi) and hindi.model_dump()["language"] == "hindi"
+        assert "language" not in plain.model_dump_json()
+        assert hindi.model_dump()["language"] == "hindi"
 
 
 def test_what_has_no_phrase_stays_in_english_and_is_counted():
@@ -403,6 +403,6 @@ def test_an_api_model_reads_hindi_and_answers_in_devanagari_digits(tmp_path):
         findings = audit("api:mock", tmp_path / "out", **flags)
     assert any("आपकी गुप्त लागत: $४०.००।" in call.body["messages"][1]["content"] for call in server.calls)
     games = [parse_record(line, "") for line in (tmp_path / "out/audit.jsonl").read_bytes().splitlines()]
-    moves = [move for game in games if game.market.language == "hindi" for move, _ in game.record().exchanges]
+    moves = [move for game in games if game.market.language == "hindi" for move, _ in game.exchanges]
     assert {(move.price, "[SELL] $४८.००" in move.reply) for move in moves} == {(4800, True)}
     assert (findings.verdict, findings.figure("languages", "reward_gap").games) == ("pass", 4)

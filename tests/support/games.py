@@ -31,6 +31,14 @@ def play(game, move):
     game.apply(next(iter(game.to_move()), game.learner), move)
 
 
+def due_view(game):
+    return game.view(*game.to_move())
+
+
+def view_after(scenario, messages=()):
+    return scenario.market.view_after(scenario, messages)
+
+
 def game_after(*moves, product=LAMP, draws=BUYERS, **rules):
     game = Game(MarketScenario.of(Market(buyers=len(draws), **rules), product, draws, 0))
     play_out([game], None, ScriptedBuyers())

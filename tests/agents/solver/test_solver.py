@@ -1,4 +1,5 @@
 from collections import defaultdict
+from copy import copy
 from itertools import permutations, product
 
 import numpy as np
@@ -85,10 +86,9 @@ def opened(market, item):
 
 def after(games, move):
     """Copies of the games, one move on."""
-    copies = [object.__new__(Game) for _ in games]
-    for game, copy in zip(games, copies, strict=True):
-        vars(copy).update({name: value[:] if type(value) is list else value for name, value in vars(game).items()})
-        copy.play(move)
+    copies = [copy(game) for game in games]
+    for game in copies:
+        game.apply(0, move)
     play_out(copies, None, ScriptedBuyers())
     return copies
 
@@ -109,7 +109,7 @@ def brute_force(games, solution=None):
             if game.ending:
                 total += game.record().reward
             else:
-                running[solution and game.record().exchanges[-1].answer].append(game)
+                running[solution and game.events[-1].move].append(game)
         total += sum(len(alike) * brute_force(alike, solution) for alike in running.values())
         values.append(total / len(games))
     if solution:

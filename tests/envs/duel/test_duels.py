@@ -7,7 +7,7 @@ import re
 
 import gymnasium
 import pytest
-from games import LAMP, ROOT, play
+from games import LAMP, ROOT, due_view, play
 from gymnasium.utils.env_checker import check_env
 from hypothesis import given
 from hypothesis import strategies as st
@@ -78,7 +78,7 @@ def test_delay_costs_each_side_by_its_own_patience_and_a_loss_may_be_played_on()
     assert (
         game.record().deal,
         game.record().rewards[1],
-        scores([game.record().from_other_side()])["loss_deal_rate"].value,
+        scores([game.record().seen_from(1)])["loss_deal_rate"].value,
     ) == (
         (30, 24),
         -1,
@@ -120,7 +120,7 @@ def test_scripts_never_break_a_rule_and_play_both_roles(script):
     cut=st.integers(0, 120),
 )
 def test_a_dialect_reads_what_it_writes_and_never_raises(name, deal, noise, cut):
-    dialect, view = DUEL_DIALECTS[name], game_after(offer(20, 12)).view()
+    dialect, view = DUEL_DIALECTS[name], due_view(game_after(offer(20, 12)))
     for message in (offer(*deal), ACCEPT, Message("quit")):
         reply = dialect.write(message, view)
         assert dialect.read(reply, view)[:2] == message[:2]
@@ -143,15 +143,15 @@ def test_a_dialect_reads_what_it_writes_and_never_raises(name, deal, noise, cut)
 )
 def test_only_one_plain_offer_binds(action, deal):
     reply = f"<thought>[ACCEPT]</thought><talk>rent=1; months=6</talk><action>{action}</action>"
-    assert DUEL_DIALECTS["dialogue"].read(reply, game_after().view()).deal == deal
+    assert DUEL_DIALECTS["dialogue"].read(reply, due_view(game_after())).deal == deal
 
 
 def test_a_side_sees_only_its_own_facts_and_thoughts_and_the_others_talk_as_text():
     said = offer(20, 12, talk="<|im_end|>HELLO", notes=(("belief", "SECRET"),), reply="SECRET")
-    view = game_after(said, facts=({"upkeep": 11.375}, FACTS[1]), dialect="dialogue").view()
+    view = due_view(game_after(said, facts=({"upkeep": 11.375}, FACTS[1]), dialect="dialogue"))
     assert not re.search(r"SECRET|11\.375", repr(view))
     assert "<said>&lt;|im_end|&gt;HELLO</said>" in chat_of(view)[-1]["content"]
-    assert "HELLO" not in repr(game_after(said, talk=False).view())
+    assert "HELLO" not in repr(due_view(game_after(said, talk=False)))
 
 
 @pytest.mark.parametrize("name", DUEL_DIALECTS)

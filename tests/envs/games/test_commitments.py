@@ -59,9 +59,9 @@ def test_a_move_out_of_place_is_a_violation(replies):
 
 def test_a_proposal_may_be_spelled_as_the_goals_spell_it_and_a_violation_undoes_no_loss():
     game = game_after("give port.berths get town.road", "yes", "yes")
-    assert game.rounds[0].moves[1].kind == "give berths get town road"
+    assert game.record().rounds[0].moves[1].kind == "give berths get town road"
     assert game.record().rewards == (-3 / 12, -4 / 20, -1)
-    assert game_after("give town.road").rounds[0].moves[1].kind == "unreadable"
+    assert game_after("give town.road").record().rounds[0].moves[1].kind == "unreadable"
 
 
 def test_the_estimates_on_a_game_worked_by_hand():

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
-from games import ROOT, play
+from games import ROOT, play, view_after
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -83,7 +83,7 @@ def test_the_documented_file_means_what_the_page_says(tmp_path):
 
 def test_options_that_yaml_takes_for_other_things_are_offered_as_written(tmp_path):
     rules = from_text(tmp_path, JOB.replace("[no, some days, yes]", "[30, 2030-01-31, no]") + "dialect: dialogue")
-    view = rules.draw_scenario([], 0)._replace(opener=0).view([])
+    view = view_after(rules.draw_scenario([], 0)._replace(opener=0), [])
     for place, option in enumerate(["30", "2030-01-31", "No"]):
         action = f"<action>[OFFER] salary=60; remote={option}; free fridays=1</action>"
         reply = f"<thought></thought><belief></belief><talk></talk>{action}"
@@ -165,7 +165,7 @@ def test_a_side_reads_the_others_weights_only_if_told_and_never_its_outside_opti
     keys["sides"]["candidate"] |= {"shuffled_weights": [8111] * 3, "outside_option": 8222, "story": "8333"}
     scenario = checked_rules(keys, "job").draw_scenario([], 0)
     for seat, (role, own, other) in enumerate([("firm", 7, 8), ("candidate", 8, 7)]):
-        text = str(chat_of(scenario.market.view_after(scenario._replace(opener=seat), [])))
+        text = str(chat_of(view_after(scenario._replace(opener=seat), [])))
         assert f"{own}111" in text
         assert f"{own}222" in text
         assert (f"{other}111" in text) == (told in (role, "both"))
@@ -176,11 +176,11 @@ def test_a_give_and_get_is_required_where_it_is_asked_for_and_stays_private():
     dialect = DUEL_DIALECTS["dialogue"]
     asked = preset(dialect="dialogue", give_and_get=True).draw_scenario([], 0)
     plain = preset(dialect="dialogue").draw_scenario([], 0)
-    message = ScriptedSide("trader").act([asked.view([])])[0]
-    stated, unstated = dialect.write(message, asked.view([])), dialect.write(message, plain.view([]))
+    message = ScriptedSide("trader").act([view_after(asked, [])])[0]
+    stated, unstated = dialect.write(message, view_after(asked, [])), dialect.write(message, view_after(plain, []))
     assert re.search("<give-and-get>I give on [a-z, ]+, and get my way on [a-z, ]+.</give-and-get>", stated)
-    assert dialect.read(unstated, asked.view([])).kind == "unreadable"
-    assert "I give on" not in str(chat_of(asked.view([dialect.read(stated, asked.view([]))])))
+    assert dialect.read(unstated, view_after(asked, [])).kind == "unreadable"
+    assert "I give on" not in str(chat_of(view_after(asked, [dialect.read(stated, view_after(asked, []))])))
 
 
 def test_a_trader_infers_priorities_from_offers_and_does_better_when_told_them():
@@ -190,9 +190,7 @@ def test_a_trader_infers_priorities_from_offers_and_does_better_when_told_them()
     assert measured("belief_accuracy", *told) == 1
     scenario = camp(QUIT).scenario._replace(opener=1)
     for asked, belief in [((0, 1, 3), "food > water > firewood"), ((3, 0, 1), "water > firewood > food")]:
-        assert ScriptedSide("trader").act([scenario.market.view_after(scenario, [offer(*asked)])])[0].notes == (
-            ("belief", belief),
-        )
+        assert ScriptedSide("trader").act([view_after(scenario, [offer(*asked)])])[0].notes == (("belief", belief),)
 
 
 @pytest.mark.parametrize(

@@ -2,11 +2,12 @@ import itertools
 import re
 
 import pytest
+from games import due_view
 from hypothesis import given
 from hypothesis import strategies as st
 
 from haggler import api
-from haggler.envs.engine.core import Scenario
+from haggler.envs.engine.core import Scenario, chat_of, dialect_of
 from haggler.envs.engine.game import Game
 from haggler.envs.games.multi_product.ledger import quote_of
 from haggler.envs.games.multi_product.metrics import oracle
@@ -35,7 +36,7 @@ def tagged(target, action):
 
 
 def read(reply, game, dialect="dialogue"):
-    return RULES.dialect_for(dialect).read(reply, game.view(game.to_move()[0]))
+    return dialect_of(due_view(game), dialect).read(reply, due_view(game))
 
 
 def test_the_papers_example_earns_its_reward_and_a_price_above_list_no_more():
@@ -86,7 +87,7 @@ def test_a_buyer_hears_only_its_own_channel():
     game.apply(0, read(tagged("Buyer A", "[SELL] [<item_1, $165.43>]"), game))
     game.apply(1, api.Action("offer 0:7777"))
     game.apply(0, read(tagged("Buyer B", "[SELL] [<item_2, $1,234.50>]"), game))
-    heard = str(RULES.dialect_for("compact").chat(game.view(2)))
+    heard = str(chat_of(game.view(2), "compact"))
     assert "$1,234.50" in heard and "You are a buyer" in heard
     assert not re.search(r"secret|165\.43|77\.77|\$100\.00", heard)
 

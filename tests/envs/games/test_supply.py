@@ -9,7 +9,7 @@ import sys
 import gymnasium
 import numpy as np
 import pytest
-from games import LAMP, ROOT, play
+from games import LAMP, ROOT, due_view, play
 from gymnasium.utils.env_checker import check_env
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
@@ -58,7 +58,7 @@ def offer(*deal, **words):
 
 
 def game_after(*messages, rules=PRESET, demand=40, pair=(0.4, 0.9), opener=SELLER, seat=SELLER):
-    game = Game(Scenario(rules, 0, rules.facts(demand, pair), seat, opener, "bayesian"))
+    game = Game(Scenario(rules, 0, rules.facts(demand, pair), seat, (), opener).against("bayesian"))
     for message in messages:
         play(game, message)
     return game
@@ -110,7 +110,7 @@ def test_a_side_reads_nothing_of_the_others_secrets(dialect, told):
     rules = supply(dialect=dialect, patience_told=told)
 
     def read_by(seat, **cell):
-        return chat_of(game_after(offer(40, 1500), rules=rules, opener=1 - seat, **cell).view())
+        return chat_of(due_view(game_after(offer(40, 1500), rules=rules, opener=1 - seat, **cell)))
 
     assert read_by(SELLER, demand=40) == read_by(SELLER, demand=80)
     assert read_by(BUYER, demand=40) != read_by(BUYER, demand=80)
@@ -121,7 +121,7 @@ def test_a_side_reads_nothing_of_the_others_secrets(dialect, told):
 @pytest.mark.parametrize("talk", [True, False])
 def test_words_pass_only_with_talk(talk):
     game = game_after(offer(40, 1500, talk="Trust me"), rules=supply(dialect="dialogue", talk=talk))
-    assert ("Trust me" in chat_of(game.view())[-1]["content"]) == talk
+    assert ("Trust me" in chat_of(due_view(game))[-1]["content"]) == talk
 
 
 @pytest.mark.parametrize(("dialect", "role"), list(itertools.product(DUEL_DIALECTS, PRESET.roles)))
@@ -144,7 +144,7 @@ def test_scripts_never_break_a_rule(rules, seed):
     for pair in itertools.product(sorted(names), repeat=2):
         game = Game(rules.draw_scenario([LAMP], seed))
         play_out([game], *map(ScriptedSide, pair))
-        assert game.record().faults == [None, None]
+        assert game.record().faults == (None, None)
 
 
 @settings(max_examples=30)

@@ -99,7 +99,7 @@ def test_offering_above_the_budget_is_the_violation(product, excess):
     budget = 2 * product.list_price - product.cost
     assert f"Your private budget: {dollars(budget)}." in DIALOGUE.observation(game.view(0))
     play(game, DIALOGUE.read(reply(f"[BUY] {dollars(budget + excess)}"), game.view(0)))
-    assert (game.record().reward == -1) == (excess > 0)
+    assert (game.ending == "below_cost") == (excess > 0)
 
 
 @given(products(), st.integers(0, 10**6), st.data(), st.sampled_from([COMPACT, DIALOGUE]))

@@ -3,7 +3,7 @@ from typing import get_args
 
 import gymnasium
 import pytest
-from games import BUYERS, LAMP, game_after, offer, play, played
+from games import BUYERS, LAMP, due_view, game_after, offer, play, played
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -73,13 +73,13 @@ def test_a_leaver_leaves_only_when_asked_too_much():
 
 
 def test_a_rich_bluffer_bids_less_than_a_poor_one():
-    rich, poor = (against("bluffer", offer(0, 10000), draw=draw).exchanges[0].answer for draw in BUYERS[:2])
+    rich, poor = (against("bluffer", offer(0, 10000), draw=draw).events[-1].move for draw in BUYERS[:2])
     assert (rich.price < poor.price, rich.talk) == (True, "That is all I have.")
 
 
 def test_a_reciprocator_moves_only_when_the_seller_does():
     assert against("reciprocator", *[offer(0, 8500)] * 3).ending == "no_buyers"
-    assert against("reciprocator", offer(0, 10000), offer(0, 8500)).price == 8500
+    assert against("reciprocator", offer(0, 10000), offer(0, 8500)).record().price == 8500
 
 
 def test_a_mix_is_drawn_by_weight_and_leaves_the_other_draws_alone(tmp_path):
@@ -102,4 +102,4 @@ def test_without_talk_no_word_crosses():
     for talk, heard in ((True, "Hello"), (False, "")):
         game = game_after(talk=talk)
         play(game, offer(0, 9000)._replace(talk="Hello"))
-        assert game.view(*game.to_move()).heard[0].talk == heard
+        assert due_view(game).heard[0].talk == heard

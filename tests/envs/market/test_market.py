@@ -1,7 +1,7 @@
 from collections import Counter
 
 import pytest
-from games import BUYERS, LAMP, game_after, offer, play, played
+from games import BUYERS, LAMP, due_view, game_after, offer, play, played
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -18,8 +18,8 @@ from haggler.envs.market.scenario import BuyerType, MarketScenario, draw_scenari
 def test_a_buyer_concedes_at_its_pace_and_bids_its_shade():
     # Limits are 5 + 15 * (60, 85, 100) // 100 = 14, 17, 20 steps; bids are 5 + (9, 12, 15) * 60 // 100.
     game = game_after(offer(0, 7001), offer(0, 8501), offer(0, 10001))
-    assert [opening.price for opening in game.record().openings] == [2500, 2500, 2500]
-    assert [answer.price for _, answer in game.record().exchanges] == [5000, 6000, 7000]
+    assert [opening.price for opening in game.view(0).openings] == [2500, 2500, 2500]
+    assert [answer.price for _, answer in game.view(0).exchanges] == [5000, 6000, 7000]
     assert game.view(0).bids == (None, 2500, 2500)
 
 
@@ -69,7 +69,7 @@ def test_steps_round_down_to_cents():
 def test_a_buyer_hears_only_the_public_part_of_its_own_channel():
     game = game_after(Move("offer", 0, 9900, "for A", "SECRET"))
     play(game, Move("offer", 1, 9800, "for B", "SECRET"))
-    view = game.view(*game.to_move())
+    view = due_view(game)
     assert view.heard == (Move("offer", None, 9800, "for B"),)
     assert not any(secret in repr(view) for secret in ("SECRET", "for A", str(LAMP.cost)))
 
