@@ -120,9 +120,10 @@ async function refresh() {
 
 // Seldom, as it reads every negotiation.
 async function refreshResults() {
-  const { arms, findings, currency } = await service("results").catch((error) => ({ arms: [], findings: [error.message] }));
+  const { arms, findings, currency } = await service("results").catch((error) => ({ findings: [error.message] }));
   find("#findings").replaceChildren(...findings.map((finding) => make("p", {}, finding)));
-  find("#arms").replaceChildren(...arms.map((arm) => armCard([arm, currency])));
+  find("#arms").hidden = !arms;
+  find("#arms").replaceChildren(...(arms ?? []).map((arm) => armCard([arm, currency])));
 }
 
 find("#entry").onsubmit = acting(async ({ target }) => {
