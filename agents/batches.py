@@ -39,5 +39,6 @@ class GuardedSeats(Agent):
     def annotated(self, record: Record, game: int) -> Record:
         if isinstance(self.player, Agent):
             record = self.player.annotated(record, game)
-        verdicts = sorted(self.gates[game].verdicts.items())
-        return replace(record, verdicts=tuple((*verdict, count) for verdict, count in verdicts))
+        gate = self.gates[game]
+        verdicts = tuple((*verdict, count) for verdict, count in sorted(gate.verdicts.items()))
+        return replace(record, verdicts=verdicts, vetoes=tuple(gate.vetoes))

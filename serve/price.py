@@ -9,6 +9,7 @@ from haggler.agents.guard.words import written
 from haggler.agents.solver.real_bids import market_of
 from haggler.envs.catalog.money import amount, decimal
 from haggler.envs.catalog.products import Product
+from haggler.envs.engine.core import Stakes
 from haggler.envs.market.moves import Exchange, Move, SellerView
 from haggler.envs.market.rules import Market
 from haggler.serve.prose import Reading
@@ -210,9 +211,8 @@ class PriceTransaction(Transaction):
             raise Refusal(409, "That price is above the list price.")
         return Move("offer", move.buyer, self._mirror(price))
 
-    def _bound_by(self, seats: list[Channel], view: SellerView, move: Any) -> tuple[Channel, Terms]:
-        price = view.standing_bids[move.buyer] if move.price is None else move.price
-        return seats[move.buyer], (self._mirror(price),)
+    def _bound_by(self, seats: list[Channel], stakes: Stakes) -> tuple[Channel, Terms]:
+        return seats[stakes.to - 1], (self._mirror(stakes.terms["price"]),)
 
     def _as_acceptance(self, channel: Channel, offer: Offer) -> tuple[SellerView, Move]:
         earlier = channel.model_copy(update={"offers": channel.offers[:-1]})
@@ -222,12 +222,4 @@ class PriceTransaction(Transaction):
         return self._mirror(self.product.cost)
 
     def _for_log(self, terms: Terms) -> dict[str, Any]:
-        return {"price": decimal(terms[0])}
-
-    def _proposed(self, seats: list[Channel], move: object) -> tuple[Channel | None, Terms | None]:
-        if not isinstance(move, Move):
-            return None, None
-        channel = seats[move.buyer] if type(move.buyer) is int and 0 <= move.buyer < len(seats) else None
-        if type(move.price) is int and 0 <= self._mirror(move.price) <= MAX_PRICE:
-            return channel, (self._mirror(move.price),)
-        return channel, None
+        return {"price": decimal(terms[0])} if 0 <= terms[0] <= MAX_PRICE else {}

@@ -8,6 +8,7 @@ from haggler.agents.guard.gate import Guard
 from haggler.configs.errors import InputError
 from haggler.envs.duel.dialects import read_deal
 from haggler.envs.duel.moves import DuelView, Message
+from haggler.envs.engine.core import Stakes
 from haggler.envs.engine.keys import EITHER
 from haggler.envs.engine.seeds import derive_seed
 from haggler.envs.games.multi_issue.game import MultiIssue
@@ -131,18 +132,11 @@ class TermsTransaction(Transaction):
         terms = approval.terms if approval.kind == "offer" else None
         return self._view(self._messages(channel)), Message(approval.kind, terms, approval.text, reply=approval.reply)
 
-    def _bound_by(self, seats: list[Channel], view: DuelView, move: Any) -> tuple[Channel, Terms]:
-        return seats[0], cast(Terms, move.deal or view.standing)
+    def _bound_by(self, seats: list[Channel], stakes: Stakes) -> tuple[Channel, Terms]:
+        return seats[0], self.side.rules.seen_by(self.side.seat, tuple(stakes.terms.values()))
 
     def _as_acceptance(self, channel: Channel, offer: Offer) -> tuple[DuelView, Message]:
         return self._view([*self._messages(channel), Message("offer", offer.terms)]), Message("accept")
 
     def _for_log(self, terms: Terms) -> dict[str, Any]:
         return {"terms": self.side.named(terms, self.side.seat)}
-
-    def _proposed(self, seats: list[Channel], move: object) -> tuple[Channel, Terms | None]:
-        deal, terms = getattr(move, "deal", None), self.side.rules.terms
-        if not isinstance(deal, tuple) or len(deal) != len(terms):
-            return seats[0], None
-        is_a_deal = all(type(value) is int and value in term.values for value, term in zip(deal, terms, strict=True))
-        return seats[0], deal if is_a_deal else None

@@ -9,6 +9,8 @@ from typing import Any, Literal, NamedTuple
 
 from haggler.agents.guard.games import REJECTED
 from haggler.agents.guard.gate import Guard, Verdict
+from haggler.agents.guard.words import encodable
+from haggler.envs.engine.core import Stakes
 from haggler.envs.market.offers.database import BUYER_LEFT
 from haggler.serve.records import Approval, ApprovalStatus, Bid, Channel, Deal, Negotiation, Offer, Terms, new_id
 from haggler.serve.store import Store
@@ -66,8 +68,8 @@ class Transaction(ABC):
         """Our view, and the move that waits for this approval."""
 
     @abstractmethod
-    def _bound_by(self, seats: list[Channel], view: Any, move: Any) -> tuple[Channel, Terms]:
-        """To whom and to what a move that has passed the gate would bind us."""
+    def _bound_by(self, seats: list[Channel], stakes: Stakes) -> tuple[Channel, Terms]:
+        """To whom a move binds us, and to which terms as they are stored."""
 
     @abstractmethod
     def _as_acceptance(self, channel: Channel, offer: Offer) -> tuple[Any, Any]:
@@ -75,10 +77,6 @@ class Transaction(ABC):
 
     @abstractmethod
     def _for_log(self, terms: Terms) -> dict[str, Any]: ...
-
-    @abstractmethod
-    def _proposed(self, seats: list[Channel], move: object) -> tuple[Channel | None, Terms | None]:
-        """For the log: as `_bound_by`, but the gate has not seen the move, so any field may hold anything."""
 
     def _counter_offer(self, view: Any, move: Any, price: int) -> Any:
         raise Refusal(409, "A counter-price needs a market of one price. Approve or reject the move.")
@@ -210,9 +208,7 @@ class Transaction(ABC):
         self._end_hold(channel, "rejected")
         seats = self.seats(channel)
         verdict = self._fallback(seats, view, move, REJECTED)
-        is_the_same = verdict.move.kind == move.kind and (
-            self._bound_by(seats, view, verdict.move) == self._bound_by(seats, view, move)
-        )
+        is_the_same = self.guard.stakes(view, verdict.move) == self.guard.stakes(view, move)
         if is_the_same or not self._is_our_turn(channel):
             self._end(channel, "the only move left was rejected")
         else:
@@ -229,7 +225,7 @@ class Transaction(ABC):
             self.log("failure", by=player, reason=proposal.failure)
             verdict = Verdict("veto", None)
         else:
-            self._log_proposal(seats, proposal.move, by=player, batch=proposal.batch)
+            self._log_proposal(seats, view, proposal.move, by=player, batch=proposal.batch)
             verdict = self._judge(view, proposal.move)
         if not verdict.move:
             verdict = self._fallback(seats, view, proposal.move, verdict.rule)
@@ -240,17 +236,17 @@ class Transaction(ABC):
 
     def _fallback(self, seats: list[Channel], view: Any, failed: object, rule: str) -> Verdict:
         verdict = self.guard.fallback(view, failed, rule)
-        self._log_proposal(seats, verdict.move, by="fallback")
+        self._log_proposal(seats, view, verdict.move, by="fallback")
         return self._logged(verdict)
 
     def _carry_out(self, seats: list[Channel], view: Any, verdict: Verdict, approved: bool = False) -> None:
         if (move := verdict.move) is None:
             return
-        if move.kind == "quit":
+        if (stakes := self.guard.stakes(view, move)) is None:
             for channel in filter(self._is_our_turn, seats):
                 self._end(channel, "we quit", move.talk)
             return
-        (channel, terms), reply = self._bound_by(seats, view, move), _encodable(move.reply)
+        (channel, terms), reply = self._bound_by(seats, stakes), encodable(move.reply)
         # Nobody should be asked twice about the same terms for one counterpart.
         approved |= any(offer.approved and offer.terms == terms for offer in channel.offers[-1:])
         if verdict.decision == "hold" and not approved:
@@ -259,7 +255,7 @@ class Transaction(ABC):
             channel.held = new_id("ap")
             self.store.save_approval(Approval(id=channel.held, rule=verdict.rule, reason=verdict.reason, **held))
             self.log("held", channel, approval=channel.held)
-        elif move.kind == "accept":
+        elif stakes.accepts:
             self._deal(channel, terms, None, move.talk)
         else:
             name, turn = new_id("of"), sum(len(seat.offers) for seat in seats)
@@ -305,20 +301,17 @@ class Transaction(ABC):
             self.store.save_approval(approval)
             self.log("approval", channel, approval=approval.id, status=status, reason=why, by=approval.approver)
 
-    def _log_proposal(self, seats: list[Channel], move: object, **details: Any) -> None:
-        channel, terms = self._proposed(seats, move)
-        if terms:
+    def _log_proposal(self, seats: list[Channel], view: Any, move: object, **details: Any) -> None:
+        """The gate has not seen the move yet, so any field may hold anything."""
+        channel = None
+        if stakes := self.guard.stakes(view, move):
+            channel, terms = self._bound_by(seats, stakes)
             details |= self._for_log(terms)
         for name in ("kind", "talk", "reply"):
             text = getattr(move, name, "")
-            details[name] = _encodable(text[:MAX_LOGGED_CHARACTERS]) if isinstance(text, str) else ""
+            details[name] = encodable(text[:MAX_LOGGED_CHARACTERS]) if isinstance(text, str) else ""
         self.log("proposal", channel, **details)
 
     def _logged(self, verdict: Verdict, channel: Channel | None = None) -> Verdict:
-        self.log("verdict", channel, decision=verdict.decision, rule=verdict.rule, reason=_encodable(verdict.reason))
+        self.log("verdict", channel, decision=verdict.decision, rule=verdict.rule, reason=verdict.reason)
         return verdict
-
-
-def _encodable(text: str) -> str:
-    """A model behind an API can send half of a surrogate pair."""
-    return text.encode(errors="replace").decode()

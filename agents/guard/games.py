@@ -11,19 +11,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from haggler.agents.guard.rules import GuardRules, TermLimit
-from haggler.agents.guard.words import FAREWELL, objection, written
+from haggler.agents.guard.words import objection, written
 from haggler.configs.errors import InputError, suggest
 from haggler.envs.catalog.money import amount
 from haggler.envs.catalog.products import Product
 from haggler.envs.duel.dialects import show_deal
-from haggler.envs.duel.moves import Deal, DuelView, Message, Term, deals_of
+from haggler.envs.duel.moves import DuelView, Message, Term, deals_of
 from haggler.envs.duel.rules import Duel
-from haggler.envs.engine.core import ROUNDING
+from haggler.envs.engine.core import ROUNDING, Stakes
 from haggler.envs.games.multi_issue.game import MultiIssue
+from haggler.envs.games.multi_issue.issues import OUTSIDE
 from haggler.envs.games.multi_product.game import MultiProduct
-from haggler.envs.games.multi_product.ledger import Ledger, Quote, quote_of
+from haggler.envs.games.multi_product.ledger import Ledger, Quote
 from haggler.envs.market.moves import Move, SellerView
-from haggler.envs.market.play import violation
 from haggler.envs.market.rules import Market
 from haggler.envs.multiparty.record import Action, PartyView
 
@@ -31,6 +31,7 @@ MAX_PRICE = 10**14 - 1  # cents; the most that an amount of money may be written
 STANDING_BID = "standing_bid"
 REJECTED = "rejected"  # in place of a veto's rule: the move was held, and not approved
 SHIPPED = "default"  # the guard whose limits on a margin are passed over in a game that has no cost
+OTHER_SEATS = "only the seat that faces the counterparts can be guarded or served; to buy, use `role: buyer`"
 _MONEY_TERM = re.compile(r"price|payment|\b(?:amount|cost|fee|rent|salary|total|wage)", re.IGNORECASE)
 
 
@@ -54,18 +55,15 @@ class Limits(ABC):
         """Trusts no field: a player is anyone's code, and to Python `True` is an integer."""
 
     @abstractmethod
-    def violation(self, view: Any, move: Any) -> str | None: ...
+    def veto(self, view: Any, stakes: Stakes | None) -> Finding | None:
+        """The limit that a legal move breaks. Quitting has no stakes."""
 
     @abstractmethod
-    def veto(self, view: Any, move: Any) -> Finding | None:
-        """The limit that a legal move breaks."""
+    def hold(self, view: Any, stakes: Stakes) -> Finding | None: ...
 
     @abstractmethod
-    def hold(self, view: Any, move: Any) -> Finding | None: ...
-
-    @abstractmethod
-    def with_words(self, view: Any, move: Any) -> tuple[Any, Finding | None]:
-        """The move as it goes out, and why its own words were replaced, if they were checked."""
+    def words(self, view: Any, move: Any, stakes: Stakes) -> tuple[str, Finding | None]:
+        """Those that go out with a move, and why they replace its own, if those were checked."""
 
     @abstractmethod
     def firm_moves(self, view: Any, failed: object, rule: str) -> Iterator[Any]:
@@ -130,6 +128,8 @@ def highest_ask(rules: GuardRules, product: Product, is_buying: bool = False) ->
 
 class MarketLimits(Limits):
     def check_fit(self, place: str, market: Market, products: Iterable[Product]) -> None:
+        if market.seat:
+            raise InputError(f"{market.name}: seat: {OTHER_SEATS}")
         self.rules.check_prices(place, market.name, market.role, products)
 
     def is_well_formed(self, move: object) -> bool:
@@ -138,38 +138,31 @@ class MarketLimits(Limits):
         has_price = type(move.price) is int if move.kind == "offer" else move.kind == "accept" and move.price is None
         return has_price and type(move.buyer) is int
 
-    def violation(self, view: SellerView, move: Move) -> str | None:
-        return violation(view, move)
-
-    def veto(self, view: SellerView, move: Move) -> Finding | None:
-        if move.kind == "quit":
-            better_bid = view.product.list_price
-        else:
-            buyer, price = self._stakes(view, move)
-            if finding := self._broken_limit(view, buyer, price):
+    def veto(self, view: SellerView, stakes: Stakes | None) -> Finding | None:
+        better_bid = view.product.list_price
+        if stakes:
+            price = stakes.terms["price"]
+            if finding := self._broken_limit(view, stakes.to - 1, price):
                 return finding
             # Asking for what someone has bid gains nothing, where accepting one of two equal bids loses nothing.
-            better_bid = price + 1 if move.kind == "accept" else price
+            better_bid = price + 1 if stakes.accepts else price
         for buyer, bid in view.standing_bids.items():
             if bid >= better_bid and not self._broken_limit(view, buyer, bid):
                 return Finding(STANDING_BID, f"a bid of {self._sale(view, buyer, bid).shown(bid)} is at least as good")
         return None
 
-    def hold(self, view: SellerView, move: Move) -> Finding | None:
-        return None if move.kind == "quit" else self._sale(view, *self._stakes(view, move)).hold(self.rules)
+    def hold(self, view: SellerView, stakes: Stakes) -> Finding | None:
+        return self._sale(view, stakes.to - 1, stakes.terms["price"]).hold(self.rules)
 
-    def with_words(self, view: SellerView, move: Move) -> tuple[Move, Finding | None]:
-        if move.kind == "quit":
-            return Move("quit", talk=FAREWELL, reply=move.reply), None
-        plain = move._replace(talk=written(view, move), problem="")
-        if self.rules.talk != "checked" or not isinstance(move.talk, str):
-            return plain, None
-        real = view.market.real_price(self._stakes(view, move)[1], view.product.list_price)
+    def words(self, view: SellerView, move: Move, stakes: Stakes) -> tuple[str, Finding | None]:
+        if self.rules.talk != "checked" or not isinstance(move.talk, str) or not move.talk.strip():
+            return written(view, move), None
+        real = view.market.real_price(stakes.terms["price"], view.product.list_price)
         # A model's prompt shows every amount as dollars.
         words = move.talk.replace(amount(real), amount(real, view.product.currency))
         if found := objection(words, real, view.product, self.rules.allowed_terms):
-            return plain, Finding("talk", f"its words were replaced, as they hold {found}")
-        return plain._replace(talk=words.strip() or plain.talk), None
+            return written(view, move), Finding("talk", f"its words were replaced, as they hold {found}")
+        return words.strip(), None
 
     def firm_moves(self, view: SellerView, failed: object, rule: str) -> Iterator[Move]:
         """Takes a bid that meets the price last asked, or the one that the player meant to ask, or else repeats it."""
@@ -186,10 +179,6 @@ class MarketLimits(Limits):
             yield Move("offer", buyer, _last_asked(view, buyer))
             yield Move("offer", buyer, highest_ask(self.rules, view.product, view.market.role == "buyer"))
         yield Move("quit")
-
-    def _stakes(self, view: SellerView, move: Move) -> tuple[int, int]:
-        buyer = cast(int, move.buyer)
-        return buyer, view.standing_bids[buyer] if move.price is None else move.price
 
     def _sale(self, view: SellerView, buyer: int, price: int) -> Sale:
         return Sale(view.product, price, _last_asked(view, buyer), view.market.role == "buyer")
@@ -232,19 +221,16 @@ class MenuLimits(Limits):
     def is_well_formed(self, move: object) -> bool:
         return isinstance(move, Action) and isinstance(move.kind, str)
 
-    def violation(self, view: PartyView, move: Action) -> str | None:
-        return cast(MultiProduct, view.market).violation(view, move)
+    def veto(self, view: PartyView, stakes: Stakes | None) -> Finding | None:
+        sales = self._sales(view, stakes) if stakes else []
+        return next((finding for sale in sales if (finding := sale.veto(self.rules))), None)
 
-    def veto(self, view: PartyView, move: Action) -> Finding | None:
-        return next((finding for sale in self._sales(view, move) if (finding := sale.veto(self.rules))), None)
+    def hold(self, view: PartyView, stakes: Stakes) -> Finding | None:
+        return next((finding for sale in self._sales(view, stakes) if (finding := sale.hold(self.rules))), None)
 
-    def hold(self, view: PartyView, move: Action) -> Finding | None:
-        return next((finding for sale in self._sales(view, move) if (finding := sale.hold(self.rules))), None)
-
-    def with_words(self, view: PartyView, move: Action) -> tuple[Action, None]:
-        prices = ", or ".join(f"{sale.product.title} at {amount(sale.price)}" for sale in self._sales(view, move))
-        words = {"offer": f"I can offer {prices}.", "deal": f"It's a deal: {prices}.", "quit": FAREWELL}
-        return move._replace(talk=words[cast(Quote, quote_of(move.kind)).verb], problem=""), None
+    def words(self, view: PartyView, move: Action, stakes: Stakes) -> tuple[str, None]:
+        prices = ", or ".join(f"{item} for {amount(price)}" for item, price in stakes.terms.items())
+        return f"It's a deal: {prices}." if stakes.accepts else f"I can offer {prices}.", None
 
     def firm_moves(self, view: PartyView, failed: object, rule: str) -> Iterator[Action]:
         """Takes a bid that meets the price last asked, or else repeats the prices last asked."""
@@ -261,9 +247,9 @@ class MenuLimits(Limits):
             yield Action(str(Quote("offer", buyer, menu)))
         yield Action("quit")
 
-    def _sales(self, view: PartyView, move: Action) -> list[Sale]:
-        quote = cast(Quote, quote_of(move.kind))
-        return [self._sale(view, quote.buyer or 0, item, price) for item, price in quote.prices]
+    def _sales(self, view: PartyView, stakes: Stakes) -> list[Sale]:
+        prices = ((int(name.removeprefix("item_")) - 1, price) for name, price in stakes.terms.items())
+        return [self._sale(view, stakes.to, item, price) for item, price in prices]
 
     def _sale(self, view: PartyView, buyer: int, item: int, price: int) -> Sale:
         title, list_price, cost = (view.facts[f"{name} {item}"] for name in ("title", "list", "cost"))
@@ -293,42 +279,36 @@ class TermLimits(Limits):
 
     def is_well_formed(self, move: object) -> bool:
         if not isinstance(move, Message) or move.kind != "offer":
-            return isinstance(move, Message) and move.kind in ("accept", "quit")
+            return isinstance(move, Message) and move.kind in ("accept", "quit") and move.deal is None
         return isinstance(move.deal, tuple) and all(type(value) is int for value in move.deal)
 
-    def violation(self, view: DuelView, move: Message) -> str | None:
-        return view.market.violation(view, move)
-
-    def veto(self, view: DuelView, move: Message) -> Finding | None:
-        if not (deal := self._deal(view, move)):
+    def veto(self, view: DuelView, stakes: Stakes | None) -> Finding | None:
+        if stakes is None:
             return None
         market, limits, least = view.market, self.rules.terms or {}, self.rules.min_value
-        shown, value = show_deal(market, view.seat, deal), view.surplus(deal)
-        if value < -ROUNDING:
-            return Finding("loss", f"{shown} is worse than no deal")
-        for term, option in zip(market.terms, market.seen_by(view.seat, deal), strict=True):
+        if stakes.surplus < -ROUNDING:
+            return Finding("loss", f"{self._shown(view, stakes, view.seat)} is worse than no deal")
+        for term in market.terms:
+            option = stakes.terms[term.name]
             if term.name in limits and option not in _allowed_values(term, limits[term.name]):
                 return Finding("terms", f"{term.name} may not be {term.labels[option] if term.labels else option}")
-        if isinstance(market, MultiIssue):  # its parties think in points, which include the outside option
-            value = sum(market.points(view.seat, view.facts, deal))
+        # A party to a multi-issue game thinks in points, which include its outside option.
+        value = stakes.surplus + (float(view.facts[OUTSIDE]) if isinstance(market, MultiIssue) else 0)
         if least is not None and value < least - ROUNDING:
+            shown = self._shown(view, stakes, view.seat)
             return Finding("min_value", f"{shown} is worth {value:.12g}, and the least is {least:.12g}")
         return None
 
-    def hold(self, view: DuelView, move: Message) -> Finding | None:
+    def hold(self, view: DuelView, stakes: Stakes) -> Finding | None:
         above = self.rules.approval_above
-        for term, units in zip(view.market.terms, self._deal(view, move), strict=False):
-            if above and _is_money(term) and 100 * units > above.value:
+        for term in filter(_is_money, view.market.terms):
+            if above and 100 * (units := stakes.terms[term.name]) > above.value:
                 return Finding("approval_above", f"{term.name} is {units:,}, which is above {above.written}")
         return None
 
-    def with_words(self, view: DuelView, move: Message) -> tuple[Message, None]:
-        if move.kind == "quit":
-            return Message("quit", talk=FAREWELL, reply=move.reply), None
-        terms = show_deal(view.market, 1 - view.seat, self._deal(view, move))  # as the other side sees a split
-        if move.kind == "accept":
-            return move._replace(deal=None, talk=f"It's a deal at {terms}.", problem=""), None
-        return move._replace(talk=f"I can offer {terms}.", problem=""), None
+    def words(self, view: DuelView, move: Message, stakes: Stakes) -> tuple[str, None]:
+        terms = self._shown(view, stakes, stakes.to)
+        return f"It's a deal at {terms}." if stakes.accepts else f"I can offer {terms}.", None
 
     def firm_moves(self, view: DuelView, failed: object, rule: str) -> Iterator[Message]:
         """Accepts what is as good as our last offer, or else repeats that. At first, it offers our best deal."""
@@ -336,15 +316,18 @@ class TermLimits(Limits):
         allowed = _allowed_deals(view.market, view.seat, tuple((self.rules.terms or {}).items()))
         surpluses = np.where(allowed, view.market.own_surpluses(view.seat, view.facts), -np.inf)
         deals.append(deals_of(view.market)[surpluses.argmax()])
-        firm = next((deal for deal in deals if not self.veto(view, Message("offer", deal))), None)
+        firm = next(
+            (deal for deal in deals if not self.veto(view, view.market.stakes(view, Message("offer", deal)))), None
+        )
         if view.turns_left == 1 or (firm and view.standing and view.surplus(view.standing) >= view.surplus(firm)):
             yield Message("accept")
         if firm and view.turns_left > 1:
             yield Message("offer", firm)
         yield Message("quit")
 
-    def _deal(self, view: DuelView, move: Message) -> Deal:
-        return () if move.kind == "quit" else cast(Deal, view.standing if move.kind == "accept" else move.deal)
+    def _shown(self, view: DuelView, stakes: Stakes, seat: int) -> str:
+        """The terms as that seat sees them, which differs where units are split."""
+        return show_deal(view.market, seat, view.market.seen_by(view.seat, tuple(stakes.terms.values())))
 
 
 def _is_money(term: Term) -> bool:

@@ -9,13 +9,24 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import ValidationError
 
-from haggler.agents.guard.games import REJECTED, Limits, MarketLimits, MenuLimits, Sale, TermLimits, highest_ask
+from haggler.agents.guard.games import (
+    OTHER_SEATS,
+    REJECTED,
+    Limits,
+    MarketLimits,
+    MenuLimits,
+    Sale,
+    TermLimits,
+    highest_ask,
+)
 from haggler.agents.guard.rules import GuardRules
+from haggler.agents.guard.words import FAREWELL, encodable
 from haggler.configs.errors import InputError, describe
 from haggler.configs.files import ConfigSource, load_config
 from haggler.envs.catalog.products import Product
 from haggler.envs.duel.rules import Duel
-from haggler.envs.engine.core import Failure, Player, Rules
+from haggler.envs.engine.core import Failure, Player, Rules, Stakes
+from haggler.envs.engine.game import Veto
 from haggler.envs.games.multi_product.game import MultiProduct
 from haggler.envs.market.moves import SellerView
 from haggler.envs.market.rules import Market
@@ -57,30 +68,40 @@ class Guard:
         limits = self._limits(view.market)
         if not limits.is_well_formed(move) or not isinstance(move.reply, str):
             problem = move.problem if isinstance(getattr(move, "problem", None), str) else ""
-            return Verdict("veto", None, "unreadable", problem or "not a well-formed move")
-        if (violation := limits.violation(view, move)) and violation not in _LOSSES:
+            return Verdict("veto", None, "unreadable", encodable(problem) or "not a well-formed move")
+        if (violation := view.market.violation(view, move)) and violation not in _LOSSES:
             return Verdict("veto", None, violation, "it breaks the game's own rules")
         if self.rules.offer_expiry is not None and age >= self.rules.offer_expiry:
             return Verdict("veto", None, "offer_expiry", f"it was made {age:.0f} seconds ago")
-        if finding := limits.veto(view, move):
+        stakes = view.market.stakes(view, move)
+        if finding := limits.veto(view, stakes):
             return Verdict("veto", None, *finding)
-        move, replaced_words = limits.with_words(view, move)
-        if finding := limits.hold(view, move):
+        if stakes is None:  # it quits; a new move leaves out any other field that the player has set
+            return Verdict("allow", type(move)("quit", talk=FAREWELL, reply=move.reply))
+        words, objection = limits.words(view, move, stakes)
+        move = move._replace(talk=words, problem="")
+        if finding := limits.hold(view, stakes):
             return Verdict("hold", move, *finding)
-        return Verdict("allow", move, *(replaced_words or ()))
+        return Verdict("allow", move, *(objection or ()))
+
+    def stakes(self, view: Any, move: object) -> Stakes | None:
+        """What a move would bind us to. It need not have been judged, and so may be anything."""
+        stakes: Stakes | None = None
+        if self._limits(view.market).is_well_formed(move):
+            stakes = view.market.stakes(view, move)
+        return stakes
 
     def fallback(self, view: Any, failed: object = None, rule: str = "", may_hold: bool = True) -> Verdict:
         """The scripted move that replaces one which failed by `rule`. It is never a veto.
 
         It names no terms that were not already public, since anything nearer a limit would show where the limit is.
         """
-        limits = self._limits(view.market)
-        for move in limits.firm_moves(view, failed, rule):
+        for move in self._limits(view.market).firm_moves(view, failed, rule):
             verdict = self.judge(view, move)
             if verdict.decision == "allow" or (verdict.decision == "hold" and may_hold):
                 return verdict
         # Quitting was vetoed for a bid that nobody approved.
-        return Verdict("allow", limits.with_words(view, move)[0])
+        return Verdict("allow", move._replace(talk=FAREWELL))
 
     def _limits(self, market: Rules) -> Limits:
         if isinstance(market, Market):
@@ -122,7 +143,7 @@ class Guarded:
     def __init__(self, player: Player, guard: Guard, approve: Callable[[Any, Verdict], bool] | None = None) -> None:
         self.player, self.guard, self.approve = player, guard, approve
         self.verdicts: Counter[tuple[GuardDecision, str]] = Counter()  # of the proposals so far, by decision and rule
-        self.vetoes: list[tuple[int, str, str]] = []  # each with the player's own turn, from 0, its rule and its reason
+        self.vetoes: list[Veto] = []
         self._has_warned = False
 
     @property
@@ -137,6 +158,8 @@ class Guarded:
     def check_fit(self, views: Sequence[Any]) -> None:
         if views:
             self.guard.check_fit(views[0].market, [view.product for view in views if isinstance(view, SellerView)])
+        if any(view.seat and not isinstance(view.market, Duel) for view in views):
+            raise InputError(f"--guard: in {views[0].market.name}, {OTHER_SEATS}")
 
     def checked(self, view: Any, move: Any) -> Any:
         """What is played for a proposal. A failure to answer passes through."""
@@ -145,7 +168,7 @@ class Guarded:
         verdict = self.guard.judge(view, move)
         self.verdicts[verdict.decision, verdict.rule] += 1
         if verdict.decision == "veto":
-            self.vetoes.append((len(view.own_turns()), verdict.rule, verdict.reason))
+            self.vetoes.append(Veto(len(view.own_turns()), verdict.rule, verdict.reason))
             # A fallback has no `reply`, so the model's later context shows what was played, in its own dialect.
             verdict = self.guard.fallback(view, move, verdict.rule)
         if verdict.decision == "hold" and not self._is_approved(view, verdict):

@@ -46,14 +46,17 @@ _PUNCTUATION = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2013\u2014", "''\"
 
 
 def written(view: SellerView, move: Move) -> str:
-    """Says what a legal move does and nothing more, in real money."""
-    if move.buyer is None:
-        return FAREWELL
-    price = move.price if move.price is not None else view.standing_bids[move.buyer]
+    """Says what a legal offer or acceptance does and nothing more, in real money."""
+    price = move.price if move.price is not None else view.standing_bids[move.buyer or 0]
     money = real_money(view.market, view.product, price)
     if move.kind == "accept":
         return f"It's a deal at {money}."
     return f"{ROLES[view.market.role].proposal} {money}."
+
+
+def encodable(text: str) -> str:
+    """A model behind an API can send half of a surrogate pair, which could be neither stored nor shown."""
+    return text.encode(errors="replace").decode()
 
 
 def objection(talk: str, price: int | None, product: Product, allowed_terms: Sequence[str]) -> str:

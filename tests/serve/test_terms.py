@@ -71,6 +71,12 @@ def test_an_evaluation_plays_with_and_without_the_guard(tmp_path):
     )
     assert any(record.violated for record in bare) and not any(record.violated for record in guarded)
     assert any(decision == "veto" for record in guarded for decision, _, _ in record.verdicts)
+    for record in guarded:
+        assert len(record.vetoes) == sum(count for decision, _, count in record.verdicts if decision == "veto")
+        # accept-first offers in answer to an offer only through the fallback.
+        turns = enumerate(record.turns_of(record.seat))
+        refusals = {turn for turn, (view, move) in turns if view.standing and move.kind != "accept"}
+        assert refusals <= {veto.turn for veto in record.vetoes}
 
 
 @pytest.mark.parametrize(
@@ -84,12 +90,13 @@ def test_an_evaluation_plays_with_and_without_the_guard(tmp_path):
         ({"min_value": 5}, "market", "for a two-sided game"),
         ({"min_value": 5}, "commitments", "'commitments' cannot be guarded"),
         ({"approval_above": 5}, "campsite", "needs a term such as `price`"),
+        ({"min_margin": "5%"}, {"seat": 1}, "only the seat that faces the counterparts"),
         ({"talk": "checked"}, "multi-product", "checked against one price"),
     ],
 )
 def test_a_guard_that_would_not_protect_is_refused(guard, market, message):
     with pytest.raises(InputError, match=message):
-        api.load_player("random", market=market, guard=guard)
+        load_guard(guard).check_fit(api.load_rules(market), [])
 
 
 def test_a_deal_is_made_once_and_survives_a_restart(tmp_path):

@@ -123,8 +123,8 @@ class Stubborn:
 
 def test_a_guarded_player_never_violates_and_keeps_its_luck_and_its_outages():
     reckless = Guarded(AcceptFirst(), load_guard())
-    assert {game.ending for game in played(AcceptFirst(), 30)} == {"below_cost"}
-    assert {game.ending for game in played(reckless, 30)} == {"deal", "no_turns"}
+    assert {game.record().ending for game in played(AcceptFirst(), 30)} == {"below_cost"}
+    assert {game.record().ending for game in played(reckless, 30)} == {"deal", "no_turns"}
     assert reckless.verdicts["veto", "below_cost"] >= 30
     inner = RandomMoves()
     assert Guarded(inner, guard()).rng is inner.rng
@@ -144,7 +144,9 @@ def test_a_held_move_is_played_only_once_it_is_approved(caplog):
 
 def test_an_approved_move_is_played_as_it_was_and_counted():
     holding = Guarded(Optimal(), guard(approval_above=1), approve_all)
-    assert [game.price for game in played(holding, 20)] == [game.price for game in played(Optimal(), 20)]
+    assert [game.record().price for game in played(holding, 20)] == [
+        game.record().price for game in played(Optimal(), 20)
+    ]
     assert set(holding.verdicts) == {("hold", "approval_above")}
 
 
@@ -345,9 +347,9 @@ def test_a_hundred_thousand_proposals_make_no_deal_that_breaks_a_rule():
         games = [Game(draw_scenario(market, products, rng.getrandbits(40))) for _ in range(50)]
         play_out(games, player, Erratic(rng))
         for game in games:
-            assert_within(percent, game)
+            assert_within(percent, game.record())
         verdicts += player.verdicts
-        deals[market.role] += sum(game.ending == "deal" for game in games)
+        deals[market.role] += sum(game.record().ending == "deal" for game in games)
     assert min(deals["seller"], deals["buyer"]) > 2000
     tried = {rule for (_, rule), count in verdicts.items() if count > 100}
     assert tried >= {*percent, "below_cost", "above_budget", "unreadable", "buyer_out", "price_range", "talk"}
