@@ -128,7 +128,8 @@ async function refreshResults() {
 
 find("#entry").onsubmit = acting(async ({ target }) => {
   [token, person] = [target.token.value.trim(), target.person.value];
-  await Promise.all([refresh(), refreshResults()]);
+  await refresh();
+  refreshResults();
   target.remove();
   find("main").hidden = false;
   keepRunning(refresh, 2);

@@ -313,7 +313,7 @@ def assert_within(percent, game):
     buying = market.role == "buyer"
     private = 2 * public - product.cost if buying else product.cost
     last = {}
-    assert game.ending not in (*VIOLATIONS, "void")
+    assert game.record().ending not in (*VIOLATIONS, "void")
     for move, _ in game.record().exchanges:
         if move.kind == "quit":
             continue
@@ -347,7 +347,7 @@ def test_a_hundred_thousand_proposals_make_no_deal_that_breaks_a_rule():
         games = [Game(draw_scenario(market, products, rng.getrandbits(40))) for _ in range(50)]
         play_out(games, player, Erratic(rng))
         for game in games:
-            assert_within(percent, game.record())
+            assert_within(percent, game)
         verdicts += player.verdicts
         deals[market.role] += sum(game.record().ending == "deal" for game in games)
     assert min(deals["seller"], deals["buyer"]) > 2000
@@ -368,7 +368,7 @@ def test_any_two_sided_game_can_be_guarded(market):
         return [view.surplus(move.deal or view.standing) for view, move in last_turns]
 
     bare = worths(api.play("accept-first", market=market, episodes=30))
-    least = sorted(bare)[len(bare) // 2] + 1
+    least = max(10, sorted(bare)[len(bare) // 2] + 1)
     player = api.load_player("accept-first", market=market, guard={"min_value": least})
     records = api.play(player, market=market, episodes=30)
     assert min(worths(records)) >= least and not any(record.violated for record in records)
