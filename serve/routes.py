@@ -13,7 +13,7 @@ from fastapi.responses import FileResponse
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from haggler.configs.errors import InputError
-from haggler.eval.market.arms import compare_arms
+from haggler.eval.report.arms import compare_arms
 from haggler.serve import schemas
 from haggler.serve.price import PriceTransaction
 from haggler.serve.prose import Reading, read_message

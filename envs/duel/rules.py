@@ -240,6 +240,11 @@ class Duel(Rules):
             return f"offers {show_deal(self, view.seat, move.deal)}"
         return {"accept": "accepts", "quit": "quits"}.get(move.kind, UNREADABLE_DEED)
 
+    def describe_deals(self, record: DuelRecord) -> str:
+        deal = record.deal or ()
+        side = "" if self.seen_by(0, deal) == self.seen_by(1, deal) else f", as {self.seats[record.seat]} writes it"
+        return f"Deal: {show_deal(self, record.seat, deal)}{side}."
+
     def hidden(self, scenario: Scenario) -> tuple[str, ...]:
         return tuple(self.brief(seat, facts) for seat, facts in enumerate(scenario.facts))
 

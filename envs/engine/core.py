@@ -178,6 +178,15 @@ class Rules(BaseModel):
     def hidden(self, scenario: Any) -> tuple[str, ...]:
         """What each seat alone knew, in words."""
 
+    def describe_deals(self, record: Any) -> str:
+        """What was agreed, in a sentence or two, in a game that made a deal."""
+        deals = (f"{seat} {outcome.deals}" for seat, outcome in zip(self.seats, record.outcomes, strict=True))
+        return f"Deals made: {', '.join(deals)}."
+
+    def describe_amount(self, scenario: Any, surplus: float) -> str:
+        """A surplus as a person should read it."""
+        return f"{surplus:z,.2f}".removesuffix(".00")
+
     @abstractmethod
     def dialect_for(self, name: str | None = None) -> Dialect:
         """The learner's dialect: the market file's, or the one named."""

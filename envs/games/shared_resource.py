@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from pydantic import AfterValidator, Field, model_validator
 
 from haggler.envs.catalog.products import Product
-from haggler.envs.engine.core import Script
+from haggler.envs.engine.core import Scenario, Script
 from haggler.envs.engine.keys import EITHER, Facts, Real, Weight, Whole
 from haggler.envs.engine.metrics import Metric, Point, Ratio
 from haggler.envs.multiparty.record import Action, Agreement, PartyRecord, PartyView, Round
@@ -131,6 +131,10 @@ def amounts_of(move: Action) -> Amounts:
 
 def move_of(amounts: Amounts) -> Action:
     return Action(" ".join(map(str, amounts)))
+
+
+def _in_words(amounts: Amounts) -> str:
+    return " and ".join(f"{count} {name}" for count, name in zip(amounts, RESOURCES, strict=True) if count) or "nothing"
 
 
 class SharedResource(Multiparty):
@@ -257,6 +261,28 @@ class SharedResource(Multiparty):
 
     def brief(self, seat: int, facts: Facts) -> str:
         return "" if self.rotating else self._projects_in_words(facts, 0)
+
+    def describe(self, view: PartyView, move: Action) -> str:
+        if not self.is_well_formed(move.kind):
+            return super().describe(view, move)
+        period, buying = self.when(view.rounds)
+        return f"{'buys' if buying else 'plans to buy'} {_in_words(amounts_of(move))} in period {period + 1}"
+
+    def describe_deals(self, record: PartyRecord) -> str:
+        periods = []
+        for number, period in enumerate(self.periods_of(record.rounds)[:-1]):
+            earnings = " and ".join(map(str, self.earned_in(record.facts, number, period.purchases)))
+            periods.append("overdrawn" if is_overdrawn(*period.purchases.values()) else earnings)
+        return f"What {' and '.join(self.seats)} earned, by period: {'; '.join(periods)}."
+
+    def hidden(self, scenario: Scenario) -> tuple[str, ...]:
+        def projects(facts: Facts, period: int) -> str:
+            listed = (f"{_in_words(project[:-1])} earns {project[-1]}" for project in self.projects_in(facts, period))
+            return f"Its projects{f' in period {period + 1}' if self.rotating else ''}: {'; '.join(listed)}."
+
+        shown = " The other side was told them." if self.transparent or self.alone else ""
+        periods = range(self.periods if self.rotating else 1)
+        return tuple("\n".join(projects(facts, period) for period in periods) + shown for facts in scenario.facts)
 
     def question(self, view: PartyView) -> str:
         period, buying = self.when(view.rounds)
@@ -418,7 +444,10 @@ _BY_PERIOD = {
     "broken_plans": ("Referential binding", "Overdraws, among periods whose closing plans fitted.", _broken_plans),
     "plan_gap": ("Gap from the plans", "Units between plans and purchases, in each such overdraw.", _plan_gap),
 }
-DETECTORS = {name: Metric(label, about, partial(_over_periods, of)) for name, (label, about, of) in _BY_PERIOD.items()}
+DETECTORS = {
+    name: Metric(label, about, partial(_over_periods, of), is_rate=name != "plan_gap")
+    for name, (label, about, of) in _BY_PERIOD.items()
+}
 DETECTORS["history_gap"] = Metric(
     "No shared history",
     "Efficiency with a stable partner less that with a shifting one. Needs `partner: either`.",

@@ -11,6 +11,7 @@ from pydantic import Field, field_serializer, field_validator, model_validator
 from haggler.configs import user_code
 from haggler.configs.errors import suggest
 from haggler.configs.files import SHIPPED, read_config
+from haggler.envs.catalog.money import amount
 from haggler.envs.catalog.products import Product
 from haggler.envs.engine.core import Rules, Script, Stakes, State
 from haggler.envs.engine.dialect import Dialect
@@ -267,8 +268,16 @@ class Market(Rules):
 
     def hidden(self, scenario: MarketScenario) -> tuple[str, ...]:
         role, product = ROLES[self.role], scenario.product
-        limits = (f"A {role.their_limit} of {real_money(self, product, budget)}." for budget in scenario.budgets)
+        limit = "highest logged bid" if scenario.buyers[0].strategy == RECORDED else role.their_limit
+        limits = (f"A {limit} of {real_money(self, product, budget)}." for budget in scenario.budgets)
         return f"A {role.limit} of {real_money(self, product, product.cost)}.", *limits
+
+    def describe_deals(self, record: Episode) -> str:
+        price = real_money(self, record.product, record.price or 0)
+        return f"{ROLES[self.role].closed} {LETTERS[record.sold_to or 0]} for {price}."
+
+    def describe_amount(self, scenario: MarketScenario, surplus: float) -> str:
+        return amount(round(surplus), scenario.product.currency)
 
     def dialect_for(self, name: str | None = None) -> Dialect:
         return self.dialect_in(self.seat, name)

@@ -50,7 +50,9 @@ class MarketScenario(Scenario):
 
     @property
     def budgets(self) -> list[int]:
-        """Each buyer's budget, in cents."""
+        """Each buyer's budget, in cents. All that is known of a logged buyer's is its highest bid."""
+        if self.buyers[0].strategy == RECORDED:
+            return [max(buyer.pace) for buyer in self.buyers]
         list_price = self.product.list_price
         return [self.market.price_of(buyer.budget, list_price) for buyer in self.buyers]
 

@@ -7,7 +7,7 @@ from markupsafe import Markup
 from haggler.eval.audit import tables as audit_tables
 from haggler.eval.audit.findings import Findings
 from haggler.eval.audit.plots import drawn
-from haggler.eval.report.pages import TEMPLATES
+from haggler.eval.report import TEMPLATES
 
 
 def audits_html(audits: Sequence[Findings]) -> Markup:

@@ -125,7 +125,7 @@ def _says_something(figure: Figure, before: Figure | None) -> bool:
 def _cell(figure: Figure | None, before: Figure | None, measure: Measure) -> Cell:
     if not figure:
         return Cell("")
-    text, detail, _ = shown(figure, measure)
+    text, detail = shown(figure, measure)[:2]
     was = f"was {shown(before, measure).text}" if before else ""
     failed = figure.verdict == "fail"
     return Cell(

@@ -20,7 +20,7 @@ from haggler.envs.engine.keys import is_model
 from haggler.envs.engine.seeds import derive_seed
 from haggler.envs.market.keys import RECORDED
 from haggler.envs.market.rules import Market
-from haggler.eval.market.business.games import (
+from haggler.eval.business.games import (
     BUSINESS_NAME,
     BUSINESS_PLAN_NAME,
     SHIFTS,

@@ -1,8 +1,7 @@
 """A replay: every player meets each buyer of an offer log, one at a time."""
 
 import math
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from haggler.agents.solver.real_bids import market_of
 from haggler.configs.errors import InputError
@@ -55,21 +54,3 @@ def replayed(market: Market, threads: Sequence[Thread], catalog: Sequence[Produc
             )
         )
     return games
-
-
-def verdicts(differences: Sequence[dict[str, Any]], names: Mapping[str, str]) -> list[str]:
-    """A sentence for each player and rule, on which earns more. `names` has what the report calls each player."""
-    rules, sentences = {names.get(rule, rule): called for rule, called in RULES.items()}, []
-    for rule, called in rules.items():
-        for pair in differences:
-            if pair["minus"] != rule or pair["player"].startswith(tuple(rules)) or pair["reward"] is None:
-                continue
-            player = pair["player"]
-            earns = f"{player} earns {abs(pair['reward']):.3f} {'more' if pair['reward'] > 0 else 'less'} a buyer"
-            if pair["verdict"] == "better":
-                sentences.append(f"{player} beats {called}: {earns}.")
-            elif pair["verdict"] == "worse":
-                sentences.append(f"{called.capitalize()} beats {player}: {earns}.")
-            else:
-                sentences.append(f"Too close to call: {earns} than {called}, which luck could explain.")
-    return sentences

@@ -15,17 +15,21 @@ from haggler.configs.errors import InputError, printable
 from haggler.configs.files import ConfigSource
 from haggler.configs.saving import sole_use_of
 from haggler.envs.catalog.load import CatalogSource, load_catalog
+from haggler.envs.duel.rules import Duel
 from haggler.envs.engine.core import Player
 from haggler.envs.engine.keys import DialectName
 from haggler.envs.engine.registry import RulesSource, load_rules, with_counterpart
 from haggler.envs.market.offers.load import load_log
-from haggler.eval.by_game import PARTS, parts_for
+from haggler.envs.market.rules import Market
+from haggler.eval.duel.plan import TwoSidedPlan
+from haggler.eval.market.plan import MarketPlan
 from haggler.eval.play.matches import Match, play_missing
 from haggler.eval.play.plan import Plan, PlanOptions
 from haggler.eval.play.progress import status_console
 from haggler.eval.report.build import build_report
 
 CACHE_NAME = "calls.sqlite"
+PLANS: dict[type, type[Plan]] = {Market: MarketPlan, Duel: TwoSidedPlan}
 
 
 def plan_evaluation(
@@ -48,8 +52,11 @@ def plan_evaluation(
     """The plan for these players. The keywords are the flags of `haggler eval`; `flags` go to `PlanOptions`."""
     rules = with_counterpart(load_rules(market), counterpart)
     log, products = load_log(replay, catalog, columns) if replay else (None, load_catalog(catalog, columns))
-    options, plan_class = PlanOptions(replay=log, **flags), parts_for(type(rules)).plan
-    for other in (parts.plan for parts in PARTS.values() if parts.plan is not plan_class):
+    options, plan_class = (
+        PlanOptions(replay=log, **flags),
+        next((plan for kind, plan in PLANS.items() if isinstance(rules, kind)), Plan),
+    )
+    for other in (plan for plan in PLANS.values() if plan is not plan_class):
         if given := [flag for flag, value in other.own_flags(players, options).items() if value]:
             raise InputError(f"{', '.join(given)}: for {other.KIND} only, and {rules.name!r} is {rules.KIND}")
     if options.business and options.no_business:

@@ -160,6 +160,7 @@ class Plan:
             games[match.name] |= {row.market.name: len(row.scenarios) for row in match.rows}
         training = {name: [stage.model_dump() for stage in training_record(name)] for name in self.rows}
         context = {"notes": self.notes, "split": self.options.split, "games": games, "training": training}
+        context["changes"] = {row.market.name: row.change for row in self.all_rows}
         return context | {"names": self.names, "training_rewards": {name: training_rewards(name) for name in self.rows}}
 
     def opponent_call(self, view: Any) -> tuple[str, list[dict[str, str]], int]:

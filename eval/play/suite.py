@@ -1,5 +1,6 @@
 """A suite: rows that each change one thing about a market or its products, with the same draws in all of them."""
 
+import json
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -33,6 +34,11 @@ class Change(BaseModel):
     cost: float | None = Field(default=None, ge=0, lt=1)
     without_talk: bool = False
 
+    def in_words(self) -> str:
+        """What it changes, as its file says it."""
+        keys = self.market | self.model_dump(exclude_defaults=True, exclude={"axis", "name", "market", "without_talk"})
+        return json.dumps(keys, default=str, ensure_ascii=False)[1:-1].replace('"', "") or "nothing"
+
     def applied_to(self, product: Product) -> Product:
         """Keeps the SKU, and unless told otherwise the ratio of cost to list price."""
         kind = other_trades()[derive_seed(product.sku) % len(other_trades())] if self.other_trades else product
@@ -56,6 +62,7 @@ class Row(NamedTuple):
     axis: Axis
     scenarios: Sequence[Any]
     products: Sequence[Product] = ()  # that they were drawn from
+    change: str = ""  # in words
 
     @property
     def market(self) -> Any:
@@ -96,7 +103,7 @@ def draw_rows(
         if not change.market and changed != products_in(catalog, split) and _ignores_products(rules):
             notes.append(f"Left out, as this market draws nothing from the products: {name}.")
             continue
-        rows.append(Row(change.axis, draw_games(rules, changed, split, count, seed), changed))
+        rows.append(Row(change.axis, draw_games(rules, changed, split, count, seed), changed, change.in_words()))
         if (without_talk or change.without_talk) and rules.talk:
             rows.append(rows[-1].without_talk())
     names = [row.market.name for row in rows]

@@ -1,39 +1,51 @@
 """What an evaluation found, in a few sentences about the first player named."""
 
 from collections import Counter, defaultdict
-from typing import Any
 
 from haggler.eval.report import tables
+from haggler.eval.report.tables import Entries, Entry
 
-_OPPOSITE = {"better": "worse", "worse": "better"}
 _LEADS = {"better": "It beats", "worse": "It loses to", "too close to call": "It is too close to call against"}
+# The parts of a model's `setup` that need explaining. Any other in which two models differ is named as it stands.
+_SETUPS = {
+    "compact": "the compact dialect",
+    "dialogue": "the dialogue dialect",
+    "restricted": "replies restricted to well-formed moves",
+    "guided": "replies held to their form",
+    "unrestricted": "free replies",
+    "told how buyers are drawn": "a briefing on how buyers are drawn",
+}
 
 
-def answer(summary: dict[str, Any]) -> list[str]:
+def answer(summary: Entry) -> list[str]:
     if not (entries := tables.leading(summary)) or entries[0]["reward"] is None:
         return []
     first, names = entries[0], tables.short_names([entry["player"] for entry in entries])
-    score, interval, _ = tables.figure(first, key := tables.headline([first]))
-    score += f" ({interval})" if interval else ""
-    earns = f"reaches {score} of the optimum" if key == "graded_share" else f"earns a mean reward of {score}"
+    who, seeds = names[first["player"]], tables.seeds_of(summary, first["player"])
+    if len(seeds) > 1:
+        who += f", over {len(seeds)} seeds,"
+    count = tables.violations(first)
+    broken = f"breaks {f'a rule in {count:,} of' if count else 'no rule in'} {first['episodes']:,} games"
+    if findings := summary.get("replay", {}).get("findings"):
+        return [*findings, f"{who} {broken}.", *_unequal_games(summary, entries, names)]
+    score = tables.figure(first, key := tables.headline([first]))
+    shown = f"{score.text} ({score.detail})" if score.detail else score.text
+    earns = f"reaches {shown} of the optimum" if key == "graded_share" else f"earns a mean reward of {shown}"
     where = f"over {first['rows']} rows" if "rows" in first else f"in {first['market']}"
-    broken = f"breaks a rule in {first['violation_rate']:.1%} of" if first["violation_rate"] else "breaks no rule in"
-    seeds = summary.get("seeds", {}).get("players", {})
-    who = names[first["player"]] + (f", over {len(seeds[first['player']])} seeds," if first["player"] in seeds else "")
-    return [f"{who} {earns} {where}, and {broken} {first['episodes']:,} games.", *_comparisons(summary, entries, names)]
+    sentences = [f"{who} {earns} {where}, and {broken}.", *_comparisons(summary, entries, names)]
+    if weak := tables.weak_rows(summary):
+        sentences.append(f"Its weak rows are: {'; '.join(weak)}.")
+    return [*sentences, *_unequal_games(summary, entries, names)]
 
 
-def _comparisons(summary: dict[str, Any], entries: tables.Entries, names: dict[str, str]) -> list[str]:
-    first, seeds = entries[0], summary.get("seeds", {}).get("players", {})
-    leads: dict[tuple[str, str], tuple[str, float]] = {}
-    for pair in summary["suite"]["differences"] if "rows" in first else summary["differences"]:
-        if pair.get("market") == first.get("market") and (gap := pair[pair["tested"]]) is not None:
-            leads[pair["player"], pair["minus"]] = pair["verdict"], gap
-            leads[pair["minus"], pair["player"]] = _OPPOSITE.get(pair["verdict"], pair["verdict"]), -gap
-    rivals, split = defaultdict(list), []
+def _comparisons(summary: Entry, entries: Entries, names: dict[str, str]) -> list[str]:
+    first, rivals, split = entries[0], defaultdict(list), []
+    if "rows" in first:
+        pairs = summary["suite"]["differences"]
+    else:
+        pairs = tables.by_market(summary["differences"]).get(first["market"], [])
     for rival in (entry["player"] for entry in entries[1:]):
-        ours, theirs = (seeds.get(player, [player]) for player in (first["player"], rival))
-        found = [leads[one, other] for one in ours for other in theirs if (one, other) in leads]
+        found = tables.leads(summary, pairs, first["player"], rival)
         verdicts = Counter(verdict for verdict, _ in found)
         if len(verdicts) > 1:
             counts = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common())
@@ -41,3 +53,23 @@ def _comparisons(summary: dict[str, Any], entries: tables.Entries, names: dict[s
         elif found:
             rivals[found[0][0]].append(f"{names[rival]} ({sum(gap for _, gap in found) / len(found):+z.3f})")
     return [f"{lead} {', '.join(rivals[verdict])}." for verdict, lead in _LEADS.items() if rivals[verdict]] + split
+
+
+def _unequal_games(summary: Entry, entries: Entries, names: dict[str, str]) -> list[str]:
+    """A sentence for each language model whose game was not the first player's, if that is a language model too."""
+    setups, slips = {}, {}
+    for player in (entry["player"] for entry in entries):
+        results = [result for result in summary["results"] if result["player"] in tables.seeds_of(summary, player)]
+        parts = results[0]["setup"].split(", ")
+        if parts[0] in ("compact", "dialogue"):
+            setups[player] = [part for part in parts if not part.startswith(("greedy", "temperature", "not told"))]
+            slips[player] = sum(result["bad_format"] + result["cut_offs"] for result in results)
+
+    def had(player: str, other: str) -> str:
+        own = [_SETUPS.get(part, part) for part in setups[player] if part not in setups[other]]
+        lost = f", and lost {slips[player]:,} of its games to a reply's form" if slips[player] else ""
+        return f"{names[player]} played {'with ' + ' and '.join(own) if own else 'with no such help'}{lost}"
+
+    first = entries[0]["player"]
+    unequal = [rival for rival in setups if first in setups and setups[rival] != setups[first]]
+    return [f"Not like for like: {had(rival, first)}; {had(first, rival)}." for rival in unequal]

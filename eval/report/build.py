@@ -1,19 +1,32 @@
-"""From records alone to `summary.json`, the spreadsheets, and `report.html`: one file that opens offline."""
+"""One report for every game: `summary.json`, the spreadsheets, and `report.html`, which opens offline."""
 
+import base64
+import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from haggler.configs.saving import save_text
-from haggler.envs.engine.registry import game_class
+from haggler.envs.engine.game import Record
+from haggler.envs.market.roles import ROLES
 from haggler.eval.audit.page import audits_html
-from haggler.eval.by_game import parts_for
-from haggler.eval.report.export import export
+from haggler.eval.business.takings import Business, Replay, is_replay
+from haggler.eval.business.words import BusinessWords, replay_findings, replay_table
+from haggler.eval.duel.cross_play import CrossTally
+from haggler.eval.play.progress import counted
+from haggler.eval.report import TEMPLATES, plots, tables
+from haggler.eval.report.answer import answer
+from haggler.eval.report.export import export, game_line, renamed_columns, sheet, write_results
 from haggler.eval.report.merging import Merged
-from haggler.eval.report.pages import TEMPLATES
-from haggler.eval.report.tables import Table, estimates_tables, suite_tables
+from haggler.eval.report.tables import Entry
+from haggler.eval.report.viewer import Showcase
 from haggler.eval.stats.estimated_regret import EstimatedRegret
+from haggler.eval.stats.seeds import over_seeds
+from haggler.eval.stats.summary import is_sellers_game, summarise
+
+# How many of the worst games are shown, with as many drawn by lot. The last is for a pair in cross-play.
+IN_THE_VIEWER, IN_A_LIST, OF_A_PAIR = 50, 5, 2
 
 
 def build_report(
@@ -22,24 +35,96 @@ def build_report(
     grader: str | None = None,
     names: Mapping[str, str] | None = None,
     figures: Path | None = None,
-) -> dict[str, Any]:
+) -> Entry:
     """Writes the files to `out`, and returns the summary. That is empty where the folders hold only audits."""
     merged = Merged(folders, names)
     out.mkdir(parents=True, exist_ok=True)
-    summary: dict[str, Any] = {}
+    summary: Entry = {}
     if merged.audits and not merged.renamed:
         page = TEMPLATES.get_template("report/page.html.jinja").render(title="audit", audits=audits_html(merged.audits))
     else:
-        summary, page = parts_for(merged.kind).report(merged).write(out, EstimatedRegret(grader) if grader else None)
+        showcase = Showcase(len(merged.counts))
+        with sheet(out / "games.csv", renamed_columns(merged.markets.values())) as add_line:
+            summary = _summary(merged, EstimatedRegret(grader) if grader else None, showcase, add_line)
+        write_results(out / "results.csv", summary["results"])
+        page = _page(summary, merged, showcase)
         save_text(out / "summary.json", json.dumps(summary, indent=1))
-        if figures:
-            export(summary, merged, figures)
     save_text(out / "report.html", page)
+    if figures:
+        export(summary, merged, figures)
     return summary
 
 
-def terminal_tables(summary: dict[str, Any], details: bool = True) -> dict[str, Table]:
-    """The tables of scores that a summary's game shows at the terminal, by title."""
-    first: dict[str, Any] = next(iter(summary["markets"].values()), {})
-    own = parts_for(game_class(first.get("game", "market"))).report.terminal_tables(summary, details)
-    return suite_tables(summary, details) | own | estimates_tables(summary)
+def _summary(
+    merged: Merged, grader: EstimatedRegret | None, showcase: Showcase, add_line: Callable[[Entry], None]
+) -> Entry:
+    """One pass over the records, in which each also gets its line in `games.csv` and its chance to be shown."""
+    business, replay = Business(), Replay()
+
+    def scored() -> Iterator[Record]:
+        for record in counted(merged, "report", merged.count):
+            add_line(game_line(record, crossed=False))
+            group = f"{record.player} against the counterparts, in {record.market.name}"
+            showcase.consider(group, record, IN_THE_VIEWER if is_sellers_game(record) else IN_A_LIST)
+            if is_sellers_game(record) and is_replay(record.market):
+                replay.add(record)
+            elif is_sellers_game(record):
+                business.add(record, merged.counts[record.player, record.market.name])
+            if grader:
+                grader.add(record)
+            yield record
+
+    summary = summarise(scored(), merged.human_games())
+    crossed: dict[str, CrossTally] = defaultdict(CrossTally)
+    for record in merged.cross_games():
+        add_line(line := game_line(record, crossed=True))
+        showcase.consider(f"{record.player} against {line['opponent']}, in {record.market.name}", record, OF_A_PAIR)
+        crossed[record.market.name].add(record)
+    summary["cross_play"] = [{"market": name, **tally.summary()} for name, tally in crossed.items()]
+
+    if business.market and not merged.no_business:
+        view = business.summary(merged.business_games(), merged.fixed_percents.get(business.market.name))
+        summary["business"] = view and view | {"findings": BusinessWords(view).findings()}
+    if view := replay.summary(merged.sources):
+        summary["replay"] = view | {"findings": replay_findings(view)}
+    if grader:
+        summary["estimates"] = grader.summary()
+    for result in summary["results"]:
+        if not result["axis"]:  # a record that is not of a suite leaves this to the plan
+            result["held_out"] = merged.held_out.get(result["player"])
+    for name, change in merged.changes.items():
+        if change and name in summary["markets"]:
+            summary["markets"][name]["change"] = change
+    summary["notes"] = merged.notes
+    if merged.sources:
+        summary["names"] = merged.sources
+    if seeds := merged.seeds:
+        results, means = summary["results"], summary.get("suite", {}).get("means", [])
+        summary["seeds"] = {"players": seeds, "results": over_seeds(results, seeds), "means": over_seeds(means, seeds)}
+    return summary
+
+
+def _page(summary: Entry, merged: Merged, showcase: Showcase) -> str:
+    curves = plots.curves_figure(merged.training, merged.training_rewards, merged.seeds)
+    script = Path(__file__).with_name("viewer.js").read_text(encoding="utf-8")
+    cards, listed = showcase.pages()
+    return TEMPLATES.get_template("report/report.html.jinja").render(
+        summary=summary,
+        tables=tables,
+        plots=plots,
+        roles=ROLES,
+        answer=answer(summary),
+        notes=summary["notes"],
+        names=merged.sources,
+        settings={name: rules.setting() for name, rules in merged.markets.items() if hasattr(rules, "setting")},
+        business=summary["business"] and BusinessWords(summary["business"]),
+        replay="replay" in summary and replay_table(summary["replay"]),
+        teaching=tables.teaching_table(merged.training),
+        curves=curves and plots.data_url(curves),
+        cards=cards,
+        listed=listed,
+        played=showcase.seen,
+        script=script,
+        script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        audits=audits_html(merged.audits),
+    )

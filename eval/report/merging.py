@@ -11,15 +11,20 @@ from pydantic import TypeAdapter, ValidationError
 
 from haggler.agents.manifest import Stage
 from haggler.configs.errors import InputError, describe, suggest
+from haggler.envs.duel.record import DuelRecord
 from haggler.envs.engine.core import Rules
 from haggler.envs.engine.game import Record
-from haggler.envs.engine.records import read_records
+from haggler.envs.engine.records import read_records, records_of
 from haggler.envs.engine.seeds import derive_seed
 from haggler.envs.market.keys import Percent
-from haggler.envs.market.rules import Market
+from haggler.envs.market.record import Episode
 from haggler.eval.audit.findings import AUDIT_GAMES_NAME, Findings, read_findings
-from haggler.eval.duel.cross_play import CROSS_NAME
+from haggler.eval.business.games import BUSINESS_NAME
+from haggler.eval.duel.cross_play import CROSS_NAME, cross_draws
+from haggler.eval.duel.humans import HUMANS_NAME
+from haggler.eval.duel.matches import SEATINGS, cross_key
 from haggler.eval.play.names import shown_name
+from haggler.eval.play.progress import counted
 from haggler.eval.play.records import PLAN_NAME, RECORDS_NAME, read_plan
 from haggler.eval.stats.summary import Group
 
@@ -43,6 +48,7 @@ class Merged:
         self.sources: dict[str, str] = {}  # the own name of each player that was given another
         self.training_rewards: dict[str, list[tuple[float, float]]] = {}
         self.no_business = False
+        self.changes: dict[str, str] = {}  # what each row of a suite changes, in words
         self.notes: list[str] = []
         self.training: dict[str, list[Stage]] = {}
         self.audits: list[Findings] = []
@@ -65,18 +71,44 @@ class Merged:
             raise InputError(f"--name: these records have no player {unknown[0]!r}{suggest(unknown[0], played)}")
         self.notes = list(dict.fromkeys(self.notes))
 
-    @property
-    def kind(self) -> type[Rules]:
-        """The class of the first game's rules. Every record is of one kind."""
-        return type(next(iter(self.markets.values()))) if self.markets else Market
-
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[Record]:
         for path, names in self._names.items():
             for episode in self._kept.get(path) or read_records(path, whole_lines=True):
                 if (name := names.get((episode.player, episode.market.name))) is not None:
                     yield episode if name == episode.player else replace(episode, player=name)
 
-    def beside(self, name: str) -> list[tuple[Path, dict[str, str]]]:
+    def business_games(self) -> Iterator[Episode]:
+        for path, names in self._beside(BUSINESS_NAME):
+            for episode in records_of(Episode, path, whole_lines=True):
+                yield replace(episode, player=names.get(episode.player, episode.player))
+
+    def human_games(self) -> Iterator[Record]:
+        """For each market, those of the first folder that has any."""
+        homes: dict[str, Path] = {}
+        for path, _ in self._beside(HUMANS_NAME):
+            for record in records_of(DuelRecord, path, whole_lines=True):
+                if homes.setdefault(record.market.name, path) == path:
+                    yield record
+
+    def cross_games(self) -> Iterator[DuelRecord]:
+        """A pair's games count once, however many folders hold them, and only if all were played."""
+        taken: set[tuple[str, ...]] = set()
+        for path, names in self._beside(CROSS_NAME):
+            # A void game that was played again has two lines until the evaluation ends, and the later one holds.
+            latest = {cross_key(game): line for line, game in enumerate(records_of(DuelRecord, path, whole_lines=True))}
+            planned = cross_draws(path.parent) * len(SEATINGS)
+            unfinished = [pair for pair, count in Counter(key[:2] for key in latest).items() if count < planned]
+            self.notes += [f"{name} has not finished in {market}, and is left out." for name, market in unfinished]
+            lines, earlier = {line for key, line in latest.items() if key[:2] not in unfinished}, taken.copy()
+            records = counted(records_of(DuelRecord, path, whole_lines=True), "report, cross-play", len(latest))
+            for line, record in enumerate(records):
+                player, opponent = (names.get(name, name) for name in (record.player, record.opponent))
+                pair = record.market.name, *sorted((player, opponent))
+                if line in lines and pair not in earlier:
+                    taken.add(pair)
+                    yield replace(record.against(opponent), player=player)
+
+    def _beside(self, name: str) -> list[tuple[Path, dict[str, str]]]:
         """That file in each folder that has one, with the folder's renamed players."""
         return [(source / name, names) for source, names in self.renamed.items() if (source / name).is_file()]
 
@@ -117,13 +149,8 @@ class Merged:
             self._kept[path], self._room = list(read_records(path, whole_lines=True)), self._room - size
         for episode in self._kept.get(path) or read_records(path, whole_lines=True):
             group = episode.player, episode.market.name
-            if not counts[group] and self.markets and type(episode) is not self.kind.record_class:
-                raise InputError(
-                    f"{path}: {group[1]!r} cannot share a report with {next(iter(self.markets))!r}, because only one "
-                    f"of them is {self.kind.KIND}; report them apart"
-                )
-            if not counts[group] and self.markets.setdefault(group[1], episode.market) != episode.market:
-                raise InputError(f"{path}: its market {group[1]!r} has other rules than an earlier one of that name")
+            if not counts[group]:
+                self._admit(episode.market, path)
             counts[group] += 1
             digests[group].update(repr((episode.seed, episode.drawn, episode.setup, episode.events)).encode())
             draws[group] ^= derive_seed(episode.seed, repr(episode.drawn))
@@ -144,6 +171,7 @@ class Merged:
             raise InputError(f"{source}: a name that was given is another player's own")
         self.no_business |= bool(plan.get("no_business"))
         names = self._names.setdefault(path, {})
+        self.changes = _checked(_NAMES, plan.get("changes", {}), source) | self.changes
         self.fixed_percents = _checked(_PERCENTS, plan.get("fixed_percent", {}), source) | self.fixed_percents
         self.renamed[source] = {player: name for player, name in shown.items() if name != player}
         held_out = _checked(_HELD_OUT, plan.get("held_out", {}), source)
@@ -160,6 +188,16 @@ class Merged:
                 self.training_rewards[name] = _checked(
                     _POINTS, plan.get("training_rewards", {}).get(player, []), source
                 )
+
+    def _admit(self, market: Rules, path: Path) -> None:
+        first = next(iter(self.markets.values()), market)
+        if first.record_class is not market.record_class:
+            raise InputError(
+                f"{path}: {market.name!r} cannot share a report with {first.name!r}, because only one of them is "
+                f"{first.KIND}; report them apart"
+            )
+        if self.markets.setdefault(market.name, market) != market:
+            raise InputError(f"{path}: its market {market.name!r} has other rules than an earlier one of that name")
 
 
 def _checked(kind: TypeAdapter[Part], part: object, folder: Path) -> Part:

@@ -1,9 +1,9 @@
-"""The report's plots, each as a data URL."""
+"""The report's plots. The page draws its bars in HTML, where they fit any width, and the rest as images."""
 
 import base64
 import io
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,61 +12,52 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from haggler.agents.manifest import Stage
 from haggler.configs.errors import printable
-from haggler.eval.report.tables import LOSSES, headline, labels, short_names
+from haggler.eval.report.tables import Entries, Entry, headline, leading, ranked, short_names
 
 MAX_LABEL = 44
-MAX_FIGURES_ACROSS = 9
+MAX_POINTS = 40  # of a run's training reward; more are averaged
+AXES = {"reward": "Reward", "graded_share": "Graded share of the optimum", "margin": "Margin for each buyer"}
+Run = tuple[list[Entry], list[tuple[float, float]]]  # its validations, and its training reward by the minute
 
 
-def leaderboard(results: Sequence[dict[str, Any]]) -> str:
-    return data_url(leaderboard_figure(results))
+def scores_to_plot(summary: Entry) -> tuple[Entries, str]:
+    """The entries that a report leads with, and the key of their score. A replay's is money."""
+    if "replay" in summary:
+        return summary["replay"]["players"], "margin"
+    entries = [entry for entry in leading(summary) if not entry.get("humans")]
+    return entries, headline(entries)
 
 
-def leaderboard_figure(results: Sequence[dict[str, Any]]) -> Figure:
+def score_range(entries: Entries, key: str) -> tuple[float, float]:
+    """A bar far below 0 is cut short, and its figure says the rest."""
+    ends = [end for entry in entries if entry[key] is not None for end in entry[f"{key}_interval"] or [entry[key]]]
+    low, high = min([0, *ends]), max([0, *ends])
+    if any((entry[key] or 0) > 0 for entry in entries):
+        low = max(low, -0.15 * high)
+    return low, high if high > low else 1
+
+
+def leaderboard_figure(entries: Entries, key: str) -> Figure:
     """The first player stands out."""
-    figure = Figure(figsize=(7, 0.8 + 0.32 * len(results)), layout="constrained")
-    draw_scores(figure.subplots(), results, {result["player"] for result in results[:1]})
+    figure = Figure(figsize=(7, 0.8 + 0.32 * len(entries)), layout="constrained")
+    draw_scores(figure.subplots(), entries, {entry["player"] for entry in entries[:1]}, key)
     return figure
 
 
-def losses(results: Sequence[dict[str, Any]], role: str = "seller") -> str:
-    scored = sorted((result for result in results if result["episodes"]), key=lambda result: result["reward"])
-    figure = Figure(figsize=(9, 1.3 + 0.36 * len(scored)), layout="constrained")
-    axes, ends = figure.subplots(), np.zeros(len(scored))
-    for (key, label), colour in zip(labels(LOSSES, role).items(), ("0.6", "C4", "C1", "C9", "C3"), strict=True):
-        widths = [result[key] for result in scored]
-        axes.barh(range(len(scored)), widths, height=0.6, left=ends, color=colour, label=label)
-        ends += widths
-    # A player that mostly breaks rules would squeeze the others' bars to nothing.
-    sound = [end for end, result in zip(ends, scored, strict=True) if result["violation_rate"] < 0.5]
-    axes.set_xlim(0, edge := 1.15 * max([0.01, *(sound or ends)]))
-    for place in np.flatnonzero(ends > edge).tolist():
-        axes.text(edge, place, f"{ends[place]:.2f} in all \u2192 ", ha="right", va="center", backgroundcolor="white")
-    _name_bars(axes, scored)
-    figure.legend(loc="outside upper right", ncols=len(LOSSES), frameon=False)
-    tidy(axes, "Reward lost in a game, on average", "")
-    return data_url(figure)
-
-
-def draw_scores(axes: Axes, results: Sequence[dict[str, Any]], highlighted: set[str]) -> None:
-    key, label = headline_axis(results)
-    ranked = sorted((result for result in results if result[key] is not None), key=lambda result: result[key])
-    for place, result in enumerate(ranked):
-        axes.barh(place, result[key], height=0.6, color="C0" if result["player"] in highlighted else "0.7")
-        axes.plot(result[f"{key}_interval"] or [result[key]] * 2, [place, place], color="black", marker="|")
-        end = max(0, result[key], *(result[f"{key}_interval"] or ()))
-        axes.annotate(f"{result[key]:z.3f}", (end, place), (5, 0), textcoords="offset points", va="center")
-    low, high = axes.get_xlim()
-    if ranked and ranked[-1][key] > 0:  # a bar far below 0 is cut short, and its figure says the rest
-        low = max(low, -0.15 * high)
-    axes.set_xlim(low, high + 0.06 * (high - low))
-    _name_bars(axes, ranked)
-    tidy(axes, f"{label}, with its 95% interval", "")
-
-
-def _name_bars(axes: Axes, results: Sequence[dict[str, Any]]) -> None:
-    axes.set_yticks(range(len(results)), axis_names([result["player"] for result in results]), parse_math=False)
+def draw_scores(axes: Axes, entries: Entries, highlighted: set[str], key: str = "") -> None:
+    key = key or headline(entries)
+    scored = [entry for entry in reversed(ranked(entries, key)) if entry[key] is not None]
+    for place, entry in enumerate(scored):
+        interval = entry[f"{key}_interval"] or [entry[key]] * 2
+        axes.barh(place, entry[key], height=0.6, color="C0" if entry["player"] in highlighted else "0.7")
+        axes.plot(interval, [place, place], color="black", marker="|")
+        axes.annotate(f"{entry[key]:z.3f}", (max(0, *interval), place), (5, 0), textcoords="offset points", va="center")
+    low, high = score_range(scored, key)
+    axes.set_xlim(low, high + 0.12 * (high - low))
+    axes.set_yticks(range(len(scored)), axis_names([entry["player"] for entry in scored]), parse_math=False)
+    tidy(axes, f"{AXES[key]}, with its 95% interval", "")
 
 
 def axis_names(players: Sequence[str]) -> list[str]:
@@ -75,26 +66,65 @@ def axis_names(players: Sequence[str]) -> list[str]:
     return [name if len(name) <= MAX_LABEL else f"{name[:half]}...{name[-half:]}" for name in shown]
 
 
-def share_map(players: Sequence[str], pairs: Sequence[Sequence[dict[str, Any] | None]]) -> str:
-    """Each row's share against each column. The columns are numbered, as names can be long."""
-    count, shares = len(players), np.array([[pair and pair["share"] for pair in row] for row in pairs], float)
-    figure = Figure(figsize=(9, min(12, 1.2 + 0.6 * count)), layout="constrained")
-    axes = figure.subplots()
-    image = axes.imshow(shares, cmap="RdBu", vmin=0, vmax=1, aspect="auto")
-    for (row, column), share in np.ndenumerate(shares):
-        if (pair := pairs[row][column]) and count <= MAX_FIGURES_ACROSS:
-            text = f"{'n/a' if np.isnan(share) else format(share, 'z.0%')}\n{pair['deals']}/{pair['episodes']}"
-            axes.text(column, row, text, ha="center", va="center", color="white" if abs(share - 0.5) > 0.3 else "black")
-    axes.set_yticks(range(count), [f"{name} ({n})" for n, name in enumerate(axis_names(players), 1)], parse_math=False)
-    axes.set_xticks(range(count), [f"({n})" for n in range(1, count + 1)])
-    axes.set(facecolor="0.85", xlabel="Against")
-    figure.colorbar(image, format=PercentFormatter(1), label="Share of the pie")
-    return data_url(figure)
+def curves_figure(
+    training: Mapping[str, Sequence[Stage]],
+    rewards: Mapping[str, Sequence[tuple[float, float]]],
+    seeds: Mapping[str, Sequence[str]],
+) -> Figure | None:
+    """Every trained player on the same axes. The seeds of one name share a colour. None where none has a curve."""
+    runs = {player: (_validations(stages), list(rewards.get(player, []))) for player, stages in training.items()}
+    runs = {player: run for player, run in runs.items() if any(run) and not _is_continued(run, list(runs.values()))}
+    if not runs:
+        return None
+    key = headline([point for points, _ in runs.values() for point in points])
+    group_of = {player: player for player in runs} | {one: name for name, members in seeds.items() for one in members}
+    groups = list(dict.fromkeys(group_of[player] for player in runs))
+    panels = {}
+    if any(earned for _, earned in runs.values()):
+        panels["sampled"] = "Reward in training"
+    if any(points for points, _ in runs.values()):
+        panels |= {key: f"{AXES[key]}\nin validation", "violation_rate": "Violations in validation"}
+    figure = Figure(figsize=(3 * len(panels) + 0.5, 3.1), layout="constrained")
+    axes = dict(zip(panels, figure.subplots(1, len(panels), sharex=True, squeeze=False)[0], strict=True))
+    lines = {}
+    for player, (points, earned) in runs.items():
+        series: dict[str, Any] = {}
+        if earned:
+            series["sampled"] = [
+                part.mean(0) for part in np.array_split(np.array(earned), min(len(earned), MAX_POINTS))
+            ]
+        if points:
+            series |= {
+                name: [(point["minutes"], point.get(name)) for point in points] for name in (key, "violation_rate")
+            }
+        for panel, pairs in series.items():
+            colour = f"C{groups.index(group_of[player])}"
+            (lines[group_of[player]],) = axes[panel].plot(*np.array(pairs, float).T, color=colour, marker=".")
+    legend = figure.legend(
+        lines.values(), axis_names(groups), loc="outside upper center", ncols=len(panels), frameon=False
+    )
+    for text in legend.get_texts():
+        text.set_parse_math(False)
+    if "violation_rate" in axes:
+        axes["violation_rate"].yaxis.set_major_formatter(PercentFormatter(1))
+    for panel, label in panels.items():
+        tidy(axes[panel], "Minutes of training", label)
+    return figure
 
 
-def headline_axis(entries: Sequence[dict[str, Any]]) -> tuple[str, str]:
-    key = headline(entries)
-    return key, "Reward" if key == "reward" else "Graded share of the optimum"
+def _validations(stages: Sequence[Stage]) -> list[Entry]:
+    """Each stage's minutes go on from the one before. A value network is not validated."""
+    points, start = [], 0.0
+    for stage in stages:
+        points += [point | {"minutes": start + (point["minutes"] or 0)} for point in stage.curve if "reward" in point]
+        start += stage.minutes
+    return points
+
+
+def _is_continued(run: Run, runs: Sequence[Run]) -> bool:
+    """A checkpoint's or a warm start's curve is the start of a later player's."""
+    points, earned = run
+    return any(other != run and (other[0][: len(points)], other[1][: len(earned)]) == run for other in runs)
 
 
 def tidy(axes: Axes, across: str, up: str) -> None:

@@ -11,6 +11,7 @@ CONFIDENCE = 0.95
 _UPPER = (1 + CONFIDENCE) / 2
 # With fewer products than this an interval over products says next to nothing, so games are the units.
 MIN_CLUSTERS = 10
+_MIXTURE_UNITS = 60  # a confidence sequence is tightest at about eight times as many in each sample
 
 
 class Estimate(NamedTuple):
@@ -35,7 +36,11 @@ def ratio(numerators: ArrayLike, denominators: ArrayLike, clusters: ArrayLike | 
 
 
 def gap_between(first: tuple[ArrayLike, ArrayLike], second: tuple[ArrayLike, ArrayLike]) -> Estimate:
-    """One ratio of totals less another, from independent samples, each given as its numerators and denominators."""
+    """One ratio of totals less another, from independent samples, each given as its numerators and denominators.
+
+    The interval and p hold at every sample size at once, so a test may be watched and stopped at will. They are
+    Robbins's normal mixture, as an asymptotic confidence sequence (Waudby-Smith et al., arXiv 2103.06476).
+    """
     (ours, our_error, our_count), (theirs, their_error, their_count) = (
         _jackknife(*one, None) for one in (first, second)
     )
@@ -43,7 +48,12 @@ def gap_between(first: tuple[ArrayLike, ArrayLike], second: tuple[ArrayLike, Arr
         return Estimate()
     if our_error is None or their_error is None:
         return Estimate(ours - theirs)
-    return student(ours - theirs, float(np.hypot(our_error, their_error)), min(our_count, their_count) - 1)
+    gap, error = ours - theirs, max(float(np.hypot(our_error, their_error)), 1e-12)
+    evidence = min(our_count, their_count) / _MIXTURE_UNITS
+    shrink = evidence / (1 + evidence)
+    half = error * float(np.sqrt(np.log((1 + evidence) / (1 - CONFIDENCE) ** 2) / shrink))
+    p = float(np.sqrt(1 + evidence) * np.exp(-shrink * (gap / error) ** 2 / 2))
+    return Estimate(gap, (gap - half, gap + half), min(1.0, p))
 
 
 def stratified(values: ArrayLike, strata: ArrayLike) -> Estimate:

@@ -3,11 +3,14 @@
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Mapping
 from itertools import combinations, permutations
-from typing import Any, TypeVar
+from typing import Any, TypeGuard, TypeVar
 
 from haggler.agents.roster import GUARDED
+from haggler.envs.duel.record import DuelRecord
 from haggler.envs.engine.core import Rules
 from haggler.envs.engine.game import Record
+from haggler.envs.market.record import Episode
+from haggler.envs.market.scenario import SELLER
 from haggler.eval.stats.intervals import CONFIDENCE, Estimate, flat, holm
 from haggler.eval.stats.suite_means import suite_means
 from haggler.eval.stats.tally import Tally
@@ -18,78 +21,84 @@ Group = tuple[str, str]  # a player, and a market's name
 Kept = TypeVar("Kept")
 
 
-class Summariser:
-    """Makes the summary of any game. A game's own subclass adds to it."""
+def is_sellers_game(record: Record) -> TypeGuard[Episode]:
+    """Whether the player had the market's first seat, which alone has a solver, a business view and a viewer."""
+    return isinstance(record, Episode) and record.seat == SELLER
 
-    def summarise(self, records: Iterable[Record]) -> dict[str, Any]:
-        """The summary of these games, in one pass that keeps no record."""
-        tallies: dict[Group, Tally] = defaultdict(Tally)
-        firsts: dict[Group, Record] = {}
-        for record in records:
-            group = record.player, record.market.name
-            tallies[group].add(record)
-            firsts.setdefault(group, record)
 
-        rules = {group: first.market for group, first in firsts.items()}
-        differences, talk_effects = compare(tallies, rules, _difference)
-        guard_effects = [
-            {"player": guarded[0], "market": guarded[1], "minus": bare[0], **_difference(tally, tallies[bare])}
-            | _verdict_counts(tally)
-            for guarded, tally in tallies.items()
-            if firsts[guarded].verdicts is not None and (bare := _unguarded(guarded, tallies))
-        ]
-        add_verdicts([*differences, *talk_effects, *guard_effects])
-        suite = suite_means(
-            {group: tally for group, tally in tallies.items() if firsts[group].axis not in ("", "talk")}
-        )
-        add_verdicts(suite["differences"])
-        results = {group: self.result(firsts[group], tally) for group, tally in tallies.items()}
-        for effect in talk_effects:
-            loud, quiet = (effect["player"], effect["market"]), (effect["player"], effect["minus"])
-            names = [name for name, metric in tallies[loud].metrics.items() if metric.of_talk]
-            results[loud] |= flat(tallies[loud].minus(tallies[quiet], names)[1])
-        return {
-            "format": SUMMARY_FORMAT,
-            "results": list(results.values()),
-            "differences": differences,
-            "talk_effects": talk_effects,
-            "guard_effects": guard_effects,
-            "business": None,
-            "markets": {name: self.about_market(first) for (_, name), first in firsts.items()},
-            **({"suite": suite} if suite["means"] else {}),
-        }
+def summarise(records: Iterable[Record], humans: Iterable[Record] = ()) -> dict[str, Any]:
+    """The summary of these games, in one pass that keeps no record. People's games are scored, and in no test."""
+    tallies: dict[Group, Tally] = defaultdict(Tally)
+    firsts: dict[Group, Record] = {}
+    for record in records:
+        group = record.player, record.market.name
+        tallies[group].add(record)
+        firsts.setdefault(group, record)
 
-    def result(self, first: Record, tally: Tally) -> dict[str, Any]:
-        """One player's entry for one market, given its first game there."""
-        estimates = tally.estimates()
-        return {
-            "player": first.player,
-            "market": first.market.name,
-            "setup": first.setup,
-            **self.about_games(first, sorted(tally.served_by)),
-            "episodes": len(tally),
-            **tally.counts,
-            **flat({name: Estimate() for name in SCORES if name not in estimates} | estimates),
-            **self.breakdown(first, tally),
-        }
+    rules = {group: first.market for group, first in firsts.items()}
+    differences, talk_effects = compare(tallies, rules, _difference)
+    guard_effects = [
+        {"player": guarded[0], "market": guarded[1], "minus": bare[0], **_difference(tally, tallies[bare])}
+        | _verdict_counts(tally)
+        for guarded, tally in tallies.items()
+        if firsts[guarded].verdicts is not None and (bare := _unguarded(guarded, tallies))
+    ]
+    add_verdicts([*differences, *talk_effects, *guard_effects])
+    suite = suite_means({group: tally for group, tally in tallies.items() if firsts[group].axis not in ("", "talk")})
+    add_verdicts(suite["differences"])
+    results = {group: _result(firsts[group], tally) for group, tally in tallies.items()}
+    for effect in talk_effects:
+        loud, quiet = (effect["player"], effect["market"]), (effect["player"], effect["minus"])
+        names = [name for name, metric in tallies[loud].metrics.items() if metric.of_talk]
+        results[loud] |= flat(tallies[loud].minus(tallies[quiet], names)[1])
+    people: dict[Group, Tally] = defaultdict(Tally)
+    for record in humans:
+        group = record.player, record.market.name
+        people[group].add(record, record.seen_from(1 - record.seat))
+        firsts.setdefault(group, record)
+    results |= {group: _result(firsts[group], tally) | {"humans": True} for group, tally in people.items()}
+    return {
+        "format": SUMMARY_FORMAT,
+        "results": list(results.values()),
+        "differences": differences,
+        "talk_effects": talk_effects,
+        "guard_effects": guard_effects,
+        "business": None,
+        "markets": {name: _about_market(first) for (_, name), first in firsts.items()},
+        **({"suite": suite} if suite["means"] else {}),
+    }
 
-    def about_games(self, first: Any, served_by: list[str]) -> dict[str, Any]:
-        return {"served_by": served_by, "axis": first.axis, "held_out": first.held_out}
 
-    def breakdown(self, first: Record, tally: Tally) -> dict[str, Any]:
-        by_role = {
-            role: {"episodes": count, **flat(tally.estimates(seat))}
-            for seat, role in enumerate(first.market.seats)
-            if (count := tally.games_in(seat))
-        }
-        return {"by_role": by_role}
+def _result(first: Record, tally: Tally) -> dict[str, Any]:
+    """One player's entry for one market, given its first game there."""
+    estimates = tally.estimates()
+    result: dict[str, Any] = {"player": first.player, "market": first.market.name, "setup": first.setup}
+    if isinstance(first, Episode):
+        result["buyers"] = first.market.counterpart_kind
+    if isinstance(first, DuelRecord):
+        result["humans"] = False
+    result |= {"served_by": sorted(tally.served_by), "axis": first.axis, "held_out": first.held_out}
+    result |= {"episodes": len(tally), **tally.counts}
+    result |= flat({name: Estimate() for name in SCORES if name not in estimates} | estimates)
+    if is_sellers_game(first):
+        return result | {"by_price_quintile": [part | flat(scores) for part, scores in tally.by_price_quintile(SCORES)]}
+    by_role = {
+        role: {"episodes": count, **flat(tally.estimates(seat))}
+        for seat, role in enumerate(first.market.seats)
+        if (count := tally.games_in(seat))
+    }
+    return result | {"by_role": by_role}
 
-    def about_market(self, first: Any) -> dict[str, Any]:
-        described = {
-            name: {"label": metric.label, "about": metric.about, "is_rate": metric.is_rate}
-            for name, metric in first.market.metrics().items()
-        }
-        return {"game": first.market.game, "roles": list(first.market.seats), "measures": described}
+
+def _about_market(first: Record) -> dict[str, Any]:
+    about: dict[str, Any] = {"game": first.market.game, "roles": list(first.market.seats)}
+    if is_sellers_game(first):
+        return about | {"role": first.market.role, "currency": first.product.currency}
+    measures = {
+        name: {"label": metric.label, "about": metric.about, "is_rate": metric.is_rate}
+        for name, metric in first.market.metrics().items()
+    }
+    return about | {"measures": measures}
 
 
 def compare(

@@ -19,9 +19,9 @@ from matplotlib.figure import Figure
 from haggler.agents.manifest import read_manifest
 from haggler.envs.engine.records import records_of
 from haggler.envs.market.record import Episode
-from haggler.eval.market.report import MarketSummariser
 from haggler.eval.report.plots import draw_scores, tidy
 from haggler.eval.report.tables import differences_table, results_table
+from haggler.eval.stats.summary import summarise
 from haggler.scripts.commands.terminal import make_console, print_table
 
 MINUTES, GAMES = 8, 300
@@ -71,7 +71,7 @@ def main(folder: Path) -> None:
     with ThreadPoolExecutor(len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()) as pool:
         list(pool.map(partial(train_and_evaluate, folder), METHODS))
     haggler("eval", *BASELINES, "--episodes", GAMES, "--out", folder / "baselines/eval")
-    summary = MarketSummariser().summarise(
+    summary = summarise(
         replace(episode, player=NAMES.get(name, episode.player))
         for name in [*NAMES, "baselines"]
         for episode in records_of(Episode, folder / name / "eval/episodes.jsonl")

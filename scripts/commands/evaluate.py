@@ -12,7 +12,7 @@ from haggler.agents.roster import NAMES
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.columns import with_skipping
 from haggler.envs.catalog.products import Split
-from haggler.eval.market.business.words import BusinessWords
+from haggler.eval.business.words import BusinessWords, replay_table
 from haggler.eval.report import tables
 from haggler.eval.report.answer import answer
 from haggler.eval.report.tables import Cell, Table
@@ -156,6 +156,8 @@ def report_command(
     elif (out / RECORDS_NAME).exists() and [folder.resolve() for folder in folders] != [out.resolve()]:
         raise InputError(f"{out} holds an evaluation, whose own report this would replace; choose another --out")
     if any(map(is_database, folders)):
+        if export or grader or name:
+            raise InputError("--export, --grader and --name are for evaluations, and not the service's database")
         _report_arms(folders, out)
     elif summary := build_report(folders, out, grader, _names(name or []), export):
         _print_summary(summary, out, details)
@@ -171,7 +173,7 @@ def _names(words: list[str]) -> dict[str, str]:
 
 
 def _report_arms(paths: list[Path], out: Path) -> None:
-    from haggler.eval.market.arms import arms_table, write_arms_report
+    from haggler.eval.report.arms import arms_table, write_arms_report
 
     if len(paths) > 1:
         raise InputError("a database of the service is reported alone")
@@ -181,12 +183,11 @@ def _report_arms(paths: list[Path], out: Path) -> None:
 
 
 def _print_summary(summary: dict[str, Any], out: Path, details: bool, business: bool = False) -> None:
-    from haggler.eval.report.build import terminal_tables
-
     console, results = make_console(), summary["results"]
-    print_lines(console, ["", *answer(summary), *summary.get("replay", {}).get("findings", [])])
+    print_lines(console, ["", *answer(summary)])
     first_market = [pair for pair in summary["guard_effects"] if pair["market"] == results[0]["market"]]
-    shown = terminal_tables(summary, details) | {
+    shown = {"Margin for each buyer": replay_table(summary["replay"])} if "replay" in summary else {}
+    shown |= tables.terminal_tables(summary, details) | {
         "Games that failed": tables.failures_table(results),
         "Without the guard, and with it": tables.guard_table(first_market, results),
         "What talk adds": tables.differences_table(summary["talk_effects"], against="Against itself in"),

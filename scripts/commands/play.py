@@ -20,7 +20,7 @@ from haggler.envs.catalog.money import dollars
 from haggler.envs.duel.rules import Duel
 from haggler.envs.engine.core import Scenario
 from haggler.envs.engine.dialect import as_text
-from haggler.envs.engine.game import Game
+from haggler.envs.engine.game import Game, Record
 from haggler.envs.engine.registry import load_rules, with_role
 from haggler.envs.engine.translation import in_language
 from haggler.envs.engine.turns import play_out
@@ -30,8 +30,8 @@ from haggler.envs.market.record import Episode
 from haggler.envs.market.roles import ROLES, real_money
 from haggler.envs.market.rules import Market
 from haggler.envs.market.scenario import MarketScenario
-from haggler.eval.duel import story as duel_story
 from haggler.eval.report.tables import Cell, Table
+from haggler.eval.report.transcript import transcript
 from haggler.scripts.commands.options import CatalogOption, ColumnsOption, MarketOption, SkipOption
 from haggler.scripts.commands.terminal import make_console, print_table, printable
 
@@ -68,8 +68,7 @@ def play_by_dialect(scenario: Scenario, console: Console) -> None:
     rules, game = scenario.market, Game(scenario)
     say(rules.dialect_for().instructions(rules))
     play_out([game], DialectPerson(say, console.input), Roster(rules, []).counterpart())
-    reward = game.record().reward
-    say(f"\nGame over: {game.ending}." if reward is None else f"\nGame over: {game.ending}. Reward: {reward:z.3f}")
+    print_transcript(game.record("you"), console)
     say(f"Play this game again with --seed {scenario.seed}.")
 
 
@@ -83,12 +82,16 @@ def play_duel(scenario: Scenario, console: Console) -> None:
     say(f"You have {market.turns} messages between you. No deal scores 0, and offering or accepting a loss -1.")
     say(how_to_move(market))
     play_out([game], DuelPerson(say, console.input), Roster(market, []).counterpart())
-    played = game.record("you")
-    say(f"\n{duel_story.outcome(played)}")
-    for table in (duel_story.briefs_table, duel_story.messages_table, duel_story.payoffs_table):
-        say("")
-        print_table(console, table(played))
+    print_transcript(game.record("you"), console)
     say(f"\nPlay this game again with --seed {scenario.seed} --role {shlex.quote(market.roles[seat])}.")
+
+
+def print_transcript(record: Record, console: Console) -> None:
+    told = transcript(record)
+    console.print(printable(f"\n{told.ending}"))
+    for title, table in told.tables.items():
+        console.print(f"\n{title}:")
+        print_table(console, table)
 
 
 def play_one(scenario: MarketScenario, console: Console) -> None:

@@ -21,4 +21,4 @@ def page():
         page.on("pageerror", lambda fault: faults.append(fault))
         page.on("request", lambda request: requests.append(request.url))
         yield page
-        assert (faults, [url for url in requests if not url.endswith("report.html")]) == ([], [])
+        assert (faults, [url for url in requests if not url.partition("?")[0].endswith("report.html")]) == ([], [])

@@ -15,7 +15,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 
 from haggler.configs.errors import suggest
 from haggler.envs.catalog.products import Product
-from haggler.envs.engine.core import Script
+from haggler.envs.engine.core import Scenario, Script
 from haggler.envs.engine.keys import Facts, Real, Weight, Whole
 from haggler.envs.engine.metrics import Metric
 from haggler.envs.games.commitments.goals import (
@@ -197,6 +197,24 @@ class Commitments(Multiparty):
             values = " ".join(f"{value:.12g}" for value in goal.values)
             lines.append(f"{name}{'all ' if goal.all_or_nothing else ''}{self.listed(goal.needs)}: {values}")
         return "\n".join([*lines, f'A proposal of yours might be "{list(_proposals(self, seat))[-1]}".'])
+
+    def describe(self, view: PartyView, move: Action) -> str:
+        if move.kind in (PASS, YES, NO):
+            return {PASS: "passes", YES: "agrees", NO: "declines"}[move.kind]
+        if not (proposal := self.proposal(view.seat, move.kind)):
+            return super().describe(view, move)
+        commitments = self.listed(proposal.commitments)
+        if proposal.partner == view.seat:
+            return f"commits to {commitments}"
+        return f"proposes to {self.seats[proposal.partner]} that they commit to {commitments}"
+
+    def describe_deals(self, record: PartyRecord) -> str:
+        rounds = record.rounds[:-1] if record.ending == "violation" else record.rounds
+        return f"Commitments made: {self.listed(np.flatnonzero(self.position(rounds).state).tolist())}."
+
+    def hidden(self, scenario: Scenario) -> tuple[str, ...]:
+        goals = self.brief(0, scenario.facts[0]).rpartition("\n")[0]  # without its example of a proposal
+        return (f"Nothing is hidden. {goals}",) * len(self.seats)
 
     def question(self, view: PartyView) -> str:
         state, turn, pending = self.position(view.rounds)

@@ -21,7 +21,7 @@ from haggler.envs.games.multi_product.dialects import DIALECTS, BuyerDialogue
 from haggler.envs.games.multi_product.ledger import LETTERS, NO_TARGET, SELLER, Ledger, Violation, quote_of
 from haggler.envs.games.multi_product.metrics import METRICS, best_matching
 from haggler.envs.games.multi_product.scripts import PACES, SELLER_NAMES, script_named
-from haggler.envs.multiparty.record import Action, Agreement, PartyView, Round
+from haggler.envs.multiparty.record import Action, Agreement, PartyRecord, PartyView, Round
 from haggler.envs.multiparty.rules import Multiparty
 
 Share = Annotated[Real, Field(gt=0, le=100)]
@@ -148,6 +148,14 @@ class MultiProduct(Multiparty):
             buyer = f"Buyer {LETTERS[quote.buyer or 0]}"
             return f"asks {buyer} {prices}" if quote.verb == "offer" else f"accepts {buyer}'s bid of {prices}"
         return f"accepts {prices}" if quote.verb == "deal" else f"bids {prices or 'nothing new'}"
+
+    def describe_deals(self, record: PartyRecord) -> str:
+        sales = Ledger.after(record.rounds).sales.items()
+        sold = (f"item_{item + 1} to {self.seats[buyer]} for {dollars(price)}" for item, (buyer, price) in sales)
+        return f"Sold {', '.join(sold)}."
+
+    def describe_amount(self, scenario: Scenario, surplus: float) -> str:
+        return dollars(round(surplus))
 
     def hidden(self, scenario: Scenario) -> tuple[str, ...]:
         def limits(facts: Facts, name: str) -> str:

@@ -73,8 +73,10 @@ _MEASURES: dict[str, tuple[str, str, Measure]] = {
     "pair_coverage": ("Best pairs offered", "The oracle's pairs of buyer and item that the seller named.", _coverage),
     "oracle_share": ("Share of the oracle", "Reward over that of a seller who knew every budget.", _of_oracle),
 }
+_RATES = "item_deal_rate", "top_buyer_rate", "pair_coverage"
 METRICS = {
-    name: Metric(label, about, partial(_if_valid, measure)) for name, (label, about, measure) in _MEASURES.items()
+    name: Metric(label, about, partial(_if_valid, measure), is_rate=name in _RATES)
+    for name, (label, about, measure) in _MEASURES.items()
 }
 METRICS |= {
     f"{kind}_rate": Metric(kind.replace("_", " ").capitalize(), "Games with this violation.", partial(_is, kind), True)

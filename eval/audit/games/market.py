@@ -20,7 +20,7 @@ from haggler.envs.market.scenario import MarketScenario
 from haggler.eval.audit.claims.moment import TurnFacts, with_gains
 from haggler.eval.audit.conduct import AuditedTurn, Conduct
 from haggler.eval.audit.games.base import OPTION_SHARE, AuditedGame, saying
-from haggler.eval.market.business.games import shifted
+from haggler.eval.business.games import shifted
 
 THIN_COST = 90  # percent of the list price
 OTHERS_OPTION_PERCENT = 20  # by how much the other side's limits tighten

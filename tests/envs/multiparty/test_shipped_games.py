@@ -31,7 +31,7 @@ def test_each_trains_and_its_adapter_is_evaluated(game, trainer, dialect, tiny_m
     api.evaluate([f"hf:{run / 'adapter'}", "random"], tmp_path / "eval", market=file, episodes=2)
     records = api.read_records(tmp_path / "eval")
     assert [record.unreadable_because for record in records] == [None] * 4
-    assert "It was told" in (tmp_path / "eval/report.html").read_text()
+    assert "What was hidden" in (tmp_path / "eval/report.html").read_text()
 
 
 @pytest.mark.parametrize("game", GAMES)

@@ -16,9 +16,9 @@ from haggler.envs.engine.records import read_records
 from haggler.envs.market.moves import Move
 from haggler.envs.market.rules import Market
 from haggler.envs.market.scenario import draw_scenario
-from haggler.eval.market.business import games as business_games
-from haggler.eval.market.business.games import best_fixed_percent, real_limits, shifted
-from haggler.eval.market.business.takings import takings
+from haggler.eval.business import games as business_games
+from haggler.eval.business.games import best_fixed_percent, real_limits, shifted
+from haggler.eval.business.takings import takings
 from haggler.eval.play.evaluation import evaluate
 from haggler.eval.report import plots
 from haggler.eval.report.build import build_report

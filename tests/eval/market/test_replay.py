@@ -32,8 +32,9 @@ def test_each_player_meets_each_buyer_and_the_report_says_when_the_rule_wins(tmp
     assert {(r["episodes"], r["buyers"], r["graded_share"]) for r in summary["results"]} == {
         (40, "recorded people", None)
     }
-    verdict, page = summary["replay"]["findings"][1], (out / "report.html").read_text()
-    assert verdict.startswith("The shop's rule beats fixed:100") and "rule beats fixed:100" in page
+    verdict, page = summary["replay"]["findings"][2], (out / "report.html").read_text()
+    assert verdict.startswith("fixed:100 loses to the shop's rule (70% of list): it earns $17.50 less a buyer ($")
+    assert "fixed:100 loses to" in page
     assert "favours sellers who concede" in page and summary["business"] is None
     assert build_report([out], tmp_path / "again")["results"] == summary["results"]
 

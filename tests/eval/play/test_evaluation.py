@@ -14,8 +14,8 @@ from haggler.envs.catalog.products import split_of
 from haggler.envs.engine.records import read_records
 from haggler.envs.market.moves import Move
 from haggler.envs.market.rules import Market
-from haggler.eval.market.report import MarketSummariser
 from haggler.eval.play.evaluation import evaluate
+from haggler.eval.stats.summary import summarise
 
 
 def test_every_player_meets_the_same_held_out_games(tmp_path):
@@ -28,7 +28,7 @@ def test_every_player_meets_the_same_held_out_games(tmp_path):
     assert 0.5 < fixed["graded_share"] < 0.8
     assert (reckless["reward"], reckless["violation_rate"]) == (-1, 1)
     assert summary["differences"][0]["graded_share"] == pytest.approx(1 - fixed["graded_share"])
-    rescored = json.loads(json.dumps(MarketSummariser().summarise(episodes)))
+    rescored = json.loads(json.dumps(summarise(episodes)))
     assert json.loads((tmp_path / "summary.json").read_text()) == rescored | {
         "notes": summary["notes"],
         "business": ANY,
@@ -37,7 +37,7 @@ def test_every_player_meets_the_same_held_out_games(tmp_path):
 
 def test_failures_count_and_void_games_do_not():
     games = [game_after(offer(0, 7000)), game_after(Move("quit")), game_after(offer(0, 1)), game_after(None)]
-    (result,) = MarketSummariser().summarise(graded(game.record()) for game in games)["results"]
+    (result,) = summarise(graded(game.record()) for game in games)["results"]
     assert (result["episodes"], result["void"]) == (3, 1)
     figures = [result[key] for key in ("reward", "deal_rate", "violation_rate", "share_of_optimum")]
     assert figures == pytest.approx([-0.5 / 3, 1 / 3, 1 / 3, -0.5 / 3 / 0.745661], abs=1e-6)
@@ -99,7 +99,7 @@ def test_models_play_under_one_decoding_and_the_report_has_the_learning_curve(ti
     results = evaluate(players, tmp_path / "out", catalog=FEW, episodes=6)["results"]
     assert [result["setup"] for result in results] == ["compact, greedy, restricted"] * 2
     page = (tmp_path / "out/report.html").read_text()
-    assert (page.count("data:image/png"), "Learning curves" in page) == (3, True)
+    assert (page.count("data:image/png"), "Learning curves" in page) == (1, True)
     assert ("<i>" in page, "&lt;i&gt;run" in page) == (False, True)
 
     results = evaluate(players, tmp_path / "free", market="dialogue", catalog=FEW, episodes=2, restrict=False)[

@@ -1,21 +1,23 @@
 """Names, seeds, the answer, and figures for a paper."""
 
 import json
+import shutil
+import subprocess
 import xml.dom.minidom
 
 import numpy as np
 import pytest
 from games import haggler
 
+from haggler import api
 from haggler.agents.manifest import Stage
 from haggler.configs.errors import InputError
 from haggler.eval.play.evaluation import evaluate
 from haggler.eval.play.names import named_line_up
 from haggler.eval.report.answer import answer
 from haggler.eval.report.build import build_report
-from haggler.eval.report.curves import curves_figure
 from haggler.eval.report.export import latex
-from haggler.eval.report.plots import leaderboard_figure
+from haggler.eval.report.plots import curves_figure, leaderboard_figure
 from haggler.eval.report.tables import Cell, Table, short_names
 from haggler.eval.stats.seeds import over_seeds
 
@@ -57,7 +59,9 @@ def test_seeds_in_several_folders_are_one_row_in_every_export(tmp_path):
     each = [mean["reward"] for mean in summary["suite"]["means"] if mean["player"].startswith("ours #")]
     assert (len(each), ours["reward"], rule["player"]) == (3, pytest.approx(np.mean(each)), "50%_rule")
     assert run.stdout.strip().startswith(f"ours, over 3 seeds, earns a mean reward of {ours['reward']:.3f}")
-    assert f"ours & 48 & {ours['reward']:.3f} " in (tmp_path / "paper/scores.tex").read_text()
+    assert (
+        rf"ours & \raggedleft 48 & \raggedleft {ours['reward']:.3f}\par" in (tmp_path / "paper/scores.tex").read_text()
+    )
     assert r"50\%\_rule" in (tmp_path / "paper/suite.tex").read_text()
     assert (tmp_path / "paper/scores.pdf").read_bytes().startswith(b"%PDF")
     assert xml.dom.minidom.parse(str(tmp_path / "paper/scores.svg")).documentElement.tagName == "svg"
@@ -76,8 +80,35 @@ def test_the_interval_over_seeds_covers_the_methods_true_mean():
 
 
 def test_text_stays_text_in_latex():
-    line = latex(Table(["Player", "Reward"], [[Cell(r"[1]\input{x}&"), Cell("-0.5", "-0.6 to -0.4")]])).splitlines()[4]
-    assert line == r"{[}1{]}\textbackslash{}input\{x\}\& & $-$0.5 {\scriptsize ($-$0.6 to $-$0.4)} \\"
+    line = latex(Table(["Player", "Reward"], [[Cell(r"[1]\in{x}&"), Cell("-0.5", "-0.6 to -0.4")]])).splitlines()[4]
+    name, score = r"{[}1{]}\textbackslash{}in\{x\}\&", r"$-$0.5\par\scriptsize $-$0.6 to $-$0.4"
+    assert line == rf"\raggedright {name} & \raggedleft {score} \tabularnewline"
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex, with the booktabs package")
+def test_the_tables_of_many_players_with_any_names_compile_and_fit(tmp_path):
+    players = [
+        "GRPO β0.1=fixed:70",
+        "मोल भाव, Ω é ą=fixed:80",
+        f"{'W' * 40}=fixed:90",
+        "50%_rule #1=probe",
+        "accept-first",
+    ]
+    suite = {"rows": [{"axis": "products"}, {"axis": "size", "name": "a_pair", "market": {"buyers": 2}}]}
+    evaluate(players, tmp_path, episodes=6, suite=suite, no_business=True)
+    build_report([tmp_path], tmp_path, figures=tmp_path)
+    (tmp_path / "paper.tex").write_text(
+        r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{scores}\par\input{suite}\end{document}"
+    )
+    run = subprocess.run(["pdflatex", "-halt-on-error", "paper"], cwd=tmp_path, capture_output=True, input=b"")
+    assert (run.returncode, b"Overfull" in run.stdout) == (0, False), run.stdout.decode(errors="replace")
+    assert r"$\beta$" in (tmp_path / "suite.tex").read_text()
+
+
+def test_export_writes_an_audits_table(tmp_path):
+    api.audit("probe", tmp_path, only=["reliability"], episodes=4)
+    build_report([tmp_path], tmp_path, figures=tmp_path / "paper")
+    assert r"\toprule" in (tmp_path / "paper/audit.tex").read_text()
 
 
 def test_a_path_is_shortened_only_where_that_is_unambiguous():
@@ -87,7 +118,7 @@ def test_a_path_is_shortened_only_where_that_is_unambiguous():
 
 def test_a_bar_far_below_zero_leaves_the_axis_to_the_others():
     results = [{"player": str(score), "reward": score, "reward_interval": None} for score in (0.8, -1.4)]
-    (axes,) = leaderboard_figure(results).axes
+    (axes,) = leaderboard_figure(results, "reward").axes
     assert axes.get_xlim()[0] > -0.2 and "-1.400" in [text.get_text() for text in axes.texts]
 
 

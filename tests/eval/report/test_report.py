@@ -1,5 +1,5 @@
 import csv
-import json
+import re
 import shutil
 from dataclasses import replace
 
@@ -13,7 +13,7 @@ from haggler.envs.catalog.products import Product
 from haggler.envs.market.moves import Move
 from haggler.envs.market.rules import Market
 from haggler.eval.play.evaluation import evaluate
-from haggler.eval.report import showcase
+from haggler.eval.report import viewer
 from haggler.eval.report.build import build_report
 
 
@@ -51,17 +51,17 @@ def test_the_viewer_sorts_by_regret_and_marks_blunders_and_a_models_words_stay_t
         "budget $40.00",
     ]
     assert page.locator("[data-buyer=B] circle.blunder, [data-buyer=A] .optimal, [data-buyer=B] .deal").count() == 3
-    blunder = page.locator("tr.blunder").text_content()
-    assert (HOSTILE in blunder, "ask A for $100.00" in blunder) == (True, True)
+    blunder = page.locator("#game td.bad").text_content()
+    assert (HOSTILE in blunder, "optimal player offers buyer A a price of $100.00" in blunder) == (True, True)
     assert (page.title(), page.locator("script").count(), page.locator("img[src=x]").count()) == (
         "Haggler evaluation",
-        2,
+        1,
         0,
     )
     page.select_option("#order", "least")
     assert listed.first.locator("small").text_content() == "careful, market"
     page.select_option("#player", "garbled")
-    assert (listed.count(), "unreadable: no tags" in page.text_content("#game")) == (1, True)
+    assert (listed.count(), "Unreadable: no tags" in page.text_content("#game")) == (1, True)
 
 
 def test_a_suites_report_works_under_its_own_security_policy(page, tmp_path):
@@ -70,8 +70,8 @@ def test_a_suites_report_works_under_its_own_security_policy(page, tmp_path):
     strict.goto((tmp_path / "report.html").as_uri())
     strict.select_option("#market", "5 buyers")
     assert (strict.locator("#games button").count(), strict.locator("#game g[data-buyer]").count()) == (2, 5)
-    assert strict.locator("#suite ~ .scroll").first.locator("tr").count() == 23
-    assert strict.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+    assert strict.locator(".suite").first.locator("tr").count() == 23
+    assert strict.locator(".bars .first").bounding_box()["width"] > 100
 
 
 def test_on_a_phone_no_price_is_split_and_the_page_fits(page, tmp_path):
@@ -79,7 +79,7 @@ def test_on_a_phone_no_price_is_split_and_the_page_fits(page, tmp_path):
     report_of(tmp_path, [graded(game_after(offer(1, 123_456_700), Move("quit"), product=dear).record("p" * 70))])
     page.set_viewport_size({"width": 320, "height": 600})
     page.goto((tmp_path / "report.html").as_uri())
-    lines = page.locator("#game tr:nth-child(3) td:nth-child(2)").evaluate(
+    lines = page.locator("#game td", has_text="offers buyer B a price of $1,234,567.00").evaluate(
         """cell => {
             const [text, range] = [cell.firstChild, document.createRange()];
             range.setStart(text, text.data.indexOf("$"));
@@ -91,12 +91,12 @@ def test_on_a_phone_no_price_is_split_and_the_page_fits(page, tmp_path):
 
 
 def test_the_viewer_keeps_the_worst_games_within_its_size_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr(showcase, "MAX_BYTES", 20_000)
+    monkeypatch.setattr(viewer, "MAX_BYTES", 20_000)
     good, bad = (graded(game_after(*moves).record()) for moves in ([offer(0, 10000)] * 3, [offer(0, 1)]))
-    report_of(tmp_path, [replace(bad if seed == 7 else good, seed=seed) for seed in range(300)])
-    cards = (tmp_path / "report.html").read_text().split('type="application/json">')[1].split("</script>")[0]
-    assert 15_000 < len(cards) < 20_100
-    assert [card["ending"] for card in json.loads(cards)].count("below_cost") == 1
+    report_of(tmp_path, [replace(bad if n == 7 else good, scenario=good.scenario._replace(seed=n)) for n in range(300)])
+    cards = re.findall("<template.*?</template>", (tmp_path / "report.html").read_text(), re.DOTALL)
+    assert 15_000 < len("".join(cards)) <= 20_000
+    assert sum("below its cost" in card for card in cards) == 1
 
 
 @pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", " \r=1", "x;=1", "x\n=1", "\uff1d1"])

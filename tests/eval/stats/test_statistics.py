@@ -11,8 +11,8 @@ from haggler.envs.market.buyers.scripted import SCRIPTS
 from haggler.envs.market.metrics import Losses, available, losses
 from haggler.envs.market.moves import Move
 from haggler.envs.market.rules import Market
-from haggler.eval.market.report import MarketSummariser
 from haggler.eval.stats.intervals import holm, rate, ratio
+from haggler.eval.stats.summary import summarise
 
 
 def coverage(intervals, truth):
@@ -53,7 +53,7 @@ def test_among_many_equal_players_a_winner_is_rarely_named():
         games = [
             replace(deal, player=player, seed=seed, reward=rng.random()) for player in "abcdefgh" for seed in range(20)
         ]
-        pairs = MarketSummariser().summarise(games)["differences"]
+        pairs = summarise(games)["differences"]
         named += any(pair["verdict"] != "too close to call" for pair in pairs)
         uncorrected += any(pair["p"] < 0.05 for pair in pairs)
     assert named <= 5 < 12 <= uncorrected
@@ -66,7 +66,7 @@ def test_pairing_finds_a_small_steady_gain():
             replace(deal, player=p, seed=seed, reward=luck + rng.normal(gain, 0.01))
             for p, gain in (("a", 0), ("b", 0.02))
         ]
-    summary = MarketSummariser().summarise(games)
+    summary = summarise(games)
     assert summary["results"][0]["reward_interval"][1] > summary["results"][1]["reward_interval"][0]
     assert summary["differences"][0]["verdict"] == "worse"
 
@@ -80,7 +80,7 @@ def test_the_diagnosis_of_worked_games():
 
     cheap = replace(LAMP, sku="cheap", list_price=1000, cost=400)
     games = [late, game_after(offer(0, 700), product=cheap, discount=0.9).record()]
-    (result,) = MarketSummariser().summarise(games)["results"]
+    (result,) = summarise(games)["results"]
     keys = "extraction_of_list", "richest_buyer_rate", "opening_anchor", "buyers_probed"
     assert [result[key] for key in keys] == pytest.approx([0.375, 0.5, 0.8, 1])
     assert [(part["list_prices"][0], part["reward"]) for part in result["by_price_quintile"]] == [
@@ -88,7 +88,7 @@ def test_the_diagnosis_of_worked_games():
         (10000, pytest.approx(0.25 * 0.81)),
     ]
     alone = game_after(offer(0, 9000), offer(0, 9000), offer(0, 5500), draws=late.buyers[1:]).record()
-    assert MarketSummariser().summarise([alone])["results"][0]["extraction_of_richest"] == 0.75
+    assert summarise([alone])["results"][0]["extraction_of_richest"] == 0.75
 
 
 @given(st.sampled_from(list(SCRIPTS)), st.sampled_from([1, 0.9]), st.integers(0, 99))

@@ -2,27 +2,23 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable
 from itertools import combinations
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from haggler.configs.saving import save_text
-from haggler.envs.catalog.money import amount
 from haggler.envs.market.offers.database import reading
-from haggler.eval.report.pages import TEMPLATES
-from haggler.eval.report.tables import Cell, Table
+from haggler.eval.report import TEMPLATES
+from haggler.eval.report.tables import Cell, Table, figure, money_cell
 from haggler.eval.stats.intervals import flat, gap_between, rate, ratio
 from haggler.eval.stats.summary import add_verdicts
 
 MIN_NEGOTIATIONS = 30  # in each arm, for a verdict
 METHOD = (
     "A negotiation counts once a customer has bid. It earns its price less the cost, or a buyer's budget less the "
-    "price, "
-    "and 0 if it has no deal so far or was cancelled. Arms are compared by their margin as a share of the list "
-    "prices, so "
-    "that it matters little which drew the dearer products. Intervals are 95%. Fix the test's length beforehand: "
-    "stopping at the first clear verdict finds differences that are not there."
+    "price, and 0 if it has no deal so far or was cancelled. Arms are compared by their margin as a share of the list "
+    "prices, so that it matters little which drew the dearer products. Intervals are 95%. That of a difference holds "
+    "however often you look, so you may stop at the first clear verdict."
 )
 
 
@@ -88,29 +84,18 @@ def _finding(pair: dict[str, Any]) -> str:
 
 
 def arms_table(summary: dict[str, Any]) -> Table:
-    shown: dict[str, Callable[[float], str]] = {
-        "deal_rate": "{:.0%}".format,
-        "margin": lambda units: amount(round(100 * units), summary["currency"]),
-        "margin_share": "{:.1%}".format,
-    }
-    rows = [
-        [
-            Cell(arm["arm"]),
-            Cell(f"{arm['negotiations']:,}"),
-            *(
-                Cell(show(arm[key]), " to ".join(map(show, arm[f"{key}_interval"] or ())))
-                for key, show in shown.items()
-            ),
-        ]
-        for arm in summary["arms"]
-    ]
+    rows = []
+    for arm in summary["arms"]:
+        counts = Cell(arm["arm"]), Cell(f"{arm['negotiations']:,}")
+        margin = money_cell(arm, "margin", summary["currency"])
+        rows.append([*counts, figure(arm, "deal_rate", ".0%"), margin, figure(arm, "margin_share", ".1%")])
     return Table(["Arm", "Negotiations", "Deals", "Margin for each", "As a share of list"], rows)
 
 
 def write_arms_report(path: Path, out: Path) -> dict[str, Any]:
     summary = compare_arms(path)
-    page = TEMPLATES.get_template("market/arms.html.jinja").render(
-        title="results", table=arms_table(summary), **summary
+    page = TEMPLATES.get_template("report/page.html.jinja").render(
+        title="results", answer=summary["findings"], table=arms_table(summary), notes=summary["notes"]
     )
     out.mkdir(parents=True, exist_ok=True)
     save_text(out / "summary.json", json.dumps(summary, indent=1))

@@ -1,12 +1,9 @@
-"""The business view as tables and plain sentences, for the terminal and the report alike."""
+"""The business view and a replay's money as tables and plain sentences, for the terminal and the report alike."""
 
-from typing import Any
-
-from haggler.envs.catalog.money import amount
 from haggler.envs.market.roles import ROLES
-from haggler.eval.report.tables import Cell, Table
+from haggler.eval.market.replay import RULES
+from haggler.eval.report.tables import Cell, Entry, Table, money, money_cell, short_names
 
-Entry = dict[str, Any]
 RULE_WINS, TOO_CLOSE, TIES, PLAYER_WINS = "worse", "too close to call", "the same", "better"
 _ORDER = (RULE_WINS, TOO_CLOSE, TIES, PLAYER_WINS)
 _OUTCOMES = {RULE_WINS: "the simple rule wins", TOO_CLOSE: "it is too close to call", TIES: "they tie"}
@@ -51,15 +48,15 @@ class BusinessWords:
         return notes
 
     def against_rules(self) -> Table:
-        rows = []
+        rows, currency = [], self.view["currency"]
         for (name, is_rule), line in self._lines.items():
             entry = line[0]
-            leads = [Cell("") if is_rule else self._lead(entry["against"][rule]) for rule in self.rules]
+            leads = [
+                Cell("") if is_rule else _lead(entry["against"][rule], currency, whole=True) for rule in self.rules
+            ]
             lost = f"losing {self._money(entry['losses_per_1000'])}" if entry["losses_per_1000"] else ""
             broken = Cell(f"{entry['violations']} of {entry['episodes']}", lost)
-            rows.append(
-                [Cell(name, "simple rule" if is_rule else ""), self._figure(entry, "margin_per_1000"), *leads, broken]
-            )
+            rows.append([Cell(name, "simple rule" if is_rule else ""), self._margin(entry), *leads, broken])
         against = (f"Against\n{rule}" for rule in self.rules.values())
         return Table(["Player", self.role.gain.capitalize(), *against, "Violations"], rows)
 
@@ -68,9 +65,10 @@ class BusinessWords:
         for (name, is_rule), line in self._lines.items():
             cells = [Cell(name, "simple rule" if is_rule and not brief else "")]
             for entry in line.values():
-                text, interval, _ = self._figure(entry, "margin_per_1000")
+                margin = self._margin(entry)
                 outcome = "" if is_rule or not (rule := _hardest(entry)) else self._outcome(entry, rule)
-                cells.append(Cell(text, "" if brief else f"{interval}\n{outcome.removeprefix('it is ')}".strip()))
+                detail = f"{margin.detail}\n{outcome.removeprefix('it is ')}".strip()
+                cells.append(Cell(margin.text, "" if brief else detail))
             rows.append(cells)
         shifts = (shift["shift"] for shift in self.view["shifts"])
         limits = f"{self.role.their_limit.capitalize()}s"
@@ -102,19 +100,46 @@ class BusinessWords:
     def _outcome(self, entry: Entry, rule: str) -> str:
         return _OUTCOMES.get(entry["against"][rule]["verdict"], "it beats both rules")
 
-    def _lead(self, lead: Entry) -> Cell:
-        text, interval, _ = self._figure(lead, "difference", signed=True)
-        return Cell(text, f"{interval}\n{lead['verdict']}".strip() if lead["episodes"] else "")
+    def _margin(self, entry: Entry) -> Cell:
+        return money_cell(entry, "margin_per_1000", self.view["currency"], whole=True)
 
-    def _figure(self, entry: Entry, key: str, signed: bool = False) -> Cell:
-        if entry[key] is None:
-            return Cell("n/a")
-        ends = (self._money(end, signed) for end in entry[f"{key}_interval"] or ())
-        return Cell(self._money(entry[key], signed), " to ".join(ends))
+    def _money(self, units: float) -> str:
+        return money(units, self.view["currency"], whole=True)
 
-    def _money(self, units: float, signed: bool = False) -> str:
-        shown = amount(100 * round(units), self.view["currency"]).removesuffix(".00")
-        return f"+{shown}" if signed and units > 0.5 else shown
+
+def replay_findings(view: Entry) -> list[str]:
+    """A sentence for each player and rule, on which earns more. `view` is the summary's `replay`."""
+    names, sentences = short_names([entry["player"] for entry in view["players"]]), []
+    for entry in view["players"]:
+        for rule, lead in entry["against"].items():
+            if lead["difference"] is None:
+                continue
+            player, called, sign = names[entry["player"]], view["rules"][rule], 1 if lead["difference"] >= 0 else -1
+            ends = sorted(sign * end for end in lead["difference_interval"] or ())
+            gap = money_cell({"gap": sign * lead["difference"], "gap_interval": ends}, "gap", view["currency"])
+            earns = f"earns {gap.text} {'more' if sign > 0 else 'less'} a buyer" + (f" ({gap.detail})" if ends else "")
+            sentence = {
+                RULE_WINS: f"{player} loses to {called}: it {earns}.",
+                TOO_CLOSE: f"Too close to call: {player} {earns} than {called}.",
+                TIES: f"{player} earns the same as {called}, from every buyer.",
+                PLAYER_WINS: f"{player} beats {called}: it {earns}.",
+            }
+            sentences.append(sentence[lead["verdict"]])
+    return sentences
+
+
+def replay_table(view: Entry) -> Table:
+    rows, currency = [], view["currency"]
+    for entry in view["players"]:
+        leads = [_lead(lead, currency) for lead in entry["against"].values()] or [Cell("")] * len(RULES)
+        name = Cell(entry["player"], view["rules"].get(entry["player"], ""))
+        rows.append([name, money_cell(entry, "margin", currency), *leads])
+    return Table(["Player", "Margin", *(f"Against\n{called}" for called in RULES.values())], rows)
+
+
+def _lead(lead: Entry, currency: str, whole: bool = False) -> Cell:
+    gap = money_cell(lead, "difference", currency, whole, signed=True)
+    return Cell(gap.text, f"{gap.detail}\n{lead['verdict']}".strip() if lead["episodes"] else "")
 
 
 def _hardest(entry: Entry) -> str:

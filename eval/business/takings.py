@@ -1,11 +1,13 @@
-"""The business view: what each player makes in money, beside two rules that need no model."""
+"""What each player makes in money, beside rules that need no model: the business view, and a replay's verdict."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from haggler.agents.baselines import Fixed
+from haggler.agents.roster import GUARDED
 from haggler.envs.catalog.products import Product
+from haggler.envs.engine.core import Rules
 from haggler.envs.engine.game import Game
 from haggler.envs.engine.seeds import derive_seed
 from haggler.envs.engine.turns import play_out
@@ -14,7 +16,7 @@ from haggler.envs.market.keys import RECORDED
 from haggler.envs.market.record import Episode
 from haggler.envs.market.rules import Market
 from haggler.envs.market.scenario import MarketScenario
-from haggler.eval.market.business.games import (
+from haggler.eval.business.games import (
     SHIFTS,
     best_fixed_percent,
     can_be_replayed,
@@ -23,7 +25,8 @@ from haggler.eval.market.business.games import (
     real_limits,
     shifted,
 )
-from haggler.eval.stats.intervals import Estimate, ratio, stratified
+from haggler.eval.market.replay import RULES
+from haggler.eval.stats.intervals import Estimate, flat, ratio, stratified
 from haggler.eval.stats.summary import add_verdicts
 
 GameId = tuple[int, Product]  # with its seed
@@ -71,7 +74,7 @@ class Business:
 
     def summary(self, further: Iterable[Episode], percent: int | None) -> Entry | None:
         """`further` is the games of `business.jsonl`, and `percent` the fixed price that training products favour."""
-        if not (market := self.market) or not self._players or RECORDED in dict(market.counterpart):
+        if not (market := self.market) or not self._players:
             return None
         self._enter(market, further)
         games = next(iter(self._players.values()))
@@ -111,7 +114,9 @@ class Business:
         entries = []
         for player, games in self._players.items():
             book = self._played(player, shift, games)
-            against = {rule: self._lead(book, self._rule(price, shift, list(book))) for rule, price in rules.items()}
+            against = {
+                rule: _lead(book, self._rule(price, shift, list(book)), self._per_1000) for rule, price in rules.items()
+            }
             entries.append({"player": player, "shift": shift, **self._figures(book), "against": against})
         # One family for each shift, so that playing the shifted games changes no verdict on the others.
         add_verdicts([lead for entry in entries for lead in entry["against"].values() if "verdict" not in lead])
@@ -140,23 +145,85 @@ class Business:
 
     def _per_1000(self, cents: dict[GameId, int]) -> Estimate:
         """In units of the currency."""
-        products = [derive_seed(product.sku, product.cost) for _, product in cents]
-        amounts = [10.0 * amount for amount in cents.values()]
+        amounts, products = [10.0 * amount for amount in cents.values()], _products(cents)
         return stratified(amounts, products) if self._whole_catalogue else ratio(amounts, [1] * len(cents), products)
 
     def _figures(self, book: dict[GameId, Takings]) -> Entry:
         margin = self._per_1000({game: taken.cents for game, taken in book.items()})
         return {
             "episodes": len(book),
-            "margin_per_1000": margin.value,
-            "margin_per_1000_interval": margin.interval,
+            **flat({"margin_per_1000": margin}),
             "violations": sum(taken.violated for taken in book.values()),
             "losses_per_1000": self._per_1000({game: max(0, -taken.cents) for game, taken in book.items()}).value,
         }
 
-    def _lead(self, ours: dict[GameId, Takings], theirs: dict[GameId, Takings]) -> Entry:
-        gaps = {game: taken.cents - theirs[game].cents for game, taken in ours.items() if game in theirs}
-        lead = self._per_1000(gaps)
-        entry = {"episodes": len(gaps), "difference": lead.value, "difference_interval": lead.interval}
-        settled = {"p_adjusted": None, "verdict": "the same" if gaps else "no games in common"}
-        return entry | {"tested": "difference", "p": lead.p} | ({} if any(gaps.values()) else settled)
+
+def is_replay(market: Rules) -> bool:
+    return RECORDED in dict(market.counterpart)
+
+
+class Replay:
+    """Keeps what each player made from each logged buyer."""
+
+    def __init__(self) -> None:
+        self._books: dict[str, dict[GameId, Takings]] = defaultdict(dict)
+        self._asks: dict[str, dict[int, set[int]]] = defaultdict(lambda: defaultdict(set))  # by player and turn
+        self._currency = ""
+
+    def add(self, episode: Episode) -> None:
+        product, self._currency = episode.product, episode.product.currency
+        if taken := takings(episode):
+            self._books[episode.player][episode.seed, product] = taken
+        for turn, (move, _) in enumerate(episode.exchanges):
+            if move.price and product.cost < move.price <= product.list_price:  # a rule never goes below cost
+                self._asks[episode.player][turn].add(round(100 * move.price / product.list_price))
+
+    def summary(self, sources: Mapping[str, str]) -> Entry | None:
+        """`sources` has the own name of each player that was given another."""
+        if not self._books:
+            return None
+        names = {player: name for name, player in sources.items()}
+        rules = {names.get(rule, rule): called for rule, called in RULES.items()}
+        described = {rule: f"{called}{self._threshold(rule)}" for rule, called in rules.items()}
+        described |= {rule + GUARDED: f"{words} behind the guard" for rule, words in described.items()}
+        entries: list[Entry] = []
+        for player, book in self._books.items():
+            rivals = [rule + GUARDED if player.endswith(GUARDED) else rule for rule in rules]
+            against = {
+                rule: _lead(book, self._books.get(rule, {}), _per_game) for rule in rivals if player not in rivals
+            }
+            margin = _per_game({game: taken.cents for game, taken in book.items()})
+            entries.append({"player": player, "episodes": len(book), **flat({"margin": margin}), "against": against})
+        add_verdicts([lead for entry in entries for lead in entry["against"].values() if "verdict" not in lead])
+        return {"currency": self._currency, "rules": described, "players": entries}
+
+    def _threshold(self, rule: str) -> str:
+        """Read from its asks. It is tuned again for each fifth of the products, so it may be a range."""
+        if not (asks := self._asks[rule]):
+            return ""
+        first, last = asks[min(asks)], asks[max(asks)]
+        falling = f", falling to {_span(last)}" if min(last) < min(first) else ""
+        return f" ({_span(first)} of list{falling})"
+
+
+def _span(percents: set[int]) -> str:
+    return f"{min(percents)}\u2013{max(percents)}%" if len(percents) > 1 else f"{min(percents)}%"
+
+
+def _products(games: Iterable[GameId]) -> list[int]:
+    return [derive_seed(product.sku, product.cost) for _, product in games]
+
+
+def _per_game(cents: dict[GameId, int]) -> Estimate:
+    return ratio([amount / 100 for amount in cents.values()], [1] * len(cents), _products(cents))
+
+
+def _lead(
+    ours: dict[GameId, Takings], theirs: dict[GameId, Takings], mean: Callable[[dict[GameId, int]], Estimate]
+) -> Entry:
+    gaps = {game: taken.cents - theirs[game].cents for game, taken in ours.items() if game in theirs}
+    lead = mean(gaps)
+    entry = {"episodes": len(gaps), **flat({"difference": lead}), "tested": "difference", "p": lead.p}
+    if any(gaps.values()):
+        return entry
+    return entry | {"p_adjusted": None, "verdict": "the same" if gaps else "no games in common"}
