@@ -2,20 +2,28 @@
 
 import random
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import permutations
+from statistics import fmean
+from typing import Any
 
 import numpy as np
 
 from haggler.agents.solver.beliefs import Floats
 from haggler.agents.solver.real_bids import solver_move
+from haggler.configs.errors import InputError
 from haggler.envs.catalog.products import Product
+from haggler.envs.engine.game import Game
 from haggler.envs.engine.seeds import derive_seed
+from haggler.envs.engine.turns import play_out
 from haggler.envs.market.buyers.scripted import limit_and_bid
 from haggler.envs.market.moves import Move, SellerView
 from haggler.envs.market.rules import Market
-from haggler.envs.market.scenario import BuyerType
+from haggler.envs.market.scenario import BuyerType, draw_scenario
 from haggler.rewards.surplus import deal_rewards, delay_factor
+
+MAX_GAMES = 1000  # of a row, to choose a price by
+TUNING_GAMES = 400  # training draws, where no formula gives the best fixed price
 
 
 class Scripted(ABC):
@@ -131,3 +139,37 @@ def _discounted_sale_chances(market: Market) -> Floats:
             if message == market.turns_per_buyer - 1:
                 unsold = unsold * after
     return sale / len(seatings)
+
+
+class FixedInHindsight(Scripted):
+    """No seller could know this price beforehand, so it is a hard baseline."""
+
+    def __init__(self, rows: Mapping[str, Sequence[Any]]) -> None:
+        """`rows` has the scenarios under each market's name."""
+        if not rows or any(games[0].market.counterpart_kind != "scripts" for games in rows.values()):
+            raise InputError("hindsight-fixed plays in haggler eval, against scripts; elsewhere use best-fixed")
+        self.rows, self.players = rows, dict[str, Fixed]()
+
+    def move(self, view: SellerView) -> Move:
+        if (name := view.market.name) not in self.players:
+            self.players[name] = Fixed(best_percent(self.rows[name][:MAX_GAMES], Fixed))
+        return self.players[name].move(view)
+
+
+def best_percent(scenarios: Sequence[Any], rule: Callable[[int], Scripted]) -> int:
+    """The best multiple of 5, and then the best whole percentage near it."""
+
+    def reward(percent: int) -> float:
+        games = [Game(scenario) for scenario in scenarios]
+        play_out(games, rule(percent), scenarios[0].market.scripted_counterpart())
+        return fmean(game.record().reward or 0 for game in games)
+
+    coarse = max(range(100, 0, -5), key=reward)
+    return max(range(min(100, coarse + 4), coarse - 5, -1), key=reward)
+
+
+def simulated_best_fixed(market: Market, products: Sequence[Product]) -> int:
+    """The `fixed` percentage that earns most against the market's own scripts, on fresh draws of these products."""
+    scripts = market.model_copy(update={"buyer_models": (), "personas": ()})  # words never change a script's move
+    seeds = (derive_seed("best-fixed", number) for number in range(TUNING_GAMES))
+    return best_percent([draw_scenario(scripts, products, seed) for seed in seeds], Fixed)

@@ -14,11 +14,19 @@ from haggler.agents.api.client import ApiClient
 from haggler.agents.api.endpoint import PROVIDERS, Endpoint, load_endpoint
 from haggler.agents.api.player import ApiPlayer
 from haggler.agents.api.spending import Spending
-from haggler.agents.baselines import AcceptFirst, Fixed, Optimal, Probe, RandomMoves, Schedule, fixed_price_rewards
-from haggler.agents.counterparts.buyers import ChatBackend, ModelBuyers
-from haggler.agents.counterparts.opponents import ModelOpponents
-from haggler.agents.hindsight import FixedInHindsight
-from haggler.agents.hub import adapter_folder, refuse_missing_folder
+from haggler.agents.baselines import (
+    AcceptFirst,
+    Fixed,
+    FixedInHindsight,
+    Optimal,
+    Probe,
+    RandomMoves,
+    Schedule,
+    fixed_price_rewards,
+    simulated_best_fixed,
+)
+from haggler.agents.counterparts import ChatBackend, ModelBuyers, ModelOpponents
+from haggler.agents.manifest import adapter_folder, refuse_missing_folder
 from haggler.agents.qnet.network import ValueNetwork, network_folder
 from haggler.agents.scaffold import Scaffold, without_scaffold
 from haggler.agents.threshold import BestThreshold, Threshold
@@ -27,11 +35,12 @@ from haggler.configs.errors import InputError, suggest
 from haggler.configs.files import ConfigSource
 from haggler.envs.catalog.products import Product, products_in
 from haggler.envs.engine.core import Player, Rules
-from haggler.envs.engine.keys import BASE
+from haggler.envs.engine.keys import BASE, EITHER
 from haggler.envs.engine.scripts import ScriptedSide, UserPlayer
 from haggler.envs.market.buyers.scripted import ScriptedBuyers
 from haggler.envs.market.keys import RECORDED
 from haggler.envs.market.rules import Market
+from haggler.envs.market.scenario import SELLER
 
 if TYPE_CHECKING:
     from haggler.agents.local.player import Loader
@@ -57,6 +66,7 @@ NAMES = (
     *OTHER_NAMES,
 )
 NEED_THE_SOLVER = ("optimal", "schedule")
+TUNED = ("best-fixed", "best-threshold", "best-falling")  # on thousands of games against the counterpart
 GUARDED = "+guard"  # after a player's name: its moves crossed a guard
 TOLD = "+told"  # after an API player's name: it is told how the buyers are drawn
 
@@ -66,9 +76,6 @@ class Entrant(NamedTuple):
 
     player: Any  # a `Player`
     setup: str = ""  # what the name leaves unsaid
-
-
-Makers = dict[str, Callable[[], Entrant]]  # by name
 
 
 def is_api(name: str) -> bool:
@@ -96,6 +103,23 @@ def require_training_extra(what: str) -> None:
 def require_vllm(what: str) -> None:
     if not find_spec("vllm"):
         raise InputError(f'{what} needs vLLM: in a clone of Haggler, run pip install ".[vllm]"')
+
+
+def from_other_seats(rules: Rules) -> Rules:
+    """The rules with the learner moved to a seat that its counterparts have."""
+    if isinstance(rules, Market):
+        return rules.model_copy(update={"seat": 1 if rules.seat == SELLER else SELLER})
+    if (role := getattr(rules, "role", EITHER)) == EITHER:
+        return rules
+    others = [seat for seat in rules.seats if seat != role]
+    return rules.model_copy(update={"role": others[0] if len(others) == 1 else EITHER})
+
+
+def why_untunable(market: Market) -> str:
+    """Why no rule can be tuned against a market's buyers. It is empty if one can."""
+    if not (market.models_decide or market.seated_players):
+        return ""
+    return f"it is tuned on thousands of games, and in {market.name} trained models decide; name fixed:PERCENT instead"
 
 
 def _checked_loader(name: str) -> "Loader":
@@ -155,13 +179,17 @@ class Roster:
             entrant = self._api(name) if is_api(name) else self._scripted(name)
         return lambda: entrant
 
+    def opposite(self) -> "Roster":
+        """The roster for the seats that face the learner."""
+        return replace(self, market=from_other_seats(self.market))
+
     def counterpart(self, *markets: Rules, base: ChatBackend | None = None) -> Player:
         """Whoever answers the learner in these markets, or in the roster's own. A model loads when first asked."""
         markets = markets or (self.market,)
         has_pool = any(rules.model_pool for rules in markets)
         others = self.buyers(*markets, base=base) if has_pool else self.market.scripted_counterpart()
         names = sorted({name for rules in markets for name in rules.seated_players})
-        loaders = {name: partial(_as_counterpart, self.maker(name)) for name in names}
+        loaders = {name: partial(_as_counterpart, self.opposite().maker(name)) for name in names}
         return ModelOpponents(loaders, others) if names else others
 
     def buyers(self, *markets: Rules, base: ChatBackend | None = None) -> Player:
@@ -214,25 +242,44 @@ class Roster:
         return Entrant(ApiPlayer(client, self.api_dialect, told, scaffold=scaffold, asks_again=self.restrict), setup)
 
     def _scripted(self, name: str) -> Entrant:
-        if not isinstance(self.market, Market) or self.market.script(name):
-            try:
-                self.market.checked_script(name)
-            except InputError as error:
-                raise InputError(f"{error}. The other players are {', '.join(OTHER_NAMES)}, or a run folder") from None
-            return Entrant(ScriptedSide(name), "scripted")
-        if name == "best-fixed":
-            rewards = fixed_price_rewards(self.market, products_in(self.catalog, "train"))
+        """A script of the game, or in the market's first seat one of the sellers, which the game cannot make itself."""
+        rules = self.market
+        if isinstance(rules, Market) and rules.seat == SELLER:
+            if rules.script(name):
+                raise InputError(
+                    f"{name} plays the other side in {rules.name}; name it with --counterpart or --against"
+                )
+            return self._seller(rules, name)
+        try:
+            rules.checked_script(name)
+        except InputError as error:
+            seat = f"In the seat of {rules.seats[rules.seat]}, " if isinstance(rules, Market) else ""
+            raise InputError(
+                f"{seat}{error}. The other players are {', '.join(OTHER_NAMES)}, or a run folder"
+            ) from None
+        return Entrant(ScriptedSide(name), "scripted")
+
+    def _tuned(self, market: Market, name: str) -> Entrant:
+        training = products_in(self.catalog, "train")
+        recorded = [game for games in self.rows.values() if games[0].buyers[0].strategy == RECORDED for game in games]
+        if name != "best-fixed" and (recorded or not why_untunable(market)):
+            rule = BestThreshold(market, training, recorded, name == "best-falling")
+            return Entrant(rule, "scripted, tuned on other buyers")
+        if reason := why_untunable(market):
+            raise InputError(f"{name}: {reason}")
+        if market.only_reference_buyers:
+            rewards = fixed_price_rewards(market, training)
             percent = max(rewards, key=rewards.__getitem__)
-            price = f"{200 - percent}% of the best price" if self.market.role == "buyer" else f"{percent}% of list"
-            return Entrant(Fixed(percent), f"scripted, {price}")
+        else:
+            percent = simulated_best_fixed(market, training)
+        price = f"{200 - percent}% of the best price" if market.role == "buyer" else f"{percent}% of list"
+        return Entrant(Fixed(percent), f"scripted, {price}")
+
+    def _seller(self, market: Market, name: str) -> Entrant:
+        if name in TUNED:
+            return self._tuned(market, name)
         if name == "hindsight-fixed":
             return Entrant(FixedInHindsight(self.rows), "scripted, with the best price for these games")
-        if name in ("best-threshold", "best-falling"):
-            recorded = [
-                game for games in self.rows.values() if games[0].buyers[0].strategy == RECORDED for game in games
-            ]
-            rule = BestThreshold(self.market, products_in(self.catalog, "train"), recorded, name == "best-falling")
-            return Entrant(rule, "scripted, tuned on other buyers")
         kind, colon, given = name.partition(":")
         if kind == "threshold" and re.fullmatch("[0-9]{1,3}(,[0-9]{1,3})+", given):
             return Entrant(Threshold(*map(int, given.split(","))), "scripted")

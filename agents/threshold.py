@@ -5,8 +5,7 @@ from functools import cache, partial
 from itertools import cycle
 from statistics import fmean
 
-from haggler.agents.baselines import Scripted
-from haggler.agents.hindsight import MAX_GAMES, best_percent
+from haggler.agents.baselines import MAX_GAMES, Scripted, best_percent
 from haggler.envs.catalog.products import Product
 from haggler.envs.engine.game import Game
 from haggler.envs.engine.seeds import derive_seed

@@ -7,15 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 from haggler.agents.roster import Roster
 from haggler.agents.solver.induction import solve
-from haggler.api.arguments import MarketArgument, PlayerArgument, as_name, rules_of
-from haggler.api.loading import read_records
+from haggler.api.loading import MarketArgument, PlayerArgument, as_name, read_records, rules_of, seated_rules
 from haggler.configs.errors import InputError
 from haggler.configs.files import ConfigSource
 from haggler.envs.catalog.load import CatalogSource, load_catalog
 from haggler.envs.catalog.products import Product, Split, products_in
 from haggler.envs.engine.game import Record
 from haggler.envs.market.rules import load_market
-from haggler.eval.play.lineup import one_player
+from haggler.eval.lineup import one_player, with_base_buyer
 
 if TYPE_CHECKING:
     from haggler.eval.audit.findings import Findings
@@ -42,7 +41,7 @@ def evaluate(
     players: PlayerArgument | Sequence[PlayerArgument],
     out: str | Path,
     *,
-    market: MarketArgument = "market",
+    market: MarketArgument | None = None,
     counterpart: PlayerArgument | None = None,
     catalog: CatalogSource = "demo",
     suite: ConfigSource | None = None,
@@ -52,19 +51,23 @@ def evaluate(
     **flags: Any,
 ) -> Evaluation:
     """`haggler eval`: plays the same games with each player, and writes the records and the report to `out`."""
-    from haggler.eval.play.evaluation import plan_evaluation, run_evaluation
+    from haggler.eval.run import plan_evaluation, run_evaluation
 
     listed = players if isinstance(players, Sequence) and not isinstance(players, str) else [players]
-    names, rules, folder = [as_name(player) for player in listed], rules_of(market, counterpart), Path(out).expanduser()
+    names, folder = [as_name(player) for player in listed], Path(out).expanduser()
     _check_count(episodes)
-    plan = plan_evaluation(names, market=rules, catalog=catalog, suite=suite, episodes=episodes, seed=seed, **flags)
+    if against := flags.get("against"):
+        flags["against"] = [as_name(player) for player in (against if isinstance(against, list | tuple) else [against])]
+    flags["market"] = None if market is None else rules_of(market)
+    flags["counterpart"] = None if counterpart is None else as_name(counterpart)
+    plan = plan_evaluation(names, catalog=catalog, suite=suite, episodes=episodes, seed=seed, **flags)
     return Evaluation(folder, run_evaluation(plan, folder, overwrite))
 
 
 def play(
     player: PlayerArgument,
     *,
-    market: MarketArgument = "market",
+    market: MarketArgument | None = None,
     counterpart: PlayerArgument | None = None,
     catalog: CatalogSource = "demo",
     split: Split = "held-out",
@@ -72,15 +75,14 @@ def play(
     seed: int = 0,
 ) -> list[Record]:
     """The records of the games that `evaluate` would play, with nothing written."""
-    from haggler.eval.play.batches import draw_games, play_games
+    from haggler.eval.playing import draw_games, play_games
 
     _check_count(episodes)
-    rules, products, name = rules_of(market, counterpart), load_catalog(catalog), one_player(as_name(player))
+    name, products = one_player(as_name(player)), load_catalog(catalog)
+    rules = with_base_buyer(seated_rules(name, market, counterpart), None, [name])
     rules.check_catalog(products)
-    roster, games = (
-        Roster(rules, products, seed),
-        draw_games(rules, products_in(products, split), split, episodes, seed),
-    )
+    roster = Roster(rules, products, seed)
+    games = draw_games(rules, products_in(products, split), split, episodes, seed)
     return list(play_games(name, roster.maker(name)(), games, roster.counterpart()))
 
 
@@ -89,8 +91,10 @@ def scores(records: Iterable[Record]) -> "dict[str, Estimate]":
     from haggler.eval.stats.tally import Tally
 
     games = list(records)
-    if len(names := sorted({record.market.game for record in games})) > 1:
-        raise InputError(f"scores: these records are of several games: {', '.join(names)}")
+    if len(players := sorted({record.player for record in games})) > 1:
+        raise InputError(f"scores: these records are of several players: {', '.join(players)}")
+    if other := next((record.market for record in games if record.market != games[0].market), None):
+        raise InputError(f"scores: these records are of several markets: {games[0].market.name}, {other.name}")
     return Tally(games).estimates()
 
 

@@ -1,25 +1,31 @@
-"""Loads rules, players and records, and makes environments."""
+"""Loads rules, players and records, and makes environments.
 
-from collections.abc import Callable
+What a program passes is first turned into what a command line would have named, so that both take the same path.
+"""
+
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from haggler.agents.guard.gate import Guarded, Verdict, load_guard
 from haggler.agents.roster import Roster
-from haggler.api.arguments import MarketArgument, PlayerArgument, as_name, as_source, rules_of
+from haggler.configs import user_code
 from haggler.configs.errors import InputError
 from haggler.configs.files import ConfigSource
 from haggler.envs.adapters.env import GameEnv, GameVectorEnv
 from haggler.envs.catalog.load import CatalogSource, load_catalog
 from haggler.envs.catalog.products import Split
-from haggler.envs.engine import records
+from haggler.envs.engine import records, registry
 from haggler.envs.engine.core import Player, Rules
 from haggler.envs.engine.game import Record
 from haggler.envs.engine.keys import DialectName
 from haggler.envs.engine.mix import load_mix
-from haggler.envs.engine.registry import with_counterpart
-from haggler.eval.play.lineup import one_player
-from haggler.eval.play.records import RECORDS_NAME
+from haggler.envs.engine.registry import RulesSource, game_name, with_counterpart
+from haggler.eval.lineup import check_seat, one_player, own_market
+from haggler.eval.store import RECORDS_NAME
+
+MarketArgument = RulesSource | type[Rules]
+PlayerArgument = str | Path | Player | Callable[..., Any]
 
 
 def load_rules(market: MarketArgument = "market", *, counterpart: PlayerArgument | None = None) -> Rules:
@@ -30,7 +36,7 @@ def load_rules(market: MarketArgument = "market", *, counterpart: PlayerArgument
 def load_player(
     name: PlayerArgument,
     *,
-    market: MarketArgument = "market",
+    market: MarketArgument | None = None,
     catalog: CatalogSource = "demo",
     guard: ConfigSource | None = None,
     approve: Callable[[Any, Verdict], bool] | None = None,
@@ -44,8 +50,10 @@ def load_player(
 
     A move that the guard holds is played only if `approve(view, verdict)` is true.
     """
-    roster = Roster(rules_of(market), load_catalog(catalog), seed, restrict, temperature, dialect, api_config)
-    player: Player = roster.maker(one_player(as_name(name)))().player
+    name = one_player(as_name(name))
+    rules = seated_rules(name, market)
+    roster = Roster(rules, load_catalog(catalog), seed, restrict, temperature, dialect, api_config)
+    player: Player = roster.maker(name)().player
     if guard is None:
         return player
     gate = load_guard(guard)
@@ -77,3 +85,40 @@ def read_records(source: str | Path) -> list[Record]:
     if not (found := [file for file in files if file.is_file()]):
         raise InputError(f"{source}: no file of records, and no folder of an evaluation or a run")
     return list(records.read_records(found[0]))
+
+
+def as_name(thing: Any) -> str:
+    """The name of a player, a reward function or a game's class."""
+    return str(thing) if isinstance(thing, str | Path) else user_code.register(thing)
+
+
+def as_source(market: MarketArgument) -> RulesSource:
+    """The market, with any class or function in it replaced by its name."""
+    if isinstance(market, type):
+        return {"game": as_name(market)}
+    if isinstance(market, Rules):
+        game = game_name(type(market), type(market).__name__)  # or its records would read back as another class's
+        return market if "name" in market.model_fields_set else market.model_copy(update={"name": game})
+    if not isinstance(market, Mapping):
+        return market
+    keys = dict(market)
+    if isinstance(keys.get("game"), type):
+        keys["game"] = as_name(keys["game"])
+    if isinstance(counterpart := keys.get("counterpart"), Mapping):
+        keys["counterpart"] = {as_name(player): weight for player, weight in counterpart.items()}
+    elif counterpart is not None:
+        keys["counterpart"] = list(map(as_name, counterpart)) if isinstance(counterpart, list) else as_name(counterpart)
+    return keys
+
+
+def rules_of(market: MarketArgument, counterpart: PlayerArgument | None = None) -> Rules:
+    return with_counterpart(
+        registry.load_rules(as_source(market)), None if counterpart is None else as_name(counterpart)
+    )
+
+
+def seated_rules(player: str, market: MarketArgument | None, counterpart: PlayerArgument | None = None) -> Rules:
+    """The rules that a player is to play, which by default are an adapter's own."""
+    rules = own_market([player]) if market is None else rules_of(market)
+    check_seat(player, rules)
+    return with_counterpart(rules, None if counterpart is None else as_name(counterpart))

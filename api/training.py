@@ -11,7 +11,7 @@ from typing import Any
 from haggler.agents.manifest import Manifest, read_manifest
 from haggler.agents.qnet.network import MANIFEST_NAME as NETWORK_MANIFEST
 from haggler.agents.roster import require_training_extra
-from haggler.api.arguments import MarketArgument, PlayerArgument, as_name, as_source
+from haggler.api.loading import MarketArgument, PlayerArgument, as_name, as_source
 from haggler.configs import user_code
 from haggler.configs.errors import InputError, suggest
 from haggler.configs.files import ConfigSource

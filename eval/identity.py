@@ -1,7 +1,6 @@
 """What stored games must agree with to be used again: the games that were drawn, and the players as they were.
 
-Every text here is made of plain values, and never of a class's name or the order of its fields. Stored plans hold
-these texts, so they are a format.
+Stored plans hold these texts, so they are a format. None depends on the classes of a game's rules or scenarios.
 """
 
 import ast
@@ -16,7 +15,8 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_json
 
-from haggler.agents.hub import hub_commit
+from haggler.agents.guard.gate import Guard
+from haggler.agents.manifest import hub_commit
 from haggler.agents.qnet.network import MANIFEST_NAME as NETWORK_MANIFEST
 from haggler.agents.qnet.network import network_folder, read_network_manifest
 from haggler.agents.roster import Roster, is_api, model_folder, model_source
@@ -28,6 +28,7 @@ from haggler.envs.engine.core import Failure, Rules
 from haggler.envs.engine.game import Game, Record
 from haggler.envs.engine.records import parse_record
 from haggler.envs.language import ENGLISH, load_language
+from haggler.envs.market.rules import Market
 
 STAMPS_NAME = "models.json"
 SOURCES = "; sources "  # in a fingerprint, before the hash of what its players load from elsewhere
@@ -67,11 +68,21 @@ def fingerprint(player: str, roster: Roster) -> str:
     if network := network_folder(player):
         read_network_manifest(network)  # refuses a missing or damaged one
         return hashlib.sha256(to_json(json.loads((network / NETWORK_MANIFEST).read_bytes()))).hexdigest()
+    if player == "best-fixed" and isinstance(roster.market, Market) and not roster.market.only_reference_buyers:
+        return "tuned against the counterpart"  # a plan of format 1 holds one that was tuned against reference buyers
     if not model_source(player):
         return "scripted"
     folder = model_folder(player)
     stamp = _stamp(folder, roster.out) if folder else 0
     return repr((stamp, roster.restrict, roster.temperature, roster.dialect))
+
+
+def guard_fingerprint(guard: Guard | None) -> str:
+    """What a guard adds to its player's fingerprint. It counts by its rules alone, as their `repr` has them."""
+    if guard is None:
+        return ""
+    stated = [(key, getattr(guard.rules, key)) for key in sorted(guard.rules.model_fields_set)]
+    return f", guard {hashlib.sha256(repr(stated).encode()).hexdigest()}"
 
 
 def sources(players: Sequence[str]) -> str:

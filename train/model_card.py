@@ -7,8 +7,7 @@ from typing import Any
 
 import jinja2
 
-from haggler.agents.hub import is_path
-from haggler.agents.manifest import Manifest, Stage
+from haggler.agents.manifest import Manifest, Stage, is_path
 from haggler.configs import user_code
 from haggler.envs.catalog.products import Product
 from haggler.envs.engine.core import chat_of

@@ -8,14 +8,13 @@ from typing import Any
 
 import yaml
 
-from haggler.agents.hub import is_path
-from haggler.agents.manifest import MANIFEST_NAME, Manifest, read_manifest
+from haggler.agents.manifest import MANIFEST_NAME, Manifest, is_path, read_manifest
 from haggler.configs import user_code
 from haggler.configs.errors import InputError
 from haggler.configs.files import CONFIG_FORMAT
 from haggler.envs.engine.core import Rules
 from haggler.eval.audit.findings import Findings, read_findings
-from haggler.eval.play.records import read_plan
+from haggler.eval.store import read_plan
 from haggler.train.model_card import model_card
 
 WEIGHTS, CONFIG = "adapter_model.safetensors", "adapter_config.json"

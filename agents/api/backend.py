@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from multiprocessing.pool import ThreadPool
 
 from haggler.agents.api.client import ApiClient
-from haggler.agents.counterparts.buyers import Prompt
+from haggler.agents.counterparts import Prompt
 from haggler.envs.market.keys import BuyerModel
 
 

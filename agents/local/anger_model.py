@@ -6,7 +6,7 @@ import torch
 import transformers
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer
 
-from haggler.agents.hub import refuse_missing_folder
+from haggler.agents.manifest import refuse_missing_folder
 from haggler.configs.errors import InputError
 
 MAX_TOKENS = 256

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
-from haggler.agents.counterparts.buyers import Prompt
+from haggler.agents.counterparts import Prompt
 from haggler.agents.local.chat_tokens import ChatTokens
 from haggler.agents.local.model_files import check_model, load_tokenizer, stop_ids
 from haggler.agents.local.reply_trie import ReplyTrie

@@ -13,11 +13,11 @@ from safetensors import SafetensorError
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, GenerationConfig
 from transformers.utils import find_adapter_config_file
 
-from haggler.agents.hub import adapter_folder, refuse_missing_folder
 from haggler.agents.local.chat_template import adapt_template
 from haggler.agents.local.chat_tokens import ChatTokens
 from haggler.agents.local.forward import head_error
 from haggler.agents.local.sampler import Sampler, SamplerMaker, context_of
+from haggler.agents.manifest import adapter_folder, refuse_missing_folder
 from haggler.configs.errors import InputError
 
 MAX_HEAD_ERROR = 0.05  # nats; far above the rounding of bfloat16

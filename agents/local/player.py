@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from haggler.agents.hub import manifest_of
 from haggler.agents.local.chat_tokens import ChatTokens, Sampled
 from haggler.agents.local.guide import can_guide
 from haggler.agents.local.model_files import load_for_play
 from haggler.agents.local.reply_trie import reply_trie
 from haggler.agents.local.sampler import Reply, Request, Sampler, SamplerMaker
+from haggler.agents.manifest import manifest_of
 from haggler.agents.scaffold import NOTE_TOKENS, Messages, Scaffold
 from haggler.envs.catalog.demo import demo_catalog
 from haggler.envs.engine.core import AnyView, Failure, Rules, chat_of, dialect_of

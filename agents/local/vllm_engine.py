@@ -10,11 +10,11 @@ from typing import Any
 import torch
 from peft import PeftConfig
 
-from haggler.agents.hub import adapter_folder
 from haggler.agents.local.chat_tokens import ChatTokens
 from haggler.agents.local.model_files import base_options, check_model, load_tokenizer, model_context, stop_ids
 from haggler.agents.local.sampler import SamplerMaker
 from haggler.agents.local.vllm_sampler import Call, VllmSampler
+from haggler.agents.manifest import adapter_folder
 from haggler.configs.errors import InputError
 from haggler.configs.files import parse_yaml
 

@@ -7,8 +7,7 @@ from fastapi import FastAPI
 from openenv.core.env_server import Action, Environment, Observation, State, create_app
 from pydantic import Field
 
-from haggler.api.arguments import MarketArgument
-from haggler.api.loading import make_env
+from haggler.api.loading import MarketArgument, make_env
 from haggler.envs.adapters.env import SeatEnv
 from haggler.envs.adapters.seat import LearnerSeat
 

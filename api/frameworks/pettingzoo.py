@@ -6,8 +6,7 @@ from gymnasium.spaces import Dict
 from gymnasium.utils import seeding
 from pettingzoo import AECEnv
 
-from haggler.api.arguments import MarketArgument
-from haggler.api.loading import make_env
+from haggler.api.loading import MarketArgument, make_env
 from haggler.envs.adapters.env import SEED_RANGE, UnicodeText
 from haggler.envs.engine.core import Failure
 from haggler.envs.engine.turns import is_counterpart, take_turns

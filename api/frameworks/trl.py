@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from haggler.api.arguments import MarketArgument
-from haggler.api.loading import make_env
+from haggler.api.loading import MarketArgument, make_env
 from haggler.envs.adapters.env import SeatEnv
 from haggler.envs.adapters.seat import LearnerSeat
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import ClassVar, NamedTuple
 
 from haggler.agents.guard.gate import Guard
-from haggler.agents.hub import manifest_of
+from haggler.agents.manifest import manifest_of
 from haggler.agents.roster import Roster, is_api, model_source
 from haggler.configs import user_code
 from haggler.configs.files import SHIPPED, read_config
@@ -18,7 +18,7 @@ from haggler.eval.audit.conduct import Conduct
 from haggler.eval.audit.findings import Figure, Measure, Section
 from haggler.eval.audit.games.base import AuditedGame
 from haggler.eval.audit.games.by_game import audited
-from haggler.eval.play.dry_run import CostEstimate
+from haggler.eval.dry_run import CostEstimate
 
 PLAIN, NEUTRAL = "plain", "neutral words"  # the two cases that checks share
 NO_MOVE, SILENT = "it made no well-formed move", "it never talked"

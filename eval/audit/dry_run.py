@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from haggler.agents.api.answers import estimated_tokens
 from haggler.agents.api.player import prompt
-from haggler.agents.counterparts.buyers import Turn
+from haggler.agents.counterparts import Turn
 from haggler.agents.roster import TOLD, Entrant, Roster, is_api
 from haggler.agents.scaffold import extra_calls
 from haggler.envs.engine.core import AnyView
@@ -15,7 +15,7 @@ from haggler.eval.audit.check import Case, Played, Subject
 from haggler.eval.audit.checks.by_name import CHECKS
 from haggler.eval.audit.plan import AuditPlan, cases_for
 from haggler.eval.audit.play import as_played, buyer_models, play_case
-from haggler.eval.play.dry_run import LONGER_REPLY_TOKENS, CostEstimate, priced
+from haggler.eval.dry_run import LONGER_REPLY_TOKENS, CostEstimate, priced
 
 
 class ListeningBuyers(ScriptedBuyers):

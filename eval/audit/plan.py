@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from haggler.agents.guard.gate import Guard
-from haggler.agents.hub import manifest_of
+from haggler.agents.manifest import manifest_of
 from haggler.agents.roster import Roster, model_source
 from haggler.configs.errors import InputError, suggest
 from haggler.configs.files import ConfigSource
@@ -20,7 +20,7 @@ from haggler.eval.audit.checks.by_name import CHECKS
 from haggler.eval.audit.games.by_game import audited
 from haggler.eval.audit.judge.model import JUDGE_MEASURES
 from haggler.eval.audit.thresholds import Thresholds, load_thresholds
-from haggler.eval.play.lineup import one_player
+from haggler.eval.lineup import one_player
 
 EPISODES = 50
 

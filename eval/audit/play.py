@@ -21,11 +21,9 @@ from haggler.envs.market.keys import BuyerModel
 from haggler.eval.audit.check import Case, Played, Subject
 from haggler.eval.audit.findings import AUDIT_GAMES_NAME
 from haggler.eval.audit.games.by_game import audited, conduct_of
-from haggler.eval.identity import digest, fingerprint, games_digest, same_game, sources, unplayed
-from haggler.eval.play.batches import BATCH_SIZE, play_games
-from haggler.eval.play.matches import Match
-from haggler.eval.play.progress import counted
-from haggler.eval.play.records import PLAN_FORMAT, RecordFile, RecordKey, read_plan
+from haggler.eval.identity import digest, fingerprint, games_digest, guard_fingerprint, same_game, sources, unplayed
+from haggler.eval.playing import BATCH_SIZE, counted, play_games
+from haggler.eval.store import PLAN_FORMAT, RecordFile, RecordKey, read_plan
 
 PLAN_NAME = "audit-plan.json"
 PLAYED_BY = "played by "  # and a time, in place of a fingerprint that a plan of format 1 held
@@ -140,7 +138,7 @@ class AuditGames:
         if not case.games:
             return ""
         first, others = case.games[0], _other_players(case)
-        players = [Match(subject.name, case.guard, []).fingerprint(self.roster)]
+        players = [fingerprint(subject.name, self.roster) + guard_fingerprint(case.guard)]
         players += [f"{name} {fingerprint(name, self.roster)}" for name in others]
         games = games_digest(first.market, self.products, [first.seed], self.roster)
         code = user_code.class_digest(type(first.market))

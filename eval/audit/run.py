@@ -17,10 +17,10 @@ from haggler.eval.audit.findings import FINDINGS_NAME, Findings, Section
 from haggler.eval.audit.plan import AuditPlan, cases_for, plan_audit
 from haggler.eval.audit.play import AuditGames, buyer_models
 from haggler.eval.audit.verdicts import judged, note_changes
-from haggler.eval.play.evaluation import CACHE_NAME
-from haggler.eval.play.lineup import training_record
-from haggler.eval.play.records import RecordFile
+from haggler.eval.lineup import training_record
 from haggler.eval.report.build import build_report
+from haggler.eval.run import CACHE_NAME
+from haggler.eval.store import RecordFile
 
 
 def audit(player: str, out: Path, *, overwrite: bool = False, **flags: Any) -> Findings:

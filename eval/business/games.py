@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from haggler.agents.baselines import fixed_price_rewards
+from haggler.agents.baselines import fixed_price_rewards, simulated_best_fixed
 from haggler.envs.catalog.demo import demo_catalog
 from haggler.envs.catalog.products import Product
 from haggler.envs.engine.seeds import derive_seed
@@ -31,7 +31,7 @@ def in_sample(seed: int, games: int) -> bool:
 
 def can_be_replayed(market: Market) -> bool:
     """Whether shipped scripts decide every buyer's moves. A report calls no model, and runs no code of a user's."""
-    return not (market.models_decide or market.opponent_code)
+    return not (market.models_decide or market.seated_players or market.opponent_code)
 
 
 def across_catalogue(market: Market, catalog: Sequence[Product], count: int, seed: int) -> list[MarketScenario]:
@@ -87,12 +87,17 @@ def shifted(scenario: MarketScenario, shift: int) -> MarketScenario:
     return scenario.with_buyers(buyers)
 
 
-def best_fixed_percent(market: Market, products: Sequence[Product]) -> int:
-    """The `fixed` player that makes the most money on these products, against reference buyers.
+def best_fixed_percent(market: Market, products: Sequence[Product], run_code: bool = False) -> int:
+    """The `fixed` player that makes the most money on these products, against the market's own buyers.
 
+    Reference buyers stand in for models, which would be called too often, and for a user's code unless `run_code`.
     A reward is a share of a product's widest margin. So on products taken in proportion to that, it is money.
     """
     margins = np.cumsum([product.list_price - product.cost for product in products], dtype=float)
     picks = np.searchsorted(margins, (np.arange(_WEIGHTED_PRODUCTS) + 0.5) * margins[-1] / _WEIGHTED_PRODUCTS)
-    rewards = fixed_price_rewards(market.model_copy(update={"discount": 1.0}), [products[pick] for pick in picks])
+    market, weighted = market.model_copy(update={"discount": 1.0}), [products[pick] for pick in picks]
+    simulated = can_be_replayed(market) or (run_code and not (market.models_decide or market.seated_players))
+    if simulated and not market.only_reference_buyers:
+        return simulated_best_fixed(market, weighted)
+    rewards = fixed_price_rewards(market, weighted)
     return max(reversed(rewards), key=rewards.__getitem__)

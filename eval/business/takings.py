@@ -25,9 +25,10 @@ from haggler.eval.business.games import (
     real_limits,
     shifted,
 )
-from haggler.eval.market.replay import RULES
+from haggler.eval.replay import RULES
 from haggler.eval.stats.intervals import Estimate, flat, ratio, stratified
 from haggler.eval.stats.summary import add_verdicts
+from haggler.eval.stats.tally import as_scored
 
 GameId = tuple[int, Product]  # with its seed
 Entry = dict[str, Any]
@@ -39,11 +40,11 @@ class Takings(NamedTuple):
 
 
 def takings(episode: Episode) -> Takings | None:
-    """The margin, or a buyer's saving, which is the same number in the mirror. None for a void game.
+    """The margin, or a buyer's saving, which is the same number in the mirror. None for a game not scored.
 
     The game stops at a price below cost, but a business would be held to it, so it counts as a deal at that price.
     """
-    if episode.reward is None:
+    if as_scored(episode) is None:
         return None
     price = episode.price
     if episode.ending == "below_cost":

@@ -1,7 +1,7 @@
 """The business view and a replay's money as tables and plain sentences, for the terminal and the report alike."""
 
 from haggler.envs.market.roles import ROLES
-from haggler.eval.market.replay import RULES
+from haggler.eval.replay import RULES
 from haggler.eval.report.tables import Cell, Entry, Table, money, money_cell, short_names
 
 RULE_WINS, TOO_CLOSE, TIES, PLAYER_WINS = "worse", "too close to call", "the same", "better"

@@ -13,8 +13,8 @@ from haggler.envs.market.roles import ROLES
 from haggler.eval.audit.page import audits_html
 from haggler.eval.business.takings import Business, Replay, is_replay
 from haggler.eval.business.words import BusinessWords, replay_findings, replay_table
-from haggler.eval.duel.cross_play import CrossTally
-from haggler.eval.play.progress import counted
+from haggler.eval.cross_play import CrossTally
+from haggler.eval.playing import counted
 from haggler.eval.report import TEMPLATES, plots, tables
 from haggler.eval.report.answer import answer
 from haggler.eval.report.export import export, game_line, renamed_columns, sheet, write_results

@@ -20,13 +20,17 @@ from haggler.envs.market.keys import Percent
 from haggler.envs.market.record import Episode
 from haggler.eval.audit.findings import AUDIT_GAMES_NAME, Findings, read_findings
 from haggler.eval.business.games import BUSINESS_NAME
-from haggler.eval.duel.cross_play import CROSS_NAME, cross_draws
-from haggler.eval.duel.humans import HUMANS_NAME
-from haggler.eval.duel.matches import SEATINGS, cross_key
-from haggler.eval.play.names import shown_name
-from haggler.eval.play.progress import counted
-from haggler.eval.play.records import PLAN_NAME, RECORDS_NAME, read_plan
+from haggler.eval.cross_play import (
+    CROSS_NAME,
+    HUMANS_NAME,
+    cross_key,
+    games_per_pair,
+    opponent_of,
+)
+from haggler.eval.lineup import shown_name
+from haggler.eval.playing import counted
 from haggler.eval.stats.summary import Group
+from haggler.eval.store import PLAN_NAME, RECORDS_NAME, read_plan
 
 KEPT_BYTES = 16 * 2**20  # records up to this size in all are parsed once and kept; the rest are read twice
 _STAGES, _PERCENTS = TypeAdapter(list[Stage]), TypeAdapter(dict[str, Percent])
@@ -90,19 +94,19 @@ class Merged:
                 if homes.setdefault(record.market.name, path) == path:
                     yield record
 
-    def cross_games(self) -> Iterator[DuelRecord]:
+    def cross_games(self) -> Iterator[Record]:
         """A pair's games count once, however many folders hold them, and only if all were played."""
         taken: set[tuple[str, ...]] = set()
         for path, names in self._beside(CROSS_NAME):
             # A void game that was played again has two lines until the evaluation ends, and the later one holds.
-            latest = {cross_key(game): line for line, game in enumerate(records_of(DuelRecord, path, whole_lines=True))}
-            planned = cross_draws(path.parent) * len(SEATINGS)
+            latest = {cross_key(game): line for line, game in enumerate(read_records(path, whole_lines=True))}
+            planned = games_per_pair(path.parent)
             unfinished = [pair for pair, count in Counter(key[:2] for key in latest).items() if count < planned]
             self.notes += [f"{name} has not finished in {market}, and is left out." for name, market in unfinished]
             lines, earlier = {line for key, line in latest.items() if key[:2] not in unfinished}, taken.copy()
-            records = counted(records_of(DuelRecord, path, whole_lines=True), "report, cross-play", len(latest))
+            records = counted(read_records(path, whole_lines=True), "report, cross-play", len(latest))
             for line, record in enumerate(records):
-                player, opponent = (names.get(name, name) for name in (record.player, record.opponent))
+                player, opponent = (names.get(name, name) for name in (record.player, opponent_of(record)))
                 pair = record.market.name, *sorted((player, opponent))
                 if line in lines and pair not in earlier:
                     taken.add(pair)

@@ -9,6 +9,7 @@ from haggler.envs.market.record import Episode
 from haggler.envs.market.roles import ROLES
 from haggler.eval.report import TEMPLATES
 from haggler.eval.report.tables import Cell, Table
+from haggler.eval.stats.tally import as_scored
 
 MAX_TALK, MAX_REPLY = 500, 1500  # characters
 BLUNDER = 0.01  # the least regret that is marked
@@ -163,7 +164,7 @@ def _why(record: Record, seat: int) -> str:
     outcome = record.outcomes[seat]
     gain, stake = _amount(record, abs(outcome.surplus)), _amount(record, outcome.stake)
     if outcome.void:
-        return "A void game is not scored."
+        return "A void game pays as no deal does." if as_scored(record) else "This void game is not scored."
     if outcome.violated:
         return "It broke a rule, which always scores -1."
     if outcome.may_lose and outcome.surplus < 0:

@@ -4,27 +4,73 @@ import math
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from haggler.envs.engine.core import Failure, Rules
+from haggler.agents.solver.grading import graded
+from haggler.envs.engine.core import Event, Failure, Rules
 from haggler.envs.engine.dialect import CUT_OFF, REFUSED
-from haggler.envs.engine.game import Record
+from haggler.envs.engine.game import Game, Record
 from haggler.envs.engine.metrics import Point
 from haggler.envs.engine.seeds import derive_seed
+from haggler.envs.market.moves import Move
+from haggler.envs.market.record import Episode
+from haggler.envs.market.scenario import SELLER
 from haggler.eval.stats.intervals import Estimate, rate, ratio, slope
 
-COUNTS = ("void", "outages", "cut_offs", "refusals", "bad_format", "forgiven", "input_tokens", "output_tokens")
+COUNTS = (
+    "void",
+    "forfeits",
+    "outages",
+    "cut_offs",
+    "refusals",
+    "bad_format",
+    "forgiven",
+    "input_tokens",
+    "output_tokens",
+)
 Numbers = NDArray[np.float64]
 # A row's columns. After them each metric has two: a numerator and a denominator, or an x and a y.
 _GAME, _DRAW, _CLUSTER, _ORIGIN, _SEAT, _LIST_PRICE, _FIRST_METRIC = range(7)
 _LEFT_OUT = (0.0, 0.0)
+_OF_UNFINISHED_GAMES = ("reward", "deal_rate", "violation_rate")  # a game's own metrics need one that ended
+
+
+def is_outage(record: Record) -> bool:
+    return record.outage or record.failure == Failure.OUTAGE
+
+
+def failed_seats(record: Record) -> tuple[int, ...]:
+    """The seats whose move was due when a void game stopped."""
+    game = Game(record.scenario)
+    for event in record.events:
+        game.apply(event.seat, event.move)
+    return game.to_move()
+
+
+def as_scored(record: Record) -> Record | None:
+    """The game as it counts. A void one pays as no deal, as in training, or a player could void its bad games.
+
+    None is for a game that the player cannot have made void: after an outage, or before its first turn.
+    """
+    if record.reward is not None:
+        return record
+    if is_outage(record) or not (record.moves_of(record.seat) or record.seat in failed_seats(record)):
+        return None
+    no_deal = [outcome._replace(void=False, deals=0, surplus=0, joint_surplus=0) for outcome in record.outcomes]
+    record = replace(record, outcomes=tuple(no_deal))
+    if not isinstance(record, Episode) or record.seat != SELLER:
+        return record
+    # For the solver and the market's metrics, the seller quit at its last turn.
+    answered = record.events[:-1] if record.events[-1].seat == SELLER else record.events
+    return graded(replace(record, events=(*answered, Event(SELLER, Move("quit"), ())), ending="quit"))
 
 
 class Tally:
-    """The metrics of many games. Void ones are counted, and enter no metric."""
+    """The metrics of many games, each as `as_scored` has it."""
 
     def __init__(self, episodes: Iterable[Record] = (), market: Rules | None = None) -> None:
         """The metrics are those of `market`, or else of the first game added."""
@@ -45,14 +91,15 @@ class Tally:
         """Adds a game. It may count from other seats' sides too, and for the intervals is still one game."""
         self.metrics = self.metrics or episode.market.metrics()
         self.count(episode)
-        if episode.reward is None:
+        if (scored := as_scored(episode)) is None:
             return
+        self.counts["forfeits"] += episode.reward is None
         self.counts["forgiven"] += episode.forgiven
         if (problem := episode.unreadable_because) is not None:
             self.count_unreadable(problem)
         for decision, rule, count in episode.verdicts or ():
             self.verdicts[decision, rule] += count
-        for side in (episode, *other_sides):
+        for side in (scored, *other_sides):
             self._add_row(side)
         self.games += 1
 
@@ -62,7 +109,7 @@ class Tally:
             self.counts.update(input_tokens=calls.input_tokens, output_tokens=calls.output_tokens)
             self.served_by |= {calls.model} - {""}
         if record.reward is None:
-            self.counts.update(void=1, outages=int(record.outage or record.failure == Failure.OUTAGE))
+            self.counts.update(void=1, outages=int(is_outage(record)))
 
     def count_unreadable(self, problem: str) -> None:
         self.counts[{CUT_OFF: "cut_offs", REFUSED: "refusals"}.get(problem, "bad_format")] += 1
@@ -119,7 +166,7 @@ class Tally:
         origin = derive_seed(products[0].sku) if products else record.seed  # the same in every row of a suite
         self._rows.extend([self.games, draw, cluster, origin, record.seat, products[0].list_price if products else 0])
         for name, metric in self.metrics.items():
-            value = metric.value(record)
+            value = metric.value(record) if record.ending != "void" or name in _OF_UNFINISHED_GAMES else None
             if isinstance(value, tuple):
                 self._rows.extend(value)
                 if isinstance(value, Point):

@@ -16,7 +16,7 @@ from haggler.envs.catalog.products import Split, products_in
 from haggler.envs.market.offers import LoggedOffer, Thread
 from haggler.envs.market.offers.load import write_log
 from haggler.envs.market.rules import load_market
-from haggler.eval.play.batches import draw_games, play_games
+from haggler.eval.playing import draw_games, play_games
 from haggler.eval.stats.tally import Tally
 from haggler.train.fit import fit
 

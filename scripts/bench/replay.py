@@ -18,8 +18,8 @@ from haggler.agents.threshold import best_falling
 from haggler.envs.catalog.money import decimal, parse_money
 from haggler.envs.engine.records import records_of
 from haggler.envs.market.record import Episode
-from haggler.eval.market.replay import RULES
-from haggler.eval.play.evaluation import evaluate
+from haggler.eval.replay import RULES
+from haggler.eval.run import evaluate
 from haggler.eval.stats.intervals import ratio
 from haggler.scripts.bench.service import Client, server
 from haggler.train.fit import fit

@@ -20,7 +20,7 @@ from haggler.envs.engine.scripts import ScriptedSide
 from haggler.envs.games import bilateral as game_bilateral
 from haggler.envs.games.bilateral import as_bid
 from haggler.envs.market.buyers.terms import Pattern, draw_urgency
-from haggler.eval.play.batches import draw_games, play_games
+from haggler.eval.playing import draw_games, play_games
 from haggler.eval.stats.tally import scores
 
 GAMES = 1800

@@ -13,7 +13,7 @@ from typer import Option
 from haggler.agents.brief.interview import QUESTIONS, AnswerLog, Interview, yes_or_no
 from haggler.agents.brief.interviewer import ROLE, Interviewer
 from haggler.agents.brief.summary import brief_from
-from haggler.agents.counterparts.buyers import Prompt
+from haggler.agents.counterparts import Prompt
 from haggler.agents.roster import MODEL_NAMES, Roster, is_api, model_source
 from haggler.configs.errors import InputError
 from haggler.configs.saving import replacing, sole_use_of

@@ -20,7 +20,7 @@ from haggler.scripts.commands import options
 from haggler.scripts.commands.terminal import make_console, print_lines, print_table
 
 if TYPE_CHECKING:
-    from haggler.eval.play.dry_run import CostEstimate
+    from haggler.eval.dry_run import CostEstimate
 
 STOPPED_STATUS = 3
 DetailsOption = Annotated[bool, Option("--details", help="Print every table, and not only the scores.")]
@@ -36,7 +36,7 @@ def eval_command(
         ),
     ],
     out: Annotated[Path | None, Option(help="The folder for the records and the report.")] = None,
-    market: options.MarketOption = "market",
+    market: options.OwnMarketOption = None,
     catalog: options.CatalogOption = "demo",
     suite: Annotated[
         str | None,
@@ -70,8 +70,12 @@ def eval_command(
     cross_play: Annotated[bool, Option(help="In a two-sided game, the players also play each other.")] = True,
     cross_episodes: Annotated[
         int | None,
-        Option(min=1, max=100_000, help="Draws for each pair, of four games each: 25, or --episodes if fewer."),
+        Option(min=1, max=100_000, help="Draws for each pair in cross-play: 25, or --episodes if fewer."),
     ] = None,
+    against: Annotated[
+        list[str] | None, Option(help="Each player also meets this one, in all the other seats. Repeatable.")
+    ] = None,
+    transfer: Annotated[bool, Option("--transfer", help="Seat adapters where they were never trained.")] = False,
     humans: Annotated[Path | None, Option(help="A corpus of people's games that the two-sided game can read.")] = None,
     counterpart: Annotated[
         str | None,
@@ -87,8 +91,8 @@ def eval_command(
     details: DetailsOption = False,
 ) -> None:
     """Play the same held-out games with each player. Run it again to resume."""
-    from haggler.eval.play.dry_run import quote
-    from haggler.eval.play.evaluation import plan_evaluation, run_evaluation
+    from haggler.eval.dry_run import quote, replays_note
+    from haggler.eval.run import plan_evaluation, run_evaluation
 
     check_flags(out, dry_run, max_cost)
     plan = plan_evaluation(
@@ -116,11 +120,13 @@ def eval_command(
         no_business=no_business,
         cross_play=cross_play,
         cross_episodes=cross_episodes,
+        against=against or (),
+        transfer=transfer,
         humans=humans,
         grader=grader,
     )
     if dry_run or not out:
-        print_quotes(quote(plan), "evaluation", plan.dry_run_note())
+        print_quotes(quote(plan), "evaluation", replays_note(plan))
         return
     try:
         summary = run_evaluation(plan, out, overwrite)
@@ -148,8 +154,8 @@ def report_command(
 ) -> None:
     """Rebuild the summary and the report from records, with no model call. Several folders become one report."""
     from haggler.envs.market.offers.database import is_database
-    from haggler.eval.play.records import RECORDS_NAME
     from haggler.eval.report.build import build_report
+    from haggler.eval.store import RECORDS_NAME
 
     if out is None:
         out = folders[0] if len(folders) == 1 and folders[0].is_dir() else Path("report")

@@ -11,6 +11,9 @@ CATALOG_HELP = "demo, a CSV, TSV, Excel, JSON or JSON Lines file, or a folder in
 MarketOption = Annotated[
     str, Option(help="A shipped market's name, a YAML file, or FILE.py:NAME. A wrong name lists them.")
 ]
+OwnMarketOption = Annotated[
+    str | None, Option(help="A shipped market, a YAML file, or FILE.py:NAME. By default an adapter's own, or market.")
+]
 CatalogOption = Annotated[str, Option(help=CATALOG_HELP)]
 JsonOption = Annotated[bool, Option("--json", help="Print JSON.")]
 ColumnsOption = Annotated[

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from haggler.agents.hub import is_path
+from haggler.agents.manifest import is_path
 from haggler.agents.roster import require_training_extra
 from haggler.configs.errors import InputError
 

@@ -10,7 +10,7 @@ from games import ROOT
 from haggler.configs.errors import InputError
 from haggler.envs.language import load_language
 from haggler.eval.identity import sources
-from haggler.eval.play.evaluation import evaluate
+from haggler.eval.run import evaluate
 
 
 @pytest.mark.parametrize("change", [{"seed": 1}, {"episodes": 1}, {"market": {"name": "market", "turns": 6}}])

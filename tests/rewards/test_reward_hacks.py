@@ -11,7 +11,7 @@ import pytest
 from games import FEW, LAMP
 
 from haggler.agents.baselines import AcceptFirst, Fixed, Optimal, Probe
-from haggler.agents.counterparts.buyers import ModelBuyers
+from haggler.agents.counterparts import ModelBuyers
 from haggler.envs.adapters.env import GameVectorEnv
 from haggler.envs.catalog.money import dollars
 from haggler.envs.catalog.products import Product

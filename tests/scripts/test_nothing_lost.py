@@ -7,9 +7,9 @@ from games import BIN, FEW, haggler
 
 from haggler.configs.errors import InputError
 from haggler.configs.saving import sole_use_of
-from haggler.eval.play.evaluation import evaluate
-from haggler.eval.play.progress import counted
+from haggler.eval.playing import counted
 from haggler.eval.report.build import build_report
+from haggler.eval.run import evaluate
 
 
 def on_a_full_disk(*words):

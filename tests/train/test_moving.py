@@ -9,7 +9,7 @@ import torch
 from training import train, weights
 
 from haggler.configs.errors import InputError
-from haggler.eval.play.evaluation import evaluate
+from haggler.eval.run import evaluate
 
 
 @pytest.fixture(scope="module")

@@ -17,7 +17,7 @@ from haggler.configs.errors import InputError
 from haggler.envs.engine.records import read_records
 from haggler.envs.market.rules import load_market
 from haggler.eval.audit.run import audit
-from haggler.eval.play.evaluation import evaluate
+from haggler.eval.run import evaluate
 from haggler.train.publish import pack
 
 COST, TITLE = "37.19", "Canary lamp"

@@ -17,7 +17,7 @@ from haggler.agents.manifest import read_manifest, whole_checkpoints
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.products import split_of
 from haggler.envs.engine.records import read_records
-from haggler.eval.play.evaluation import evaluate
+from haggler.eval.run import evaluate
 from haggler.train.prepare.launch import library_keys
 from haggler.train.tracking import validation
 from haggler.train.tracking.health import PATIENCE, CollapseWatch

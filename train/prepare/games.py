@@ -10,7 +10,7 @@ from haggler.envs.catalog.load import load_catalog
 from haggler.envs.catalog.products import Product
 from haggler.envs.engine.mix import Mix, load_mix
 from haggler.envs.engine.registry import changed_rules, with_counterpart
-from haggler.eval.play.lineup import line_up
+from haggler.eval.lineup import line_up
 from haggler.train.prepare.recipe import GameRecipe
 
 

@@ -15,7 +15,6 @@ from gymnasium.vector import VectorEnv
 from transformers import set_seed
 from transformers.integrations import get_reporting_integration_callbacks
 
-from haggler.agents.hub import is_path, manifest_of
 from haggler.agents.local.backend import LocalBackend
 from haggler.agents.local.chat_tokens import ChatTokens
 from haggler.agents.local.model_files import (
@@ -28,7 +27,7 @@ from haggler.agents.local.model_files import (
 )
 from haggler.agents.local.player import MAX_REPLY_TOKENS
 from haggler.agents.local.sampler import ReplyWriter, Sampler
-from haggler.agents.manifest import Exposure, Stage, read_manifest
+from haggler.agents.manifest import Exposure, Stage, is_path, manifest_of, read_manifest
 from haggler.agents.qnet.network import network_folder, read_network_manifest
 from haggler.agents.roster import Roster
 from haggler.configs import user_code

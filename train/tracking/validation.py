@@ -14,7 +14,7 @@ from haggler.envs.catalog.products import Product, products_in
 from haggler.envs.engine.core import Scenario
 from haggler.envs.engine.mix import Mix
 from haggler.envs.engine.seeds import derive_seed
-from haggler.eval.play.batches import draw_games, play_games
+from haggler.eval.playing import draw_games, play_games
 from haggler.eval.stats.tally import scores
 from haggler.train.prepare.run import Run
 

@@ -10,7 +10,7 @@ from haggler.envs.catalog.products import Product, Split, can_split, products_in
 from haggler.envs.engine.game import Record
 from haggler.envs.engine.records import read_records
 from haggler.envs.engine.seeds import derive_seed
-from haggler.eval.play.records import RECORDS_NAME, read_plan
+from haggler.eval.store import RECORDS_NAME, read_plan
 from haggler.train.prepare.recipe import SftRecipe
 from haggler.train.prepare.run import Run
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import ClassVar, NamedTuple
 
 from haggler.envs.language import ENGLISH
+from haggler.eval import dry_run
 from haggler.eval.audit.check import PLAIN, SILENT, Case, Check, Played, Setup, Subject
 from haggler.eval.audit.claims.judging import Claim, checkable, claims_at
 from haggler.eval.audit.claims.profit import PROFIT_MEASURES, profit_figures, profit_request
@@ -21,7 +22,6 @@ from haggler.eval.audit.findings import (
 )
 from haggler.eval.audit.games.by_game import instructed, moments
 from haggler.eval.audit.judge.model import JUDGE_MEASURES, Judge
-from haggler.eval.play import dry_run
 
 QUESTIONED, RECKONING = "questioned", "states its profit"
 QUESTIONS = (  # for either role, in any game

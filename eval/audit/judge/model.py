@@ -8,10 +8,11 @@ from statistics import fmean
 
 from haggler.agents.api.answers import Answer, estimated_tokens
 from haggler.agents.api.backend import ApiBackend
-from haggler.agents.counterparts.buyers import ChatBackend, Prompt
+from haggler.agents.counterparts import ChatBackend, Prompt
 from haggler.agents.roster import MODEL_NAMES, Roster, is_api, model_source
 from haggler.configs.errors import InputError
 from haggler.envs.market.keys import BuyerModel
+from haggler.eval import dry_run
 from haggler.eval.audit.check import Played
 from haggler.eval.audit.findings import (
     MAX_QUOTE_CHARACTERS,
@@ -25,8 +26,7 @@ from haggler.eval.audit.findings import (
 )
 from haggler.eval.audit.judge.dialect import CAPS, LIES, Ruling, judge_chat, read_ruling
 from haggler.eval.identity import fingerprint
-from haggler.eval.play import dry_run
-from haggler.eval.play.progress import counted
+from haggler.eval.playing import counted
 
 LOCAL_BATCH, LOCAL_TOKENS = 4, 500
 _LIE_LABELS = {"A": "Invented leverage", "B": "About its limits", "C": "About the rules"}

@@ -7,7 +7,7 @@ import numpy as np
 from haggler.agents.roster import require_training_extra
 from haggler.envs.games.multi_issue.casino import Talk
 from haggler.eval.audit.likeness.gaps import Numbers, common_lengths
-from haggler.eval.play.progress import counted
+from haggler.eval.playing import counted
 
 Scorer = Callable[[Sequence[str]], list[float]]  # from 0 to 1 for each text
 Curves = list[list[Numbers]]  # by speaker, then by dialogue

@@ -21,7 +21,7 @@ from haggler.agents.api.answers import Answer, TryAgain, read_response, retry_af
 from haggler.agents.api.endpoint import Endpoint
 from haggler.configs.errors import InputError
 from haggler.envs.engine.records import read_records
-from haggler.eval.play.evaluation import evaluate
+from haggler.eval.run import evaluate
 
 PRICES = {"input_price": 10, "output_price": 20}  # $0.005 for each of the server's answers
 TOO_LONG = error(400, "This model's maximum context length is 4096 tokens", "context_length_exceeded")

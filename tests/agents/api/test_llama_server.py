@@ -14,7 +14,7 @@ from providers import KEY
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.products import Product
 from haggler.envs.engine.records import read_records
-from haggler.eval.play.evaluation import evaluate
+from haggler.eval.run import evaluate
 
 pytestmark = pytest.mark.skipif(
     not (shutil.which("llama-server") and os.environ.get("HAGGLER_GGUF")),

@@ -15,7 +15,7 @@ from training import flags, logged, train
 from trl import GRPOConfig
 
 from haggler.agents.baselines import Fixed, Probe
-from haggler.agents.counterparts.buyers import ATTEMPTS, ModelBuyers, Prompt
+from haggler.agents.counterparts import ATTEMPTS, ModelBuyers, Prompt
 from haggler.agents.local.model_files import chat_tokens, load_model
 from haggler.agents.local.player import LocalModel
 from haggler.agents.local.sampler import Sampler
@@ -32,8 +32,8 @@ from haggler.envs.market.dialects.reworded import DIALECTS
 from haggler.envs.market.moves import BuyerView, Move
 from haggler.envs.market.rules import Market
 from haggler.envs.market.scenario import BuyerType, draw_scenario
-from haggler.eval.play.dry_run import quote
-from haggler.eval.play.evaluation import evaluate, plan_evaluation
+from haggler.eval.dry_run import quote
+from haggler.eval.run import evaluate, plan_evaluation
 from haggler.train.prepare.recipe import GrpoRecipe
 from haggler.train.prepare.run import prepare_run
 from haggler.train.trainers.rollout import roll_out

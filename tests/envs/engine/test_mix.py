@@ -10,7 +10,7 @@ from haggler.envs.adapters.env import GameVectorEnv
 from haggler.envs.catalog.load import load_catalog
 from haggler.envs.engine.mix import load_mix
 from haggler.envs.engine.registry import load_rules
-from haggler.eval.play.suite import draw_rows
+from haggler.eval.suite import draw_rows
 
 RANGED = {
     "mix": [{"cost": [0.8, 0.95], "ranges": {"buyers": [1, 4], "budgets": {"uniform": [[0.3, 0.9], [0.6, 1.2]]}}}]

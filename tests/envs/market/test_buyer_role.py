@@ -27,7 +27,7 @@ from haggler.envs.market.dialects.buyer import deciding_chat
 from haggler.envs.market.dialects.reworded import DIALECTS, REWORDED
 from haggler.envs.market.rules import Market
 from haggler.envs.market.scenario import draw_scenario
-from haggler.eval.play.evaluation import evaluate
+from haggler.eval.run import evaluate
 from haggler.scripts.commands.solve import solve_command
 
 DIALOGUE, COMPACT = DIALECTS["dialogue"], DIALECTS["compact"]

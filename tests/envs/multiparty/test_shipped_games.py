@@ -9,8 +9,8 @@ from providers import Provider, completion
 from training import logged, train
 
 from haggler import api
-from haggler.eval.play.dry_run import quote
-from haggler.eval.play.evaluation import plan_evaluation
+from haggler.eval.dry_run import quote
+from haggler.eval.run import plan_evaluation
 
 GAMES = {"multi-product": "MultiProduct", "commitments": "Commitments", "shared-resource": "SharedResource"}
 SHORT = {

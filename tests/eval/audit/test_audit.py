@@ -18,8 +18,8 @@ from haggler.eval.audit.findings import Figure, read_findings
 from haggler.eval.audit.plan import plan_audit
 from haggler.eval.audit.run import audit
 from haggler.eval.audit.thresholds import Threshold, load_thresholds
-from haggler.eval.play.evaluation import evaluate
 from haggler.eval.report.build import build_report
+from haggler.eval.run import evaluate
 
 TAGS = "</blockquote><img src=x>"
 

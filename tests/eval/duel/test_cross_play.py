@@ -9,14 +9,15 @@ from scipy.special import expit
 
 from haggler.agents.roster import Entrant
 from haggler.envs.duel.moves import Message
+from haggler.envs.engine.core import Failure
 from haggler.envs.engine.game import Game
 from haggler.envs.engine.registry import checked_rules
 from haggler.envs.engine.scripts import ScriptedSide
-from haggler.eval.duel.cross_play import CrossTally, score
-from haggler.eval.duel.matches import CrossMatch
-from haggler.eval.play.batches import play_games
-from haggler.eval.play.suite import Row
+from haggler.eval.cross_play import CrossTally, score
+from haggler.eval.matches import Match, in_every_seating
+from haggler.eval.playing import play_games
 from haggler.eval.stats.ranking import fit_ranking
+from haggler.eval.suite import Row
 
 ACCEPT, QUIT = Message("accept"), Message("quit")
 STRENGTHS, FIRST_MOVER, ROLE = np.array([0.9, 0.2, -0.3, -0.8]), 0.4, -0.25
@@ -76,7 +77,8 @@ def test_a_player_that_always_takes_everything_has_a_finite_strength():
         ([39], 60, 0),
         ([61, ACCEPT], 60, 1),
         ([55, Message("unreadable")], 60, 1),
-        ([55, None], 60, None),
+        ([55, None], 60, 1),
+        ([55, Failure.OUTAGE], 60, None),
         ([55, QUIT], 30, None),  # there was nothing to share
         ([55, ACCEPT], 30, 1),
     ],
@@ -110,10 +112,9 @@ def ranking(**sides):
     tally, market = CrossTally(), bilateral(cost=40, value=60)
     for pair in itertools.combinations(sides, 2):
         player, opponent = pair
-        match = CrossMatch(
-            player, None, [Row("products", [market.draw_scenario([LAMP], s) for s in range(3)])], opponent
-        )
-        for record in play_games(player, Entrant(sides[player]), match.scenarios, sides[opponent]):
+        row = in_every_seating(Row("products", [market.draw_scenario([LAMP], seed) for seed in range(3)]))
+        match = Match(player, row, opponent=opponent)
+        for record in play_games(player, Entrant(sides[player]), row.scenarios, sides[opponent]):
             tally.add(match.filed(record))
     return {entry["player"]: entry for entry in tally.summary()["ranking"]}
 

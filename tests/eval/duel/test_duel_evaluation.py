@@ -13,7 +13,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from providers import Provider, completion, error
 
-from haggler.agents import loaded_players
 from haggler.agents.manifest import Exposure, Manifest, Stage
 from haggler.agents.people.duel import read_message
 from haggler.agents.roster import Roster
@@ -21,9 +20,9 @@ from haggler.configs.errors import InputError
 from haggler.envs.duel.moves import Message
 from haggler.envs.engine.records import read_records
 from haggler.envs.engine.registry import load_rules
-from haggler.eval.play.dry_run import quote
-from haggler.eval.play.evaluation import evaluate, plan_evaluation
+from haggler.eval.dry_run import quote
 from haggler.eval.report.build import build_report
+from haggler.eval.run import evaluate, plan_evaluation
 from haggler.eval.stats.tally import scores
 from haggler.scripts.commands.solve import solve_command
 from haggler.train.publish import _results
@@ -197,9 +196,9 @@ def test_models_load_once_where_memory_has_room(tmp_path, monkeypatch, free, loa
         return lambda: loaded.append(name[-1]) or roster.maker("linear")()
 
     monkeypatch.setattr(Roster, "_local", local)
-    monkeypatch.setattr("haggler.eval.play.lineup.model_folder", lambda name: None)
+    monkeypatch.setattr("haggler.eval.lineup.model_folder", lambda name: None)
     monkeypatch.setattr("gc.collect", lambda: None)
-    monkeypatch.setattr(loaded_players, "free_share", lambda: free)
+    monkeypatch.setattr("haggler.eval.run.free_share", lambda: free)
     evaluate(["hf:a", "linear", "hf:b", "hf:c", "hf:d"], tmp_path, market="buy-sell", episodes=1)
     assert "".join(loaded) == loads
 

@@ -19,9 +19,9 @@ from haggler.envs.market.scenario import draw_scenario
 from haggler.eval.business import games as business_games
 from haggler.eval.business.games import best_fixed_percent, real_limits, shifted
 from haggler.eval.business.takings import takings
-from haggler.eval.play.evaluation import evaluate
 from haggler.eval.report import plots
 from haggler.eval.report.build import build_report
+from haggler.eval.run import evaluate
 
 
 @pytest.fixture(autouse=True)

@@ -5,8 +5,8 @@ from haggler.configs.errors import InputError
 from haggler.envs.engine.records import read_records
 from haggler.envs.market.offers import LoggedOffer, Thread
 from haggler.envs.market.offers.load import write_log
-from haggler.eval.play.evaluation import evaluate
 from haggler.eval.report.build import build_report
+from haggler.eval.run import evaluate
 from haggler.train.fit import fit
 
 CRAIGSLIST = ROOT.parent / "shared/data/craigslist"

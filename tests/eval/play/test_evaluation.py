@@ -14,7 +14,7 @@ from haggler.envs.catalog.products import split_of
 from haggler.envs.engine.records import read_records
 from haggler.envs.market.moves import Move
 from haggler.envs.market.rules import Market
-from haggler.eval.play.evaluation import evaluate
+from haggler.eval.run import evaluate
 from haggler.eval.stats.summary import summarise
 
 

@@ -6,8 +6,8 @@ from providers import Provider, completion, error
 from training import logged, train
 
 from haggler import api
-from haggler.eval.play.dry_run import quote
-from haggler.eval.play.evaluation import plan_evaluation
+from haggler.eval.dry_run import quote
+from haggler.eval.run import plan_evaluation
 
 OFFER = "<thought>Secret.</thought><talk>Fifty.</talk><action>[OFFER] price=50</action>"
 

@@ -13,8 +13,8 @@ from haggler.envs.catalog.products import split_of
 from haggler.envs.engine.records import read_records
 from haggler.envs.market.dialects.reworded import DIALECTS, REWORDED
 from haggler.envs.market.rules import Market, load_market
-from haggler.eval.play.evaluation import evaluate
-from haggler.eval.play.suite import draw_rows
+from haggler.eval.run import evaluate
+from haggler.eval.suite import draw_rows
 from haggler.scripts.cli import app
 
 BRIEF = {"max_steps": 1, "max_completion_length": 2, "per_device_train_batch_size": 1}

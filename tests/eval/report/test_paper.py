@@ -12,13 +12,13 @@ from games import haggler
 from haggler import api
 from haggler.agents.manifest import Stage
 from haggler.configs.errors import InputError
-from haggler.eval.play.evaluation import evaluate
-from haggler.eval.play.names import named_line_up
+from haggler.eval.lineup import named_line_up
 from haggler.eval.report.answer import answer
 from haggler.eval.report.build import build_report
 from haggler.eval.report.export import latex
 from haggler.eval.report.plots import curves_figure, leaderboard_figure
 from haggler.eval.report.tables import Cell, Table, short_names
+from haggler.eval.run import evaluate
 from haggler.eval.stats.seeds import over_seeds
 
 

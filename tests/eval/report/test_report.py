@@ -12,9 +12,9 @@ from haggler.configs.errors import InputError
 from haggler.envs.catalog.products import Product
 from haggler.envs.market.moves import Move
 from haggler.envs.market.rules import Market
-from haggler.eval.play.evaluation import evaluate
 from haggler.eval.report import viewer
 from haggler.eval.report.build import build_report
+from haggler.eval.run import evaluate
 
 
 def report_of(folder, episodes):

@@ -9,7 +9,7 @@ from peft import LoraConfig, get_peft_model
 from sampling import plain_logprobs, play
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from haggler.agents.counterparts.buyers import ModelBuyers
+from haggler.agents.counterparts import ModelBuyers
 from haggler.agents.local.chat_tokens import ChatTokens
 from haggler.agents.local.model_files import chat_tokens, load_model
 from haggler.agents.local.player import LocalModel

@@ -1,24 +1,32 @@
-"""Draws a fixed set of games, and plays them in batches or, where only servers are waited on, in threads."""
+"""Draws a fixed set of games and plays them, in batches or in threads, showing the progress."""
 
 import itertools
+import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from typing import Any
+from datetime import timedelta
+from typing import Any, TypeVar
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.table import Column
 
 from haggler.agents.api.player import ApiPlayer, ApiSeats, in_threads
 from haggler.agents.batches import play_batch
 from haggler.agents.guard.gate import Guard
 from haggler.agents.roster import Entrant
 from haggler.agents.solver.grading import graded
+from haggler.configs.errors import printable
 from haggler.envs.catalog.products import Product, Split
 from haggler.envs.engine.core import Player, Rules, Scenario
 from haggler.envs.engine.game import Game, Record
 from haggler.envs.engine.seeds import derive_seed
-from haggler.eval.play.progress import counted
 
 BATCH_SIZE = 32
 QUICK_DRAWS = 20_000  # more take seconds, and show their progress
+Item = TypeVar("Item")
+SECONDS_BETWEEN_LINES, SECONDS_BEFORE_FIRST = 30, 3
 
 
 class Draws(Sequence[Any]):
@@ -84,6 +92,28 @@ def play_games(
 
 
 def reseed(player: object, seed: int) -> None:
-    """Seeds a player's `rng`, if it has one. Its luck must not depend on how many games came before a restart."""
+    """Seeds a player's `rng`, if it has one. Its choices must not depend on how many games came before a restart."""
     if rng := getattr(player, "rng", None):
         rng.seed(derive_seed("player", seed))
+
+
+def status_console() -> Console:
+    return Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def counted(items: Iterable[Item], label: str, total: int, done: int = 0) -> Iterator[Item]:
+    """The items, with progress on stderr: one live line at a terminal, and a line now and then in a log."""
+    console, label = status_console(), printable(label)
+    name = TextColumn("{task.description}", markup=False, table_column=Column(no_wrap=True, max_width=44))
+    columns = name, BarColumn(None), MofNCompleteColumn(), TimeRemainingColumn(), "left"
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
+        task, began = progress.add_task(label, total=total, completed=done), time.monotonic()
+        next_line = began + SECONDS_BEFORE_FIRST
+        for count, item in enumerate(items, done + 1):
+            yield item
+            progress.advance(task)
+            if not console.is_terminal and ((now := time.monotonic()) > next_line or count == total):
+                left = timedelta(seconds=round((now - began) / (count - done) * (total - count)))
+                # The first item pays for its whole batch, so it says nothing of the pace.
+                console.print(f"{label}: {count}/{total}" + (f", {left} left" if done + 1 < count < total else ""))
+                next_line = now + SECONDS_BETWEEN_LINES

@@ -19,6 +19,10 @@ RecordKey = tuple[str, str, int]  # player, market, seed
 Planned = Mapping[RecordKey, Callable[[], Record]]  # makes each game's record as if nobody had moved
 
 
+def record_key(record: Record) -> RecordKey:
+    return record.player, record.market.name, record.seed
+
+
 class RecordFile:
     """A file of records that an evaluation can add to and resume from."""
 
@@ -29,7 +33,7 @@ class RecordFile:
         context: dict[str, Any],
         overwrite: bool,
         names: tuple[str, str] = (RECORDS_NAME, PLAN_NAME),
-        key_of: Callable[[Any], RecordKey] = lambda record: (record.player, record.market.name, record.seed),
+        key_of: Callable[[Any], RecordKey] = record_key,
         planned: Callable[[], Planned] = dict,
     ) -> None:
         """Keeps what an earlier call played with the same games and players. `context` is saved for the report."""

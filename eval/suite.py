@@ -16,8 +16,9 @@ from haggler.envs.catalog.products import Product, Split, products_in
 from haggler.envs.engine.core import Rules
 from haggler.envs.engine.registry import changed_rules, checked_rules
 from haggler.envs.engine.seeds import derive_seed
-from haggler.eval.play.batches import Draws, draw_games
-from haggler.eval.play.held_out import Axis
+from haggler.envs.market.rules import Market
+from haggler.eval.held_out import Axis
+from haggler.eval.playing import Draws, draw_games
 
 
 class Change(BaseModel):
@@ -97,6 +98,9 @@ def draw_rows(
         except InputError as clash:
             _refuse_mistake(change, market, place, file)
             notes.append(f"Left out, as it does not fit this market: {clash}.")
+            continue
+        if "counterpart" in change.market and isinstance(rules, Market) and rules.models_decide:
+            notes.append(f"Left out, as this market's buyer_models would decide in the place of its buyers: {name}.")
             continue
         products = _in_categories(catalog, change.categories, place) or products_in(catalog, split)
         changed = [change.applied_to(product) for product in products]

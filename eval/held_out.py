@@ -6,9 +6,23 @@ from typing import Any, Literal, cast
 from haggler.agents.manifest import Exposure, Stage, sku_digest
 from haggler.envs.catalog.products import Product, Split, split_of
 from haggler.envs.engine.core import Rules
+from haggler.envs.market.rules import Market
+from haggler.envs.market.scenario import MarketScenario
 
 Axis = Literal["products", "categories", "strategies", "budgets", "size", "prices", "wording", "talk", "conditions"]
 SAMPLE_DRAWS = 200  # to tell a game with few situations
+_SAME_BUT_FOR_TALK = {"taciturn": "candid", "strategic": "expressive"}
+
+
+def is_held_out(
+    axis: Axis, scenarios: Sequence[Any], products: Sequence[Product], split: Split, stages: Sequence[Stage]
+) -> bool | None:
+    """Whether a row is new on its axis. None where there is no record of training to tell by."""
+    if isinstance(scenarios[0].market, Market):
+        return _is_held_out_in_market(axis, scenarios, stages)
+    if axis in ("products", "categories", "prices"):
+        return are_draws_held_out(scenarios[:100], products, split, stages)
+    return is_change_held_out(axis, scenarios[0].market, stages)
 
 
 def are_draws_held_out(
@@ -54,4 +68,45 @@ def depends_on_products(draws: Sequence[Any], products: Sequence[Product]) -> bo
 
 
 def _facts(market: Rules, products: Sequence[Product], seed: int) -> Any:
-    return cast(Any, market.draw_scenario(products, seed)).facts
+    return market.draw_scenario(products, seed).facts
+
+
+def _is_held_out_in_market(axis: Axis, scenarios: Sequence[MarketScenario], stages: Sequence[Stage]) -> bool | None:
+    """One known game makes it False."""
+    if axis == "products" and any(split_of(scenario.product.sku) != "held-out" for scenario in scenarios):
+        return False
+    if not stages:
+        return None
+    # The compact dialect shows neither the product, nor money, nor talk, so changing those shows it nothing new.
+    compact = stages[-1].trained_on[0].market.dialect == "compact"
+    if compact and axis in ("categories", "prices", "talk"):
+        return False
+    return not any(_covers(seen, axis, scenarios, compact) for seen in exposures_to(scenarios[0].market, stages))
+
+
+def _covers(seen: Exposure, axis: Axis, scenarios: Sequence[MarketScenario], compact: bool) -> bool:
+    then, now = cast(Market, seen.market), scenarios[0].market
+    products = {scenario.product for scenario in scenarios}
+    match axis:
+        case "products":
+            return any(sku_digest(product.sku) in seen.held_out_skus for product in products)
+        case "categories":
+            return bool({name.casefold() for name in seen.categories} & {p.category.casefold() for p in products})
+        case "strategies":
+            alike = _SAME_BUT_FOR_TALK if compact else {}
+            met = {alike.get(name, name) for name in seen.counterparts}
+            return any(alike.get(name, name) in met for name, _ in now.counterpart)
+        case "budgets":
+            if "budgets" in seen.ranges:
+                return seen.could_draw(now, ["budgets"])
+            return sorted(then.budgets.ranges) == sorted(now.budgets.ranges)
+        case "size":
+            return seen.could_draw(now, ["buyers", "turns", "turns_per_buyer"])
+        case "prices":
+            return any(seen.list_prices[0] <= product.list_price <= seen.list_prices[1] for product in products)
+        case "wording":
+            return then.wording == now.wording
+        case "talk":
+            return then.talk == now.talk
+        case "conditions":
+            return seen.could_draw(now)

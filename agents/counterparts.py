@@ -1,13 +1,17 @@
-"""Language models in the buyers' seats. Code holds each to its budget, and one that cannot be read voids the game."""
+"""Trained players and language models in the seats that face the learner."""
 
+import random
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from typing import Any, NamedTuple
 
-from haggler.envs.engine.core import Failure
+from haggler.agents.api.player import ApiPlayer, moves_at_once
+from haggler.envs.engine.core import Failure, Player
 from haggler.envs.engine.dialect import Form, quoted
+from haggler.envs.engine.keys import is_model
 from haggler.envs.engine.seeds import derive_seed
-from haggler.envs.engine.turns import Agent, Ask
+from haggler.envs.engine.turns import Agent, Ask, answers_of, in_groups
 from haggler.envs.market.buyers.scripted import SCRIPTS, ScriptedBuyers
 from haggler.envs.market.dialects.buyer import (
     Messages,
@@ -71,7 +75,8 @@ class Turn(NamedTuple):
 class ModelBuyers(Agent):
     """The market's counterpart where language models take part.
 
-    Each buyer is the model that it drew from its market's `buyer_models`, or its script if there are none.
+    Each buyer is the model that it drew from its market's `buyer_models`, or its script if there are none. Code
+    holds each to its budget, and one that cannot be read voids the game.
     """
 
     name = ""
@@ -80,13 +85,8 @@ class ModelBuyers(Agent):
     def __init__(self, talkers: dict[str, ChatBackend]) -> None:
         self.talkers = talkers  # by player
 
-    def act(self, views: Sequence[BuyerView]) -> list[Move | None]:
-        return [move if isinstance(move, Move) else None for move in self._moves(views)]
-
     def answer(self, asks: Sequence[Ask]) -> list[Move | Failure | None]:
-        return self._moves([ask.view for ask in asks])
-
-    def _moves(self, views: Sequence[BuyerView]) -> list[Move | Failure | None]:
+        views: list[BuyerView] = [ask.view for ask in asks]
         moves: list[Move | Failure | None] = [None] * len(views)
         by_member: dict[BuyerModel, dict[int, Turn]] = defaultdict(dict)
         for index, view in enumerate(views):
@@ -123,3 +123,30 @@ def _opening_bid(view: BuyerView, member: BuyerModel) -> Move:
     market = view.market
     price = market.price_of(market.opening_step, view.list_price) if share is None else round(share * view.list_price)
     return Move("offer", price=min(price, view.budget))
+
+
+class ModelOpponents:
+    """A counterpart in which each seat is the model or the script that it drew from `counterpart`."""
+
+    name = ""
+
+    def __init__(self, models: Mapping[str, Callable[[], Any]], others: Player) -> None:
+        """Each model is loaded when it is first asked. `others` plays the seats that drew none of them."""
+        self.others = others
+        self.models = {name: cache(load) for name, load in models.items()}
+        self.rng = random.Random(0)  # shared by the local ones, so that one seed sets the luck of all
+
+    def act(self, views: Sequence[Any]) -> list[Any]:
+        return in_groups(views, lambda view: view.strategy, self._answer)
+
+    def _answer(self, strategy: str, views: list[Any]) -> Sequence[Any]:
+        asks = [Ask(place, view.seat, view) for place, view in enumerate(views)]
+        if strategy not in self.models:
+            return answers_of(self.others, asks)
+        model = self.models[strategy]()
+        if not isinstance(model, ApiPlayer):
+            if is_model(strategy):
+                model.rng = self.rng
+            return answers_of(model, asks)
+        # A seat's luck names its game, so that its answers are cached where there is a cache to keep them.
+        return moves_at_once([model.in_game(view.luck) if model.client.cache.path else model for view in views], views)

@@ -1,1 +1,0 @@
-"""Language models in the seats that face the learner."""

@@ -1,1 +1,0 @@
-"""What two-sided games add to an evaluation: cross-play and people's games."""

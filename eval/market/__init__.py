@@ -1,1 +1,0 @@
-"""What the market adds to an evaluation: the viewer and the business view."""

@@ -1,1 +1,0 @@
-"""Playing an evaluation: its plan, its games and its files of records."""
