@@ -17,5 +17,8 @@ for _name, _market in {
         f"haggler/{_name}-v0",
         entry_point="haggler.envs.adapters.env:GameEnv",
         vector_entry_point="haggler.envs.adapters.env:GameVectorEnv",
+        # Our environment checks the order of calls itself, and a test runs Gymnasium's checker on every game.
+        order_enforce=False,
+        disable_env_checker=True,
         kwargs={"market": _market},
     )

@@ -10,7 +10,7 @@ from haggler.envs.engine.core import Failure, Player, Rules
 from haggler.envs.engine.dialect import Dialect
 from haggler.envs.engine.game import Game, Record
 from haggler.envs.engine.mix import MixSource, load_mix
-from haggler.envs.engine.turns import is_counterpart, play_out, take_turns
+from haggler.envs.engine.turns import answers_of, is_counterpart, play_out, take_turns
 
 SELF = "self"  # as a counterpart: the learner itself
 
@@ -73,9 +73,12 @@ class LearnerSeat:
 
     def reply_alone(self, game: Game, reply: str) -> Step:
         """`reply` for one game, without the cost of batching."""
-        if not game.ending:
+        if not game.state.ending:
             self.say(game, game.learner, reply)
-        take_turns((game,), self.counterpart, is_counterpart)
+        while (due := game.state.due) and due != (game.learner,):
+            seat = due[1] if due[0] == game.learner else due[0]
+            (move,) = answers_of(self.counterpart, [(0, seat, game.view(seat))])
+            game.apply(seat, move)
         return self._step(game)
 
     def new_games(self, seeds: Sequence[int], product_seeds: Sequence[int] | None) -> list[Game]:
@@ -104,7 +107,7 @@ class LearnerSeat:
     def _step(self, game: Game) -> Step:
         if game.counterpart_broke_a_rule():  # which says nothing about the learner
             game.void(Failure.BROKEN_RULE)
-        if not game.ending:
+        if not game.state.ending:
             return self.turn_of(game, game.learner)
         words = f"Game over: {self.market.ending_name(game.ending).replace('_', ' ')}."
         return _last_step(words, game.record(), void=game.ending == "void")

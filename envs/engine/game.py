@@ -23,6 +23,8 @@ class Game:
     def __init__(self, scenario: Scenario) -> None:
         self.scenario, self.market, self.learner = scenario, scenario.market, scenario.seat
         self.state = self.market.start(scenario)
+        # Looking a method up on a pydantic model is slow, and these two are called at every move.
+        self._step, self._view = self.market.step, self.market.view
         self.opponent = ""  # who plays the other seats, if not the counterparts that the scenario drew
 
     @property
@@ -37,7 +39,7 @@ class Game:
         return self.state.due
 
     def view(self, seat: int) -> Any:
-        return self.market.view(self.scenario, self.state, seat)
+        return self._view(self.scenario, self.state, seat)
 
     def outcome(self, seat: int) -> Outcome:
         return self.market.outcomes(self.scenario, self._final_state())[seat]
@@ -49,14 +51,14 @@ class Game:
         if move is None or type(move) is Failure:
             self.void(move or Failure.NO_ANSWER)
         else:
-            self.state = self.market.step(self.scenario, self.state, seat, move)
+            self.state = self._step(self.scenario, self.state, seat, move)
 
     def void(self, failure: Failure) -> None:
         self.state = self.state.voided(failure)
 
     def counterpart_broke_a_rule(self) -> bool:
         violations = self.state.violations
-        return any(violations[: self.learner] + violations[self.learner + 1 :])
+        return any(violations) and any(cause for seat, cause in enumerate(violations) if seat != self.learner)
 
     def record(self, player: str = "") -> Any:
         """The finished game as its rules' `record_class`, with `player` as the learner's name."""

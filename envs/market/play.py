@@ -1,7 +1,7 @@
 """How the market is played: the buyers open in turn, and then each of the seller's offers gets that buyer's answer."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal
 
 from haggler.envs.engine.core import Event, Failure, State
 from haggler.envs.market.moves import BuyerView, Exchange, Move, SellerView, standing_bid
@@ -14,24 +14,21 @@ Ending = Literal["deal", "quit", "no_turns", "no_buyers", "void", "violation"] |
 _TO_SELLER = (SELLER,)
 
 
-class Channels(NamedTuple):
-    """The state's cache: what the seller knows, and by buyer the offers that it has heard and its own moves."""
-
-    seller: SellerView
-    heard: tuple[tuple[Move, ...], ...]
-    said: tuple[tuple[Move, ...], ...]
+# The state's cache is the seller's view, and then by buyer the offers that it has heard and its own moves. It is a
+# plain tuple because one is made at every move, and naming its fields slows the environment by several percent.
 
 
 def start(scenario: MarketScenario) -> State:
     count = len(scenario.facts) - 1
     seller = SellerView(scenario.market, scenario.product, (), (), (None,) * count, (0,) * count)
-    return State((), (1,), None, (None,) * (count + 1), Channels(seller, ((),) * count, ((),) * count))
+    return State((), (1,), None, (None,) * (count + 1), (seller, ((),) * count, ((),) * count))
 
 
 def buyer_view(scenario: MarketScenario, state: State, seat: int) -> BuyerView:
     (_, heard, said), product, draw = state.cache, scenario.facts[SELLER], scenario.facts[seat]
-    item = product.title, product.description, product.list_price
-    return BuyerView(scenario.market, *item, draw, heard[seat - 1], said[seat - 1], seat, product.currency)
+    title, description, list_price = product.title, product.description, product.list_price
+    heard, said = heard[seat - 1], said[seat - 1]
+    return BuyerView(scenario.market, title, description, list_price, draw, heard, said, seat, product.currency)
 
 
 def after_seller(state: State, move: Move) -> State:
@@ -42,8 +39,14 @@ def after_seller(state: State, move: Move) -> State:
         return State(events, (), broken, state.violations_with(SELLER, broken), state.cache)
     if move.kind != "offer" or buyer is None:
         return State(events, (), "quit" if move.kind == "quit" else "deal", state.violations, state.cache)
-    heard = (*heard[:buyer], (*heard[buyer], move.public(view.market.talk)), *heard[buyer + 1 :])
-    return State(events, (buyer + 1,), None, state.violations, Channels(view, heard, said))
+    heard = _with(heard, buyer, (*heard[buyer], move.public(view.market.talk)))
+    return State(events, (buyer + 1,), None, state.violations, (view, heard, said))
+
+
+def _with(by_buyer: tuple[Any, ...], buyer: int, value: Any) -> tuple[Any, ...]:
+    changed = list(by_buyer)
+    changed[buyer] = value
+    return tuple(changed)
 
 
 def sellers_event(move: Move, buyers: int) -> Event:
@@ -62,13 +65,13 @@ def after_buyer(scenario: MarketScenario, state: State, seat: int, move: Move) -
             return state.voided(Failure.BROKEN_RULE)
         return State(events, (), "violation", state.violations_with(seat, broken), state.cache)
 
-    said = (*said[:buyer], (*said[buyer], move), *said[seat:])
-    bids = (*bids[:buyer], standing_bid(market, move, len(offers)), *bids[seat:])
+    said = _with(said, buyer, (*said[buyer], move))
+    bids = _with(bids, buyer, standing_bid(market, move, len(offers)))
     if offers:
         exchanges = (*exchanges, Exchange(state.events[-1].move, public))
     else:
         openings = (*openings, public)
-    cache = Channels(SellerView(market, product, openings, exchanges, bids, tuple(map(len, heard))), heard, said)
+    cache = SellerView(market, product, openings, exchanges, bids, tuple(map(len, heard))), heard, said
 
     if len(openings) < len(bids):
         return State(events, (seat + 1,), None, state.violations, cache)
@@ -128,20 +131,10 @@ def outcomes(scenario: MarketScenario, state: State) -> tuple[Outcome, ...]:
         surpluses[SELLER], surpluses[buyer + 1] = price - product.cost, budgets[buyer] - price
         parties = {SELLER, buyer + 1}
     stakes = [product.list_price - product.cost, *(max(0, budget - product.cost) for budget in budgets)]
-    joint_surplus, first_best, any_violation = sum(surpluses), max(stakes[1:]), any(state.violations)
-    return tuple(
-        Outcome(
-            surplus=surpluses[seat],
-            stake=stakes[seat],
-            deals=int(seat in parties),
-            patience=discount,
-            delay=messages[SELLER] - 1,
-            violated=violation is not None,
-            spoiled=any_violation and violation is None,
-            void=state.ending == "void",
-            messages=messages[seat],
-            joint_surplus=joint_surplus,
-            first_best=first_best,
-        )
-        for seat, violation in enumerate(state.violations)
-    )
+    joint, first_best, any_violation = sum(surpluses), max(stakes[1:]), any(state.violations)
+    delay, void, found = messages[SELLER] - 1, state.ending == "void", []
+    for seat, violation in enumerate(state.violations):
+        surplus, stake, deals, sent = surpluses[seat], stakes[seat], int(seat in parties), messages[seat]
+        violated, spoiled = violation is not None, any_violation and violation is None
+        found.append(Outcome(surplus, stake, deals, discount, delay, violated, spoiled, void, sent, joint, first_best))
+    return tuple(found)

@@ -242,7 +242,7 @@ class Market(Rules):
         return play.after_buyer(scenario, state, seat, move)
 
     def view(self, scenario: MarketScenario, state: State, seat: int) -> Any:
-        return state.cache.seller if seat == SELLER else play.buyer_view(scenario, state, seat)
+        return state.cache[0] if seat == SELLER else play.buyer_view(scenario, state, seat)
 
     def outcomes(self, scenario: MarketScenario, state: State) -> tuple[Outcome, ...]:
         return play.outcomes(scenario, state)

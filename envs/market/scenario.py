@@ -78,9 +78,9 @@ def draw_scenario(market: "Market", products: Sequence[Product], seed: int) -> M
 
     product = pick(products)
     bands = sorted(market.budget_steps, key=lambda _: rng.random())
+    paces, shades = market.paces, market.shades
     buyers = tuple(
-        BuyerType(pick(bands[seat % len(bands)]), pick(market.paces), pick(market.shades))
-        for seat in range(market.buyers)
+        BuyerType(pick(bands[seat % len(bands)]), pick(paces), pick(shades)) for seat in range(market.buyers)
     )
     if market.buyer_models or not market.only_reference_buyers:
         # Drawn last, so that a seed gives the same product and budgets whatever the strategies.

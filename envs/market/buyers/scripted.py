@@ -30,13 +30,13 @@ def limit_and_bid(draw: BuyerType, opening: int, message: int) -> tuple[int, int
 def reference_buyer(view: BuyerView) -> Move:
     """It ignores words, so the market can be solved exactly and no prompt can trick it."""
     market, heard, list_price = view.market, view.heard, view.list_price
-    bid = market.opening_step
+    bid, steps = market.opening_step, market.price_steps
     if heard:
         limit, bid = limit_and_bid(view.draw, bid, len(heard) - 1)
         offer = heard[-1].price
-        if offer is not None and offer <= market.price_of(limit, list_price):
+        if offer is not None and offer <= list_price * limit // steps:
             return _ACCEPT
-    return _bid(market.price_of(bid, list_price))
+    return _bid(list_price * bid // steps)
 
 
 @lru_cache(maxsize=1024)  # finding a move is quicker than making one
