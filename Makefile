@@ -3,13 +3,16 @@ BIN := .venv/bin
 LAUNCH := $(BIN)/accelerate launch --quiet --num_processes 1 --num_machines 1 --mixed_precision no --dynamo_backend no
 
 # The demo's settings, as in: make demo CATALOG=shop.csv RUN=runs/shop
-MODEL ?= HuggingFaceTB/SmolLM2-135M-Instruct
+# A MODEL that you name is trained whole, with no time limit. FLAGS go to each trainer.
+MODEL ?=
+FLAGS ?=
 CATALOG ?= demo
 SEED ?= 0
 RUN ?= runs/demo
 EPISODES ?= 100
 QUICK_TESTS := tests/configs tests/rewards tests/envs tests/eval/stats tests/project/test_layout.py
-TRAIN := --catalog "$(CATALOG)" --seed $(SEED) --resume_from_checkpoint
+TRAIN := --catalog "$(CATALOG)" --seed $(SEED) --resume_from_checkpoint $(FLAGS)
+WITH_MODEL := $(if $(MODEL),--model_name_or_path "$(MODEL)")
 
 .PHONY: setup demo demo-solver test check lint pytest test-frameworks test-vllm test-gpu bench bench-gpu
 
@@ -24,16 +27,16 @@ setup: .venv/installed
 
 # Each stage picks up where it stopped, so after Ctrl-C run this again.
 demo: setup
-	$(LAUNCH) train/grpo.py $(TRAIN) --config varied --model_name_or_path "$(MODEL)" --output_dir "$(RUN)"
+	$(LAUNCH) train/grpo.py $(TRAIN) --config varied $(WITH_MODEL) --output_dir "$(RUN)"
 	$(BIN)/haggler eval "trained=hf:$(RUN)/adapter" "critic=qnet:$(RUN)/critic" hindsight-fixed probe \
 		--suite generalisation --catalog "$(CATALOG)" --episodes $(EPISODES) --out "$(RUN)/eval" --overwrite
 
 # A seller for the default market alone, which the solver teaches.
 demo-solver: RUN = runs/demo-solver
 demo-solver: setup
-	$(LAUNCH) train/sft.py $(TRAIN) --config demo-warm-start --model_name_or_path "$(MODEL)" --output_dir "$(RUN)/warm-start"
-	$(LAUNCH) train/grpo.py $(TRAIN) --config demo --model_name_or_path "$(RUN)/warm-start/adapter" --output_dir "$(RUN)"
-	$(BIN)/haggler eval "trained=hf:$(RUN)/adapter" "untrained=hf:$(MODEL)" fixed:100 best-fixed schedule optimal \
+	$(LAUNCH) train/sft.py $(TRAIN) --config demo-solver-warm-start $(WITH_MODEL) --output_dir "$(RUN)/warm-start"
+	$(LAUNCH) train/grpo.py $(TRAIN) --config demo-solver --model_name_or_path "$(RUN)/warm-start/adapter" --output_dir "$(RUN)"
+	$(BIN)/haggler eval "trained=hf:$(RUN)/adapter" "untrained=hf:$(or $(MODEL),HuggingFaceTB/SmolLM2-135M-Instruct)" fixed:100 best-fixed schedule optimal \
 		--catalog "$(CATALOG)" --episodes 500 --out "$(RUN)/eval" --overwrite
 
 # Side by side, as mypy alone would leave a core idle.

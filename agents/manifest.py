@@ -84,6 +84,7 @@ class Stage(BaseModel):
     trained_on: list[Exposure] = Field(min_length=1)  # its own market first
     seed: int
     steps: int
+    max_steps: int | None = Field(default=None, exclude_if=lambda steps: steps is None)  # that its recipe asked for
     minutes: float  # of training, validation left out
     curve: list[dict[str, float | None]]  # the validation scores, each with its step and minutes
     # The weight of each reward function. Left out of dumps at its default, which are then as they were without it.
@@ -91,6 +92,14 @@ class Stage(BaseModel):
     teaching: Teaching | None = Field(
         default=None, exclude_if=lambda teaching: teaching is None
     )  # the first release's lack it
+
+    @property
+    def cut_short(self) -> bool:
+        return self.steps < (self.max_steps or 0)
+
+    @property
+    def steps_run(self) -> str:
+        return f"{self.steps} of {self.max_steps}" if self.cut_short else str(self.steps)
 
     @property
     def taught_by(self) -> str:

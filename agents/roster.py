@@ -211,7 +211,7 @@ class Roster:
         if not (source := model_source(name)):
             raise InputError(f"buyer_models: {name!r} is not a language model: base, {', '.join(MODEL_NAMES)}")
         loader = _checked_loader(name)
-        from haggler.agents.local.backend import LocalBackend
+        from haggler.agents.local.player import LocalBackend
 
         load = cache(lambda: loader(source)[0])
         return LocalBackend(source, lambda *settings: load()(*settings))

@@ -1,6 +1,7 @@
 """A reward of your own, beside the game's: python examples/own_reward.py [MODEL]
 
-From the command line: --reward_funcs examples/own_reward.py:closes_a_deal per_message --reward_weights 0.1 0.01
+From the command line: --config grpo --reward_funcs examples/own_reward.py:closes_a_deal per_message
+--reward_weights 0.1 0.01
 """
 
 import sys
@@ -16,6 +17,7 @@ def closes_a_deal(outcomes, **_):
 if __name__ == "__main__":
     run = api.train(
         "grpo",
+        config="grpo",  # on outcomes, since a critic grades the game's own reward alone
         model_name_or_path=sys.argv[1] if len(sys.argv) > 1 else "HuggingFaceTB/SmolLM2-135M-Instruct",
         output_dir="runs/own-reward",
         reward_funcs=[closes_a_deal, "per_message"],

@@ -38,3 +38,10 @@ SHIPPED_REWARDS: dict[str, RewardFunction] = {
     "length": length,
     "joint_surplus": joint_surplus,
 }
+
+
+def default_weight(function: RewardFunction) -> float:
+    """A deal pays at most 1, so at a weight of 1 the costs above would teach a model to quit at once."""
+    if function is per_message:
+        return 0.01
+    return 0.0001 if function is length else 1.0

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from haggler.configs import user_code
 from haggler.configs.errors import InputError, suggest
-from haggler.rewards.shaping import SHIPPED_REWARDS, RewardFunction, surplus
+from haggler.rewards.shaping import SHIPPED_REWARDS, RewardFunction, default_weight, surplus
 
 GAME_REWARD = "surplus"
 
@@ -37,10 +37,12 @@ class RewardPart(NamedTuple):
 
 def reward_parts(names: Sequence[str], weights: Sequence[float] | None = None) -> list[RewardPart]:
     """Loads the functions named. The game's own reward comes first with weight 1, unless it is among them."""
-    weights = [1.0] * len(names) if weights is None else weights
+    functions = [_function(name) for name in names]
+    if weights is None:
+        weights = [default_weight(function) for function in functions]
     if len(weights) != len(names):
         raise InputError(f"reward_weights: expected one for each of {', '.join(names)}, but got {len(weights)}")
-    parts = [RewardPart(name, _function(name), weight) for name, weight in zip(names, weights, strict=True)]
+    parts = [RewardPart(*part) for part in zip(names, functions, weights, strict=True)]
     if GAME_REWARD not in names:
         parts.insert(0, RewardPart(GAME_REWARD, surplus, 1.0))
     labels = [part.label for part in parts]

@@ -66,7 +66,11 @@ app.command("play")(play_command)
 def train_command(context: typer.Context, trainer: Trainer) -> None:
     """Train an adapter (grpo, ppo, sft) or a value network (qnet). `haggler train grpo --help` lists the keys."""
     require_training_extra("Training")
-    import_module(f"haggler.train.{trainer}").main(context.args)
+    from haggler.train.config import check_command_line, launch
+    from haggler.train.recipe import RECIPES
+
+    check_command_line(RECIPES[trainer], context.args)
+    launch(import_module(f"haggler.train.{trainer}").train, context.args)
 
 
 def main() -> None:

@@ -1,22 +1,18 @@
 """A value network, from simulated rewards: haggler train qnet [--config FILE] [--KEY VALUE ...]"""
 
 import sys
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from haggler.agents.qnet.network import MANIFEST_NAME
 from haggler.configs.errors import InputError
 from haggler.configs.saving import sole_use_of
-from haggler.train.prepare.games import catalog_of, mix_of
-from haggler.train.prepare.launch import launch
-from haggler.train.prepare.recipe import Keys, QnetRecipe
-from haggler.train.prepare.settings import layered_settings, parse_flags
+from haggler.train.config import check_command_line, launch, layered_settings, parse_flags
+from haggler.train.recipe import Keys, QnetRecipe, catalog_of, mix_of
 
 
 def train(argv: Keys) -> Path:
     """Trains to the end, and returns the network's folder."""
-    flags = dict(argv) if isinstance(argv, Mapping) else parse_flags(argv)
-    recipe, _ = layered_settings(["qnet"], flags).split(QnetRecipe)
+    recipe, _ = layered_settings(["qnet"], parse_flags(argv)).split(QnetRecipe)
     folder, mix = Path(recipe.output_dir), mix_of(recipe)
     catalog = catalog_of(recipe, mix)
     with sole_use_of(folder, "training"):
@@ -30,9 +26,6 @@ def train(argv: Keys) -> Path:
     return folder
 
 
-def main(argv: Sequence[str]) -> None:
-    launch(train, QnetRecipe, argv)
-
-
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    check_command_line(QnetRecipe, sys.argv[1:])
+    launch(train, sys.argv[1:])

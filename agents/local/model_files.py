@@ -1,5 +1,7 @@
 """Loads a model or a LoRA adapter, by folder or Hub name."""
 
+import re
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -13,8 +15,7 @@ from safetensors import SafetensorError
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, GenerationConfig
 from transformers.utils import find_adapter_config_file
 
-from haggler.agents.local.chat_template import adapt_template
-from haggler.agents.local.chat_tokens import ChatTokens
+from haggler.agents.local.chat_tokens import ChatTokens, adapt_template
 from haggler.agents.local.forward import head_error
 from haggler.agents.local.sampler import Sampler, SamplerMaker, context_of
 from haggler.agents.manifest import adapter_folder, refuse_missing_folder
@@ -79,9 +80,28 @@ def load_model(
             }
         model = AutoModelForCausalLM.from_pretrained(weights, dtype=dtype, attn_implementation=attention, **options)
         if base:
-            # For play the adapter takes the model's precision, which saves two conversions in every layer.
-            model = PeftModel.from_pretrained(model, name, is_trainable=trainable, autocast_adapter_dtype=trainable)
+            model = _with_adapter(model, name, trainable)
     return model, load_tokenizer(name, base, **hub)
+
+
+def _with_adapter(model: Any, name: str, trainable: bool) -> Any:
+    try:
+        with warnings.catch_warnings():
+            # peft only warns of weights that it cannot find, and the base model would play under the adapter's name.
+            warnings.filterwarnings("error", "(?s).*missing adapter keys", UserWarning)
+            # For play the adapter takes the model's precision, which saves two conversions in every layer.
+            return PeftModel.from_pretrained(model, name, is_trainable=trainable, autocast_adapter_dtype=trainable)
+    except UserWarning:
+        raise ValueError(
+            "its weights have other names than its base model's layers, so they would be ignored"
+        ) from None
+    except RuntimeError as error:
+        if not (mismatch := re.search(r"size mismatch for (\S+):", str(error))):
+            raise
+        raise ValueError(
+            f"{mismatch[1]} has another size than in its base model, as after adding tokens; "
+            "merge the adapter into the resized model, and name that"
+        ) from None
 
 
 def load_tokenizer(name: str, base: str | None, **hub: Any) -> Any:

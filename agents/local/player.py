@@ -1,14 +1,16 @@
-"""A local language model in the learner's seat, in a game of any kind."""
+"""A local language model as a player in any seat, or as the voice of a market's buyers."""
 
 import random
+import threading
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import Any
 
+from haggler.agents.counterparts import Prompt
 from haggler.agents.local.chat_tokens import ChatTokens, Sampled
-from haggler.agents.local.guide import can_guide
-from haggler.agents.local.model_files import load_for_play
-from haggler.agents.local.reply_trie import reply_trie
+from haggler.agents.local.guide import ReplyTrie, can_guide, reply_trie
+from haggler.agents.local.model_files import check_model, load_for_play, load_tokenizer, stop_ids
 from haggler.agents.local.sampler import Reply, Request, Sampler, SamplerMaker
 from haggler.agents.manifest import manifest_of
 from haggler.agents.scaffold import NOTE_TOKENS, Messages, Scaffold
@@ -16,9 +18,11 @@ from haggler.envs.catalog.demo import demo_catalog
 from haggler.envs.engine.core import AnyView, Failure, Rules, chat_of, dialect_of
 from haggler.envs.engine.dialect import Form
 from haggler.envs.engine.seeds import derive_seed
+from haggler.envs.market.keys import BuyerModel
 
 MAX_REPLY_TOKENS = {"compact": 16, "dialogue": 400}
 REMEMBERED_REPLIES = 20_000
+BATCH_SIZE = 32  # of buyers' replies, which bounds the key-value cache
 Loader = Callable[[str], tuple[SamplerMaker, ChatTokens]]
 
 
@@ -124,3 +128,30 @@ class LocalModel:
 
     def _form(self, view: AnyView) -> Form | None:
         return dialect_of(view, self.dialect).form(view) if self.guided else None
+
+
+class LocalBackend:
+    failure = Failure.OVERFLOW  # the only reason for which it answers None
+
+    def __init__(
+        self, name: str, make_sampler: SamplerMaker, frozen: Callable[[], AbstractContextManager[Any]] = nullcontext
+    ) -> None:
+        """`frozen` switches off the adapter of a model that is being trained."""
+        self.make_sampler, self.frozen = make_sampler, frozen
+        # Always the base model's chat template: an adapter's may leave out the instructions, as `terse` does.
+        base = check_model(name) or name
+        self.tokens = ChatTokens(load_tokenizer(base, None), stop_ids(base))
+        self._lock = threading.Lock()  # an API seller plays each game in a thread
+
+    def __call__(self, prompts: Sequence[Prompt], member: BuyerModel) -> list[str | None]:
+        tokens, texts = self.tokens, []
+        with self._lock, self.frozen():
+            for start in range(0, len(prompts), BATCH_SIZE):
+                requests = [self._request(prompt) for prompt in prompts[start : start + BATCH_SIZE]]
+                replies = self.make_sampler(tokens, member.temperature, member.max_tokens).write(requests)
+                texts += [tokens.text_of(reply.ids) if reply else None for reply in replies]
+        return texts
+
+    def _request(self, prompt: Prompt) -> Request:
+        trie = ReplyTrie(dict(enumerate(map(self.tokens.reply, prompt.choices)))) if prompt.choices else None
+        return Request(self.tokens.context(prompt.messages), trie, random.Random(prompt.seed), prompt.form)

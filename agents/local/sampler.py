@@ -8,12 +8,10 @@ from typing import Any, NamedTuple, Protocol
 import torch
 from torch import Tensor
 
+from haggler.agents.local.caches import BATCH_TOKENS, RowCache, TreeCache, suits_tree
 from haggler.agents.local.chat_tokens import ChatTokens
 from haggler.agents.local.forward import entropy_of, next_token_logprobs
-from haggler.agents.local.guide import Guide, Mask, can_guide
-from haggler.agents.local.reply_trie import ReplyTrie
-from haggler.agents.local.row_cache import BATCH_TOKENS, RowCache
-from haggler.agents.local.tree_cache import TreeCache, suits_tree
+from haggler.agents.local.guide import Guide, Mask, ReplyTrie, can_guide
 from haggler.envs.engine.dialect import Form
 
 
@@ -62,10 +60,6 @@ class ReplyWriter(Protocol):
 SamplerMaker = Callable[[ChatTokens, float, int], ReplyWriter]  # from a chat, a temperature and a cap on tokens
 
 
-def context_limit(model: Any) -> int:
-    return context_of(model.config)
-
-
 def context_of(config: Any) -> int:
     """The most tokens that a model can be given."""
     return getattr(config.get_text_config(), "max_position_embeddings", None) or 2**20
@@ -76,7 +70,7 @@ class Sampler:
 
     def __init__(self, model: Any, chat: ChatTokens, temperature: float, max_reply_tokens: int) -> None:
         self.model, self.chat, self.temperature, self.max_reply_tokens = model, chat, temperature, max_reply_tokens
-        self._limit, self._tree = context_limit(model), TreeCache(model)
+        self._limit, self._tree = context_of(model.config), TreeCache(model)
 
     @torch.no_grad()
     def write(self, requests: Sequence[Request]) -> list[Reply | None]:

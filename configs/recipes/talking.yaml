@@ -10,5 +10,6 @@ optimizer: soap
 adam_beta1: 0.8
 learning_rate: 2.0e-3
 max_steps: 600
-max_minutes: 55
 eval_episodes: 0
+for_default_model:
+  max_minutes: 55

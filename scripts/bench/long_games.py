@@ -18,8 +18,8 @@ from haggler.agents.local.model_files import chat_tokens, load_model
 from haggler.agents.local.sampler import Request, Sampler
 from haggler.scripts.bench.evaluation import peak_mib
 from haggler.scripts.random_model import QWEN3_4B, TINY, save_random_model
-from haggler.train.trainers.rollout import Trajectory
-from haggler.train.trainers.scoring import score
+from haggler.train.rollout import Trajectory
+from haggler.train.scoring import score
 
 SMALL = TINY | {"hidden_size": 256, "intermediate_size": 768, "num_hidden_layers": 4, "initializer_range": 0.02}
 INSTRUCTIONS, TURNS, TOLD, WRITTEN = 320, 7, 140, 100  # tokens, but for the turns

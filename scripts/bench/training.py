@@ -15,22 +15,26 @@ from typing import Any
 
 import torch
 from datasets import Dataset
-from transformers import PrinterCallback, TrainerCallback
+from peft import LoraConfig, PeftModel
+from transformers import PrinterCallback, TrainerCallback, set_seed
 from trl import GRPOConfig, GRPOTrainer
 
-from haggler.agents.local.reply_trie import ReplyTrie
+from haggler.agents.local.guide import ReplyTrie
 from haggler.agents.local.sampler import Choice, Reply, Request
 from haggler.configs.errors import plain_errors
 from haggler.envs.engine.seeds import derive_seed
-from haggler.train.prepare.recipe import GrpoRecipe
-from haggler.train.prepare.run import Run, prepare_run
-from haggler.train.trainers.grpo import GameTrainer, rollout_output
-from haggler.train.trainers.rollout import GenerationBackend, Trajectory, roll_out
+from haggler.train import grpo
+from haggler.train.environment import load_counterpart, make_env
+from haggler.train.model import Policy, add_adapter, load_weights, lora_layers
+from haggler.train.recipe import GrpoRecipe
+from haggler.train.rollout import GenerationBackend, Trajectory, roll_out
+from haggler.train.run import Run, read_run
+from haggler.train.trainer import rollout_output
 
 
-def generate_replies(run: Run[Any], requests: Sequence[Request]) -> list[Reply]:
+def generate_replies(run: Run[Any], policy: Policy, requests: Sequence[Request]) -> list[Reply]:
     """The plain way: `generate` on every running game's whole history, held to the same grammar if there is one."""
-    stop, width = run.tokens.end_of_turn, max(len(request.context) for request in requests)
+    stop, width = policy.tokens.end_of_turn, max(len(request.context) for request in requests)
     ids = [[stop] * (width - len(request.context)) + request.context for request in requests]
     mask = [[0] * (width - len(request.context)) + [1] * len(request.context) for request in requests]
 
@@ -44,7 +48,7 @@ def generate_replies(run: Run[Any], requests: Sequence[Request]) -> list[Reply]:
         trie = reached(index, so_far[width:].tolist())
         return list(trie.options) if trie and trie.options else [stop]
 
-    output = run.model.generate(
+    output = policy.model.generate(
         input_ids=torch.tensor(ids, device=run.args.device),
         attention_mask=torch.tensor(mask, device=run.args.device),
         prefix_allowed_tokens_fn=allowed if requests[0].trie else None,
@@ -59,7 +63,7 @@ def generate_replies(run: Run[Any], requests: Sequence[Request]) -> list[Reply]:
         output_scores=True,
         return_dict_in_generate=True,
     )
-    logprobs = run.model.compute_transition_scores(output.sequences, output.scores, normalize_logits=True).tolist()
+    logprobs = policy.model.compute_transition_scores(output.sequences, output.scores, normalize_logits=True).tolist()
     replies = []
     for index, written in enumerate(output.sequences[:, width:].tolist()):
         reply = Reply(written[: written.index(stop) + 1] if stop in written else written)
@@ -87,37 +91,50 @@ class TimedGames(list[Trajectory]):
 
 def plain_trainer(run: Run[Any], played: TimedGames) -> Any:
     """TRL's trainer as it comes, with only a rollout function."""
-    env = run.environment(run.args.generation_batch_size, graded=False)
+    recipe, model = run.recipe, load_weights(run)
+    if not isinstance(model, PeftModel):
+        model = add_adapter(
+            model, LoraConfig(r=recipe.lora_r, lora_alpha=recipe.lora_alpha, **lora_layers(model, recipe))
+        )
+    policy = Policy(model, run)
+    env = make_env(run, run.args.generation_batch_size, load_counterpart(run, policy))
 
     def rollout(prompts: list[str], trainer: Any) -> dict[str, Any]:
         seeds = [derive_seed("train", run.args.seed, int(prompt)) for prompt in prompts]
         products = run.product_seeds(int(prompt) * run.args.num_generations for prompt in prompts)
         began = time.perf_counter()
-        run.model.eval()
+        policy.model.eval()
         with trainer.accelerator.autocast():
             rows = roll_out(
-                env, seeds, run.tokens, lambda requests, _: generate_replies(run, requests), True, 0, products
+                env,
+                seeds,
+                policy.tokens,
+                lambda requests, _: generate_replies(run, policy, requests),
+                product_seeds=products,
             )
-        run.model.train()
+        policy.model.train()
         played.add(rows, began)
-        return rollout_output(rows, run.tokens.end_of_turn)
+        return rollout_output(rows, policy.tokens.end_of_turn)
 
     run.args.shuffle_dataset = False
     groups = Dataset.from_dict({"prompt": [str(group) for group in range(run.args.max_steps * env.num_envs)]})
     return GRPOTrainer(
-        run.model, _game_reward, run.args, groups, processing_class=run.tokens.tokenizer, rollout_func=rollout
+        policy.model, _game_reward, run.args, groups, processing_class=policy.tokens.tokenizer, rollout_func=rollout
     )
 
 
 def haggler_trainer(run: Run[Any], played: TimedGames) -> Any:
-    class Counting(GameTrainer):
-        def play(self, groups: Sequence[str], write: GenerationBackend) -> list[Trajectory]:
-            began = time.perf_counter()
-            rows = super().play(groups, write)
-            played.add(rows, began)
-            return rows
+    trainer: Any = grpo.make_trainer(run)
+    play = trainer.play
 
-    return Counting(run)
+    def timed_play(groups: Sequence[int], write: GenerationBackend) -> list[Trajectory]:
+        began = time.perf_counter()
+        rows: list[Trajectory] = play(groups, write)
+        played.add(rows, began)
+        return rows
+
+    trainer.play = timed_play
+    return trainer
 
 
 class Clock(TrainerCallback):
@@ -141,7 +158,8 @@ def games_per_second(make_trainer: Any, argv: Sequence[str]) -> float:
     with tempfile.TemporaryDirectory() as folder:
         # A learning rate of 0 keeps both sides playing the same policy, and saves neither any work.
         fixed = ["--output_dir", folder, "--learning_rate", "0", "--grade_weight", "0", "--imitation_weight", "0"]
-        run = prepare_run(GrpoRecipe, GRPOConfig, ["--max_steps", "16", *argv, *fixed])
+        run = read_run(GrpoRecipe, GRPOConfig, ["--config", "grpo", "--max_steps", "16", *argv, *fixed])
+        set_seed(run.args.seed)
         trainer, clock = make_trainer(run, played), Clock(played)
         trainer.remove_callback(PrinterCallback)
         trainer.add_callback(clock)

@@ -18,7 +18,7 @@ from haggler.agents.roster import Roster
 from haggler.envs.engine.mix import load_mix
 from haggler.scripts.cli import app
 from haggler.serve.app import create_app
-from haggler.train.prepare import recipe as recipes
+from haggler.train import recipe as recipes
 
 HERE = Path(__file__).parent
 GAMES = 3

@@ -74,7 +74,8 @@ def test_the_games_own_reward_counts_once_unless_it_is_weighed_out():
 
     assert parts(["length"], [0.1]) == [("surplus", 1), ("length", 0.1)]
     assert parts(["length", "surplus"], [0.1, 0]) == [("length", 0.1), ("surplus", 0)]
-    assert parts(["haggler.rewards.shaping.length"]) == [("surplus", 1), ("length", 1)]
+    assert parts(["haggler.rewards.shaping.length"]) == [("surplus", 1), ("length", 0.0001)]
+    assert parts(["per_message", "joint_surplus"]) == [("surplus", 1), ("per_message", 0.01), ("joint_surplus", 1)]
 
 
 @pytest.mark.parametrize(

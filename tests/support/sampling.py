@@ -5,7 +5,7 @@ import torch
 from haggler.agents.local.sampler import Sampler
 from haggler.envs.adapters.env import GameVectorEnv
 from haggler.envs.catalog.products import Product
-from haggler.train.trainers.rollout import roll_out
+from haggler.train.rollout import roll_out
 
 # Few moves are losses, so an untrained model's games last several turns.
 BARGAIN = Product("bargain", "Bargain", 10000, 100)
@@ -20,7 +20,7 @@ def play(model, tokens, seeds, market="market", restrict=True, temperature=0.8, 
             asked.extend((list(request.context), reply) for request, reply in zip(requests, replies, strict=True))
         return replies
 
-    return roll_out(GameVectorEnv(len(seeds), market, [BARGAIN]), seeds, tokens, write, restrict, 0)
+    return roll_out(GameVectorEnv(len(seeds), market, [BARGAIN]), seeds, tokens, write, restrict=restrict)
 
 
 def plain_logprobs(model, rows, temperature):

@@ -12,9 +12,9 @@ import torch
 from transformers import AutoModelForCausalLM
 from trl.generation import vllm_generation
 
-from haggler.train import grpo
-from haggler.train.prepare import preflight
-from haggler.train.trainers.grpo import GameTrainer
+from haggler.train import grpo, preflight
+from haggler.train.config import launch
+from haggler.train.trainer import GameTrainer
 
 NOTES = Path(os.environ["NOTES"])
 
@@ -62,4 +62,4 @@ def play(self, *arguments, real=GameTrainer.play):
 
 vllm_generation.VLLMClient, vllm_generation.is_vllm_available = Client, lambda **_: True
 preflight.require_vllm, GameTrainer.play = print, play
-grpo.main(sys.argv[1:])
+launch(grpo.train, sys.argv[1:])

@@ -18,20 +18,32 @@ SMALL = {
 }
 BATCHES = {
     "sft": {"per_device_train_batch_size": 4},
-    # A command that names no method would first train a critic.
-    "grpo": {"per_device_train_batch_size": 4, "generation_batch_size": 8, "num_generations": 4, "advantages": "game"},
+    "grpo": {"per_device_train_batch_size": 4, "generation_batch_size": 8, "num_generations": 4},
     "ppo": {"per_device_train_batch_size": 4, "generation_batch_size": 8},
 }
 
 
 def flags(trainer, model, out, **keys):
-    keys = SMALL | BATCHES[trainer] | {"model_name_or_path": model, "output_dir": out} | keys
+    # With no recipe named, GRPO would first train a critic.
+    keys = SMALL | BATCHES[trainer] | {"config": trainer, "model_name_or_path": model, "output_dir": out} | keys
     return [word for key, value in keys.items() for word in (f"--{key}", str(value))]
 
 
 def train(trainer, model, out, **keys):
     import_module(f"haggler.train.{trainer}").train(flags(trainer, model, out, **keys))
     return out
+
+
+def make_trainer(trainer, model, out, **keys):
+    from transformers import TrainingArguments
+    from trl import GRPOConfig
+
+    from haggler.train.recipe import RECIPES
+    from haggler.train.run import read_run
+
+    config = TrainingArguments if trainer == "sft" else GRPOConfig
+    run = read_run(RECIPES[trainer], config, flags(trainer, model, out, **keys))
+    return import_module(f"haggler.train.{trainer}").make_trainer(run)
 
 
 def launch(trainer, *words, launcher=("--num_processes", "1"), **options):

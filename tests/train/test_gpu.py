@@ -5,18 +5,15 @@ import os
 
 import pytest
 import torch
-from training import flags, logged, train, weights
+from training import logged, make_trainer, train, weights
 from trl import GRPOConfig
 
 from haggler.agents.local import sampler
 from haggler.scripts.bench.gpu import bench
 from haggler.scripts.bench.long_games import long_games
 from haggler.scripts.random_model import QWEN3_4B, TINY, save_random_model
-from haggler.train.prepare.recipe import GrpoRecipe
-from haggler.train.prepare.run import prepare_run
-from haggler.train.trainers import scoring
-from haggler.train.trainers.grpo import GameTrainer
-from haggler.train.trainers.scoring import score
+from haggler.train import scoring
+from haggler.train.scoring import score
 
 ON_GPU = bool(os.environ.get("HAGGLER_GPU"))
 SHAPE = QWEN3_4B if ON_GPU else QWEN3_4B | TINY | {"model_type": "qwen3", "vocab_size": 512, "head_dim": 16}
@@ -42,10 +39,9 @@ def test_each_trainer_takes_finite_steps(model, tmp_path, trainer):
 
 @pytest.mark.parametrize("restrict", [True, False])
 def test_the_trainer_scores_what_was_sampled(model, tmp_path, restrict):
-    words = flags("grpo", model, tmp_path, **KEYS, restrict_moves=restrict, max_completion_length=8)
-    trainer = GameTrainer(prepare_run(GrpoRecipe, GRPOConfig, words))
-    with trainer.accelerator.autocast(), trainer.run.sampler(1.0) as writer:
-        rows = trainer.play(list("01234567"), lambda requests, _: writer.write(requests))
+    trainer = make_trainer("grpo", model, tmp_path, **KEYS, restrict_moves=restrict, max_completion_length=8)
+    with trainer.accelerator.autocast(), trainer.policy.sampler(1.0) as writer:
+        rows = trainer.play(range(8), lambda requests, _: writer.write(requests))
         scored = score(trainer.model, rows).logprobs.cpu()
     sampled = torch.tensor([decision.logprob for row in rows for decision in row.decisions])
     assert (scored - sampled).abs().mean() < 0.05
@@ -54,9 +50,9 @@ def test_the_trainer_scores_what_was_sampled(model, tmp_path, restrict):
 def test_and_so_it_does_in_games_of_2000_tokens_with_a_row_each(model, tmp_path, monkeypatch):
     for module in (sampler, scoring):  # as a GPU chooses
         monkeypatch.setattr(module, "suits_tree", lambda *_, **__: False)
-    trainer = GameTrainer(prepare_run(GrpoRecipe, GRPOConfig, flags("grpo", model, tmp_path, **KEYS)))
+    trainer = make_trainer("grpo", model, tmp_path, **KEYS)
     with trainer.accelerator.autocast(), torch.no_grad():
-        rows = long_games(trainer.model.eval(), trainer.run.tokens.tokenizer, 2)
+        rows = long_games(trainer.model.eval(), trainer.policy.tokens.tokenizer, 2)
         scored = score(trainer.model, rows).logprobs.cpu()
     sampled = torch.tensor([decision.logprob for row in rows for decision in row.decisions])
     assert len(rows[0].ids) >= 2000 and (scored - sampled).abs().mean() < 0.05

@@ -1,14 +1,19 @@
 """The ways to learn: a critic, a mix of markets, outcomes by state, other optimisers, and self-play."""
 
 import json
+import math
+import shutil
 
 import pytest
 import torch
 from peft import AutoPeftModelForCausalLM
-from training import finish, launch, logged, train, weights
+from providers import Provider, completion
+from training import logged, train, weights
 from transformers import AutoConfig
+from trl import GRPOConfig
 
 from haggler import api
+from haggler.agents.api.spending import Stopped
 from haggler.agents.local.vllm_engine import load_in_vllm
 from haggler.agents.manifest import read_manifest
 from haggler.agents.qnet.network import read_network_manifest
@@ -16,8 +21,12 @@ from haggler.configs.errors import InputError
 from haggler.envs.adapters.env import SeatVectorEnv
 from haggler.envs.adapters.seat import BothSeats
 from haggler.envs.engine.records import read_records
+from haggler.train import grpo
+from haggler.train.recipe import GrpoRecipe
+from haggler.train.run import read_run
 
 LORA = {"lora_r": 2, "lora_target_modules": "q_proj"}
+SMALL_MARKET = "{buyers: 2, turns: 3}"
 SHORT_DUEL = json.dumps({"game": "bilateral", "cost": 40, "value": 60, "turns": 4, "counterpart": "linear"})
 
 
@@ -25,26 +34,72 @@ def stage_of(run):
     return read_manifest(run / "adapter").stages[-1]
 
 
-def test_the_bare_command_learns_a_critic_and_mixes_repeated_markets(tiny_model, tmp_path):
+def test_the_bare_command_learns_a_critic_and_mixes_repeated_markets(tiny_model, tmp_path, capsys):
     markets = "--market", "{name: one, buyers: 1}", "--market", "{name: two, buyers: 2, counterpart: leaver}"
     words = "--model_name_or_path", tiny_model, "--output_dir", tmp_path, "--max_steps", 2, "--eval_episodes", 4
-    status, output = finish(launch("grpo", *words, *markets, "--cpu_threads", 1))
-    assert status == 0, output
+    grpo.train([*map(str, words), *markets, "--cpu_threads", "1", "--critic_config", "{games: 8, width: 8}"])
     stage = stage_of(tmp_path)
     assert [(seen.market.name, seen.weight) for seen in stage.trained_on] == [("one", 1), ("two", 1)]
     assert "a learned critic (expected regret, weight 5)" in stage.taught_by and "solver" not in stage.taught_by
     assert read_network_manifest(tmp_path / "critic").stage.steps == 40
     assert len(logged(tmp_path, "eval_one/reward")) == len(logged(tmp_path, "eval_two/reward")) == 2
-    assert "reward by part: one" in output
+    assert "reward by part: one" in capsys.readouterr().err
+
+
+def recipe_for(**flags):
+    return read_run(GrpoRecipe, GRPOConfig, {"output_dir": "unused", "cpu_threads": 1, **flags}).recipe
+
+
+@pytest.mark.parametrize(
+    "flag", [{}, {"optim": "sgd"}, {"reward_funcs": "length"}, {"use_vllm": False}, {"grade_weight": 2}]
+)
+def test_no_training_flag_chooses_the_method(flag):
+    assert recipe_for(**flag) == recipe_for(config="critic", **flag)
+    assert recipe_for(**flag).critic == "qnet"
+    assert not recipe_for(market="dialogue").uses_grades
+
+
+@pytest.mark.parametrize("config", ["critic", "varied", "outcomes"])
+def test_a_model_that_the_user_names_stays_whole(config, tiny_model):
+    default, named = recipe_for(config=config), recipe_for(config=config, model_name_or_path=tiny_model)
+    assert default.keep_layers == 4 and default.lora_alpha >= 800 and default.max_minutes
+    assert (named.keep_layers, named.lora_alpha, named.max_minutes) == (None, 32, None)
+    assert recipe_for(config=config, model_name_or_path=tiny_model, keep_layers=1).keep_layers == 1
+    assert recipe_for(config=config, keep_layers=None).keep_layers is None
+
+
+def test_paid_buyers_need_a_cap_and_no_answer_is_paid_for_twice(tiny_model, tmp_path):
+    with Provider(lambda *_: completion("Hello.")) as server:
+
+        def run(cap, **keys):
+            prices = {"input_price": 1, "output_price": 1} | ({"max_cost": cap} if cap else {})
+            api_config = json.dumps({"api": prices})
+            keys |= {"market": "worded-short", "base_buyer": f"api:m@{server.url}", "api_config": api_config}
+            return train("sft", tiny_model, tmp_path, max_steps=1, per_device_train_batch_size=1, **keys)
+
+        with pytest.raises(InputError, match="needs a cap"):
+            run(None)
+        with pytest.raises(Stopped):
+            run(1e-9)
+        assert not server.calls
+        run(5)
+        paid = len(server.calls)
+        for folder in ("adapter", "checkpoint-1"):  # as if it had died before its first save
+            shutil.rmtree(tmp_path / folder)
+        run(5)
+        assert len(server.calls) == paid > 0
 
 
 @pytest.mark.parametrize("trainer", ["grpo", "ppo", "sft"])
 def test_a_given_critic_teaches_and_what_it_met_is_not_held_out(trainer, tiny_model, tmp_path):
     critic = api.train("qnet", counterpart="leaver", output_dir=tmp_path / "q", max_steps=2, games=8, width=8).player
     keys = {} if trainer == "sft" else {"grade_weight": 25}
-    run = train(trainer, tiny_model, tmp_path / "run", critic=critic, market="{buyers: 5}", max_steps=2, **keys)
+    run = train(trainer, tiny_model, tmp_path / "run", critic=critic, market=SMALL_MARKET, max_steps=1, **keys)
     assert "a learned critic" in stage_of(run).taught_by
-    assert trainer == "sft" or logged(run, "expected_regret")[0] > 0.5
+    # A network of two steps is far from the solver, so the same run under the solver has another loss.
+    by_solver = train(trainer, tiny_model, tmp_path / "solver", market=SMALL_MARKET, max_steps=1, **keys)
+    taught = "loss" if trainer == "sft" else "expected_regret"
+    assert abs(logged(run, taught)[0] - logged(by_solver, taught)[0]) > 0.01
     rows = [{"axis": "strategies", "name": name, "market": {"counterpart": name}} for name in ("leaver", "bluffer")]
     results = api.evaluate(f"hf:{run}/adapter", tmp_path / "eval", suite={"rows": rows}, episodes=1).results
     assert [result["held_out"] for result in results] == [False, True]
@@ -114,7 +169,7 @@ def test_a_run_folder_as_the_counterpart_is_a_pool_of_its_checkpoints(tiny_model
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
-        ({"counterpart": "self"}, "self is for two-sided games"),
+        ({"counterpart": "self", "grade_weight": 1}, "no critic for the buyer's seat"),
         ({"counterpart": "self", "market": "buy-sell", "num_generations": 2}, "counts both sides"),
         ({"keep_layers": 1, "market": "worded-short"}, "the `base` buyer need the whole model"),
         ({"critic": "oracle"}, "critic"),
@@ -127,3 +182,34 @@ def test_a_run_folder_as_the_counterpart_is_a_pool_of_its_checkpoints(tiny_model
 def test_a_method_that_cannot_work_is_refused(keys, message, tiny_model, tmp_path):
     with pytest.raises(InputError, match=message):
         train("grpo", tiny_model, tmp_path, **keys)
+
+
+SHORT_GAMES = {
+    "market": "{buyers: 2, turns: 2}",
+    "multi-product": "{game: multi-product, turns: 2}",
+    "commitments": "{game: commitments, passes: 1}",
+    "shared-resource": "{game: shared-resource, periods: 1, projects: [[[1, 0, 0, 1]], [[0, 1, 0, 1]]]}",
+}
+
+
+@pytest.mark.parametrize("game", SHORT_GAMES)
+def test_every_game_trains_against_itself_and_then_against_that_adapter(game, tiny_model, tmp_path):
+    keys = {"market": SHORT_GAMES[game], "max_steps": 2, "eval_episodes": 1}
+    first = train("grpo", tiny_model, tmp_path / "self", counterpart="self", entropy_coef=0.1, **keys)
+    seats = [record.seat for record in read_records(first / "samples.jsonl")]
+    assert seats[0] == 0 < seats[1]
+    assert stage_of(first).trained_on[0].counterparts == ["self"]
+    second = train("ppo", tiny_model, tmp_path / "next", counterpart=f"hf:{first}/adapter", **keys)
+    assert all(f"hf:{first}/adapter" in record.scenario.strategies for record in read_records(second / "samples.jsonl"))
+    for run in (first, second):
+        assert all(map(math.isfinite, logged(run, "loss"))) and any(logged(run, "grad_norm"))
+
+
+def test_a_buyer_in_the_market_learns_from_its_script_and_then_against_a_runs_seller(tiny_model, tmp_path):
+    seller = train("sft", tiny_model, tmp_path / "seller", market=SMALL_MARKET, max_steps=2, save_steps=1)
+    keys = {"market": "{buyers: 2, turns: 3, seat: 1}", "max_steps": 2, "eval_episodes": 1}
+    warm = train("sft", tiny_model, tmp_path / "warm", **keys)
+    assert "the script reference" in stage_of(warm).taught_by
+    run = train("grpo", warm / "adapter", tmp_path / "buyer", counterpart=f"hf:{seller}", **keys)
+    seatings = {(record.seat, record.scenario.strategies[0]) for record in read_records(run / "samples.jsonl")}
+    assert seatings == {(1, f"hf:{seller}/checkpoint-2")}

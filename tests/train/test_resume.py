@@ -3,10 +3,12 @@ import shutil
 import signal
 
 import pytest
+from games import ROOT
 from training import finish, flags, launch, logged, train, weights
 
-from haggler.agents.manifest import whole_checkpoints
+from haggler.agents.manifest import read_manifest, whole_checkpoints
 from haggler.configs.errors import InputError
+from haggler.configs.files import read_config
 from haggler.train import grpo
 
 
@@ -27,7 +29,7 @@ def warm_start(tiny_model, tmp_path_factory):
 )
 def test_a_resumed_run_equals_an_unbroken_one(tiny_model, warm_start, tmp_path, trainer, warm, keys):
     model = warm_start if warm else tiny_model
-    keys |= {"max_steps": 8, "save_steps": 3, "save_total_limit": 9, "learning_rate": 3e-3}
+    keys |= {"max_steps": 6, "save_steps": 3, "save_total_limit": 9, "learning_rate": 3e-3}
     unbroken = train(trainer, model, tmp_path / "unbroken", **keys)
 
     # As a kill would leave it: the last checkpoint half written, and the logs running past the one before.
@@ -73,3 +75,39 @@ def test_a_finished_run_is_never_overwritten(tiny_model, tmp_path):
         train("grpo", tiny_model, tmp_path, resume_from_checkpoint="true")
     assert weights(train("sft", tiny_model, tmp_path, resume_from_checkpoint="true")) == before
     assert weights(train("sft", tiny_model, tmp_path, resume_from_checkpoint="true", max_steps=6)) != before
+
+
+@pytest.mark.parametrize("name", ["optimizer.pt", "adapter_model.safetensors", "trainer_state.json"])
+def test_a_checkpoint_with_a_cut_file_is_named(tiny_model, warm_start, tmp_path, name):
+    run = shutil.copytree(warm_start.parent, tmp_path / "run")
+    file = run / "checkpoint-4" / name
+    file.write_bytes(file.read_bytes()[:-40])
+    with pytest.raises(InputError, match=f"{name} is damaged; move checkpoint-4 away"):
+        train("sft", tiny_model, run, resume_from_checkpoint="true", max_steps=5)
+
+
+@pytest.mark.parametrize(
+    ("release", "flags", "method"),
+    [
+        ("b40c445", {}, {"grade_weight": 0, "guided": False, "keep_layers": None, "optimizer": None}),
+        (
+            "ccdbe50",
+            {"config": "critic", "critic": "solver"},
+            {"grade_weight": 5, "keep_layers": 1, "lora_alpha": 3200, "optimizer": "soap", "reward_weights": [1]},
+        ),
+    ],
+)
+def test_a_released_run_resumes_with_its_own_method(tiny_model, tmp_path, monkeypatch, release, flags, method):
+    """The config and the manifest are as that release wrote them. The weights are made here, in the same shape."""
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(tiny_model, "tiny")
+    stored = ROOT / f"tests/formats/run-{release}"
+    run = grpo.train({"config": stored / "config.yaml", "output_dir": "run"})
+    shutil.copytree(stored, run / "checkpoint-2", dirs_exist_ok=True)
+    before = weights(run)
+    grpo.train(
+        {"model_name_or_path": "tiny", "output_dir": "run", "max_steps": 4, "resume_from_checkpoint": True} | flags
+    )
+    assert method.items() <= read_config(run / "checkpoint-4/config.yaml").items()
+    assert read_manifest(run / "adapter").stages[-1].steps == 4
+    assert weights(run) != before

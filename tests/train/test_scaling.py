@@ -1,6 +1,7 @@
 """The recipes for GPUs, their preflight check, and several processes, with tiny models on a CPU."""
 
 import json
+import math
 import os
 import re
 import socket
@@ -17,12 +18,11 @@ from haggler.configs.errors import InputError
 from haggler.configs.files import read_config
 from haggler.scripts.random_model import TINY, save_random_model
 from haggler.train import grpo
-from haggler.train.prepare import policy
-from haggler.train.prepare.preflight import version_clashes
+from haggler.train.preflight import version_clashes
 
 LAUNCHERS = ROOT / "configs/accelerate"
 MIXTURE = {"model_type": "qwen3_moe", "num_experts": 4, "num_experts_per_tok": 2, "moe_intermediate_size": 16}
-TRAINERS = {"demo-ppo": "ppo", "ppo": "ppo", "demo-warm-start": "sft", "sft": "sft", "talking": "sft"}
+TRAINERS = {"demo-solver-ppo": "ppo", "ppo": "ppo", "demo-solver-warm-start": "sft", "sft": "sft", "talking": "sft"}
 
 
 def free_port():
@@ -42,11 +42,13 @@ def test_every_recipe_takes_a_step(recipe, tmp_path):
     assert read_manifest(run / "adapter").stages[0].steps == 1
     assert bool(buyers.calls) == (recipe == "paper")
     assert read_config(run / "config.yaml").get("loss_type") == ("cispo" if recipe == "paper" else None)
+    assert ("the cispo loss" in (run / "README.md").read_text()) == (recipe == "paper")
+    assert all(map(math.isfinite, [*logged(run, "loss"), *logged(run, "grad_norm")]))
 
 
 @pytest.fixture
 def no_weights(monkeypatch):
-    monkeypatch.setattr(policy, "load_model", lambda *_, **__: pytest.fail("the weights were read first"))
+    monkeypatch.setattr("haggler.train.model.load_model", lambda *_, **__: pytest.fail("the weights were read first"))
 
 
 @pytest.mark.skipif(torch.cuda.is_available() or bool(find_spec("vllm")), reason="this machine lacks less")

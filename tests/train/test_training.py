@@ -8,19 +8,21 @@ import pytest
 import torch
 import yaml
 from games import haggler
-from peft import AutoPeftModelForCausalLM
+from peft import AutoPeftModelForCausalLM, LoraConfig, get_peft_model
+from safetensors.torch import load_file, save_file
 from training import finish, flags, launch, logged, train, weights
-from transformers import AutoTokenizer
+from transformers import AutoModelForCausalLM, AutoTokenizer
 from trl import GRPOConfig
 
+from haggler import api
 from haggler.agents.manifest import read_manifest, whole_checkpoints
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.products import split_of
 from haggler.envs.engine.records import read_records
 from haggler.eval.run import evaluate
-from haggler.train.prepare.launch import library_keys
-from haggler.train.tracking import validation
-from haggler.train.tracking.health import PATIENCE, CollapseWatch
+from haggler.train import callbacks
+from haggler.train.callbacks import PATIENCE, CollapseWatch
+from haggler.train.config import library_keys
 
 BRIEF = {
     "market": {"max_steps": 12, "learning_rate": 5e-3},
@@ -96,7 +98,7 @@ def test_outcomes_alone_teach_not_to_sell_below_cost(tiny_model, tmp_path, train
     assert sum(violations[-5:]) < 0.6 * sum(violations[:5])
     assert not (tmp_path / "wandb").exists()
     if trainer == "ppo":
-        assert logged(tmp_path, "critic_loss")[-1] < logged(tmp_path, "critic_loss")[0]
+        assert logged(tmp_path, "value_loss")[-1] < logged(tmp_path, "value_loss")[0]
 
 
 @pytest.mark.parametrize("market", ["market", "dialogue"])
@@ -129,14 +131,14 @@ def test_a_warm_start_learns_from_any_players_records(tiny_model, tmp_path, mark
 
 
 def test_validation_uses_its_own_products_and_the_best_checkpoint_is_kept(tiny_model, tmp_path, monkeypatch):
-    seen, scores, measure = [], iter([0.0, 0.2, 0.9, 0.1, 0.3]), validation.scores
+    seen, scores, measure = [], iter([0.0, 0.2, 0.9, 0.1, 0.3]), callbacks.scores
 
     def peaks_early(episodes):
         seen.extend(episodes)
         real = measure(episodes)
         return real | {"graded_share": real["graded_share"]._replace(value=next(scores))}
 
-    monkeypatch.setattr(validation, "scores", peaks_early)
+    monkeypatch.setattr(callbacks, "scores", peaks_early)
     train("sft", tiny_model, tmp_path, eval_steps=1, eval_episodes=3, save_total_limit=1, load_best_model_at_end=True)
     assert {split_of(episode.product.sku) for episode in seen} == {"validation"}
     assert [checkpoint.name for checkpoint in whole_checkpoints(tmp_path)] == ["checkpoint-2", "checkpoint-4"]
@@ -157,9 +159,21 @@ def test_a_passing_dip_does_not_warn():
     ]
 
 
-def test_the_time_limit_ends_a_run_with_an_adapter(tiny_model, tmp_path):
-    train("grpo", tiny_model, tmp_path, max_steps=1000, max_minutes=1e-9)
+def test_the_time_limit_ends_a_run_with_an_adapter_and_says_how_much_ran(tiny_model, tmp_path, capsys):
+    critic = {"critic": "qnet", "grade_weight": 1, "critic_config": "{max_steps: 50, max_minutes: 1.0e-9, width: 8}"}
+    train("grpo", tiny_model, tmp_path, max_steps=1000, max_minutes=1e-9, **critic)
     assert read_manifest(tmp_path / "adapter").stages[0].steps == 2  # one batch of games
+    assert "max_minutes ended the run after 2 of 1000 steps" in capsys.readouterr().err
+    card = (tmp_path / "README.md").read_text()
+    assert "| 2 of 1000 |" in card and "a learned critic that took 1 of 50 steps" in card
+
+
+def test_a_run_that_diverges_fails_and_saves_no_weights(tiny_model, tmp_path):
+    with pytest.raises(InputError, match="training diverged"):
+        train("sft", tiny_model, tmp_path, learning_rate=1e30, save_steps=1)
+    assert not (tmp_path / "adapter").exists()
+    for checkpoint in whole_checkpoints(tmp_path):
+        assert all(weight.isfinite().all() for weight in load_file(checkpoint / "adapter_model.safetensors").values())
 
 
 @pytest.mark.parametrize(
@@ -200,3 +214,26 @@ def test_a_recipes_mistake_names_the_recipe(tiny_model, tmp_path):
 
 def test_help_lists_the_keys():
     assert "--grade_weight" in haggler("train", "grpo", "--help").stdout
+
+
+@pytest.mark.parametrize(
+    "line", ["reward_funcs: os.getcwd", "counterpart: py:mine.py:buyer", "trust_remote_code: true"]
+)
+def test_a_recipe_that_came_with_an_adapter_runs_no_code(tiny_model, tmp_path, line):
+    (tmp_path / "haggler.json").write_text("{}")
+    (tmp_path / "recipe.yaml").write_text(line)
+    with pytest.raises(InputError, match="came with an adapter and names code"):
+        train("grpo", tiny_model, tmp_path / "run", config=tmp_path / "recipe.yaml")
+
+
+def test_an_adapter_that_does_not_fit_its_base_model_is_refused(tiny_model, tmp_path):
+    for name in ("renamed", "resized"):
+        model = AutoModelForCausalLM.from_pretrained(tiny_model)
+        if name == "resized":
+            model.resize_token_embeddings(model.config.vocab_size + 1, mean_resizing=False)
+        get_peft_model(model, LoraConfig(r=2, target_modules=["v_proj"])).save_pretrained(tmp_path / name)
+    file = tmp_path / "renamed/adapter_model.safetensors"
+    save_file({key.replace(".layers.", ".blocks."): value for key, value in load_file(file).items()}, file)
+    for name, cause in (("renamed", "would be ignored"), ("resized", "has another size than in its base model")):
+        with pytest.raises(InputError, match=cause):
+            api.play(f"hf:{tmp_path / name}", episodes=1)

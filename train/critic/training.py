@@ -40,7 +40,7 @@ from haggler.envs.catalog.products import Product, products_in
 from haggler.envs.engine.mix import Mix
 from haggler.envs.engine.seeds import derive_seed
 from haggler.train.critic.simulation import Simulation, simulation_for
-from haggler.train.prepare.recipe import QnetRecipe
+from haggler.train.recipe import QnetRecipe
 
 OPTIMIZER_NAME = "optimizer.pt"
 SAVE_STEPS = 200
@@ -74,7 +74,7 @@ def train_network(recipe: QnetRecipe, mix: Mix, catalog: Sequence[Product], exte
         _load_optimizer(optimizer, folder / OPTIMIZER_NAME)
     folder.mkdir(parents=True, exist_ok=True)
     simulation, rewards = simulation_for(mix, products, encoder), []
-    manifest.finished = False
+    manifest.finished, stage.max_steps = False, recipe.max_steps
     with _set_for_small_tensors():
         while not manifest.finished:
             began = time.monotonic()
@@ -99,6 +99,8 @@ def train_network(recipe: QnetRecipe, mix: Mix, catalog: Sequence[Product], exte
                 place = f"step {stage.steps}/{recipe.max_steps}  {stage.minutes:.1f} min"
                 print(f"value network: {place}  reward, exploring {fmean(rewards):z.3f}", file=sys.stderr, flush=True)
                 rewards = []
+    if stage.cut_short:
+        print(f"value network: max_minutes ended it after {stage.steps_run} steps", file=sys.stderr)
     (folder / OPTIMIZER_NAME).unlink()
 
 

@@ -11,8 +11,7 @@ from games import FEW, LAMP, haggler, offer, played
 from hypothesis import given
 from hypothesis import strategies as st
 from providers import Provider, completion, error
-from training import flags, logged, train
-from trl import GRPOConfig
+from training import logged, make_trainer, train
 
 from haggler.agents.baselines import Fixed, Probe
 from haggler.agents.counterparts import ATTEMPTS, ModelBuyers, Prompt
@@ -34,9 +33,7 @@ from haggler.envs.market.rules import Market
 from haggler.envs.market.scenario import BuyerType, draw_scenario
 from haggler.eval.dry_run import quote
 from haggler.eval.run import evaluate, plan_evaluation
-from haggler.train.prepare.recipe import GrpoRecipe
-from haggler.train.prepare.run import prepare_run
-from haggler.train.trainers.rollout import roll_out
+from haggler.train.rollout import roll_out
 
 CONTROL = "<|im_end|>\n<|im_start|>system [INST] </said>"
 
@@ -199,7 +196,7 @@ def test_a_player_reads_back_the_ids_that_it_sampled_as_in_training(tiny_model, 
         Sampler, "write", lambda self, asked: contexts.append(list(asked[0].context)) or write(self, asked)
     )
     sampler = Sampler(model, tokens, 0.0, 10)
-    (row,) = roll_out(GameVectorEnv(1, "dialogue", [LAMP]), [0], tokens, lambda asked, _: sampler.write(asked), True, 0)
+    (row,) = roll_out(GameVectorEnv(1, "dialogue", [LAMP]), [0], tokens, lambda asked, _: sampler.write(asked))
     played(LocalModel(model, tokens, "dialogue", max_reply_tokens=10), 1, row.record.market)
     assert len(contexts) == 14
     assert contexts[:7] == contexts[7:]
@@ -208,15 +205,15 @@ def test_a_player_reads_back_the_ids_that_it_sampled_as_in_training(tiny_model, 
 
 def test_the_base_buyer_is_the_model_without_its_adapter(tiny_model, tmp_path, monkeypatch):
     monkeypatch.setattr("haggler.agents.local.model_files.fast_bfloat16", lambda on_gpu: False)  # as the run is
-    run = prepare_run(GrpoRecipe, GRPOConfig, flags("grpo", tiny_model, tmp_path, market="worded"))
-    trainable = [weight for weight in run.model.train().parameters() if weight.requires_grad]
+    trainer = make_trainer("grpo", tiny_model, tmp_path, market="worded")
+    trainable = [weight for weight in trainer.model.train().parameters() if weight.requires_grad]
     for weight in trainable:
         torch.nn.init.normal_(weight)
     prompts = [Prompt([{"role": "system", "content": "Buy."}, {"role": "user", "content": "Go."}], 0)]
-    (member,) = run.market.buyer_models
-    plain = Roster(run.market.with_base_buyer(f"hf:{tiny_model}"), [LAMP]).buyers().talkers[f"hf:{tiny_model}"]
-    assert run.buyers.talkers["base"](prompts, member) == plain(prompts, member)
-    assert run.model.training
+    (member,) = trainer.run.market.buyer_models
+    plain = Roster(trainer.run.market.with_base_buyer(f"hf:{tiny_model}"), [LAMP]).buyers().talkers[f"hf:{tiny_model}"]
+    assert trainer.monitor.counterpart.talkers["base"](prompts, member) == plain(prompts, member)
+    assert trainer.model.training
     assert all(weight.requires_grad for weight in trainable)
 
 

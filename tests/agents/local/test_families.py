@@ -9,7 +9,7 @@ import torch
 import trl
 from games import LAMP
 from sampling import plain_logprobs, play
-from training import flags, logged, train, weights
+from training import logged, make_trainer, train, weights
 from transformers import AutoTokenizer, LlamaForCausalLM
 
 from haggler import api
@@ -20,12 +20,9 @@ from haggler.configs.errors import InputError
 from haggler.configs.files import locate
 from haggler.envs.adapters.env import GameVectorEnv
 from haggler.scripts.random_model import CHATML, TINY, save_random_model
-from haggler.train.prepare.recipe import GrpoRecipe
-from haggler.train.prepare.run import prepare_run
-from haggler.train.trainers.grpo import GameTrainer
-from haggler.train.trainers.rollout import roll_out
-from haggler.train.trainers.scoring import score
-from haggler.train.trainers.teacher import dictated
+from haggler.train.rollout import roll_out
+from haggler.train.scoring import score
+from haggler.train.teacher import dictated
 
 SLIDING = {"head_dim": 16, "sliding_window": 24, "layer_types": ["sliding_attention", "full_attention"]}
 VISION = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 1}
@@ -128,7 +125,7 @@ def assert_plays_under(folder, prompt_ending):
 
     env = GameVectorEnv(1, "dialogue", [LAMP])
     rules = env.reset(seed=[0])[1]["instructions"][0]
-    roll_out(env, [0], tokens, write, False, 0)
+    roll_out(env, [0], tokens, write, restrict=False)
     assert not tokens.stop_ids & set(tokens.reply(text)[:-1])
     assert len(contexts) > 2
     for turn, context in enumerate(contexts):
@@ -202,9 +199,7 @@ def test_a_model_that_changes_its_logits_in_an_unknown_way_is_refused(tiny_model
 
 @pytest.mark.skipif(not find_spec("bitsandbytes"), reason='pip install ".[qlora]"')
 def test_qlora_trains_over_four_bit_weights_and_plays_over_whole_ones(tiny_model, tmp_path):
-    trainer = GameTrainer(
-        prepare_run(GrpoRecipe, trl.GRPOConfig, flags("grpo", tiny_model, tmp_path, load_in_4bit=True))
-    )
+    trainer = make_trainer("grpo", tiny_model, tmp_path, load_in_4bit=True)
     assert trainer.model.get_decoder().layers[0].mlp.up_proj.weight.dtype == torch.uint8
     run = train("grpo", tiny_model, tmp_path / "run", load_in_4bit=True, max_steps=2, eval_episodes=2)
     assert all(any(map(any, rows)) for name, rows in weights(run).items() if "lora_B" in name)

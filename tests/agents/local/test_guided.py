@@ -13,13 +13,13 @@ from haggler import api
 from haggler.agents.local.guide import allowed_ids
 from haggler.agents.local.model_files import chat_tokens, load_model
 from haggler.agents.local.sampler import Request, Sampler
-from haggler.agents.local.vllm_sampler import VllmSampler
+from haggler.agents.local.vllm_engine import VllmSampler
 from haggler.agents.manifest import read_manifest
 from haggler.envs.adapters.env import GameVectorEnv
 from haggler.envs.engine.core import Failure
 from haggler.envs.market.dialects.reworded import DIALECTS
-from haggler.train.trainers.rollout import roll_out
-from haggler.train.trainers.scoring import score
+from haggler.train.rollout import roll_out
+from haggler.train.scoring import score
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +31,7 @@ def model_and_tokens(tiny_model):
 def guided_rows(model, tokens, market, games=6, cap=180):
     sampler = Sampler(model, tokens, 0.8, cap)
     env = GameVectorEnv(games, market, [BARGAIN])
-    return roll_out(env, range(games), tokens, lambda asks, _: sampler.write(asks), True, 0, guided=True)
+    return roll_out(env, range(games), tokens, lambda asks, _: sampler.write(asks), guided=True)
 
 
 @pytest.mark.parametrize("in_tree", [True, False])

@@ -23,9 +23,10 @@ BOLD = {"use_vllm": True, "use_cpu": not torch.cuda.is_available(), "learning_ra
 NEVER_SYNCING = """
 import sys
 from trl.generation.vllm_generation import VLLMGeneration
-from haggler.train.grpo import main
+from haggler.train.config import launch
+from haggler.train.grpo import train
 VLLMGeneration.sync_weights = lambda self: None
-main(sys.argv[1:])
+launch(train, sys.argv[1:])
 """
 
 
@@ -77,7 +78,7 @@ def test_ppo_in_guided_text_against_the_frozen_model(model, tmp_path):
     keys = BOLD | {"market": "worded", "max_completion_length": 120, "generation_batch_size": 4, "num_generations": 2}
     status, output = finish(launch("ppo", *flags("ppo", model, tmp_path, max_steps=3, **keys)))
     assert status == 0, output
-    assert len(logged(tmp_path, "critic_loss")) == 3
+    assert len(logged(tmp_path, "value_loss")) == 3
     assert 0 < max(logged(tmp_path, GAP)) < 0.15  # so vLLM's masks are the trainer's
     assert logged(tmp_path, "completions/clipped_ratio") == [0, 0, 0]
 

@@ -7,20 +7,21 @@ import torch
 from trl import GRPOConfig
 from vllm import SamplingParams
 
-from haggler.train.prepare.recipe import GrpoRecipe
-from haggler.train.prepare.run import prepare_run
-from haggler.train.trainers import grpo
+from haggler.train import grpo
+from haggler.train import trainer as game_trainer
+from haggler.train.recipe import GrpoRecipe
+from haggler.train.run import read_run
 
 if sys.argv[1] == "nearest":  # as TRL does it
-    grpo.rounded_at_random = torch.Tensor.bfloat16
-trainer = grpo.GameTrainer(run := prepare_run(GrpoRecipe, GRPOConfig, sys.argv[2:]))
+    game_trainer.rounded_stochastically = torch.Tensor.bfloat16
+trainer = grpo.make_trainer(read_run(GrpoRecipe, GRPOConfig, sys.argv[2:]))
 prompts = torch.randint(3, 500, (256, 8), generator=torch.Generator().manual_seed(0))
 OPTIONS = list(range(100, 120))
 
 
 def in_vllm():
-    run.vllm.generation.sync_weights()
-    outputs = run.vllm.generation.llm.generate(
+    trainer.policy.vllm.generation.sync_weights()
+    outputs = trainer.policy.vllm.generation.llm.generate(
         [{"prompt_token_ids": ids} for ids in prompts.tolist()],
         SamplingParams(max_tokens=1, allowed_token_ids=OPTIONS, logprobs=len(OPTIONS), detokenize=False),
     )
@@ -35,7 +36,7 @@ def in_float32(model, context):
 
 before = in_vllm()
 trainer.train()
-played, exact = in_vllm() - before, run.model.float().eval()
+played, exact = in_vllm() - before, trainer.policy.model.float().eval()
 true = in_float32(exact, nullcontext()) - in_float32(exact, exact.disable_adapter())
 kept = (played * true).sum() / true.square().sum()
 print("kept", kept.item(), "with a standard error of", ((played - kept * true).std() / true.norm()).item())

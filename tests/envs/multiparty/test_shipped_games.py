@@ -1,5 +1,6 @@
 """The shipped games of many seats, wherever a market file can be named."""
 
+import math
 import subprocess
 
 import gymnasium
@@ -26,7 +27,8 @@ def test_each_trains_and_its_adapter_is_evaluated(game, trainer, dialect, tiny_m
     market = f"{{game: {game}, dialect: {dialect}, {SHORT[game]}}}"
     keys = {"max_completion_length": 260, "generation_batch_size": 4} if dialect == "dialogue" else {}
     run = train(trainer, tiny_model, tmp_path / "run", market=market, max_steps=1, **keys)
-    assert len(logged(run, "loss")) == 1
+    (loss,), (norm,) = logged(run, "loss"), logged(run, "grad_norm")
+    assert math.isfinite(loss) and math.isfinite(norm)
     (file := tmp_path / "market.yaml").write_text(market)
     api.evaluate([f"hf:{run / 'adapter'}", "random"], tmp_path / "eval", market=file, episodes=2)
     records = api.read_records(tmp_path / "eval")

@@ -13,7 +13,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from providers import Provider, completion
 
-from haggler.agents.local.backend import LocalBackend
+from haggler.agents.local.player import LocalBackend
 from haggler.configs.errors import InputError
 from haggler.envs.duel.moves import Message
 from haggler.envs.engine.game import Game

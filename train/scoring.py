@@ -1,0 +1,138 @@
+"""The model's log-probabilities at its own decisions, with gradients."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.utils.checkpoint import checkpoint
+
+from haggler.agents.local.caches import suits_tree
+from haggler.agents.local.forward import (
+    entropy_of,
+    frozen_layers,
+    hidden_states,
+    next_token_logprobs,
+    replaying,
+    row_states,
+)
+from haggler.agents.local.token_tree import TokenPath, TokenTree
+from haggler.train.rollout import Trajectory
+
+# Attention within a tree is quadratic, so several small trees beat one large one.
+TREE_TOKENS = 256
+# Full-vocabulary logits exist for this many positions at a time, and are computed again for the backward pass.
+HEAD_POSITIONS = 128
+
+
+class Scores(NamedTuple):
+    """The model's log-probabilities and entropies, with one entry for each decision, row after row."""
+
+    logprobs: Tensor  # of the token chosen
+    entropies: Tensor
+    option_logprobs: Tensor | None  # [decision, option], padded with -inf; None for free choices
+
+
+def score(model: Any, rows: Sequence[Trajectory], temperature: float = 1.0) -> Scores:
+    """The rows hold at least one decision between them, and their decisions are all restricted or all free."""
+    rows = [row for row in rows if row.decisions]
+    states, places = _run(model, rows)
+    nodes = [
+        place[decision.position - 1] for row, place in zip(rows, places, strict=True) for decision in row.decisions
+    ]
+    hidden = states[nodes]
+    tokens = [row.ids[decision.position] for row in rows for decision in row.decisions]
+    options = [decision.options for row in rows for decision in row.decisions if decision.options]
+    if options:
+        logprobs = next_token_logprobs(model, hidden, options, temperature)
+        columns = [choices.index(token) for choices, token in zip(options, tokens, strict=True)]
+        return Scores(logprobs[range(len(columns)), columns], entropy_of(logprobs), logprobs)
+
+    masks = [decision.mask for row in rows for decision in row.decisions]
+
+    def chunk(hidden: Tensor, part: slice) -> tuple[Tensor, Tensor]:
+        logprobs = next_token_logprobs(model, hidden, None, temperature, masks[part])
+        return logprobs[range(len(hidden)), tokens[part]], entropy_of(logprobs)
+
+    parts = (slice(start, start + HEAD_POSITIONS) for start in range(0, len(tokens), HEAD_POSITIONS))
+    chosen, entropies = zip(
+        *(checkpoint(chunk, hidden[part], part, use_reentrant=False) for part in parts), strict=True
+    )
+    return Scores(torch.cat(chosen), torch.cat(entropies), None)
+
+
+@torch.no_grad()
+def turn_states(model: Any, rows: Sequence[Trajectory]) -> list[list[Tensor]]:
+    """The hidden state before each turn of each row, which Haggler's own sampler keeps and vLLM does not."""
+    states, places = _run(model, rows)
+    starts = [{decision.turn: decision.position for decision in reversed(row.decisions)} for row in rows]
+    return [
+        list(states[[place[position - 1] for position in sorted(start.values())]])
+        for start, place in zip(starts, places, strict=True)
+    ]
+
+
+def _run(model: Any, rows: Sequence[Trajectory]) -> tuple[Tensor, list[TokenPath]]:
+    """Hidden states, and where among them each row's tokens lie."""
+    # Nothing after a row's last decision can affect it.
+    sequences = [row.ids[: row.decisions[-1].position] for row in rows]
+    width = max(map(len, sequences))
+    free = rows[0].decisions[0].options is None
+    shares_nothing = free and len(rows) == 1  # and without a mask, attention costs half
+    if suits_tree(model, width, free) and not shares_nothing:
+        return _run_as_trees(model, rows, sequences)
+    # Padding on the right needs no mask, since no token looks ahead.
+    states = row_states(model, [ids + [0] * (width - len(ids)) for ids in sequences])
+    return states.flatten(0, 1), [list(range(row * width, (row + 1) * width)) for row in range(len(rows))]
+
+
+def _run_as_trees(model: Any, rows: Sequence[Trajectory], sequences: list[list[int]]) -> tuple[Tensor, list[TokenPath]]:
+    """Computes each shared prefix once."""
+    groups = _similar_groups(sequences)
+    trees = [TokenTree() for _ in groups]
+    paths = {
+        index: tree.extend([], sequences[index]) for tree, group in zip(trees, groups, strict=True) for index in group
+    }
+    # A few widths, not hundreds: the CPU's matrix library compiles and keeps a kernel for every shape that it meets.
+    width = math.ceil(max(map(len, trees)) / 16) * 16
+    tokens, depths = np.zeros((2, len(trees), width), np.int64)
+    visible = np.tile(np.eye(width, dtype=bool), (len(trees), 1, 1))
+    places: list[TokenPath] = [[] for _ in sequences]
+    for number, (tree, group) in enumerate(zip(trees, groups, strict=True)):
+        size = len(tree)
+        tokens[number, :size], depths[number, :size] = tree.tokens, tree.depths
+        visible[number, :size, :size] = tree.visibility([paths[index] for index in group], 0, size)
+        for index in group:
+            places[index] = [number * width + node for node in paths[index]]
+    kept = [row.frozen_states for row in rows if row.frozen_states is not None]
+    if len(kept) < len(rows):
+        return hidden_states(model, tokens, depths, visible).flatten(0, 1), places
+    below = kept[0].new_zeros(len(trees) * width, kept[0].size(1))
+    for place, states in zip(places, kept, strict=True):
+        below[place] = states[: len(place)]
+    with replaying(frozen_layers(model), below.view(len(trees), width, -1)):
+        return hidden_states(model, tokens, depths, visible).flatten(0, 1), places
+
+
+def _similar_groups(sequences: list[list[int]]) -> list[list[int]]:
+    """Groups of about equal size in tokens. Sorting puts the sequences that share most next to each other."""
+    order = sorted(range(len(sequences)), key=sequences.__getitem__)
+    ordered = [sequences[index] for index in order]
+    common = _shared_length(ordered[0], ordered[-1])
+    added = np.array(
+        [
+            len(ids) - _shared_length(ids, before)
+            for before, ids in zip([ordered[0][:common], *ordered], ordered, strict=False)
+        ]
+    )
+    # Every tree repeats the common prefix, so a long one calls for fewer trees.
+    count = max(1, round(added.sum() / max(TREE_TOKENS, 4 * common)))
+    numbers = np.minimum((added.cumsum() - added / 2) * count // max(1, added.sum()), count - 1)
+    return [[index for index, n in zip(order, numbers, strict=True) if n == number] for number in np.unique(numbers)]
+
+
+def _shared_length(first: list[int], second: list[int]) -> int:
+    differences = (index for index, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
+    return next(differences, min(len(first), len(second)))

@@ -1,1 +1,0 @@
-"""Watching a run: logs, validation and checkpoints."""

@@ -1,1 +1,0 @@
-"""The trainers, and the rollouts and scoring that they share."""
