@@ -204,7 +204,7 @@ class Replay:
             return ""
         first, last = asks[min(asks)], asks[max(asks)]
         falling = f", falling to {_span(last)}" if min(last) < min(first) else ""
-        return f" ({_span(first)} of list{falling})"
+        return f" (asking {_span(first)} of list{falling})"
 
 
 def _span(percents: set[int]) -> str:

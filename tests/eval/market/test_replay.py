@@ -1,3 +1,5 @@
+import csv
+
 import pytest
 from games import ROOT
 
@@ -5,6 +7,7 @@ from haggler.configs.errors import InputError
 from haggler.envs.engine.records import read_records
 from haggler.envs.market.offers import LoggedOffer, Thread
 from haggler.envs.market.offers.load import write_log
+from haggler.eval.report.answer import answer
 from haggler.eval.report.build import build_report
 from haggler.eval.run import evaluate
 from haggler.train.fit import fit
@@ -33,10 +36,38 @@ def test_each_player_meets_each_buyer_and_the_report_says_when_the_rule_wins(tmp
         (40, "recorded people", None)
     }
     verdict, page = summary["replay"]["findings"][2], (out / "report.html").read_text()
-    assert verdict.startswith("fixed:100 loses to the shop's rule (70% of list): it earns $17.50 less a buyer ($")
+    assert verdict.startswith(
+        "fixed:100 loses to the shop's rule (asking 70% of list): it earns $17.50 less a buyer ($"
+    )
     assert "fixed:100 loses to" in page
     assert "favours sellers who concede" in page and summary["business"] is None
     assert build_report([out], tmp_path / "again")["results"] == summary["results"]
+
+
+def test_the_verdict_is_in_money_where_rewards_would_reverse_it_and_guarded_meets_guarded(tmp_path):
+    """Asking 90% earns more from the many cheap products' buyers, and loses the few dear ones'."""
+    lists = [10_000_00 if n % 3 == 0 else 100_00 for n in range(60)]
+    bids = [price * 7001 // 10_000 if price > 100_00 else 95_00 for price in lists]
+    offers = [
+        (LoggedOffer("buyer", price * 55 // 100), LoggedOffer("buyer", bid))
+        for price, bid in zip(lists, bids, strict=True)
+    ]
+    write_log(tmp_path / "log.csv", [Thread(f"n{n}", f"p{n}", lists[n], offers[n], None) for n in range(60)])
+    catalog = [
+        {"sku": f"p{n}", "title": "Desk", "list_price": lists[n] // 100, "cost": lists[n] // 200} for n in range(60)
+    ]
+    flags, out = {"replay": tmp_path / "log.csv", "catalog": catalog, "guard": "default"}, tmp_path / "out"
+    summary = evaluate(["threshold:70", "threshold:90"], out, **flags)
+    players = {entry["player"]: entry for entry in summary["replay"]["players"]}
+    assert rewards(summary)["threshold:90"] > rewards(summary)["threshold:70"]
+    assert [players[f"threshold:{n}"]["margin"] for n in (70, 90)] == pytest.approx([(2000 + 2 * 20) / 3, 2 * 40 / 3])
+    assert answer(summary)[0].startswith(
+        "threshold:70 beats the shop's rule (asking 95% of list): it earns $650.00 more a buyer ($"
+    )
+    assert list(players["threshold:70+guard"]["against"]) == ["best-threshold+guard", "best-falling+guard"]
+    with (out / "games.csv").open(encoding="utf-8-sig") as file:
+        assert {line["highest_logged_bid"] for line in csv.DictReader(file)} == {"7001.00", "95.00"}
+    assert "A highest logged bid of $7,001.00" in (out / "report.html").read_text()
 
 
 def test_the_shop_s_rule_is_not_tuned_on_the_buyer_that_it_meets(tmp_path):
@@ -65,7 +96,7 @@ def test_a_falling_threshold_is_a_baseline_too(tmp_path):
     earned = rewards(summary)
     assert earned["best-falling"] == earned["threshold:90,70"] == pytest.approx(0.6)
     assert earned["best-threshold"] == pytest.approx(0.4, abs=0.1)
-    assert "than the falling threshold" in summary["replay"]["findings"][1]
+    assert "the same as the falling threshold" in summary["replay"]["findings"][1]
 
 
 def test_the_buyers_that_the_market_was_fitted_on_are_left_out(tmp_path):

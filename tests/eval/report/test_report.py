@@ -10,6 +10,7 @@ from games import FEW, game_after, haggler, offer
 from haggler.agents.solver.grading import graded
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.products import Product
+from haggler.envs.engine.records import read_records
 from haggler.envs.market.moves import Move
 from haggler.envs.market.rules import Market
 from haggler.eval.report import viewer
@@ -72,6 +73,41 @@ def test_a_suites_report_works_under_its_own_security_policy(page, tmp_path):
     assert (strict.locator("#games button").count(), strict.locator("#game g[data-buyer]").count()) == (2, 5)
     assert strict.locator(".suite").first.locator("tr").count() == 23
     assert strict.locator(".bars .first").bounding_box()["width"] > 100
+
+
+def test_back_a_reload_and_a_link_show_the_same_game(page, tmp_path):
+    evaluate(["probe", "fixed:80"], tmp_path, catalog=FEW, episodes=6, no_business=True)
+    page.goto((tmp_path / "report.html").as_uri())
+    page.select_option("#player", "fixed:80")
+    page.locator("#games button").nth(3).click()
+
+    def shown():
+        return page.input_value("#player"), page.text_content("#games [aria-current=true]"), page.text_content("#game")
+
+    before, link = shown(), page.locator("#game a").evaluate("link => link.href")
+    seeds = [str(record.seed) for record in read_records(tmp_path / "episodes.jsonl")]
+    assert re.search(r"fixed:80 in market.* Seed (\d+)", before[2])[1] in seeds
+    page.click("nav a")
+    page.reload()
+    assert shown() == before
+    page.goto("about:blank")
+    page.go_back()
+    assert shown() == before
+    page.goto("about:blank")
+    page.goto(link)
+    assert shown() == before
+
+
+def test_on_a_phone_charts_are_legible_and_only_a_table_that_scrolls_says_so(page, tmp_path):
+    evaluate(["probe", "fixed:80"], tmp_path, catalog=FEW, episodes=6, no_business=True)
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto((tmp_path / "report.html").as_uri())
+    assert page.locator("#game svg text").first.bounding_box()["height"] >= 12
+    page.screenshot()  # the hints follow the first frame
+    tables = page.locator(".scroll:visible").evaluate_all(
+        "all => all.map(box => [box.scrollWidth > box.clientWidth, getComputedStyle(box, '::before').display])"
+    )
+    assert set(map(tuple, tables)) == {(True, "block"), (False, "none")}
 
 
 def test_on_a_phone_no_price_is_split_and_the_page_fits(page, tmp_path):
