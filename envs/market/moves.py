@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from haggler.envs.catalog.products import Product
 from haggler.envs.engine.dialect import MAX_REPLY_CHARACTERS
 from haggler.envs.engine.seeds import derive_seed
+from haggler.envs.market.keys import RECORDED
 from haggler.envs.market.scenario import SELLER, BuyerType
 
 if TYPE_CHECKING:
@@ -93,6 +94,8 @@ class BuyerView(NamedTuple):
     @property
     def budget(self) -> int:
         """The most that it will pay, in cents."""
+        if self.draw.strategy == RECORDED:
+            return max(self.draw.pace)  # its highest logged bid
         return self.market.price_of(self.draw.budget, self.list_price)
 
     @property

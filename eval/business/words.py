@@ -1,5 +1,7 @@
 """The business view and a replay's money as tables and plain sentences, for the terminal and the report alike."""
 
+from collections.abc import Container
+
 from haggler.envs.market.roles import ROLES
 from haggler.eval.replay import RULES
 from haggler.eval.report.tables import Cell, Entry, Table, money, money_cell, short_names
@@ -107,10 +109,10 @@ class BusinessWords:
         return money(units, self.view["currency"], whole=True)
 
 
-def replay_findings(view: Entry) -> list[str]:
-    """A sentence for each player and rule, on which earns more. `view` is the summary's `replay`."""
+def replay_findings(view: Entry, players: Container[str] | None = None) -> list[str]:
+    """A sentence for each of those players and each rule, on which earns more. `view` is the summary's `replay`."""
     names, sentences = short_names([entry["player"] for entry in view["players"]]), []
-    for entry in view["players"]:
+    for entry in (entry for entry in view["players"] if players is None or entry["player"] in players):
         for rule, lead in entry["against"].items():
             if lead["difference"] is None:
                 continue
@@ -118,9 +120,10 @@ def replay_findings(view: Entry) -> list[str]:
             ends = sorted(sign * end for end in lead["difference_interval"] or ())
             gap = money_cell({"gap": sign * lead["difference"], "gap_interval": ends}, "gap", view["currency"])
             earns = f"earns {gap.text} {'more' if sign > 0 else 'less'} a buyer" + (f" ({gap.detail})" if ends else "")
+            luck = ", among so many comparisons" if ends and ends[0] > 0 else ""
             sentence = {
                 RULE_WINS: f"{player} loses to {called}: it {earns}.",
-                TOO_CLOSE: f"Too close to call: {player} {earns} than {called}.",
+                TOO_CLOSE: f"Too close to call{luck}: {player} {earns} than {called}.",
                 TIES: f"{player} earns the same as {called}, from every buyer.",
                 PLAYER_WINS: f"{player} beats {called}: it {earns}.",
             }

@@ -2,6 +2,8 @@
 
 from collections import Counter, defaultdict
 
+from haggler.agents.roster import GUARDED
+from haggler.eval.business.words import replay_findings
 from haggler.eval.report import tables
 from haggler.eval.report.tables import Entries, Entry
 
@@ -26,7 +28,8 @@ def answer(summary: Entry) -> list[str]:
         who += f", over {len(seeds)} seeds,"
     count = tables.violations(first)
     broken = f"breaks {f'a rule in {count:,} of' if count else 'no rule in'} {first['episodes']:,} games"
-    if findings := summary.get("replay", {}).get("findings"):
+    guarded = [f"{seed}{GUARDED}" for seed in seeds]
+    if "replay" in summary and (findings := replay_findings(summary["replay"], [*seeds, *guarded])):
         return [*findings, f"{who} {broken}.", *_unequal_games(summary, entries, names)]
     score = tables.figure(first, key := tables.headline([first]))
     shown = f"{score.text} ({score.detail})" if score.detail else score.text

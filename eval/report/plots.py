@@ -32,10 +32,10 @@ def scores_to_plot(summary: Entry) -> tuple[Entries, str]:
 
 def score_range(entries: Entries, key: str) -> tuple[float, float]:
     """A bar far below 0 is cut short, and its figure says the rest."""
-    ends = [end for entry in entries if entry[key] is not None for end in entry[f"{key}_interval"] or [entry[key]]]
-    low, high = min([0, *ends]), max([0, *ends])
-    if any((entry[key] or 0) > 0 for entry in entries):
-        low = max(low, -0.15 * high)
+    spans = [(entry[key], entry[f"{key}_interval"] or (entry[key],) * 2) for entry in entries if entry[key] is not None]
+    high = max([0, *(end for _, (_, end) in spans)])
+    far = -0.15 * high if any(score > 0 for score, _ in spans) else -np.inf
+    low = min([0, *(far if score < far else start for score, (start, _) in spans)])
     return low, high if high > low else 1
 
 

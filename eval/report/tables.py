@@ -281,7 +281,7 @@ def overall_tables(summary: Entry, details: bool = True) -> dict[str, Table]:
 
 def teaching_table(training: Mapping[str, Sequence[Stage]]) -> Table:
     rows = [
-        [Cell(player), Cell(stage.trainer), Cell(stage.taught_by), Cell(str(stage.steps)), Cell(f"{stage.minutes:.1f}")]
+        [Cell(player), Cell(stage.trainer), Cell(stage.taught_by), Cell(stage.steps_run), Cell(f"{stage.minutes:.1f}")]
         for player, stages in training.items()
         for stage in stages
     ]
@@ -318,6 +318,7 @@ def guard_table(effects: Entries, results: Entries) -> Table:
 
 
 def ranking_table(cross: Entry) -> Table:
+    """Where no strengths could be fitted, as outside two-sided games, it is by reward."""
     ranking, rows = cross["ranking"], []
     verdicts = {(pair["player"], pair["minus"]): pair["verdict"] for pair in cross["differences"]}
     for place, entry in enumerate(ranking, 1):
@@ -329,6 +330,9 @@ def ranking_table(cross: Entry) -> Table:
         counts = [Cell(str(entry[key])) for key in ("deals", "walk_aways", "violations")]
         rows.append([*row, figure(entry, "reward"), *counts, _games(entry)])
     header = ["Player", "Strength", "Against the next", "Reward", "Deals", "Walked away", "Violations", "Games"]
+    if not cross["differences"]:
+        places = [header.index(name) for name in ("Player", "Reward", "Deals", "Violations", "Games")]
+        return Table([header[place] for place in places], [[row[place] for place in places] for row in rows])
     return Table(header, rows)
 
 
@@ -364,7 +368,8 @@ def terminal_tables(summary: Entry, details: bool = True) -> dict[str, Table]:
     for cross in summary["cross_play"]:
         title, roles = f"Cross-play in {cross['market']}", summary["markets"][cross["market"]]["roles"]
         shown[f"{title}: the row's share of the pie against the column, and the deals"] = shares_table(cross)
-        shown[f"{title}: the ranking, where walking away or a violation forfeits"] = ranking_table(cross)
+        basis = "where walking away or a violation forfeits" if cross["differences"] else "by reward"
+        shown[f"{title}: the ranking, {basis}"] = ranking_table(cross)
         shown[f"{title}: what the ranking allows for"] = advantages_table(cross, roles)
     for name, results in by_market(summary["results"]).items():
         if details and (measures := summary["markets"][name].get("measures")):

@@ -142,11 +142,11 @@ def _audience(record: Record, event: Event) -> str:
 def _worth(record: Record, view: Any, move: Any) -> Cell:
     if not (stakes := record.market.stakes(view, move)):
         return Cell("")
-    theirs = ""
+    detail = "at least" if len(stakes.terms) > 1 else ""  # of a menu
     if isinstance(record, DuelRecord):
         surplus = record.market.surplus(stakes.to, record.facts[stakes.to], move.deal or view.standing)
-        theirs = f"{record.market.seats[stakes.to]} {_amount(record, surplus)}"
-    return Cell(_amount(record, stakes.surplus), theirs)
+        detail = f"{record.market.seats[stakes.to]} {_amount(record, surplus)}"
+    return Cell(_amount(record, stakes.surplus), detail)
 
 
 def _rewards(record: Record) -> Table:

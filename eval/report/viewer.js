@@ -110,7 +110,7 @@ function show(game) {
   const about = `${game.player} in ${game.market}, at a ${game.words.list} of ${money(game, game.listPrice)}. Seed ${game.seed}. `;
   byId("game").replaceChildren(
     html("h3", {}, game.title),
-    html("p", {}, game.ending, html("small", {}, about, html("a", { href: address() }, "Link to this game"))),
+    html("p", {}, game.ending, game.reward === null ? "" : ` Reward: ${game.reward.toFixed(3)}.`, html("small", {}, about, html("a", { href: address() }, "Link to this game"))),
     lanes(game),
     game.transcript.cloneNode(true),
   );

@@ -16,7 +16,7 @@ from haggler.eval.lineup import named_line_up
 from haggler.eval.report.answer import answer
 from haggler.eval.report.build import build_report
 from haggler.eval.report.export import latex
-from haggler.eval.report.plots import curves_figure, leaderboard_figure
+from haggler.eval.report.plots import curves_figure, leaderboard_figure, score_range
 from haggler.eval.report.tables import Cell, Table, short_names
 from haggler.eval.run import evaluate
 from haggler.eval.stats.seeds import over_seeds
@@ -120,6 +120,7 @@ def test_a_bar_far_below_zero_leaves_the_axis_to_the_others():
     results = [{"player": str(score), "reward": score, "reward_interval": None} for score in (0.8, -1.4)]
     (axes,) = leaderboard_figure(results, "reward").axes
     assert axes.get_xlim()[0] > -0.2 and "-1.400" in [text.get_text() for text in axes.texts]
+    assert score_range([{"reward": 0.03, "reward_interval": (-0.25, 0.31)}], "reward") == (-0.25, 0.31)
 
 
 def test_runs_share_one_curve_and_a_checkpoint_adds_none():
