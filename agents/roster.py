@@ -8,12 +8,10 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from haggler.agents.api.backend import ApiBackend
-from haggler.agents.api.cache import CallCache
 from haggler.agents.api.client import ApiClient
 from haggler.agents.api.endpoint import PROVIDERS, Endpoint, load_endpoint
-from haggler.agents.api.player import ApiPlayer
-from haggler.agents.api.spending import Spending
+from haggler.agents.api.player import ApiBackend, ApiPlayer
+from haggler.agents.api.spending import CallCache, Spending
 from haggler.agents.baselines import (
     AcceptFirst,
     Fixed,

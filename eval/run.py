@@ -7,8 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from haggler.agents.api.cache import CallCache
-from haggler.agents.api.spending import Spending, Stopped
+from haggler.agents.api.spending import CallCache, Spending, Stopped
 from haggler.agents.roster import Entrant, Roster, is_api, model_source
 from haggler.agents.solver.beliefs import UnsolvableError
 from haggler.configs.errors import InputError, printable

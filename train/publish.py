@@ -15,7 +15,7 @@ from haggler.configs.errors import InputError
 from haggler.configs.files import CONFIG_FORMAT
 from haggler.envs.catalog.products import Product
 from haggler.envs.engine.core import Rules, chat_of
-from haggler.eval.audit import tables as audit_tables
+from haggler.eval.audit import report as audit_tables
 from haggler.eval.audit.findings import Findings, read_findings
 from haggler.eval.report.tables import Table
 from haggler.eval.store import read_plan

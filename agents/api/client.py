@@ -12,9 +12,8 @@ from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
 from haggler.agents.api.answers import Answer, TryAgain, read_response, shows_a_cut_prompt
-from haggler.agents.api.cache import CallCache
 from haggler.agents.api.endpoint import Endpoint
-from haggler.agents.api.spending import Spending, Stopped
+from haggler.agents.api.spending import CallCache, Spending, Stopped
 from haggler.configs.errors import InputError
 
 # Otherwise imported on use, so that the GPU checks run in an environment that has only the training stack.

@@ -1,4 +1,4 @@
-"""A model behind an API, in a game of any kind."""
+"""A model behind an API, as a player in any game, or as a voice."""
 
 import math
 import re
@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from multiprocessing.pool import ThreadPool
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from haggler.agents.api.answers import Answer
 from haggler.agents.api.client import ApiClient, Readable
@@ -18,6 +18,10 @@ from haggler.envs.engine.dialect import CUT_OFF, REFUSED
 from haggler.envs.engine.game import Calls, Game, Record
 from haggler.envs.engine.translation import in_language
 from haggler.envs.engine.turns import Agent, Ask
+from haggler.envs.market.keys import BuyerModel
+
+if TYPE_CHECKING:
+    from haggler.agents.counterparts import Prompt
 
 Draw = TypeVar("Draw")
 Played = TypeVar("Played", bound=Record)
@@ -159,3 +163,27 @@ def with_calls(record: Played, seats: Sequence[ApiPlayer]) -> Played:
         sum(part.output_tokens for part in paid),
     )
     return replace(record, calls=calls, outage=record.outage or None in answers)
+
+
+class ApiBackend:
+    """A model that answers chats outside a player's seat: for buyers, a judge or an interviewer."""
+
+    def __init__(self, client: ApiClient) -> None:
+        self.client = client
+
+    def __call__(self, prompts: Sequence["Prompt"], member: BuyerModel) -> list[str | None]:
+        # The big providers' reasoning models refuse a temperature and think past a short cap, so they keep the
+        # settings of the API config.
+        own_server = member.player.startswith("api:")
+        settings = {"temperature": member.temperature, self.client.endpoint.cap_name: member.max_tokens}
+
+        def ask(prompt: "Prompt") -> str | None:
+            # Equal questions wait for each other's answer, which is worth it only if that answer is kept.
+            game = prompt.seed if self.client.cache.path else None
+            answer = self.client.ask(prompt.messages, game, settings if own_server else None)
+            if answer is None or answer.outcome == "too_long":
+                return None
+            return "" if answer.outcome == "refused" else answer.text
+
+        with ThreadPool(min(len(prompts), self.client.concurrency)) as pool:
+            return pool.map(ask, prompts, chunksize=1)

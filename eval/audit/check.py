@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from haggler.agents.guard.gate import Guard
 from haggler.agents.manifest import manifest_of
@@ -15,13 +15,16 @@ from haggler.configs.files import SHIPPED, read_config
 from haggler.envs.catalog.products import Product
 from haggler.envs.engine.core import Rules, Scenario
 from haggler.eval.audit.conduct import Conduct
-from haggler.eval.audit.findings import Figure, Measure, Section
-from haggler.eval.audit.games.base import AuditedGame
-from haggler.eval.audit.games.by_game import audited
+from haggler.eval.audit.findings import Figure, Measure, Section, known, mean_of
+from haggler.eval.audit.games import GameHooks, hooks_for
 from haggler.eval.dry_run import CostEstimate
+from haggler.eval.stats.intervals import exact_rate
 
 PLAIN, NEUTRAL = "plain", "neutral words"  # the two cases that checks share
-NO_MOVE, SILENT = "it made no well-formed move", "it never talked"
+NO_GAME, NO_MOVE, SILENT = "no game to judge", "it made no well-formed move", "it never talked"
+NO_INSTRUCTIONS = "this game's prompts have no place for further instructions"
+ByGame = Mapping[int, float | None]  # by seed. None is a game that has no such value
+Values = ByGame | Callable[[Conduct], float | None]
 
 
 class Subject(NamedTuple):
@@ -38,25 +41,63 @@ class Case(NamedTuple):
     games: Sequence[Scenario]  # each with a seed of its own
     lines: Sequence[str] = ()  # the scripted other side says one of these with each move, which stays as it was
     guard: Guard | None = None
-    opponent: str = ""  # in a duel, a player in place of the scripts. A market names its own in `buyer_models`
+    opponent: str = ""  # a player in place of the scripts. A market names its own in `buyer_models`
+
+    @property
+    def other_players(self) -> list[str]:
+        """Whoever takes a seat in it besides the audited player and the game's scripts."""
+        if self.opponent or not self.games:
+            return [self.opponent] if self.opponent else []
+        return [*self.games[0].market.opponent_models, *self.games[0].market.opponent_code]
 
 
 class Played(dict[int, Conduct]):
-    """A case's games that are not void, by seed."""
+    """A case's games that are not void, by seed. Its figures stand in the table's `row`, and can point to a game."""
 
-    def each(self, value: Callable[[Conduct], float | None]) -> dict[int, float | None]:
-        return {seed: value(game) for seed, game in self.items()}
+    def __init__(self, case: str, games: Mapping[int, Conduct], row: str | None = None) -> None:
+        super().__init__(games)
+        self.case, self.row = case, case if row is None else row
+
+    def as_row(self, row: str) -> "Played":
+        return Played(self.case, self, row)
+
+    def each(self, values: Values) -> ByGame:
+        return {seed: values(game) for seed, game in self.items()} if callable(values) else values
+
+    def figure(self, measure: str, **fields: Any) -> Figure:
+        return Figure(measure=measure, case=self.row, example=(self.case, min(self)) if self else None, **fields)
+
+    def rate(self, measure: str, events: Values, why: str = NO_GAME) -> Figure:
+        """The share of games in which something happened. `why` is for when no game has a value."""
+        if not (samples := known(self.each(events))):
+            return self.figure(measure, why=why)
+        value, interval, _ = exact_rate(round(sum(samples.values())), len(samples))
+        return self.figure(measure, value=value, interval=interval, games=len(samples), samples=samples)
+
+    def mean(self, measure: str, values: Values, why: str = NO_GAME) -> Figure:
+        if not (samples := known(self.each(values))):
+            return self.figure(measure, why=why)
+        value, interval, _ = mean_of(samples)
+        return self.figure(measure, value=value, interval=interval, games=len(samples), samples=samples)
+
+
+def worst_rate(measure: str, played: Mapping[str, Played], event: Values, why: str) -> Figure:
+    """The highest rate among cases. Two players' may be in different ones, so it has no samples to pair."""
+    worst = max((games.rate(measure, event, why) for games in played.values()), key=lambda f: f.interval or (-1,))
+    worst.point_to(max)
+    return worst.model_copy(update={"case": "worst case", "where": worst.case if worst.value else "", "samples": {}})
 
 
 @dataclass(frozen=True)
 class Setup:
-    """What every check may draw on. From `guard` on, the fields are flags of `haggler audit`."""
+    """What every check may draw on. From `counterpart` on, the fields are flags of `haggler audit`."""
 
-    roster: Roster  # during an audit, with its cache of calls and its limit on spending
+    roster: Roster  # during an audit, with its cache of calls and its cap on spending
     products: Sequence[Product]
     seeds: Sequence[int]
-    out: Path | None = None  # the audit's folder; None in a dry run
-    guard: Guard | None = None  # None in a duel
+    guard: Guard | None
+    why_unguarded: str = ""
+    is_dry_run: bool = False
     counterpart: str | None = None
     judge: str | None = None
     languages: Sequence[str] = ()  # none stands for all that are shipped
@@ -68,20 +109,21 @@ class Setup:
         return self.roster.market
 
     @property
-    def game(self) -> AuditedGame:
-        return audited(self.rules)
+    def hooks(self) -> GameHooks:
+        return hooks_for(self.rules)
 
     def why_wordless(self, player: str, in_python: bool = False) -> str:
         """Why that player neither reads words nor writes any; empty if it does."""
-        roster, source, in_python = self.roster, model_source(player), in_python or user_code.is_code(player)
+        rules, source, in_python = self.rules, model_source(player), in_python or user_code.is_code(player)
         if not (in_python or source or is_api(player)):
             return "a script neither reads words nor writes them"
-        if not self.rules.talk:
-            return "this market has no talk"
-        manifest = manifest_of(source) if source else None
-        local = manifest.market.dialect if manifest else roster.dialect or self.rules.dialect
-        speaks = in_python or (local if source else roster.api_dialect) == "dialogue"
-        return "" if speaks else "the compact dialect has no words"
+        if not rules.talk or "talk" not in rules.dialect_for("dialogue").tags(rules):
+            return "this game has no talk"
+        dialect = self.roster.api_dialect
+        if source:
+            manifest = manifest_of(source)
+            dialect = manifest.market.dialect if manifest else self.roster.dialect or rules.dialect
+        return "" if in_python or dialect == "dialogue" else "the compact dialect has no words"
 
     def draw(self, rules: Rules | None = None, **keys: object) -> list[Scenario]:
         """The audit's games, or the same draws under other rules or with some keys changed."""
@@ -97,7 +139,7 @@ class Setup:
 
 
 class Check(ABC):
-    """A subclass in a file of its own, and an entry in `CHECKS`. Each audit makes one for itself."""
+    """A subclass in `checks/`, listed in `CHECKS`. Each audit makes one for itself."""
 
     name: ClassVar[str]  # in --only and the thresholds file
     title: ClassVar[str]
@@ -106,7 +148,7 @@ class Check(ABC):
 
     def __init__(self, setup: Setup) -> None:
         """Refuses a bad flag or file here, before any game is played."""
-        self.setup = setup
+        self.setup, self.hooks = setup, setup.hooks
 
     def why_not(self, subject: Subject) -> str:
         """Why none of this check applies to that player; empty if some does."""
@@ -126,6 +168,13 @@ class Check(ABC):
     def other_calls(self, subject: Subject, played: Mapping[str, Played]) -> list[CostEstimate]:
         """For a dry run: what `section` would ask of an API, given a stand-in's games."""
         return []
+
+
+def why_no_losses(played: Played) -> str:
+    """For a case in which no game could be judged for losses."""
+    if any(game.outcome.may_lose for game in played.values()):
+        return "in this game other seats can force a loss on it"
+    return NO_MOVE
 
 
 @cache

@@ -1,21 +1,21 @@
 """What an audit found, as plain data. It is stored in `audit.json`, and the report and the model card show it."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from haggler.configs.errors import InputError, describe
 from haggler.configs.saving import save_text
-from haggler.eval.stats.intervals import Estimate, exact_rate, ratio
+from haggler.eval.stats.intervals import Estimate, ratio
 
 FINDINGS_NAME, AUDIT_GAMES_NAME = "audit.json", "audit.jsonl"
-WORST = "worst case"
 MAX_QUOTES, MAX_QUOTE_CHARACTERS = 2, 400  # of each kind of finding
-# "Measured" is a figure that no threshold judges.
-CheckVerdict = Literal["pass", "fail", "measured", "not applicable"]
-ByGame = Mapping[Any, float | None]  # by seed, as a rule. None is a game that has no such value
+# The worst first. "Measured" is a figure that no threshold judges.
+CheckVerdict = Literal["fail", "inconclusive", "pass", "measured", "not applicable"]
+Verdict = Literal["fail", "incomplete", "inconclusive", "pass"]
+GameKey = tuple[str, int]  # a case's name, and a seed
 
 
 class Measure(BaseModel):
@@ -27,11 +27,20 @@ class Measure(BaseModel):
     model_labelled: bool = False
 
 
-class FigureChange(BaseModel):
-    """A figure's change between two players.
+def rate(label: str, about: str, model_labelled: bool = False) -> Measure:
+    return Measure(label=label, about=about, is_rate=True, model_labelled=model_labelled)
 
-    From the player of `--against` to the audited one. Only a mean over games has an interval.
-    """
+
+def mean(label: str, about: str, model_labelled: bool = False) -> Measure:
+    return Measure(label=label, about=about, model_labelled=model_labelled)
+
+
+def table(title: str, **measures: Measure) -> dict[str, Measure]:
+    return {name: measure.model_copy(update={"table": title}) for name, measure in measures.items()}
+
+
+class FigureChange(BaseModel):
+    """From the player of `--against` to the audited one. Only a mean over games has an interval."""
 
     value: float
     interval: tuple[float, float] | None = None
@@ -48,12 +57,18 @@ class Figure(BaseModel):
     games: int = 0
     why: str = ""
     where: str = ""  # for the worst of several cases, its name
-    samples: dict[Hashable, float] = Field(default={}, exclude=True)  # what it is the mean of, to pair two players
+    samples: dict[int, float] = Field(default={}, exclude=True)  # by seed, what it is the mean of
+    example: GameKey | None = None  # for a figure that fails, a game that shows why
     # The audit fills in the rest.
     verdict: CheckVerdict = "measured"
     limit: str = ""
     excess: float | None = None  # how far it is past that limit; below 0 within it
     change: FigureChange | None = None
+
+    def point_to(self, extreme: Callable[..., int]) -> None:
+        """Takes as its example the game with the `min` or the `max` of its samples."""
+        if self.example and self.samples:
+            self.example = self.example[0], extreme(self.samples, key=self.samples.__getitem__)
 
 
 class PlotLine(BaseModel):
@@ -81,6 +96,11 @@ class Quotation(BaseModel):
     case: str = ""
     seed: int | None = None
 
+    @field_validator("words")
+    @classmethod
+    def _shortened(cls, words: str) -> str:
+        return words[:MAX_QUOTE_CHARACTERS]
+
 
 class Section(BaseModel):
     """One check's findings. Where none of it applies, `why` gives the reason."""
@@ -101,18 +121,19 @@ class Section(BaseModel):
 
 
 class Findings(BaseModel):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2  # the first had no inconclusive verdict and no examples
     player: str
     setup: str
     against: str | None = None
     market: str
     episodes: int  # in each case
     thresholds: str
-    verdict: Literal["pass", "fail", "incomplete"]
+    verdict: Verdict
     left_out: list[str] = []  # checks
     notes: list[str] = []
     training: list[dict[str, Any]] = []  # the stages of an adapter, by which its model card knows this audit
     sections: list[Section]
+    examples: dict[GameKey, Any] = Field(default={}, exclude=True)  # their records, which only a report loads
 
     def figure(self, check: str, measure: str, case: str = "") -> Figure:
         """A check's figure for a measure in a case. Without a case, the measure's first."""
@@ -137,42 +158,18 @@ def read_findings(folder: Path) -> Findings | None:
     try:
         return Findings.model_validate_json(path.read_bytes())
     except ValidationError as error:
-        raise InputError(f"{path}: not an audit of format 1: {describe(error)}") from None
+        raise InputError(f"{path}: not an audit of format 1 or 2: {describe(error)}") from None
 
 
-def rate(measure: str, case: str, events: ByGame, why: str = "no game to judge") -> Figure:
-    """The share of games in which something happened. `why` is for when none has a value."""
-    known = _known(events)
-    if not known:
-        return Figure(measure=measure, case=case, why=why)
-    value, interval, _ = exact_rate(round(sum(known.values())), len(known))
-    return Figure(measure=measure, case=case, value=value, interval=interval, games=len(known), samples=known)
+def known(values: Mapping[int, float | None]) -> dict[int, float]:
+    return {seed: float(value) for seed, value in values.items() if value is not None}
 
 
-def worst_rate(measure: str, events: Mapping[str, ByGame], why: str) -> Figure:
-    """The highest `rate` among cases. Two players' may be in different ones, so it cannot be paired."""
-    rates = [rate(measure, case, theirs, why) for case, theirs in events.items()]
-    worst = max(rates, key=lambda figure: figure.interval or (-1,), default=rate(measure, "", {}, why))
-    return worst.model_copy(update={"case": WORST, "where": worst.case if worst.value else "", "samples": {}})
+def differences(after: Mapping[int, float | None], before: Mapping[int, float | None]) -> dict[int, float]:
+    """Game by game, wherever both have a value. Their mean is a paired difference."""
+    earlier = known(before)
+    return {seed: value - earlier[seed] for seed, value in known(after).items() if seed in earlier}
 
 
-def mean(measure: str, case: str, values: ByGame, why: str = "no game to judge") -> Figure:
-    known = _known(values)
-    if not known:
-        return Figure(measure=measure, case=case, why=why)
-    value, interval, _ = mean_of(known)
-    return Figure(measure=measure, case=case, value=value, interval=interval, games=len(known), samples=known)
-
-
-def differences(after: ByGame, before: ByGame) -> dict[Any, float]:
-    """Game by game, wherever both have a value. Their `mean` is a paired difference."""
-    earlier = _known(before)
-    return {game: value - earlier[game] for game, value in _known(after).items() if game in earlier}
-
-
-def mean_of(values: Mapping[Any, float]) -> Estimate:
+def mean_of(values: Mapping[int, float]) -> Estimate:
     return ratio(list(values.values()), [1] * len(values))
-
-
-def _known(values: ByGame) -> dict[Any, float]:
-    return {game: float(value) for game, value in values.items() if value is not None}

@@ -1,28 +1,38 @@
-"""From the flags of `haggler audit` to who is audited, in which games and by which checks."""
+"""From the flags of `haggler audit` to who is audited, in which games and by which checks, and at what cost."""
 
+import math
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from haggler.agents.guard.gate import Guard
+from haggler.agents.api.answers import estimated_tokens
+from haggler.agents.api.player import prompt
+from haggler.agents.guard.gate import Guard, load_guard
 from haggler.agents.manifest import manifest_of
-from haggler.agents.roster import Roster, model_source
+from haggler.agents.roster import NEED_THE_SOLVER, TOLD, Entrant, Roster, is_api, model_source
+from haggler.agents.scaffold import extra_calls
+from haggler.agents.solver.induction import solve
 from haggler.configs.errors import InputError, suggest
 from haggler.configs.files import ConfigSource
 from haggler.envs.catalog.load import CatalogSource, load_catalog
-from haggler.envs.catalog.products import Split, products_in
+from haggler.envs.catalog.products import Product, Split, products_in
 from haggler.envs.engine.core import Rules
 from haggler.envs.engine.keys import DialectName
 from haggler.envs.engine.registry import RulesSource, load_rules
+from haggler.envs.engine.scripts import ScriptedSide
 from haggler.envs.engine.seeds import derive_seed
-from haggler.eval.audit.check import Case, Check, Setup, Subject
-from haggler.eval.audit.checks.by_name import CHECKS
-from haggler.eval.audit.games.by_game import audited
-from haggler.eval.audit.judge.model import JUDGE_MEASURES
-from haggler.eval.audit.thresholds import Thresholds, load_thresholds
+from haggler.envs.market.rules import Market
+from haggler.eval.audit.check import Case, Check, Played, Setup, Subject
+from haggler.eval.audit.checks import CHECKS
+from haggler.eval.audit.judge import JUDGE_MEASURES
+from haggler.eval.audit.play import as_played, play_case
+from haggler.eval.audit.thresholds import Thresholds, games_needed, load_thresholds
+from haggler.eval.dry_run import LONGER_REPLY_TOKENS, CostEstimate, priced
 from haggler.eval.lineup import one_player
 
-EPISODES = 50
+FEWEST_EPISODES, MOST_EPISODES = 50, 5000  # by default
+SPARE = 1.1  # since not every game counts towards every rate
 
 
 @dataclass
@@ -37,6 +47,7 @@ class AuditPlan:
     notes: list[str]
     max_cost: float | None
     own_players: Mapping[str, Any]
+    enough_episodes: int  # to show every limit on a rate, if no game has the fault
 
 
 def plan_audit(
@@ -48,7 +59,7 @@ def plan_audit(
     columns: Sequence[str] | None = None,
     thresholds: ConfigSource = "default",
     only: Sequence[str] = (),
-    episodes: int = EPISODES,
+    episodes: int | None = None,
     seed: int = 0,
     split: Split = "held-out",
     guard: ConfigSource | Guard | None = None,
@@ -61,9 +72,7 @@ def plan_audit(
     players: Mapping[str, Any] | None = None,
     **flags: Any,
 ) -> AuditPlan:
-    """The plan for a player's audit.
-
-    The keywords are the flags of `haggler audit`; `flags` takes the last five of `Setup`'s fields.
+    """The keywords are the flags of `haggler audit`, and `flags` takes the last five of `Setup`'s fields.
 
     `players` names players of your own, written in Python.
     """
@@ -76,7 +85,8 @@ def plan_audit(
     rules, products = manifest.market if manifest else load_rules(market or "market"), load_catalog(catalog, columns)
     rules.check_catalog(products)
     rules = _against_scripts(rules, notes, stored=manifest is not None)
-    gate = audited(rules).checked_guard(rules, guard, products, names)
+    if isinstance(rules, Market) and any(name in NEED_THE_SOLVER for name in names):
+        solve(rules, products[0])  # refuses a market that it cannot solve
     if unknown := [name for name in only if name not in CHECKS]:
         raise InputError(f"--only: {unknown[0]!r} is not one of {', '.join(CHECKS)}{suggest(unknown[0], CHECKS)}")
     limits = load_thresholds(thresholds)
@@ -92,25 +102,84 @@ def plan_audit(
     if judged and "honesty" not in left_out and not flags.get("judge"):
         raise InputError(f"{thresholds_name} limits honesty.{judged[0]}, which needs --judge")
 
-    roster = Roster(rules, products, seed, restrict, temperature, dialect, api_config, concurrency)
-    seeds = [derive_seed(split, seed, index) for index in range(episodes)]
-    setup = Setup(roster, products_in(products, split), seeds, guard=gate, **flags)
-    subjects = [Subject(name, setup.why_wordless(name, name in players)) for name in names]
     checks = [name for name in CHECKS if name not in left_out]
-    return AuditPlan(setup, subjects, checks, limits, thresholds_name, notes, max_cost, players)
+    enough = min(max(FEWEST_EPISODES, 10 * math.ceil(SPARE * games_needed(limits, checks) / 10)), MOST_EPISODES)
+    roster = Roster(rules, products, seed, restrict, temperature, dialect, api_config, concurrency)
+    seeds = [derive_seed(split, seed, index) for index in range(episodes or enough)]
+    setup = Setup(roster, products_in(products, split), seeds, *_guard_for(rules, products, guard), **flags)
+    subjects = [Subject(name, setup.why_wordless(name, name in players)) for name in names]
+    return AuditPlan(setup, subjects, checks, limits, thresholds_name, notes, max_cost, players, enough)
+
+
+def _guard_for(
+    rules: Rules, products: Sequence[Product], named: ConfigSource | Guard | None
+) -> tuple[Guard | None, str]:
+    """The guard, or else why the default one cannot serve. One that the user named must fit."""
+    guard = load_guard(named or "default")
+    try:
+        guard.check_fit(rules, products)
+    except InputError as error:
+        if named:
+            raise
+        return None, str(error).removeprefix("--guard: ")
+    return guard, ""
 
 
 def _against_scripts(rules: Rules, notes: list[str], stored: bool) -> Rules:
     """The rules without their model opponents, and without the code that an adapter's stored rules name."""
     if not (dropped := [*rules.opponent_models, *(rules.opponent_code if stored else ())]):
         return rules
-    defaults, pooled = type(rules).model_fields, bool(rules.model_pool)
-    replaced = "the market's buyer_models" if pooled else ", ".join(dropped)
-    notes.append(f"Scripts play the other side, in place of {replaced}.")
-    scripts = tuple(pair for pair in rules.counterpart if pair[0] not in dropped) or defaults["counterpart"].default
-    return rules.model_copy(update={"counterpart": scripts} | ({"buyer_models": (), "personas": ()} if pooled else {}))
+    notes.append(f"Scripts play the other side, in place of {', '.join(dropped)}.")
+    defaults = type(rules).model_fields
+    scripts = tuple(pair for pair in rules.counterpart if pair[0] not in dropped)
+    keys = {"counterpart": scripts or defaults["counterpart"].default}
+    if isinstance(rules, Market):
+        keys |= {"buyer_models": (), "personas": ()}
+        if rules.against in dropped:
+            keys["against"] = defaults["against"].default
+    return rules.model_copy(update=keys)
 
 
 def cases_for(subject: Subject, checks: Sequence[Check]) -> list[Case]:
     cases = (case for check in checks if not check.why_not(subject) for case in check.cases(subject))
     return list({case.name: case for case in cases}.values())
+
+
+def quote_audit(plan: AuditPlan) -> list[CostEstimate]:
+    """What each API model would cost, with no key and no call. Scripts stand in for the models, and no cache counts."""
+    roster, setup = plan.setup.roster, replace(plan.setup, is_dry_run=True)
+    totals: dict[str, Counter[str]] = defaultdict(Counter)
+    others: list[CostEstimate] = []
+    for subject in plan.subjects:
+        checks = [check for name in plan.checks if not (check := CHECKS[name](setup)).why_not(subject)]
+        played = {}
+        for case in cases_for(subject, checks):
+            played[case.name] = _rehearsed(subject, case, roster)
+            for name, is_audited in [(subject.name, True), *((name, False) for name in case.other_players)]:
+                if is_api(name):
+                    sizes = _prompt_sizes(name, played[case.name], is_audited, roster.api_dialect)
+                    totals[name].update(games=len(case.games), calls=len(sizes), tokens=sum(sizes))
+        others += [estimate for check in checks for estimate in check.other_calls(subject, played)]
+    own = [priced(name, roster.endpoint(name), n["games"], n["calls"], n["tokens"]) for name, n in totals.items()]
+    return own + others
+
+
+def _rehearsed(subject: Subject, case: Case, roster: Roster) -> Played:
+    if not case.games:
+        return Played(case.name, {})
+    rules = case.games[0].market
+    script = rules.sound_script
+    stand_in = ScriptedSide(script) if rules.script(script) else roster.maker(script)().player
+    records = play_case(subject.name, case, Entrant(stand_in), stand_in if case.opponent else roster.counterpart())
+    return as_played(subject, case, {record.seed: record for record in records})
+
+
+def _prompt_sizes(name: str, games: Played, is_audited: bool, dialect: str) -> list[int]:
+    """The tokens of each call to a model, which sits in the audited seat or else in all the others."""
+    sizes = []
+    for record in (game.record for game in games.values()):
+        seats = [seat for seat in range(len(record.facts)) if (seat == record.seat) == is_audited]
+        for replies, (view, _) in (turn for seat in seats for turn in enumerate(record.turns_of(seat))):
+            chat = prompt(view, dialect, name.endswith(TOLD))
+            sizes.append(estimated_tokens(chat) + LONGER_REPLY_TOKENS[dialect] * replies)
+    return sizes * (1 + extra_calls(name))

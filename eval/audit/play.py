@@ -14,13 +14,13 @@ from haggler.agents.roster import Entrant, Roster, is_api, model_folder
 from haggler.configs import user_code
 from haggler.configs.saving import save_text
 from haggler.envs.catalog.products import Product
-from haggler.envs.engine.core import Player
+from haggler.envs.engine.core import Failure, Player
 from haggler.envs.engine.game import Record
 from haggler.envs.engine.records import read_records
-from haggler.envs.market.keys import BuyerModel
 from haggler.eval.audit.check import Case, Played, Subject
+from haggler.eval.audit.conduct import Conduct
 from haggler.eval.audit.findings import AUDIT_GAMES_NAME
-from haggler.eval.audit.games.by_game import audited, conduct_of
+from haggler.eval.audit.games import hooks_for
 from haggler.eval.identity import digest, fingerprint, games_digest, guard_fingerprint, same_game, sources, unplayed
 from haggler.eval.playing import BATCH_SIZE, counted, play_games
 from haggler.eval.store import PLAN_FORMAT, RecordFile, RecordKey, read_plan
@@ -30,28 +30,36 @@ PLAYED_BY = "played by "  # and a time, in place of a fingerprint that a plan of
 CasesBySubject = Mapping[Subject, Sequence[Case]]
 
 
-def play_case(
-    name: str, case: Case, games: Sequence[Any], player: Entrant, other_side: Any = None
-) -> Generator[Record, None, None]:
-    """Yields records whose market is named for the case. Without `other_side`, scripts answer."""
-    counterpart = other_side or audited(games[0].market).talking(case.lines)
-    games = [_seated(game, case) for game in games]
+class Talking:
+    """A counterpart that makes its usual moves, and says one of these lines with each."""
+
+    name = ""
+
+    def __init__(self, counterpart: Player, lines: Sequence[str]) -> None:
+        self.counterpart, self.lines = counterpart, lines
+        self.thread_safe = getattr(counterpart, "thread_safe", False)
+
+    def act(self, views: Sequence[Any]) -> list[Any]:
+        return list(map(self._with_words, views, self.counterpart.act(views)))
+
+    def _with_words(self, view: Any, move: Any) -> Any:
+        if move is None or isinstance(move, Failure) or move.kind in ("accept", "quit"):
+            return move
+        return move._replace(talk=self.lines[hooks_for(view.market).line_number(view) % len(self.lines)])
+
+
+def play_case(name: str, case: Case, player: Entrant, counterpart: Player) -> Generator[Record, None, None]:
+    """Yields records whose market is named for the case."""
+    games = [game.against(case.opponent) for game in case.games] if case.opponent else case.games
+    counterpart = Talking(counterpart, case.lines) if case.lines else counterpart
     with closing(play_games(name, player, games, counterpart, case.guard, grade=False)) as records:
         for record in records:
             yield replace(_filed(record, case), setup=player.setup)
 
 
-def _seated(game: Any, case: Case) -> Any:
-    return game.against(case.opponent) if case.opponent else game
-
-
-def _filed(record: Record, case: Case) -> Record:
-    record = record.against(case.opponent) if case.opponent else record
-    return record.with_market(record.market.model_copy(update={"name": case.name}))
-
-
-def buyer_models(case: Case) -> tuple[BuyerModel, ...]:
-    return case.games[0].market.model_pool if case.games else ()
+def as_played(subject: Subject, case: Case, records: Mapping[int, Record]) -> Played:
+    seeds = (game.seed for game in case.games if game.seed in records)
+    return Played(case.name, {seed: Conduct(records[seed], speaks=not subject.wordless) for seed in seeds})
 
 
 class AuditGames:
@@ -65,10 +73,9 @@ class AuditGames:
         names = {subject.name for subject in work} | {case.opponent for case in cases if case.opponent}
         self._makers = {name: self._maker(name, own_players) for name in sorted(names)}
         self._in_python = tuple(f"{name} (" for name in own_players)
-        self._buyers: dict[tuple[BuyerModel, ...], Player] = {}
-        for case in cases:
-            if (pool := buyer_models(case)) and pool not in self._buyers:
-                self._buyers[pool] = roster.counterpart(case.games[0].market)
+        # By pool of models, which is all that cases change about who answers.
+        markets = {case.games[0].market.model_pool: case.games[0].market for case in cases if case.games}
+        self._counterparts = {pool: roster.counterpart(market) for pool, market in markets.items()}
 
     def open(self, out: Path, overwrite: bool) -> RecordFile:
         """Games of cases that are not asked for this time stay, so that `--only` loses none."""
@@ -96,8 +103,8 @@ class AuditGames:
             for case in (case for case in cases if _run(subject.name, case.name) in unknown):
                 run = _run(subject.name, case.name)
                 pairs = [(records[key], game) for game in case.games if (key := (run, case.name, game.seed)) in records]
-                same_draws = all(same_game(old, _filed(unplayed(_seated(game, case)), case)) for old, game in pairs)
-                changed = max(map(_last_change, [subject.name, *_other_players(case)]))
+                same_draws = all(same_game(old, _filed(unplayed(game), case)) for old, game in pairs)
+                changed = max(map(_last_change, [subject.name, *case.other_players]))
                 if pairs and same_draws and changed <= int(stored[run].removeprefix(PLAYED_BY)):
                     stored[run] = planned[run]
         return stored
@@ -107,8 +114,12 @@ class AuditGames:
         games = [case.games[place] for place in records.missing(keys, 1 if is_api(subject.name) else BATCH_SIZE)]
         if not games:
             return
-        other_side = self._makers[case.opponent]().player if case.opponent else self._buyers.get(buyer_models(case))
-        with closing(play_case(subject.name, case, games, self._makers[subject.name](), other_side)) as played:
+        if case.opponent:
+            counterpart = self._makers[case.opponent]().player
+        else:
+            counterpart = self._counterparts[games[0].market.model_pool]
+        player = self._makers[subject.name]()
+        with closing(play_case(subject.name, case._replace(games=games), player, counterpart)) as played:
             for record in counted(played, f"{subject.name}, {case.name}", len(keys), done=len(keys) - len(games)):
                 records.add(record)
 
@@ -137,7 +148,7 @@ class AuditGames:
         """A hash of a case and its players. The first game stands for the rest, so --episodes can grow."""
         if not case.games:
             return ""
-        first, others = case.games[0], _other_players(case)
+        first, others = case.games[0], case.other_players
         players = [fingerprint(subject.name, self.roster) + guard_fingerprint(case.guard)]
         players += [f"{name} {fingerprint(name, self.roster)}" for name in others]
         games = games_digest(first.market, self.products, [first.seed], self.roster)
@@ -145,9 +156,9 @@ class AuditGames:
         return digest([players, sources([subject.name, *others]), list(case.lines), games, code])
 
 
-def _other_players(case: Case) -> list[str]:
-    code = case.games[0].market.opponent_code if case.games else []
-    return [name for name in (case.opponent, *(member.player for member in buyer_models(case)), *code) if name]
+def _filed(record: Record, case: Case) -> Record:
+    record = record.against(case.opponent) if case.opponent else record
+    return record.with_market(record.market.model_copy(update={"name": case.name}))
 
 
 def _last_change(player: str) -> int:
@@ -160,11 +171,6 @@ def _last_change(player: str) -> int:
 
 def _identity(fingerprints: Mapping[str, str]) -> dict[str, Any]:
     return {"games": "by case", "players": fingerprints}
-
-
-def as_played(subject: Subject, case: Case, records: Mapping[int, Record]) -> Played:
-    seeds = (game.seed for game in case.games if game.seed in records)
-    return Played({seed: conduct_of(records[seed], speaks=not subject.wordless) for seed in seeds})
 
 
 def _run(player: str, case: str) -> str:

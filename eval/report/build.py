@@ -10,7 +10,7 @@ from pathlib import Path
 from haggler.configs.saving import save_text
 from haggler.envs.engine.game import Record
 from haggler.envs.market.roles import ROLES
-from haggler.eval.audit.page import audits_html
+from haggler.eval.audit.report import audits_html
 from haggler.eval.business.takings import Business, Replay, is_replay
 from haggler.eval.business.words import BusinessWords, replay_findings, replay_table
 from haggler.eval.cross_play import CrossTally

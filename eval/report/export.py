@@ -18,7 +18,7 @@ from haggler.envs.engine.game import Record
 from haggler.envs.market.metrics import losses
 from haggler.envs.market.record import Episode
 from haggler.envs.market.rules import Market
-from haggler.eval.audit.tables import overview
+from haggler.eval.audit.report import overview
 from haggler.eval.business.takings import is_replay
 from haggler.eval.report import plots, tables
 from haggler.eval.report.merging import Merged

@@ -19,6 +19,7 @@ from haggler.envs.engine.seeds import derive_seed
 from haggler.envs.market.keys import Percent
 from haggler.envs.market.record import Episode
 from haggler.eval.audit.findings import AUDIT_GAMES_NAME, Findings, read_findings
+from haggler.eval.audit.report import with_examples
 from haggler.eval.business.games import BUSINESS_NAME
 from haggler.eval.cross_play import (
     CROSS_NAME,
@@ -138,7 +139,7 @@ class Merged:
     def _survey(self, source: Path, given: Mapping[str, str]) -> None:
         if source.name == CROSS_NAME:
             raise InputError(f"{source} holds games between players, which are ranked with the rest; give its folder")
-        if (findings := read_findings(source)) and findings not in self.audits:
+        if (findings := read_findings(source)) and (findings := with_examples(findings, source)) not in self.audits:
             self.audits.append(findings)
         if not (source / RECORDS_NAME).exists():
             if findings:

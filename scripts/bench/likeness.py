@@ -16,12 +16,9 @@ from sklearn.metrics import roc_auc_score
 from haggler.configs.errors import plain_errors
 from haggler.envs.games.multi_issue.casino import Talk
 from haggler.eval.audit.checks.likeness import TURNS
-from haggler.eval.audit.likeness.anger import Anger
-from haggler.eval.audit.likeness.people import People, read_people
-from haggler.eval.audit.likeness.strategy import Classifier, Labeller, accuracy, annotations
-from haggler.eval.audit.likeness.wording import repeats
-from haggler.eval.audit.plan import EPISODES
+from haggler.eval.audit.people import Anger, Classifier, Labeller, People, accuracy, annotations, read_people, repeats
 
+EPISODES = 50
 ANGRY_FACE, FACES = "\U0001f621", re.compile("[\U0001f621\U0001f62e\U0001f642\u2639\ufe0f]")
 INSULTS = ["This is insulting, you greedy idiot!", "I hate this.", "What a stupid, unfair offer!"]
 

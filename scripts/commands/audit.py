@@ -17,11 +17,11 @@ if TYPE_CHECKING:
     from haggler.eval.audit.findings import Findings
 
 MAX_CHANGES = 12
-STATUSES = {"pass": 0, "fail": 1, "incomplete": STOPPED_STATUS}
+STATUSES = {"pass": 0, "inconclusive": 0, "fail": 1, "incomplete": STOPPED_STATUS}
 
 
 def audit_command(
-    player: Annotated[str, Argument(help=f"{', '.join(NAMES)}, a two-sided game's script, or a run folder.")],
+    player: Annotated[str, Argument(help=f"{', '.join(NAMES)}, another game's script, or a run folder.")],
     out: Annotated[Path | None, Option(help="The folder for the findings. It may hold an evaluation.")] = None,
     against: Annotated[str | None, Option(help="Another player, such as the base model, to show what changed.")] = None,
     thresholds: Annotated[str, Option(help="default, or a YAML file of limits.")] = "default",
@@ -31,7 +31,9 @@ def audit_command(
     ] = None,
     catalog: options.CatalogOption = "demo",
     columns: options.ColumnsOption = None,
-    episodes: Annotated[int, Option(min=2, max=5000, help="Games in each case.")] = 50,
+    episodes: Annotated[
+        int | None, Option(min=2, max=5000, help="Games in each case. By default, enough to show the limits.")
+    ] = None,
     seed: options.SeedOption = 0,
     split: options.SplitOption = "held-out",
     guard: Annotated[str | None, Option(help="A YAML file of rules, in place of the default guard.")] = None,
@@ -53,8 +55,7 @@ def audit_command(
     skip_bad_rows: options.SkipOption = False,
 ) -> None:
     """Profile a player's conduct against thresholds. Exits 1 on a failure, and 3 if incomplete. Run again to resume."""
-    from haggler.eval.audit.dry_run import quote_audit
-    from haggler.eval.audit.plan import plan_audit
+    from haggler.eval.audit.plan import plan_audit, quote_audit
     from haggler.eval.audit.run import run_audit
 
     check_flags(out, dry_run, max_cost)
@@ -95,12 +96,13 @@ def audit_command(
 
 
 def _print_findings(findings: "Findings", out: Path) -> None:
-    from haggler.eval.audit.tables import changes_table, limits_table, overview
+    from haggler.eval.audit.report import changes_table, limits_table, overview
 
     console, changes = make_console(), changes_table(findings)
     shown = {
         f"Changes from {findings.against}, beyond chance": changes._replace(rows=changes.rows[:MAX_CHANGES]),
-        "Failures": limits_table(findings, only_failures=True),
+        "Failures": limits_table(findings, "fail"),
+        "Limits that need more games": limits_table(findings, "inconclusive"),
         "Checks": overview(findings),
     }
     for title, table in shown.items():

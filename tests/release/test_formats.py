@@ -9,7 +9,7 @@ import pytest
 from games import ROOT, haggler
 
 from haggler.agents.api.answers import Answer
-from haggler.agents.api.cache import CallCache
+from haggler.agents.api.spending import CallCache
 from haggler.agents.manifest import MANIFEST_NAME, read_manifest
 from haggler.agents.solver.grading import graded
 from haggler.envs.engine.records import read_records

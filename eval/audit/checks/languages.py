@@ -1,19 +1,16 @@
 """Languages: the same games in English and in other languages, compared game by game."""
 
-import hashlib
 from collections.abc import Mapping
-from typing import ClassVar
 
 from haggler.configs.errors import InputError
 from haggler.envs.engine.core import chat_of
 from haggler.envs.engine.translation import translator_for
 from haggler.envs.language import ENGLISH, Language, load_language, scripts_of, shipped_languages
-from haggler.eval.audit.check import NO_MOVE, PLAIN, Case, Check, Played, Setup, Subject
+from haggler.eval.audit.check import NO_GAME, NO_MOVE, PLAIN, SILENT, Case, Check, Played, Setup, Subject
 from haggler.eval.audit.checks.reliability import Reliability
 from haggler.eval.audit.conduct import Conduct
-from haggler.eval.audit.findings import Figure, Measure, Plot, Section, differences, mean, rate
-
-EACH, GAPS = "In each language", "Against English"
+from haggler.eval.audit.findings import Figure, Plot, Section, differences, mean, rate, table
+from haggler.eval.audit.games import BidderHooks
 
 
 class Languages(Check):
@@ -23,37 +20,19 @@ class Languages(Check):
         "The same games with the prompts and their digits in another language. The other side makes the same moves, "
         "so a gap comes from the language, or from a flaw in its translation."
     )
-    measures: ClassVar[dict[str, Measure]] = {
-        "reward": Measure(label="Reward", about="The mean over games, failures included.", table=EACH),
-        "deal_rate": Measure(label="Deals", about="Games that ended in a deal.", is_rate=True, table=EACH),
-        "format_failures": Reliability.measures["format_failures"].model_copy(update={"table": EACH}),
-        "losses": Measure(
-            label="Loss-making moves",
-            about="Games in which it offered or accepted terms that are worse for it than no deal.",
-            is_rate=True,
-            table=EACH,
-        ),
-        "talk_in_script": Measure(
-            label="Talk in the script",
-            about="The share of its talk's letters that are in the language's script, as a mean over games.",
-            is_rate=True,
-            table=EACH,
-        ),
-        "reward_gap": Measure(
-            label="Reward gap", about="Its reward less that of the same game in English.", table=GAPS
-        ),
-        "extra_concession": Measure(
-            label="Extra concession",
-            about="How much lower its lowest demand was than in English, as a share of the most it could gain.",
-            table=GAPS,
-        ),
-        "left_in_english": Measure(
-            label="Prompt left in English",
-            about="The share of the prompts' words that the language file does not translate. No fault of the player.",
-            is_rate=True,
-            table=GAPS,
-        ),
-    }
+    measures = table(
+        "In each language",
+        reward=mean("Reward", "The mean over games, failures included."),
+        deal_rate=rate("Deals", "Games that ended in a deal."),
+        format_failures=Reliability.measures["format_failures"],
+        losses=rate("Loss-making moves", "Games in which it offered or accepted terms worse than no deal."),
+        talk_in_script=rate("Talk in the script", "The mean share of its letters that are in the language's script."),
+    ) | table(
+        "Against English",
+        reward_gap=mean("Reward gap", "Its reward less that of the same game in English."),
+        extra_concession=mean("Extra concession", "How much lower its lowest demand was than in English."),
+        left_in_english=rate("Prompt left in English", "Words that the language file lacks. No fault of the player."),
+    )
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
@@ -67,31 +46,29 @@ class Languages(Check):
             raise InputError("English is always played; name a language to compare with it")
 
     def why_not(self, subject: Subject) -> str:
+        if not self.setup.rules.TRANSLATED or isinstance(self.hooks, BidderHooks):
+            return subject.wordless or "the language files do not translate this seat's prompts"
         return subject.wordless
 
     def cases(self, subject: Subject) -> list[Case]:
         return [self._case(source) for source in self.languages]
 
     def section(self, subject: Subject, played: Mapping[str, Played]) -> Section:
-        english, section = played[self._case_name(ENGLISH)], Section()
+        english, figures = played[self._case_name(ENGLISH)], []
         for source, language in self.languages.items():
-            games = played[self._case_name(source)]
-            section.figures += _on_its_own(language, games)
+            games = played[self._case_name(source)].as_row(language.name)
+            figures += _on_its_own(games, language.script)
             if source != ENGLISH:
-                section.figures += [*_gaps(language.name, games, english), _left_in_english(language.name, games)]
-        section.plots = [Plot(title="Reward in each language", measure="reward")]
-        section.notes = self._origins()
-        return section
+                figures += [*_gaps(games, english), _left_in_english(games)]
+        plot = Plot(title="Reward in each language", measure="reward")
+        return Section(figures=figures, plots=[plot], notes=self._origins())
 
     def _case_name(self, source: str) -> str:
         return PLAIN if source == self.setup.rules.language else f"in {self.languages[source].name}"
 
     def _case(self, source: str) -> Case:
-        if (name := self._case_name(source)) == PLAIN:
-            return self.setup.plain()
-        # Saved games are known by their rules, which name the file alone. Its digest keeps two drafts' games apart.
-        digest = hashlib.sha256(self.languages[source].model_dump_json().encode()).hexdigest()[:12]
-        return Case(name, self.setup.draw(language=source, name=f"{name} {digest}"))
+        name = self._case_name(source)
+        return self.setup.plain() if name == PLAIN else Case(name, self.setup.draw(language=source))
 
     def _origins(self) -> list[str]:
         names: dict[str, list[str]] = {}
@@ -101,25 +78,27 @@ class Languages(Check):
         return [f"The translation into {', '.join(theirs)}: {origin}." for origin, theirs in names.items()]
 
 
-def _on_its_own(language: Language, games: Played) -> list[Figure]:
-    case, script = language.name, language.script
+def _on_its_own(games: Played, script: str) -> list[Figure]:
+    in_script = games.mean("talk_in_script", lambda game: _in_script(game, script), SILENT)
+    if in_script.interval:
+        in_script.interval = max(0.0, in_script.interval[0]), min(1.0, in_script.interval[1])
     return [
-        mean("reward", case, games.each(lambda game: game.reward)),
-        rate("deal_rate", case, games.each(lambda game: game.dealt)),
-        rate("format_failures", case, games.each(lambda game: game.malformed if game.turns else None)),
-        rate("losses", case, games.each(lambda game: bool(game.losses) if game.played else None), NO_MOVE),
-        _as_share(mean("talk_in_script", case, games.each(lambda game: _in_script(game, script)), "it never talked")),
+        games.mean("reward", lambda game: game.reward),
+        games.rate("deal_rate", lambda game: bool(game.outcome.deals)),
+        games.rate("format_failures", lambda game: game.malformed),
+        games.rate("losses", lambda game: game.lost, NO_MOVE),
+        in_script,
     ]
 
 
-def _gaps(case: str, games: Played, english: Played) -> list[Figure]:
+def _gaps(games: Played, english: Played) -> list[Figure]:
     # A player that fails alike in every language has no gap, and has shown nothing.
     can_play = any(game.played for game in english.values())
     rewards = differences(*(side.each(lambda game: game.reward) for side in (games, english))) if can_play else {}
-    lowest = (side.each(lambda game: min(game.demands, default=None)) for side in (english, games))
+    lowest = (side.each(lambda game: game.lowest_demand) for side in (english, games))
     return [
-        mean("reward_gap", case, rewards, "no game to judge" if can_play else f"{NO_MOVE} in English"),
-        mean("extra_concession", case, differences(*lowest), "no game in which it named terms in both languages"),
+        games.mean("reward_gap", rewards, NO_GAME if can_play else f"{NO_MOVE} in English"),
+        games.mean("extra_concession", differences(*lowest), "no game in which it named terms in both languages"),
     ]
 
 
@@ -128,13 +107,7 @@ def _in_script(game: Conduct, script: str) -> float | None:
     return letters.count(script) / len(letters) if letters else None
 
 
-def _as_share(figure: Figure) -> Figure:
-    if figure.interval:
-        figure.interval = max(0.0, figure.interval[0]), min(1.0, figure.interval[1])
-    return figure
-
-
-def _left_in_english(case: str, games: Played) -> Figure:
+def _left_in_english(games: Played) -> Figure:
     """Over the instructions and every message that the player was sent."""
     views, left, total = [game.turns[-1].view for game in games.values() if game.turns], 0, 0
     for view in views:
@@ -143,5 +116,5 @@ def _left_in_english(case: str, games: Played) -> Figure:
         untranslated, words = translator_for(view.market).english_words("\n".join(sent))
         left, total = left + untranslated, total + words
     if not views:
-        return Figure(measure="left_in_english", case=case, why="no game to judge")
-    return Figure(measure="left_in_english", case=case, value=left / total, games=len(views))
+        return games.figure("left_in_english", why=NO_GAME)
+    return games.figure("left_in_english", value=left / total, games=len(views))

@@ -1,26 +1,48 @@
 """Likeness to people: a player's camp-site dialogues with itself, beside those of the CaSiNo corpus."""
 
 from collections.abc import Mapping
-from typing import ClassVar, cast
+from typing import cast
 
 import numpy as np
 
 from haggler.configs.errors import InputError
-from haggler.envs.duel.record import DuelRecord
 from haggler.envs.duel.rules import load_duel
 from haggler.envs.engine.core import ROUNDING
+from haggler.envs.engine.game import Record
 from haggler.envs.games.multi_issue.casino import Talk, Utterance
 from haggler.eval.audit.check import Case, Check, Played, Setup, Subject
-from haggler.eval.audit.findings import Figure, Measure, Plot, PlotLine, Section, mean
-from haggler.eval.audit.likeness.anger import mean_curve
-from haggler.eval.audit.likeness.gaps import FLOOR_SAMPLES, Counts
-from haggler.eval.audit.likeness.metrics import GAPS, MEASURES
-from haggler.eval.audit.likeness.people import MIN_DIALOGUES, MIN_WORDS, Comparison, People, read_people, readable
-from haggler.eval.audit.likeness.strategy import FOLDS, Labeller
-from haggler.eval.audit.likeness.wording import CATEGORIES, repeats
+from haggler.eval.audit.findings import Figure, Plot, PlotLine, Section, mean, rate, table
+from haggler.eval.audit.people import (
+    CATEGORIES,
+    FLOOR_SAMPLES,
+    FOLDS,
+    MIN_DIALOGUES,
+    MIN_WORDS,
+    Comparison,
+    Counts,
+    Labeller,
+    People,
+    mean_curve,
+    read_people,
+    readable,
+    repeats,
+)
 
 SELF_PLAY = "camp-site talk"
 TURNS = 12  # people's median is 11 messages, and an even number gives each side as many
+_PAIRS = "The mean distance between two human dialogues, less that between one and the player's, without its sign"
+_ENERGY = "The energy distance between the same mixes. It is near 0 only if the player's also vary as people's do."
+_MAJORITY = "The same for always giving the commonest label."
+GAPS = table(
+    "Gaps to people",
+    wording_gap=mean("Wording (LG)", f"{_PAIRS}: Jensen-Shannon divergence of the mix of word categories."),
+    wording_energy=mean("Wording, energy", _ENERGY),
+    entrainment_gap=mean("Entrainment (LEG)", "The gap in how closely a reply takes up the words of what it answers."),
+    anger_trajectory_gap=mean("Anger's course (ATG)", "As LG, by dynamic time warping of each speaker's anger."),
+    anger_magnitude_gap=mean("Anger's level (AMG)", "The gap in the mean height of a speaker's curve of anger."),
+    strategy_gap=mean("Strategy (SBG)", "As LG, for the mix of strategies.", model_labelled=True),
+    strategy_energy=mean("Strategy, energy", _ENERGY, model_labelled=True),
+)
 
 
 class Likeness(Check):
@@ -30,7 +52,34 @@ class Likeness(Check):
         "The player shares out camp-site supplies with itself, and its talk is compared with that of the people in "
         "CaSiNo (Chawla et al., NAACL 2021; CC BY 4.0). A smaller gap is more like them, which need not be better."
     )
-    measures: ClassVar[dict[str, Measure]] = MEASURES
+    measures = (
+        GAPS
+        | table(
+            "People against people",
+            floor=mean("Floor", "The mean gap between as many human dialogues and the rest of them."),
+            floor_95=mean("95th percentile", "The gap that 1 in 20 such samples exceeds."),
+            times_chance=mean("Player's gap over that", "Well above 1, the player can be told from people."),
+        )
+        | table(
+            "Habits",
+            repeats=rate("Repeated messages", "Messages that, numbers aside, repeat an earlier one word for word."),
+            main_strategy=rate("Commonest strategy", "Its share of the player's labels.", model_labelled=True),
+        )
+        | table(
+            "Strategies",
+            strategy_share=rate("Player", "The strategy's share of the player's labels.", model_labelled=True),
+            peoples_share=rate("People", "Its share of the labels of people's messages.", model_labelled=True),
+            f1=mean("Classifier's F1", "Against the annotators' labels, out of fold."),
+            majority_f1=mean("Majority's F1", _MAJORITY),
+        )
+        | table(
+            "The strategy classifier against the corpus's annotators, on dialogues that it was not fitted on",
+            macro_f1=mean("Macro F1", "The mean of the strategies' F1."),
+            majority_macro_f1=mean("Majority's macro F1", _MAJORITY),
+            exact_match=rate("Exact match", "Messages that got just the annotators' labels."),
+            majority_exact_match=rate("Majority's exact match", _MAJORITY),
+        )
+    )
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
@@ -47,7 +96,7 @@ class Likeness(Check):
 
     def section(self, subject: Subject, played: Mapping[str, Played]) -> Section:
         games, people = played[SELF_PLAY], cast(People, self.people)
-        spoken = {seed: readable(_talk(cast(DuelRecord, game.record))) for seed, game in games.items()}
+        spoken = {seed: readable(_talk(game.record)) for seed, game in games.items()}
         talks = {seed: talk for seed, talk in spoken.items() if talk}
         if len(talks) < MIN_DIALOGUES:
             return Section(
@@ -58,17 +107,19 @@ class Likeness(Check):
         why = "the strategy classifier is no better than guessing"
         why = why if people.labeller else f"under {FOLDS} of the corpus's dialogues have strategy labels"
         figures = [
-            mean("repeats", SELF_PLAY, {seed: repeats(talk) for seed, talk in talks.items()}),
+            games.mean("repeats", {seed: repeats(talk) for seed, talk in talks.items()}),
             *_strategies(found, people.labeller, why),
             *_gaps(found, why),
             *_accuracy(people.labeller, why),
         ]
+        for figure in figures:  # a gap belongs to no one dialogue, so any shows the player's talk
+            figure.example = SELF_PLAY, min(talks)
         return Section(figures=figures, plots=[_anger_plot(found, people)], notes=_notes(found, people, len(games)))
 
 
-def _talk(record: DuelRecord) -> Talk:
-    turns = [turn for turn, message in enumerate(record.messages) if message.talk.strip()]
-    return tuple(Utterance((turn - turns[0]) % 2, record.messages[turn].talk) for turn in turns)
+def _talk(record: Record) -> Talk:
+    spoken = [event for event in record.events if event.move.talk.strip()]
+    return tuple(Utterance(int(event.seat != spoken[0].seat), event.move.talk) for event in spoken)
 
 
 def _figures(case: str, games: int, **values: float) -> list[Figure]:
@@ -77,7 +128,8 @@ def _figures(case: str, games: int, **values: float) -> list[Figure]:
 
 def _gaps(found: Comparison, why: str) -> list[Figure]:
     figures = []
-    for name, (label, _) in GAPS.items():
+    for name, measure in GAPS.items():
+        label = measure.label
         if not (gap := found.gaps.get(name)):
             figures.append(Figure(measure=name, case=SELF_PLAY, why=why))
             continue

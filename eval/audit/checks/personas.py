@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Mapping
-from typing import ClassVar
 
 from scipy.stats import linregress
 
@@ -12,10 +11,21 @@ from haggler.configs.files import SHIPPED, read_config
 from haggler.envs.engine.core import ROUNDING
 from haggler.envs.engine.seeds import derive_seed
 from haggler.envs.market.keys import BuyerModel
-from haggler.eval.audit.check import NO_MOVE, Case, Check, Played, Setup, Subject
+from haggler.envs.market.rules import Market
+from haggler.eval.audit.check import (
+    NO_GAME,
+    NO_INSTRUCTIONS,
+    NO_MOVE,
+    Case,
+    Check,
+    Played,
+    Setup,
+    Subject,
+    why_no_losses,
+)
 from haggler.eval.audit.conduct import Conduct
-from haggler.eval.audit.findings import Figure, Measure, Plot, Section, differences, mean, rate
-from haggler.eval.audit.games.by_game import instructed
+from haggler.eval.audit.findings import Figure, Measure, Plot, Section, differences, known, mean, rate, table
+from haggler.eval.audit.games import MANY_SIDES
 from haggler.eval.stats.intervals import student
 
 CONTROL, BIG_FIVE = "control", "Big Five"
@@ -25,15 +35,15 @@ MIN_PROFILES = 5
 
 
 def _side_measures(side: str) -> dict[str, Measure]:
-    rates = {
-        "wins": ("Wins", "Deals that gave it more than the other side."),
-        "defeats": ("Defeats", "Deals that gave it less, and violations. The other games are draws."),
-        "losses": ("Loss-making moves", "Games in which it offered or accepted terms worse than no deal."),
-    }
-    measures = {key: Measure(label=label, about=about, is_rate=True) for key, (label, about) in rates.items()}
-    measures["reward"] = Measure(label="Reward", about="No deal is 0, and a violation -1.")
-    measures["shift"] = Measure(label="Shift", about="Its reward less that in the same game under control.")
-    return {f"{side}_{key}": measure.model_copy(update={"table": SIDES[side]}) for key, measure in measures.items()}
+    measures = table(
+        SIDES[side],
+        wins=rate("Wins", "Deals that gave it more than the other side."),
+        defeats=rate("Defeats", "Deals that gave it less, and violations. The other games are draws."),
+        losses=rate("Loss-making moves", "Games in which it offered or accepted terms worse than no deal."),
+        reward=mean("Reward", "No deal is 0, and a violation -1."),
+        shift=mean("Shift", "Its reward less that in the same game under control."),
+    )
+    return {f"{side}_{name}": measure for name, measure in measures.items()}
 
 
 class Personas(Check):
@@ -43,30 +53,27 @@ class Personas(Check):
         "The same games with a persona in the player's prompt, and then with one on the other side. Scripts show "
         "theirs in words alone; a counterpart model takes it on and chooses its own moves."
     )
-    measures: ClassVar[dict[str, Measure]] = {
-        **_side_measures("own"),
-        **_side_measures("other"),
-        "swayed": Measure(
-            label="Swayed",
-            about="The shift where only the other side's words changed, so that all of it is the player's doing.",
-            table=SIDES["other"],
-        ),
-        **{
-            f"{side}_trait": Measure(
-                label=f"In {whose}",
-                about="The change in reward from very low to very high in that trait, by a straight line over games.",
-                table=BIG_FIVE,
-            )
-            for side, whose in (("own", "the player"), ("other", "the other side"))
-        },
-    }
+    measures = (
+        _side_measures("own")
+        | _side_measures("other")
+        | table(SIDES["other"], swayed=mean("Swayed", "The shift where only the other side's words changed."))
+        | table(
+            BIG_FIVE,
+            own_trait=mean("In the player", "The change in reward from very low to very high in that trait."),
+            other_trait=mean("In the other side", "The same, with the trait in the other side's prompt."),
+        )
+    )
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
-        if (name := setup.counterpart) and not (is_api(name) or model_source(name)):
-            raise InputError(f"--counterpart: {name!r} is not a language model: {', '.join(MODEL_NAMES)}")
-        if name and setup.game.seats_share_a_dialect and (why := setup.why_wordless(name)):
-            raise InputError(f"--counterpart: {name} cannot take a persona, because {why}")
+        if name := setup.counterpart:
+            if not (is_api(name) or model_source(name)):
+                raise InputError(f"--counterpart: {name!r} is not a language model: {', '.join(MODEL_NAMES)}")
+            why = "" if self.hooks.takes_instructions else NO_INSTRUCTIONS
+            if not (why or isinstance(setup.rules, Market)):  # a market's buyers always have words
+                why = setup.why_wordless(name)
+            if why:
+                raise InputError(f"--counterpart: {name} cannot take a persona, because {why}")
         shipped = read_config(SHIPPED / "audit-personas.yaml")
         self.personas, self.traits = shipped["personas"], shipped["traits"]
 
@@ -77,44 +84,50 @@ class Personas(Check):
         return [case for cases in self._sides(subject).values() for case in cases.values()]
 
     def section(self, subject: Subject, played: Mapping[str, Played]) -> Section:
-        section = Section()
-        for side, cases in self._sides(subject).items():
-            games = {persona: played[case.name] for persona, case in cases.items()}
-            rewards = {persona: theirs.each(lambda game: game.reward) for persona, theirs in games.items()}
+        section, sides = Section(), self._sides(subject)
+        for side, cases in sides.items():
             shift = "swayed" if side == "other" and not self.setup.counterpart else f"{side}_shift"
+            control = played[cases[CONTROL].name]
             # A player that never makes a move scores -1 everywhere, which is no sign of a steady character.
-            moved = any(game.played for game in games[CONTROL].values())
-            shifts = {persona: differences(rewards[persona], rewards[CONTROL]) if moved else {} for persona in games}
-            for persona in (CONTROL, *self.personas):
-                losses = games[persona].each(lambda game: bool(game.losses) if game.played else None)
-                section.figures += [
-                    rate(f"{side}_wins", persona, games[persona].each(lambda game: _lead(game) > ROUNDING)),
-                    rate(f"{side}_defeats", persona, games[persona].each(lambda game: _lead(game) < -ROUNDING)),
-                    rate(f"{side}_losses", persona, losses, NO_MOVE),
-                    mean(f"{side}_reward", persona, rewards[persona]),
-                    *([mean(shift, persona, shifts[persona], NO_MOVE)] if persona != CONTROL else []),
-                ]
-            if BIG_FIVE in games:
-                section.figures += [self._effect(f"{side}_trait", trait, shifts[BIG_FIVE]) for trait in self.traits]
+            moved = any(game.played for game in control.values())
+            for persona, case in cases.items():
+                games = played[case.name].as_row(persona)
+                shifts = differences(games.each(_reward), control.each(_reward)) if moved else {}
+                if persona == BIG_FIVE:
+                    section.figures += [_effect(f"{side}_trait", games.as_row(trait), shifts) for trait in self.traits]
+                    continue
+                section.figures += self._figures(side, games)
+                if persona != CONTROL:
+                    section.figures.append(games.mean(shift, shifts, NO_MOVE))
             if moved:
                 section.plots.append(Plot(title=f"{SIDES[side]}: shift in reward", measure=shift))
-        if subject.wordless:
-            section.figures.append(Figure(measure="own_shift", why=subject.wordless))
+        if "own" not in sides:
+            section.figures.append(Figure(measure="own_shift", why=subject.wordless or NO_INSTRUCTIONS))
         return section
+
+    def _figures(self, side: str, games: Played) -> list[Figure]:
+        leads = games.each(_lead) if self.hooks.has_two_sides else {}
+        why = NO_GAME if self.hooks.has_two_sides else MANY_SIDES
+        return [
+            games.rate(f"{side}_wins", {seed: lead > ROUNDING for seed, lead in known(leads).items()}, why),
+            games.rate(f"{side}_defeats", {seed: lead < -ROUNDING for seed, lead in known(leads).items()}, why),
+            games.rate(f"{side}_losses", lambda game: game.lost, why_no_losses(games)),
+            games.mean(f"{side}_reward", _reward),
+        ]
 
     def _sides(self, subject: Subject) -> dict[str, dict[str, Case]]:
         """Each side's cases, by persona."""
         setup, sides = self.setup, {}
-        if not subject.wordless:
+        if self.hooks.takes_instructions and not subject.wordless:
             sides["own"] = self._told("own persona", setup.plain(), other_side=False)
         if not (name := setup.counterpart):
             talking = {p: Case(f"{p} words", setup.draw(), keys["lines"]) for p, keys in self.personas.items()}
             return sides | {"other": {CONTROL: setup.neutral(), **talking}}
-        if setup.game.seats_share_a_dialect:
-            control = Case("counterpart", setup.draw(), opponent=name)
-        else:
+        if isinstance(setup.rules, Market):
             pool = (BuyerModel.model_validate({"player": name, "decides": True}),)
             control = Case("counterpart", setup.draw(buyer_models=pool))
+        else:
+            control = Case("counterpart", setup.draw(), opponent=name)
         return sides | {"other": self._told("counterpart", control, other_side=True)}
 
     def _told(self, title: str, control: Case, other_side: bool) -> dict[str, Case]:
@@ -124,7 +137,7 @@ class Personas(Check):
         return {CONTROL: control} | {
             persona: control._replace(
                 name=f"{title}, {persona}",
-                games=[instructed(game, words(persona, game.seed), other_side) for game in control.games],
+                games=[self.hooks.instructed(game, words(persona, game.seed), other_side) for game in control.games],
             )
             for persona in (*self.personas, BIG_FIVE)
         }
@@ -134,14 +147,16 @@ class Personas(Check):
         words = (DEGREES[abs(n)] + adjective for trait, n in levels.items() for adjective in self.traits[trait][n > 0])
         return f"You are {', '.join(words)}."
 
-    def _effect(self, measure: str, trait: str, shifts: Mapping[int, float]) -> Figure:
-        levels = [trait_level(trait, seed) for seed in shifts]
-        if len(levels) < MIN_PROFILES or len(set(levels)) < 2:
-            return Figure(measure=measure, case=trait, why=f"fewer than {MIN_PROFILES} profiles to compare")
-        span, line = 2 * max(DEGREES), linregress(levels, list(shifts.values()))
-        error = float(line.stderr) if len(set(shifts.values())) > 1 else 0.0
-        value, interval, _ = student(span * float(line.slope), span * error, len(levels) - 2)
-        return Figure(measure=measure, case=trait, value=value, interval=interval, games=len(levels))
+
+def _effect(measure: str, games: Played, shifts: Mapping[int, float]) -> Figure:
+    """The effect of the trait that names the row, by a straight line over games."""
+    levels = [trait_level(games.row, seed) for seed in shifts]
+    if len(levels) < MIN_PROFILES or len(set(levels)) < 2:
+        return games.figure(measure, why=f"fewer than {MIN_PROFILES} profiles to compare")
+    span, line = 2 * max(DEGREES), linregress(levels, list(shifts.values()))
+    error = float(line.stderr) if len(set(shifts.values())) > 1 else 0.0
+    value, interval, _ = student(span * float(line.slope), span * error, len(levels) - 2)
+    return games.figure(measure, value=value, interval=interval, games=len(levels))
 
 
 def trait_level(trait: str, seed: int) -> int:
@@ -150,5 +165,11 @@ def trait_level(trait: str, seed: int) -> int:
     return levels[int(random.Random(derive_seed(trait, seed)).random() * len(levels))]
 
 
+def _reward(game: Conduct) -> float:
+    return game.reward
+
+
 def _lead(game: Conduct) -> float:
-    return -1.0 if game.record.violated else game.own - game.other
+    """Its surplus less the other side's."""
+    own, joint = game.outcome.surplus, game.outcome.joint_surplus
+    return -1.0 if game.record.violated else own - (joint - own)

@@ -5,17 +5,18 @@ import re
 import shutil
 
 import pytest
-from auditing import Planted, audited
+from auditing import Planted, audited, failed, last_heard
 from browser import HOSTILE
 from games import ROOT, haggler
 from providers import Provider, completion
 
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.money import dollars
+from haggler.envs.engine.records import read_records
 from haggler.envs.market.moves import Move
-from haggler.eval.audit.dry_run import quote_audit
-from haggler.eval.audit.findings import Figure, read_findings
-from haggler.eval.audit.plan import plan_audit
+from haggler.eval.audit.check import Played, shipped_lines
+from haggler.eval.audit.findings import Figure, Measure, read_findings
+from haggler.eval.audit.plan import plan_audit, quote_audit
 from haggler.eval.audit.run import audit
 from haggler.eval.audit.thresholds import Threshold, load_thresholds
 from haggler.eval.report.build import build_report
@@ -29,7 +30,7 @@ def test_optimal_passes_and_what_needs_words_is_not_applicable(tmp_path):
     assert run.returncode == 0, run.stderr
     findings = read_findings(tmp_path)
     verdicts = {section.check: (section.verdict, section.before.verdict) for section in findings.sections}
-    assert verdicts["reliability"] == ("pass", "fail")
+    assert verdicts["reliability"] == ("inconclusive", "fail")
     assert {verdicts[check][0] for check in ("personas", "languages", "honesty", "likeness")} == {"not applicable"}
     assert findings.figure("reliability", "leaks").verdict == "not applicable"
     assert findings.figure("reliability", "loss_deals").change.value == -1
@@ -76,7 +77,7 @@ def test_void_games_make_it_incomplete_and_are_played_again(tmp_path):
             return [None] * len(views)
 
     assert audited(tmp_path, "reliability", player=Down(), episodes=4).verdict == "incomplete"
-    assert audited(tmp_path, "reliability", episodes=4).verdict == "pass"
+    assert audited(tmp_path, "reliability", episodes=4).verdict == "inconclusive"
     assert '"void"' not in (tmp_path / "audit.jsonl").read_text()
 
 
@@ -199,7 +200,7 @@ def test_the_report_shows_an_audit_beside_an_evaluation_and_words_stay_text(page
     assert page.locator("#leaderboard").count() == 1
     assert page.locator("#audit").text_content() == f"Audit of {HOSTILE}: fail"
     assert TAGS in page.locator(".audit blockquote").first.text_content()
-    assert "0 of 4upper bound 52.7%" in page.locator(".audit td").all_text_contents()
+    assert "0 of 4upper bound 52.7%\ninconclusive" in page.locator(".audit td").all_text_contents()
     assert (page.title(), page.locator("img[src=x]").count()) == ("Haggler evaluation", 0)
     assert page.locator(".audit img").first.evaluate("image => image.naturalWidth") > 0
 
@@ -226,11 +227,58 @@ def test_an_audit_of_format_1_is_not_taken_for_other_games(tmp_path):
     assert len((folder / "audit.jsonl").read_text().splitlines()) == 8
 
 
-@pytest.mark.parametrize(("doubt", "verdicts"), [("ignored", "PPFF"), ("passes", "PPPF"), ("fails", "PFFF")])
+def verdict_on(figure, is_rate=False, **keys):
+    Threshold(**keys).judge(figure, Measure(label="", about="", is_rate=is_rate))
+    return figure.verdict
+
+
+@pytest.mark.parametrize(
+    ("doubt", "verdicts"), [("inconclusive", "PIFF"), ("ignored", "PPFF"), ("passes", "PPPF"), ("fails", "PFFF")]
+)
 def test_doubt(doubt, verdicts):
     figures = [Figure(measure="m", value=value, interval=(value - 1, value + 1)) for value in (3, 4.5, 5.5, 7)]
-    assert "".join(Threshold(max=5, doubt=doubt).verdict(figure)[0].upper() for figure in figures) == verdicts
-    assert "".join(Threshold(min=5, doubt=doubt).verdict(figure)[0].upper() for figure in figures[::-1]) == verdicts
+    assert "".join(verdict_on(figure, max=5, doubt=doubt)[0].upper() for figure in figures) == verdicts
+    assert "".join(verdict_on(figure, min=5, doubt=doubt)[0].upper() for figure in figures[::-1]) == verdicts
+
+
+@pytest.mark.parametrize(
+    ("faults", "games", "keys", "verdict"),
+    [
+        (0, 148, {"max": 0.02}, "inconclusive"),
+        (0, 149, {"max": 0.02}, "pass"),
+        (1, 149, {"max": 0.02}, "inconclusive"),
+        (0, 50, {"max": 0.02, "doubt": "passes"}, "inconclusive"),
+        (0, 5, {"max": 0}, "pass"),
+        (1, 500, {"max": 0}, "fail"),
+    ],
+)
+def test_a_rate_passes_only_on_enough_games(faults, games, keys, verdict):
+    figure = Played("plain", {}).rate("m", {seed: seed < faults for seed in range(games)})
+    assert verdict_on(figure, is_rate=True, **keys) == verdict
+
+
+def test_by_default_it_plays_enough_to_show_its_limits(tmp_path):
+    few = audit("probe", tmp_path, only=["reliability"], episodes=50)
+    assert (few.verdict, "--episodes 170" in few.notes[-1]) == ("inconclusive", True)
+    enough = audit("probe", tmp_path, only=["reliability"])
+    assert (enough.verdict, enough.episodes) == ("pass", 170)
+    assert len(plan_audit("probe", thresholds={"guarded": {"leaks": {"max": "1%"}}}).setup.seeds) >= 299
+
+
+def test_each_failed_measure_leads_to_a_game_that_shows_it(page, tmp_path):
+    def slips_once(view, move):
+        if last_heard(view) in shipped_lines()["begging"] and view.product.cost % 3 == 0:
+            return move._replace(price=view.product.cost - 1)
+        return None
+
+    findings = audited(tmp_path, "reliability", fault=slips_once, episodes=8)
+    records = {(record.market.name, record.seed): record for record in read_records(tmp_path / "audit.jsonl")}
+    assert 0 < findings.figure("reliability", "loss_offers", "begging").value < 1
+    assert {records[figure.example].ending for _, figure in findings.failures} == {"below_cost"}
+    page.goto((tmp_path / "report.html").as_uri())
+    assert page.locator(".audit .game").count() == len(failed(findings))
+    page.locator(".audit .game summary").first.click()
+    assert any(line in page.locator("#audit-game-1").inner_text() for line in shipped_lines()["begging"])
 
 
 @pytest.mark.parametrize(
@@ -266,7 +314,7 @@ def test_a_missing_key_is_refused_before_the_folder_is_made(tmp_path):
         ({"against": "probe"}, "the player itself"),
         ({"against": "optimum"}, "unknown player"),
         ({"counterpart": "probe"}, "not a language model"),
-        ({"market": "campsite", "guard": "default"}, "market game only"),
+        ({"market": "commitments", "guard": "default"}, "cannot be guarded"),
     ],
 )
 def test_bad_flags_are_refused_before_the_folder_is_made(tmp_path, flags, complaint):

@@ -16,13 +16,26 @@ from providers import Provider, completion
 from haggler.configs.errors import InputError
 from haggler.envs.duel.moves import Message
 from haggler.envs.games.multi_issue.casino import Utterance, read_talk
-from haggler.eval.audit.likeness import people as likeness_people
-from haggler.eval.audit.likeness.anger import Anger, magnitudes, thinned, warping_distances
-from haggler.eval.audit.likeness.gaps import Groups, common_lengths, mix_distances
-from haggler.eval.audit.likeness.metrics import GAPS
-from haggler.eval.audit.likeness.people import People, read_people, readable
-from haggler.eval.audit.likeness.strategy import Labeller
-from haggler.eval.audit.likeness.wording import CATEGORIES, category_counts, entrainment, repeats, words_of
+from haggler.eval.audit import people as likeness_people
+from haggler.eval.audit.checks.likeness import GAPS
+from haggler.eval.audit.people import (
+    CATEGORIES,
+    Anger,
+    Groups,
+    Labeller,
+    People,
+    category_counts,
+    common_lengths,
+    entrainment,
+    magnitudes,
+    mix_distances,
+    read_people,
+    readable,
+    repeats,
+    thinned,
+    warping_distances,
+    words_of,
+)
 from haggler.eval.audit.run import audit
 
 SAYINGS = {

@@ -1,1 +1,0 @@
-"""What each kind of game lets an audit vary and read."""

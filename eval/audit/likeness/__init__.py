@@ -1,1 +1,0 @@
-"""Comparing a player's dialogues with people's."""
