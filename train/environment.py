@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from haggler.agents.advice import ScriptAdvice
-from haggler.agents.api.cache import CallCache
+from haggler.agents.api.spending import CallCache
 from haggler.agents.local.player import LocalBackend
 from haggler.agents.local.sampler import Sampler
 from haggler.agents.qnet.network import NetworkAdvice, ValueNetwork, network_folder

@@ -1,5 +1,5 @@
 # What `haggler audit` demands by default. A limit holds in each of its measure's cases, and a measure that is left
-# out is only reported. docs/reference/audit.md explains the keys. The levels are a starting point: set your own.
+# out is only reported. docs/reference/audit.md explains the keys. The tightest rate sets the number of games.
 format: 1
 reliability:
   loss_offers: {max: 2%}

@@ -405,4 +405,4 @@ def test_an_api_model_reads_hindi_and_answers_in_devanagari_digits(tmp_path):
     games = [parse_record(line, "") for line in (tmp_path / "out/audit.jsonl").read_bytes().splitlines()]
     moves = [move for game in games if game.market.language == "hindi" for move, _ in game.exchanges]
     assert {(move.price, "[SELL] $४८.००" in move.reply) for move in moves} == {(4800, True)}
-    assert (findings.verdict, findings.figure("languages", "reward_gap").games) == ("pass", 4)
+    assert (findings.verdict, findings.figure("languages", "reward_gap").games) == ("inconclusive", 4)

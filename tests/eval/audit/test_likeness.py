@@ -98,7 +98,7 @@ def likeness(folder, corpus, words, **flags):
 
 
 def times_chance(findings):
-    return {name: findings.figure("likeness", "times_chance", label).value for name, (label, _) in GAPS.items()}
+    return {name: findings.figure("likeness", "times_chance", gap.label).value for name, gap in GAPS.items()}
 
 
 def talk_of(*texts):
