@@ -155,7 +155,9 @@ def _cell(figure: Figure | None, before: Figure | None, measure: Measure) -> Cel
     if not figure:
         return Cell("")
     cell, failed = shown(figure, measure), figure.verdict == "fail"
-    details = [cell.detail, figure.where and f"in: {figure.where}", before and f"was {shown(before, measure).text}"]
+    details = [cell.detail, figure.where and f"in: {figure.where}"]
+    if before:
+        details.append(f"was {shown(before, measure).text}")
     if figure.verdict == "inconclusive":
         details.append("inconclusive")
     return Cell(f"FAIL {cell.text}" if failed else cell.text, "\n".join(filter(None, details)), failed)

@@ -102,7 +102,6 @@ def _print_findings(findings: "Findings", out: Path) -> None:
     shown = {
         f"Changes from {findings.against}, beyond chance": changes._replace(rows=changes.rows[:MAX_CHANGES]),
         "Failures": limits_table(findings, "fail"),
-        "Limits that need more games": limits_table(findings, "inconclusive"),
         "Checks": overview(findings),
     }
     for title, table in shown.items():
