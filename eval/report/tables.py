@@ -127,7 +127,7 @@ def seeds_of(summary: Entry, player: str) -> list[str]:
 def leading(summary: Entry) -> Entries:
     """The results that a report leads with: the means over a suite, or else those in the first market."""
     if "suite" in summary:
-        return list(summary.get("seeds", summary["suite"])["means"])
+        return list(summary["seeds" if "seeds" in summary else "suite"]["means"])
     return next(iter(by_market(pooled_results(summary)).values()), [])
 
 

@@ -48,11 +48,13 @@ class Showcase:
         for group, _, order, record in (game for tier in zip_longest(*piles) for game in tier if game):
             if -order in chosen:
                 continue
-            told, charted = transcript(record), is_sellers_game(record)
-            page = parts.card(told, _card(record)) if charted else parts.game(told, f"game-{-order}")
+            if is_sellers_game(record):
+                page, heading = parts.card(transcript(record), _card(record)), ""
+            else:
+                page, heading = parts.game(transcript(record), f"game-{-order}"), group
             if (room := room - len(page)) < 0:
                 break
-            chosen[-order] = (None if charted else group), record.reward or 0, page
+            chosen[-order] = heading, record.reward or 0, page
         games = [chosen[number] for number in sorted(chosen)]
         listed: dict[str, list[str]] = {name: [] for name, _, _ in games if name}
         for name, _, page in sorted(games, key=lambda game: game[1]):
