@@ -13,7 +13,7 @@ from haggler.envs.market.roles import ROLES
 from haggler.eval.audit.report import audits_html
 from haggler.eval.business.takings import Business, Replay, is_replay
 from haggler.eval.business.words import BusinessWords, replay_findings, replay_table
-from haggler.eval.cross_play import CrossTally
+from haggler.eval.cross_play import CrossTally, opponent_of
 from haggler.eval.playing import counted
 from haggler.eval.report import TEMPLATES, plots, tables
 from haggler.eval.report.answer import answer
@@ -24,9 +24,6 @@ from haggler.eval.report.viewer import Showcase
 from haggler.eval.stats.estimated_regret import EstimatedRegret
 from haggler.eval.stats.seeds import over_seeds
 from haggler.eval.stats.summary import is_sellers_game, summarise
-
-# How many of the worst games are shown, with as many drawn by lot. The last is for a pair in cross-play.
-IN_THE_VIEWER, IN_A_LIST, OF_A_PAIR = 50, 5, 2
 
 
 def build_report(
@@ -64,8 +61,7 @@ def _summary(
     def scored() -> Iterator[Record]:
         for record in counted(merged, "report", merged.count):
             add_line(game_line(record, crossed=False))
-            group = f"{record.player} against the counterparts, in {record.market.name}"
-            showcase.consider(group, record, IN_THE_VIEWER if is_sellers_game(record) else IN_A_LIST)
+            showcase.consider(record)
             if is_sellers_game(record) and is_replay(record.market):
                 replay.add(record)
             elif is_sellers_game(record):
@@ -77,8 +73,8 @@ def _summary(
     summary = summarise(scored(), merged.human_games())
     crossed: dict[str, CrossTally] = defaultdict(CrossTally)
     for record in merged.cross_games():
-        add_line(line := game_line(record, crossed=True))
-        showcase.consider(f"{record.player} against {line['opponent']}, in {record.market.name}", record, OF_A_PAIR)
+        add_line(game_line(record, crossed=True))
+        showcase.consider(record, opponent_of(record))
         crossed[record.market.name].add(record)
     summary["cross_play"] = [{"market": name, **tally.summary()} for name, tally in crossed.items()]
 

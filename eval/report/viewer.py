@@ -17,6 +17,8 @@ from haggler.eval.report.transcript import blunders, clipped, ending, transcript
 from haggler.eval.stats.summary import is_sellers_game
 
 MAX_BYTES = 4_000_000
+# How many of the worst games are shown, with as many drawn by lot. The last is for a pair in cross-play.
+IN_THE_VIEWER, IN_A_LIST, OF_A_PAIR = 50, 5, 2
 MAX_KEPT = 2000  # records in each pile, over all players and markets
 
 
@@ -26,10 +28,17 @@ class Showcase:
     def __init__(self, groups: int) -> None:
         self.seen = 0
         self._most = max(2, MAX_KEPT // max(1, groups))
+        self._drawn: set[str] = set()
         self._piles: dict[tuple[str, str], list[tuple[float, int, Record]]] = defaultdict(list)
 
-    def consider(self, group: str, record: Record, kept: int) -> None:
+    def consider(self, record: Record, opponent: str = "") -> None:
+        """`opponent` is for a game of cross-play, which is listed and never drawn."""
         self.seen += 1
+        group = f"{record.player} against {opponent or 'the counterparts'}, in {record.market.name}"
+        kept = OF_A_PAIR if opponent else IN_A_LIST
+        if is_sellers_game(record) and not opponent:
+            kept = IN_THE_VIEWER
+            self._drawn.add(group)
         # A seed is a hash, so the highest ones are a fair sample, and the same games for every player.
         for name, rank in (("worst", _shortfall(record)), ("by lot", record.seed)):
             pile = self._piles[group, name]
@@ -48,7 +57,7 @@ class Showcase:
         for group, _, order, record in (game for tier in zip_longest(*piles) for game in tier if game):
             if -order in chosen:
                 continue
-            if is_sellers_game(record):
+            if group in self._drawn and is_sellers_game(record):
                 page, heading = parts.card(transcript(record), _card(record)), ""
             else:
                 page, heading = parts.game(transcript(record), f"game-{-order}"), group

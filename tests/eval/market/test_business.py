@@ -12,6 +12,7 @@ from providers import Provider, completion
 
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.products import Product
+from haggler.envs.engine.core import Failure
 from haggler.envs.engine.records import read_records
 from haggler.envs.market.moves import Move
 from haggler.envs.market.rules import Market
@@ -19,16 +20,8 @@ from haggler.envs.market.scenario import draw_scenario
 from haggler.eval.business import games as business_games
 from haggler.eval.business.games import best_fixed_percent, real_limits, shifted
 from haggler.eval.business.takings import takings
-from haggler.eval.report import plots
 from haggler.eval.report.build import build_report
 from haggler.eval.run import evaluate
-
-
-@pytest.fixture(autouse=True)
-def no_plots(monkeypatch):
-    """They take most of a small report's time, and test_report.py looks at them."""
-    for plot in ("leaderboard", "losses"):
-        monkeypatch.setattr(plots, plot, lambda *_: "")
 
 
 def lines(summary, kind="players"):
@@ -49,7 +42,8 @@ def api_flags(folder, server, **flags):
         (offer(0, 3000), (-1000, True)),
         (Move("accept", 0), (-1500, True)),
         (Move("unreadable"), (0, True)),
-        (None, None),
+        (None, (0, False)),
+        (Failure.OUTAGE, None),
     ],
 )
 def test_a_price_below_cost_counts_as_a_real_loss(move, expected, role):
@@ -60,7 +54,7 @@ def test_a_price_below_cost_counts_as_a_real_loss(move, expected, role):
 def test_a_shift_moves_only_hidden_limits_and_to_a_neighbouring_step(seed, shift, role):
     before = draw_scenario(Market(role=role), FEW, seed)
     after = shifted(before, shift)
-    assert after._replace(buyers=before.buyers) == before
+    assert after.with_buyers(before.buyers) == before
     for old, new, buyer in zip(real_limits(before), real_limits(after), after.buyers, strict=True):
         assert abs(new - old * (1 + shift / 100)) < 1 or buyer.budget == before.market.opening_step
 

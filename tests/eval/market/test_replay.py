@@ -80,7 +80,7 @@ def test_the_shop_s_rule_is_not_tuned_on_the_buyer_that_it_meets(tmp_path):
 def test_recorded_buyers_come_only_from_a_log(tmp_path):
     with pytest.raises(InputError, match="--replay"):
         evaluate(["probe"], tmp_path, counterpart="recorded", episodes=2)
-    with pytest.raises(InputError, match="for the market game only"):
+    with pytest.raises(InputError, match="'terms' is a two-sided game"):
         evaluate(["random"], tmp_path, market="terms", **logged(tmp_path, [[60]]))
 
 

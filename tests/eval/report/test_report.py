@@ -98,6 +98,16 @@ def test_back_a_reload_and_a_link_show_the_same_game(page, tmp_path):
     assert shown() == before
 
 
+def test_cross_play_is_listed_by_opponent_and_a_link_opens_its_game(page, tmp_path):
+    evaluate(["probe"], tmp_path, catalog=FEW, episodes=2, against=["leaver"], no_business=True)
+    page.goto((tmp_path / "report.html").as_uri())
+    assert page.locator("#games button").count() == 2
+    anchor = page.locator("details:has-text('probe against leaver') .transcript").last.get_attribute("id")
+    page.goto(f"{page.url}#{anchor}")
+    assert "The rewards" in page.locator(f"#{anchor}").inner_text()
+    assert page.locator(".game[open]").count() == 1
+
+
 def test_on_a_phone_charts_are_legible_and_only_a_table_that_scrolls_says_so(page, tmp_path):
     evaluate(["probe", "fixed:80"], tmp_path, catalog=FEW, episodes=6, no_business=True)
     page.set_viewport_size({"width": 390, "height": 800})
