@@ -20,8 +20,8 @@ from haggler.envs.engine.core import Player, Rules
 from haggler.envs.engine.game import Record
 from haggler.envs.engine.keys import DialectName
 from haggler.envs.engine.mix import load_mix
-from haggler.envs.engine.registry import RulesSource, game_name, with_counterpart
-from haggler.eval.lineup import check_seat, one_player, own_market
+from haggler.envs.engine.registry import RulesSource, game_name
+from haggler.eval.lineup import check_seat, facing, one_player, own_market
 from haggler.eval.store import RECORDS_NAME
 
 MarketArgument = RulesSource | type[Rules]
@@ -72,7 +72,7 @@ def make_env(
 ) -> GameEnv | GameVectorEnv:
     """A Gymnasium environment of any game or mix, with its counterpart loaded. With `num_envs`, the vector form."""
     name = None if counterpart is None else as_name(counterpart)
-    mix = load_mix(as_source(market)).with_each(lambda rules: with_counterpart(rules, name))
+    mix = load_mix(as_source(market)).with_each(lambda rules: facing(rules, name))
     products = load_catalog(catalog)
     given = mix, products, split, Roster(mix.markets[0], products, api_config=api_config).counterpart(*mix.markets)
     return GameEnv(*given) if num_envs is None else GameVectorEnv(num_envs, *given)
@@ -112,13 +112,11 @@ def as_source(market: MarketArgument) -> RulesSource:
 
 
 def rules_of(market: MarketArgument, counterpart: PlayerArgument | None = None) -> Rules:
-    return with_counterpart(
-        registry.load_rules(as_source(market)), None if counterpart is None else as_name(counterpart)
-    )
+    return facing(registry.load_rules(as_source(market)), None if counterpart is None else as_name(counterpart))
 
 
 def seated_rules(player: str, market: MarketArgument | None, counterpart: PlayerArgument | None = None) -> Rules:
     """The rules that a player is to play, which by default are an adapter's own."""
     rules = own_market([player]) if market is None else rules_of(market)
     check_seat(player, rules)
-    return with_counterpart(rules, None if counterpart is None else as_name(counterpart))
+    return facing(rules, None if counterpart is None else as_name(counterpart))

@@ -28,6 +28,7 @@ from haggler.eval.store import RecordKey, read_plan
 
 CROSS_NAME, CROSS_PLAN_NAME = "cross-play.jsonl", "cross-play.json"
 MAX_DRAWS = 100_000
+OPPOSITE = ", opposite"  # after the name of a player whose games from the other seats are counted apart
 SEATINGS = ((0, 0), (0, 1), (1, 0), (1, 1))  # of a draw in a two-sided game: the player's seat, and the opener's
 _SIDE = np.dtype(
     [(name, float) for name in ("player", "opponent", "draw", "x", "r", "score", "share", "reward")]
@@ -98,7 +99,7 @@ class CrossTally:
         """Adds a row for the player, and one for its opponent, which is the mean over all the seats that it had."""
         names = [record.player, opponent_of(record)]
         if names[0] == names[1] or isinstance(record, Episode):  # a market's two sides are not alike
-            names[1] += ", opposite"
+            names[1] += OPPOSITE
         numbers = [self._players.setdefault(name, len(self._players)) for name in names]
         own = score(record) if isinstance(record, DuelRecord) else None
         walker = walked_away(record) if isinstance(record, DuelRecord) else None
@@ -122,7 +123,7 @@ class CrossTally:
         ranked, fit = _rank(rows[::2], len(names))
         strengths = {number: fit.strength(place) for place, number in enumerate(ranked) if fit}
         figures = [_figures(sides) for sides in own]
-        by_reward = sorted(range(len(names)), key=lambda number: -(figures[number]["reward"] or 0))
+        by_reward = sorted(range(len(names)), key=lambda n: (names[n].endswith(OPPOSITE), -(figures[n]["reward"] or 0)))
         order = sorted(strengths, key=lambda number: -(strengths[number].value or 0))
         order += [number for number in by_reward if number not in strengths]
         leads = [

@@ -23,8 +23,9 @@ from haggler.configs.errors import InputError
 from haggler.envs.adapters.seat import SELF
 from haggler.envs.engine.core import Rules
 from haggler.envs.engine.keys import BASE, EITHER
-from haggler.envs.engine.registry import AnyRules, load_rules
+from haggler.envs.engine.registry import AnyRules, changed_rules, load_rules, with_counterpart
 from haggler.envs.market.rules import Market
+from haggler.envs.market.scenario import SELLER
 
 Told = Literal["both", "yes", "no"]
 _NAMED = re.compile(r"([^:/=]+)=(.+)")
@@ -53,15 +54,32 @@ def own_market(players: Sequence[str]) -> Rules:
     """The market that the adapters among these players were trained in, or with none the default one."""
     manifests = {name: manifest_of(source) for name in players if (source := model_source(name))}
     markets = {name: manifest.market for name, manifest in manifests.items() if manifest}
-    if not markets:
-        return load_rules()
+    default = load_rules()
+    if all(_same_but_for_name(rules, default) for rules in markets.values()):
+        return default
     (name, rules), *others = markets.items()
-    if other := next((other for other, theirs in others if theirs != rules), None):
+    if other := next((other for other, theirs in others if not _same_but_for_name(theirs, rules)), None):
         raise InputError(f"{name} and {other} were trained in different markets; choose one with --market")
     # An adapter may come from anyone, so no model or code is called only because it names one.
     if named := [player for player in (*rules.opponent_models, *rules.opponent_code) if player != BASE]:
         raise InputError(f"{name} was trained in {rules.name} against {named[0]}; say what it plays now with --market")
     return rules
+
+
+def _same_but_for_name(first: Rules, second: Rules) -> bool:
+    return first.model_copy(update={"name": second.name}) == second
+
+
+def facing(rules: Rules, player: str | None) -> Rules:
+    """The rules with that player, if any, in all the other seats.
+
+    In the market a model becomes one of `buyer_models`, unless it was trained as a buyer and has prompts of its own.
+    """
+    if not (player and model_source(player) and isinstance(rules, Market) and rules.seat == SELLER):
+        return with_counterpart(rules, player)
+    if training_record(player) and not unseen_seat(player, from_other_seats(rules)):
+        return changed_rules(rules, rules.counterpart_keys("reference") | {"counterpart": player}, "--counterpart")
+    return with_counterpart(rules, player)
 
 
 def unseen_seat(player: str, rules: Rules) -> str:

@@ -2,6 +2,7 @@
 
 import itertools
 import time
+from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
@@ -13,8 +14,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from rich.table import Column
 
 from haggler.agents.api.player import ApiPlayer, ApiSeats, in_threads
-from haggler.agents.batches import play_batch
-from haggler.agents.guard.gate import Guard
+from haggler.agents.guard.gate import Guard, Guarded, approve_all
 from haggler.agents.roster import Entrant
 from haggler.agents.solver.grading import graded
 from haggler.configs.errors import printable
@@ -22,6 +22,7 @@ from haggler.envs.catalog.products import Product, Split
 from haggler.envs.engine.core import Player, Rules, Scenario
 from haggler.envs.engine.game import Game, Record
 from haggler.envs.engine.seeds import derive_seed
+from haggler.envs.engine.turns import Agent, Ask, answers_of, play_out
 
 BATCH_SIZE = 32
 QUICK_DRAWS = 20_000  # more take seconds, and show their progress
@@ -89,6 +90,39 @@ def play_games(
         for record in records:
             named = replace(record, setup=setup)
             yield graded(named) if grade else named
+
+
+def play_batch(
+    games: Sequence[Game], player: Player, counterpart: Player, guard: Guard | None = None, name: str = ""
+) -> list[Record]:
+    """The records of these games, with `player` in the learner's seat under that name."""
+    learner = GuardedSeats(player, guard) if guard else player
+    play_out(games, learner, counterpart)
+    records = [game.record(name) for game in games]
+    for side in (learner, counterpart):
+        if isinstance(side, Agent):
+            records = [side.annotated(record, place) for place, record in enumerate(records)]
+    return records
+
+
+class GuardedSeats(Agent):
+    """A player behind a guard. It still answers all games in one batch, and each game counts its own verdicts."""
+
+    def __init__(self, player: Player, guard: Guard) -> None:
+        self.player, self.guard = player, guard
+        self.gates: dict[int, Guarded] = defaultdict(lambda: Guarded(player, guard, approve_all))
+
+    def answer(self, asks: Sequence[Ask]) -> list[Any]:
+        self.gates[asks[0].game].check_fit([ask.view for ask in asks])
+        proposals = zip(asks, answers_of(self.player, asks), strict=True)
+        return [self.gates[ask.game].checked(ask.view, proposal) for ask, proposal in proposals]
+
+    def annotated(self, record: Record, game: int) -> Record:
+        if isinstance(self.player, Agent):
+            record = self.player.annotated(record, game)
+        gate = self.gates[game]
+        verdicts = tuple((*verdict, count) for verdict, count in sorted(gate.verdicts.items()))
+        return replace(record, verdicts=verdicts, vetoes=tuple(gate.vetoes))
 
 
 def reseed(player: object, seed: int) -> None:

@@ -16,9 +16,9 @@ from haggler.configs.saving import sole_use_of
 from haggler.envs.catalog.load import CatalogSource, load_catalog
 from haggler.envs.engine.core import Player
 from haggler.envs.engine.keys import DialectName
-from haggler.envs.engine.registry import RulesSource, load_rules, with_counterpart
+from haggler.envs.engine.registry import RulesSource, load_rules
 from haggler.envs.market.offers.load import load_log
-from haggler.eval.lineup import named_line_up, own_market
+from haggler.eval.lineup import facing, named_line_up, own_market
 from haggler.eval.matches import Match, play_missing
 from haggler.eval.plan import Plan, PlanOptions
 from haggler.eval.playing import status_console
@@ -48,7 +48,7 @@ def plan_evaluation(
 ) -> Plan:
     """The plan for these players. The keywords are the flags of `haggler eval`; `flags` go to `PlanOptions`."""
     rules = own_market(named_line_up(players, "no")[0]) if market is None else load_rules(market)
-    rules = with_counterpart(rules, counterpart)
+    rules = facing(rules, counterpart)
     log, products = load_log(replay, catalog, columns) if replay else (None, load_catalog(catalog, columns))
     roster = Roster(rules, products, seed, restrict, temperature, dialect, api_config, concurrency)
     return Plan(players, roster, PlanOptions(replay=log, **flags), max_cost)
@@ -77,7 +77,7 @@ def run_evaluation(plan: Plan, out: Path, overwrite: bool = False) -> dict[str, 
             summary = build_report([out], out, plan.options.grader)
     if stopped:
         return summary | {"stopped": stopped}
-    # A game that is void and pays as no deal is counted twice, as a game and as a forfeit.
+    # `episodes` counts the scored games, and `forfeits` the void ones among them.
     if all(result["episodes"] == result["forfeits"] for result in summary["results"] if not result.get("humans")):
         raise InputError(f"every game is void; the `failure` of each record in {out / RECORDS_NAME} says why")
     return summary

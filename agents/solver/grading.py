@@ -14,11 +14,12 @@ from haggler.envs.market.dialects.reworded import DIALECTS
 from haggler.envs.market.moves import Move, SellerView
 from haggler.envs.market.record import Episode, Grades
 from haggler.envs.market.rules import Market
+from haggler.envs.market.scenario import SELLER
 
 
 def graded(episode: AnyRecord) -> AnyRecord:
     """The episode with the regret of each move; unchanged if it is void or no solver applies."""
-    if episode.reward is None or not isinstance(episode, Episode):
+    if episode.reward is None or not isinstance(episode, Episode) or episode.seat != SELLER:
         return episode
     try:
         solution = solve(episode.market, episode.product)

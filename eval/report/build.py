@@ -22,7 +22,7 @@ from haggler.eval.report.merging import Merged
 from haggler.eval.report.tables import Entry
 from haggler.eval.report.viewer import Showcase
 from haggler.eval.stats.estimated_regret import EstimatedRegret
-from haggler.eval.stats.seeds import over_seeds
+from haggler.eval.stats.pooling import over_seeds
 from haggler.eval.stats.summary import is_sellers_game, summarise
 
 

@@ -12,7 +12,7 @@ from haggler.envs.engine.game import Record
 from haggler.envs.market.record import Episode
 from haggler.envs.market.scenario import SELLER
 from haggler.eval.stats.intervals import CONFIDENCE, Estimate, flat, holm
-from haggler.eval.stats.suite_means import suite_means
+from haggler.eval.stats.pooling import suite_means
 from haggler.eval.stats.tally import Tally
 
 SUMMARY_FORMAT = 1

@@ -212,9 +212,7 @@ def _print_summary(summary: dict[str, Any], out: Path, details: bool, business: 
             print_lines(console, ["", f"{title}:"])
             print_table(console, table)
     if any(result["void"] for result in results):
-        closing.append(
-            "Void games are not scored, and their records' `failure` says why. The same command replays them."
-        )
+        closing.append("Void games but for outages pay as no deal. Their records say why, and a rerun replays them.")
     more = [] if details else ["Add --details for more tables."]
     print_lines(console, ["", *closing, *more, f"Report: {out / 'report.html'}"])
 

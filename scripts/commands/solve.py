@@ -15,9 +15,8 @@ from haggler.envs.engine.turns import play_out
 from haggler.envs.market.buyers.scripted import ScriptedBuyers
 from haggler.envs.market.roles import ROLES, check_role
 from haggler.envs.market.rules import Market
-from haggler.envs.market.scenario import draw_scenario
+from haggler.envs.market.scenario import SELLER, draw_scenario
 from haggler.scripts.commands.options import JsonOption, MarketOption
-from haggler.scripts.commands.play import describe_move
 
 
 def solve_command(
@@ -35,6 +34,8 @@ def solve_command(
             f"haggler solve is for the market game, and {rules.name!r} is {rules.KIND}. "
             "haggler play and haggler eval show its benchmarks"
         )
+    if rules.seat != SELLER:
+        raise InputError(f"{rules.name}: seat: the solver plays seat 0 alone, which faces all the others")
     if list_price and cost and not (best_price or budget):
         product = Product("", "", _money("--list-price", list_price), _money("--cost", cost))
     elif best_price and budget and not (list_price or cost):
@@ -51,7 +52,8 @@ def solve_command(
     play_out([game], None, ScriptedBuyers())
     print(f"Optimal expected reward: {solution.value:.6f}")
     print(f"Without reading {ROLES[rules.role].bid}s:    {blind.value:.6f}")
-    print(f"Best first move:         {describe_move(solution.best_move(game.view(0))[0], game.scenario)}")
+    view = game.view(SELLER)
+    print(f"Best first move:         it {rules.describe(view, solution.best_move(view)[0])}")
 
 
 def _to_buy(market: Market, best_price: int, budget: int) -> Product:

@@ -1,5 +1,4 @@
 # ruff: noqa: RUF001
-import io
 import re
 import shutil
 
@@ -11,9 +10,8 @@ from games import FEW, LAMP, ROOT, game_after, haggler, offer, view_after
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from providers import Provider, completion
-from rich.console import Console
 
-from haggler.agents.people.duel import read_message
+from haggler.agents.person import Person, read_message
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.products import Product
 from haggler.envs.duel.dialects import DUEL_DIALECTS
@@ -27,9 +25,7 @@ from haggler.envs.language import load_language, scripts_of, shipped_languages
 from haggler.envs.market.dialects.reworded import DIALECTS
 from haggler.envs.market.moves import Exchange, Move
 from haggler.envs.market.rules import Market
-from haggler.envs.market.scenario import draw_scenario
 from haggler.eval.audit.run import audit
-from haggler.scripts.commands.play import play_one
 
 SCRIPTS = {"gujarati": "GUJARATI", "hindi": "DEVANAGARI", "marwari": "DEVANAGARI", "punjabi": "GURMUKHI"}
 DIGITS = ["0123456789", "०१२३४५६७८९", "੦੧੨੩੪੫੬੭੮੯", "૦૧૨૩૪૫૬૭૮૯"]
@@ -291,11 +287,10 @@ def test_a_stored_game_opens_without_its_language_file():
 # People
 
 
-def test_a_person_reads_the_scene_in_the_language_and_types_its_digits(tmp_path, monkeypatch):
-    monkeypatch.setattr("sys.stdin", io.StringIO("A ३०.५०\n"))
-    console = Console(file=io.StringIO(), width=200)
-    play_one(draw_scenario(Market(language="marwari"), [LAMP], 0), console)
-    assert "थांरी छानी लागत: $४०.००।" in console.file.getvalue() and "ask A for $30.50" in console.file.getvalue()
+def test_a_person_reads_the_scene_in_the_language_and_types_its_digits(tmp_path):
+    shown, view = [], game_after(language="marwari").view(0)
+    (move,) = Person(shown.append, lambda _: "A ३०.५०").act([view])
+    assert "थांरी छानी लागत: $४०.००।" in shown[0] and move.price == 3050
     assert read_message("१,२,३", duel_view("campsite")).deal == (1, 2, 3)
 
     keys = {"game": "bilateral", "cost": 40, "role": "seller", "opener": "seller", "language": "punjabi"}

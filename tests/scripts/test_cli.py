@@ -30,12 +30,20 @@ def test_play_asks_again_after_a_slip_and_reveals_only_at_the_end(tmp_path):
     result = haggler(
         "play", "--seed", 0, "--catalog", tmp_path / "shop.csv", typed="hello\nA 12,50\nD 90\na list\nA 45%\n"
     )
-    during, after = result.stdout.split("Sold to A for $45.00. Reward: 0.083")
-    assert all(advice in during for advice in ("not an amount of money", "still in are A, B, C"))
+    during, after = result.stdout.split("What was hidden")
+    assert all(words in during for words in ("not an amount of money", "still in are A, B, C", "$45.00"))
     assert "$70.00" not in during
-    assert "Hidden budgets: A $70.00, B $70.00, C $75.00" in after
-    assert after.count("ask ") == 4
-    assert "You walked away" in haggler("play").stdout
+    assert [after.count(f"A budget of ${budget}.00") for budget in (70, 75)] == [2, 1]
+    assert "0.083" in after and "Regret" in after
+
+
+def test_play_seats_a_person_as_a_buyer_and_names_the_rule_that_was_broken():
+    shown = haggler("play", "--against", "probe", "--seed", 3, typed="accept\n30\naccept\n").stdout
+    before, after = " ".join(shown.split()).split(
+        "Buyer A broke a rule: it offered or accepted a price beyond its budget"
+    )
+    assert all(words in before for words in ("Your private budget: $85.79", "no offer to accept", "offers $131.99"))
+    assert ("$87.07" in before, "A cost of $87.07" in after, "optimal" in after) == (False, True, False)
 
 
 @pytest.mark.parametrize(

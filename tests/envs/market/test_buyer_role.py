@@ -13,7 +13,7 @@ from training import train
 
 from haggler.agents.baselines import Probe, RandomMoves
 from haggler.agents.manifest import read_manifest
-from haggler.agents.people.market import read_command
+from haggler.agents.person import read_command
 from haggler.agents.solver.induction import solve
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.money import dollars
@@ -163,11 +163,29 @@ def test_a_person_types_real_money():
 
 def test_play_and_solve(capsys):
     shown = haggler("play", "--market", "buyer", "--seed", 0, typed="D 1\nA best\nA 999%\n").stdout
-    for words in ("You are buying", "Asks: A $", "sellers still in", "above your budget", "Hidden costs", "offer A $"):
+    for words in (
+        "You are buying",
+        "Asks: A $",
+        "sellers still in",
+        "above its budget",
+        "A cost of",
+        "offers seller A",
+    ):
         assert words in shown
-    assert SELLERS_WORDS.findall(shown.replace("optimal buyer", "")) == []
+    assert SELLERS_WORDS.findall(shown.partition("No deal")[0]) == []
     solve_command(market="buyer", best_price="100", budget="160")
-    assert capsys.readouterr().out.split()[3::4] == ["0.745661", "0.548322", "offer"]
+    assert capsys.readouterr().out.split()[3:13] == [
+        "0.745661",
+        "Without",
+        "reading",
+        "asks:",
+        "0.548322",
+        "Best",
+        "first",
+        "move:",
+        "it",
+        "offers",
+    ]
 
 
 @pytest.mark.parametrize(

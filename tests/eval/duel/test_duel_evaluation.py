@@ -14,10 +14,11 @@ from hypothesis import strategies as st
 from providers import Provider, completion, error
 
 from haggler.agents.manifest import Exposure, Manifest, Stage
-from haggler.agents.people.duel import read_message
+from haggler.agents.person import read_message
 from haggler.agents.roster import Roster
 from haggler.configs.errors import InputError
 from haggler.envs.duel.moves import Message
+from haggler.envs.engine.game import Game
 from haggler.envs.engine.records import read_records
 from haggler.envs.engine.registry import load_rules
 from haggler.eval.dry_run import quote
@@ -28,7 +29,8 @@ from haggler.scripts.commands.solve import solve_command
 from haggler.train.publish import _results
 
 FEW = {"episodes": 6, "cross_episodes": 2}
-OPENING = load_rules("procurement").draw_scenario([LAMP], 0).view([])
+PROCUREMENT = Game(load_rules("procurement").draw_scenario([LAMP], 0))
+OPENING = PROCUREMENT.view(PROCUREMENT.to_move()[0])
 HOSTILE = "<script>alert(1)</script>"
 
 
@@ -102,14 +104,16 @@ def test_reports_merge_from_records_and_never_mix_the_two_kinds_of_game(tmp_path
 @pytest.mark.parametrize(
     ("player", "flags", "message"),
     [
-        ("linear", {"suite": "held-out", "guard": "default"}, "--guard: for the market and multi-issue games only"),
         ("linear", {"business": True}, "--business"),
         ("linear", {"told": "yes"}, "--told"),
-        ("api:m+told", {}, "for the market game only"),
+        ("api:m+told", {}, "buyers are drawn, and 'buy-sell' is a two-sided game"),
         ("lineer", {}, "did you mean 'linear'"),
         ("optimal", {}, "no solver applies"),
         ("linear", {"humans": "people.json"}, "reads no corpus"),
-        ("probe", {"market": "market", "humans": "people.json"}, "--humans: for two-sided games only"),
+        ("probe", {"market": "market", "humans": "people.json"}, "no corpus of people's games for market"),
+        ("probe", {"market": "market", "cross_episodes": 2}, "in market sellers play buyers"),
+        ("bluffer", {"market": "market"}, "bluffer plays the other side in market"),
+        ("probe", {"market": "market", "against": ["optimal"]}, "'optimal' is not a script of market"),
     ],
 )
 def test_what_does_not_apply_is_refused_before_anything_is_written(tmp_path, player, flags, message):
@@ -239,7 +243,7 @@ def test_a_person_is_asked_again_after_a_slip_and_then_sees_what_was_hidden(tmp_
     shown = ["no offer to accept", "price is a whole number", "out of bounds", "Deal: price=45", "Your value is 60"]
     places = [run.stdout.index(words) for words in shown]
     assert (run.returncode, places) == (0, sorted(places))
-    assert re.search(r"Surplus +5 +15 +20\nEquilibrium.*\nFirst best +20 *\nReward +0.250 +0.750", run.stdout)
+    assert re.search(r"It gained 5, where 20 or more scores 1. +0.250", run.stdout)
     with pytest.raises(InputError, match="is for the market game"):
         solve_command(market="buy-sell")
 

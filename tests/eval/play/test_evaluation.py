@@ -3,18 +3,20 @@ from dataclasses import replace
 from unittest.mock import ANY
 
 import pytest
-from games import FEW, game_after, offer, played
+from games import FEW, LAMP, game_after, offer, played
 from training import train
 
-from haggler.agents.baselines import RandomMoves
+from haggler import api
+from haggler.agents.baselines import Probe, RandomMoves
 from haggler.agents.solver.grading import graded
 from haggler.configs.errors import InputError
 from haggler.configs.saving import sole_use_of
 from haggler.envs.catalog.products import split_of
+from haggler.envs.engine.core import Failure
 from haggler.envs.engine.records import read_records
 from haggler.envs.market.moves import Move
 from haggler.envs.market.rules import Market
-from haggler.eval.run import evaluate
+from haggler.eval.run import evaluate, plan_evaluation
 from haggler.eval.stats.summary import summarise
 
 
@@ -35,12 +37,71 @@ def test_every_player_meets_the_same_held_out_games(tmp_path):
     }
 
 
-def test_failures_count_and_void_games_do_not():
-    games = [game_after(offer(0, 7000)), game_after(Move("quit")), game_after(offer(0, 1)), game_after(None)]
+def test_violations_count_and_outages_do_not():
+    games = [game_after(move) for move in (offer(0, 7000), Move("quit"), offer(0, 1), Failure.OUTAGE)]
     (result,) = summarise(graded(game.record()) for game in games)["results"]
-    assert (result["episodes"], result["void"]) == (3, 1)
+    assert (result["episodes"], result["void"], result["forfeits"]) == (3, 1, 0)
     figures = [result[key] for key in ("reward", "deal_rate", "violation_rate", "share_of_optimum")]
     assert figures == pytest.approx([-0.5 / 3, 1 / 3, 1 / 3, -0.5 / 3 / 0.745661], abs=1e-6)
+
+
+def giving_up(answer):
+    """`probe`, until its last word would fetch under 80% of list."""
+
+    class Player:
+        def act(self, views):
+            moves = zip(Probe().act(views), views, strict=True)
+            return [move if move.price >= 0.8 * view.product.list_price else answer for move, view in moves]
+
+    return Player()
+
+
+def test_a_player_that_voids_its_bad_games_scores_as_if_it_had_quit(tmp_path):
+    players = [giving_up(None), giving_up(Move("quit"))]
+    summary = api.evaluate(players, tmp_path, catalog=FEW, episodes=30).summary
+    voiding, quitting = summary["results"]
+    assert (voiding["episodes"], voiding["forfeits"] > 5, quitting["forfeits"]) == (30, True, 0)
+    for key in Market().metrics():
+        assert voiding[key] == pytest.approx(quitting[key]), key
+    margins = [entry["margin_per_1000"] for entry in summary["business"]["players"] if entry["shift"] == 0]
+    assert margins[0] == margins[1]
+
+
+@pytest.mark.parametrize("market", ["market", "campsite", "multi-product", "commitments"])
+def test_an_evaluation_fails_if_every_game_is_void_and_keeps_the_records(tmp_path, market):
+    class Silent:
+        def act(self, views):
+            return [None] * len(views)
+
+    with pytest.raises(InputError, match="every game is void"):
+        api.evaluate(Silent(), tmp_path, market=market, episodes=2)
+    records = api.read_records(tmp_path)
+    assert ([record.failure for record in records], api.scores(records)["reward"].value) == (["no_answer"] * 2, 0)
+
+
+def test_fixed_prices_are_tuned_against_the_counterpart_that_plays(tmp_path):
+    (buyer := tmp_path / "sixty.py").write_text(
+        "from haggler.api import Move\n\ndef buy(view):\n"
+        "    cheap = view.heard and view.heard[-1].price <= min(view.budget, view.list_price * 0.6)\n"
+        "    return Move('accept') if cheap else Move('offer', price=0)\n"
+    )
+    flags = {"counterpart": f"py:{buyer}:buy", "market": {"turns": 1}, "catalog": [LAMP], "business": True}
+    summary = evaluate(["best-fixed"], tmp_path / "out", episodes=10, **flags)
+    assert (summary["results"][0]["setup"], summary["business"]["fixed_percent"]) == ("scripted, 60% of list", 60)
+
+
+def test_nothing_is_tuned_against_or_named_after_scripts_where_models_decide():
+    plan = plan_evaluation(["probe", "best-fixed"], counterpart="openai:m", suite="held-out", episodes=1)
+    assert (plan.players, [row for row in plan.all_rows if row.axis == "strategies"]) == (["probe"], [])
+    assert sum("would decide in the place of its buyers" in note for note in plan.notes) == 9
+
+
+def test_scores_never_pool_players_or_markets():
+    probe = api.play("probe", catalog=FEW, episodes=2)
+    with pytest.raises(InputError, match="several players: fixed:80, probe"):
+        api.scores(probe + api.play("fixed:80", catalog=FEW, episodes=2))
+    with pytest.raises(InputError, match="several markets"):
+        api.scores(probe + api.play("probe", market={"turns": 2}, catalog=FEW, episodes=2))
 
 
 def test_shares_are_null_when_nothing_can_be_earned(tmp_path):
@@ -79,16 +140,16 @@ def test_it_resumes_and_never_overwrites_unasked(tmp_path):
 def test_a_change_of_players_keeps_the_others_games(tmp_path):
     def players(*names, **flags):
         return [
-            (r["player"], r["reward"]) for r in evaluate(names, tmp_path, catalog=FEW, episodes=1, **flags)["results"]
+            (r["player"], r["setup"]) for r in evaluate(names, tmp_path, catalog=FEW, episodes=1, **flags)["results"]
         ]
 
     players("accept-first")
     records = tmp_path / "episodes.jsonl"
-    records.write_text(records.read_text().replace('"reward":-1.0', '"reward":-7.0'))  # shows if it is played again
-    assert players("probe", "accept-first")[1] == ("accept-first", -7)
+    records.write_text(records.read_text().replace('"scripted"', '"kept"'))  # shows if it is played again
+    assert players("probe", "accept-first")[1] == ("accept-first", "kept")
     with pytest.raises(InputError, match="games of probe, now changed or gone"):
         players("accept-first")
-    assert players("accept-first", overwrite=True) == [("accept-first", -7)]
+    assert players("accept-first", overwrite=True) == [("accept-first", "kept")]
     with sole_use_of(tmp_path), pytest.raises(InputError, match="another evaluation is running"):
         players("accept-first")
 

@@ -1,5 +1,7 @@
 """Suites, model opponents and imitation of records, outside the market."""
 
+import json
+
 import pytest
 from games import AUCTION
 from providers import Provider, completion, error
@@ -54,7 +56,9 @@ def test_an_opponents_outage_voids_the_game_and_is_counted_as_one(tmp_path):
     with Provider(lambda *_: error(500, "down", retry_after_ms="1")) as provider:
         name = f"api:m@{provider.url}"
         market = {"game": "bilateral", "role": "buyer", "opener": "seller", "counterpart": name}
-        (result,) = api.evaluate("linear", tmp_path, market=market, episodes=1).results
+        with pytest.raises(api.InputError, match="every game is void"):
+            api.evaluate("linear", tmp_path, market=market, episodes=1)
+    (result,) = json.loads((tmp_path / "summary.json").read_text())["results"]
     assert (result["episodes"], result["void"], result["outages"]) == (0, 1, 1)
 
 

@@ -19,7 +19,7 @@ from haggler.eval.report.export import latex
 from haggler.eval.report.plots import curves_figure, leaderboard_figure, score_range
 from haggler.eval.report.tables import Cell, Table, short_names
 from haggler.eval.run import evaluate
-from haggler.eval.stats.seeds import over_seeds
+from haggler.eval.stats.pooling import over_seeds
 
 
 def test_a_name_is_told_from_an_equals_sign_in_a_player():

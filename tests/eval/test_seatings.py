@@ -1,0 +1,99 @@
+"""Who may sit where in an evaluation, and cross-play outside two-sided games."""
+
+from statistics import fmean
+
+import pytest
+from games import AUCTION, LAMP
+from training import train
+
+from haggler import api
+from haggler.agents.manifest import Exposure, Manifest, Stage
+from haggler.eval.dry_run import quote
+from haggler.eval.run import plan_evaluation
+
+
+def adapter(folder, market, against=""):
+    """Its manifest alone, which is all that a plan reads."""
+    rules = api.load_rules(market)
+    seen = Exposure.to(rules, [LAMP], against)
+    stage = Stage(trainer="grpo", catalog="demo", trained_on=[seen], seed=0, steps=1, minutes=1, curve=[])
+    folder.mkdir()
+    Manifest(market=rules, restrict_moves=True, max_completion_length=16, stages=[stage]).save(folder)
+    return f"hf:{folder}"
+
+
+def test_an_adapter_plays_its_own_market_unless_that_would_call_something_unasked(tmp_path):
+    buyer, seller = adapter(tmp_path / "a", "rlvr-buyer"), adapter(tmp_path / "b", {"name": "part of a mix"})
+    assert plan_evaluation([f"mine={buyer}", "linear"], episodes=1).roster.market == api.load_rules("rlvr-buyer")
+    assert plan_evaluation([seller], episodes=1).roster.market == api.load_rules()
+    with pytest.raises(api.InputError, match="trained in different markets"):
+        plan_evaluation([buyer, seller])
+    with pytest.raises(api.InputError, match="against openai:m; say what it plays now"):
+        plan_evaluation([adapter(tmp_path / "c", {"buyer_models": "openai:m"})])
+
+
+@pytest.mark.parametrize("market", ["buyer", "rlvr-buyer", "multi-product", {"seat": 2}])
+def test_a_seller_is_refused_a_seat_that_it_never_saw_unless_transfer_is_asked_for(tmp_path, market):
+    seller = adapter(tmp_path / "a", "market")
+    for call in (api.play, api.load_player, lambda name, market: plan_evaluation([name], market=market)):
+        with pytest.raises(api.InputError, match="trained as the seller in market, and never saw the prompts of"):
+            call(seller, market=market)
+    assert plan_evaluation([seller], market=market, episodes=1, transfer=True).players == [seller]
+
+
+def test_cross_play_takes_only_adapters_that_know_both_roles(tmp_path):
+    one, both = adapter(tmp_path / "a", "rlvr-buyer"), adapter(tmp_path / "b", "rlvr-buyer", against="self")
+    plan = plan_evaluation([one, both, "linear"], episodes=1)
+    assert [match.players for match in plan.cross_matches(1)] == [[both, "linear"]]
+    assert "left out of cross-play" in plan.notes[-1]
+
+
+def test_sellers_meet_buyers_on_the_same_draws_and_the_folder_resumes(tmp_path):
+    flags = {"against": ["reference", "reciprocator"], "episodes": 6, "catalog": [LAMP]}
+    evaluation = api.evaluate(["probe", "fixed:60"], tmp_path, **flags)
+    (cross,) = evaluation.summary["cross_play"]
+    pairs = {(pair["player"], pair["opponent"]): pair for pair in cross["pairs"]}
+    sold, bought = pairs["probe", "reference, opposite"], pairs["reference, opposite", "probe"]
+    games = [record for record in evaluation.records() if record.player == "probe"]
+    assert sold["reward"] == pytest.approx(evaluation.results[0]["reward"])
+    assert bought["reward"] == pytest.approx(fmean(fmean(game.rewards[1:]) for game in games))
+    assert (sold["share"] + bought["share"], len(pairs)) == (pytest.approx(1), 8)
+    assert pairs["probe", "reciprocator, opposite"]["reward"] != sold["reward"]
+    stored = (tmp_path / "cross-play.jsonl").read_bytes()
+    assert api.evaluate(["probe", "fixed:60"], tmp_path, **flags).summary == evaluation.summary
+    with pytest.raises(api.InputError, match="now changed or gone"):
+        api.evaluate(["probe", "fixed:60"], tmp_path, episodes=6, catalog=[LAMP])
+    assert (tmp_path / "cross-play.jsonl").read_bytes() == stored
+
+
+def test_in_a_multiparty_game_each_player_meets_a_table_of_each_other_one(tmp_path):
+    players = api.load_rules(AUCTION).script_names()[:2]
+    (cross,) = api.evaluate(players, tmp_path, market=AUCTION, episodes=3, cross_episodes=3).summary["cross_play"]
+    games = api.read_records(tmp_path / "cross-play.jsonl")
+    tables = [(game.player, sorted(game.opponents)) for game in games]
+    assert tables == [
+        (one, ["", other, other]) for one, other in (sorted(players), sorted(players)[::-1]) for _ in "abc"
+    ]
+    rewards = [entry["reward"] for entry in cross["ranking"]]
+    assert (rewards, {entry["strength"] for entry in cross["ranking"]}) == (sorted(rewards, reverse=True), {None})
+
+
+def test_a_player_may_meet_itself_and_a_dry_run_counts_both_sides(tmp_path):
+    summary = api.evaluate("linear", tmp_path, market="rlvr-buyer", against="linear", episodes=2).summary
+    assert [entry["player"] for entry in summary["cross_play"][0]["ranking"]] == ["linear", "linear, opposite"]
+    seller, buyer = quote(plan_evaluation(["openai:a"], against=["openai:b"], told="no", episodes=4))
+    assert (seller.games, buyer.games, buyer.calls >= 4 * 3) == (8, 4, True)
+
+
+def test_a_trained_buyer_meets_a_trained_seller(tiny_model, tmp_path):
+    seller, buyer = (
+        f"hf:{train('sft', tiny_model, tmp_path / name, market=market, max_steps=1) / 'adapter'}"
+        for name, market in (("seller", "market"), ("buyer", {"seat": 1}))
+    )
+    with pytest.raises(api.InputError, match="never saw the prompts of the buyer A"):
+        plan_evaluation(["probe"], against=[seller])
+    api.evaluate(seller, tmp_path / "out", against=buyer, episodes=4, no_business=True)
+    games = api.read_records(tmp_path / "out/cross-play.jsonl")
+    assert [(game.player, *game.scenario.strategies[1:]) for game in games] == [(seller, buyer, buyer, buyer)] * 4
+    assert api.load_rules(counterpart=buyer).seated_players == [buyer]
+    assert api.evaluate(buyer, tmp_path / "own", counterpart=seller, episodes=2).records()[0].seat == 1
