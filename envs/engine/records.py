@@ -39,8 +39,10 @@ def parse_record(line: bytes, place: str) -> Record:
     if version not in FORMATS:
         known = " or ".join(map(str, FORMATS))
         raise InputError(f"{place}: not an episode record of format {known} (its format is {version!r})")
+    if "market" not in values:
+        raise InputError(f"{place}: market: Field required")
     try:
-        market = stored_rules(values.get("market"))
+        market = stored_rules(values["market"])
         kind = market.record_class
         if version != kind.FORMAT:
             raise InputError(f"this game's records are of format {kind.FORMAT} (its format is {version!r})")

@@ -34,6 +34,8 @@ def test_every_player_meets_the_same_held_out_games(tmp_path):
     assert json.loads((tmp_path / "summary.json").read_text()) == rescored | {
         "notes": summary["notes"],
         "business": ANY,
+        "cross_play": [],
+        "markets": {"market": rescored["markets"]["market"] | {"change": "nothing"}},
     }
 
 
@@ -185,7 +187,12 @@ def test_records_round_trip(tmp_path):
 
 @pytest.mark.parametrize(
     ("line", "message"),
-    [("{", "not a line of JSON"), ('{"format": 2}', "format is 2"), ('{"format": 1}', "player: Field required")],
+    [
+        ("{", "not a line of JSON"),
+        ('{"format": 1}', "market: Field required"),
+        ('{"format": 2, "market": {}}', "format is 2"),
+        ('{"format": 1, "market": {}}', "player: Field required"),
+    ],
 )
 def test_a_bad_record_is_refused_with_its_line(tmp_path, line, message):
     (tmp_path / "games.jsonl").write_text(f"\n{line}\n")
