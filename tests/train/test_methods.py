@@ -69,12 +69,14 @@ def test_a_model_that_the_user_names_stays_whole(config, tiny_model):
 
 
 def test_paid_buyers_need_a_cap_and_no_answer_is_paid_for_twice(tiny_model, tmp_path):
-    with Provider(lambda *_: completion("Hello.")) as server:
+    answer = completion("Hello.")
+    answer.body["usage"]["completion_tokens"], answer.body["usage"]["total_tokens"] = 2, 302
+    with Provider(lambda *_: answer) as server:
 
         def run(cap, **keys):
             prices = {"input_price": 1, "output_price": 1} | ({"max_cost": cap} if cap else {})
             api_config = json.dumps({"api": prices})
-            keys |= {"market": "worded-short", "base_buyer": f"api:m@{server.url}", "api_config": api_config}
+            keys |= {"market": "worded", "base_buyer": f"api:m@{server.url}", "api_config": api_config}
             return train("sft", tiny_model, tmp_path, max_steps=1, per_device_train_batch_size=1, **keys)
 
         with pytest.raises(InputError, match="needs a cap"):
@@ -141,7 +143,7 @@ def test_an_adapter_of_the_first_layers_loads_with_them_alone(tiny_model, tmp_pa
 
 
 def test_in_self_play_the_side_that_breaks_a_rule_pays_for_it():
-    env = SeatVectorEnv(4, BothSeats("buy-sell", "demo", "train"))
+    env = SeatVectorEnv(4, BothSeats("buy-sell", "demo", "train", None))
     observations, _ = env.reset(seed=[1, 1, 2, 2])
     assert [bool(text) for text in observations] == [True, False] * 2
     observations, *_ = env.step(["55", "", "55", ""])
@@ -194,8 +196,9 @@ SHORT_GAMES = {
 
 @pytest.mark.parametrize("game", SHORT_GAMES)
 def test_every_game_trains_against_itself_and_then_against_that_adapter(game, tiny_model, tmp_path):
-    keys = {"market": SHORT_GAMES[game], "max_steps": 2, "eval_episodes": 1}
-    first = train("grpo", tiny_model, tmp_path / "self", counterpart="self", entropy_coef=0.1, **keys)
+    # An untrained model's games often all tie. The entropy bonus still gives a gradient, if its moves reach the loss.
+    keys = {"market": SHORT_GAMES[game], "max_steps": 2, "eval_episodes": 1, "entropy_coef": 0.1}
+    first = train("grpo", tiny_model, tmp_path / "self", counterpart="self", **keys)
     seats = [record.seat for record in read_records(first / "samples.jsonl")]
     assert seats[0] == 0 < seats[1]
     assert stage_of(first).trained_on[0].counterparts == ["self"]
