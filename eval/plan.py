@@ -20,6 +20,7 @@ from haggler.envs.duel.rules import Duel
 from haggler.envs.engine.core import Rules
 from haggler.envs.engine.keys import BASE, EITHER, is_model
 from haggler.envs.engine.registry import only
+from haggler.envs.games.multi_product.game import MultiProduct
 from haggler.envs.market.keys import RECORDED
 from haggler.envs.market.offers import OfferLog
 from haggler.envs.market.rules import Market
@@ -386,7 +387,7 @@ def _check_flags(rules: Rules, players: Sequence[str], options: PlanOptions) -> 
         raise InputError(
             "--replay plays the log's own buyers, so leave out --suite, --without-talk, --business and --against"
         )
-    if isinstance(rules, Market) and options.cross_episodes and not options.against:
+    if isinstance(rules, Market | MultiProduct) and options.cross_episodes and not options.against:
         raise InputError(
             f"--cross-episodes: in {rules.name} sellers play buyers, so name the other side with --against"
         )

@@ -63,13 +63,15 @@ def audits(rules, script, out, model):
 def tells(rules, script, out, model):
     (record,) = api.evaluate([script], out, market=rules, episodes=1).records()
     told = str(transcript(record))
-    assert all(hidden in told for hidden in rules.hidden(record.scenario)[:1])
+    assert all(hidden.splitlines()[0][:60] in told for hidden in rules.hidden(record.scenario))
     assert all(rules.describe(view, move) in told for view, move in record.turns_of(record.seat))
 
 
 def cross_plays(rules, script, out, model):
-    api.evaluate([script, "random"], out, market=rules, episodes=2, cross_episodes=2)
-    assert len({record.player for record in api.read_records(out / "cross-play.jsonl")}) > 1
+    other = {"market": "bluffer", "multi-product": "patient"}.get(rules.game, "random")
+    api.evaluate([script], out, market=rules, episodes=2, against=[other])
+    records = api.read_records(out / "cross-play.jsonl")
+    assert {(record.player, *set(record.scenario.strategies) - {""}) for record in records} == {(script, other)}
 
 
 def speaks_hindi(rules, script, out, model):
