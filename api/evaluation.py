@@ -7,14 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 from haggler.agents.roster import Roster
 from haggler.agents.solver.induction import solve
-from haggler.api.loading import MarketArgument, PlayerArgument, as_name, read_records, rules_of, seated_rules
+from haggler.api.loading import MarketArgument, PlayerArgument, as_name, read_records, rules_of
 from haggler.configs.errors import InputError
 from haggler.configs.files import ConfigSource
 from haggler.envs.catalog.load import CatalogSource, load_catalog
 from haggler.envs.catalog.products import Product, Split, products_in
+from haggler.envs.engine.core import Rules
 from haggler.envs.engine.game import Record
 from haggler.envs.market.rules import load_market
-from haggler.eval.lineup import one_player, with_base_buyer
+from haggler.eval.lineup import check_seat, one_player, rules_to_play, with_base_buyer
 
 if TYPE_CHECKING:
     from haggler.eval.audit.findings import Findings
@@ -58,8 +59,7 @@ def evaluate(
     _check_count(episodes)
     if against := flags.get("against"):
         flags["against"] = [as_name(player) for player in (against if isinstance(against, list | tuple) else [against])]
-    flags["market"] = None if market is None else rules_of(market)
-    flags["counterpart"] = None if counterpart is None else as_name(counterpart)
+    flags["market"], flags["counterpart"] = _as_flags(market, counterpart)
     plan = plan_evaluation(names, catalog=catalog, suite=suite, episodes=episodes, seed=seed, **flags)
     return Evaluation(folder, run_evaluation(plan, folder, overwrite))
 
@@ -79,7 +79,8 @@ def play(
 
     _check_count(episodes)
     name, products = one_player(as_name(player)), load_catalog(catalog)
-    rules = with_base_buyer(seated_rules(name, market, counterpart), None, [name])
+    rules = with_base_buyer(rules_to_play([name], *_as_flags(market, counterpart)), None, [name])
+    check_seat(name, rules)
     rules.check_catalog(products)
     roster = Roster(rules, products, seed)
     games = draw_games(rules, products_in(products, split), split, episodes, seed)
@@ -116,6 +117,10 @@ def audit(
 def optimum(product: Product, *, market: MarketArgument = "market") -> float:
     """The reward that the best possible seller expects on a product. It needs a market that the solver can solve."""
     return solve(load_market(rules_of(market)), product).value
+
+
+def _as_flags(market: MarketArgument | None, counterpart: PlayerArgument | None) -> tuple[Rules | None, str | None]:
+    return None if market is None else rules_of(market), None if counterpart is None else as_name(counterpart)
 
 
 def _check_count(episodes: int | None) -> None:

@@ -51,7 +51,8 @@ def load_player(
     A move that the guard holds is played only if `approve(view, verdict)` is true.
     """
     name = one_player(as_name(name))
-    rules = seated_rules(name, market)
+    rules = own_market([name]) if market is None else rules_of(market)
+    check_seat(name, rules)
     roster = Roster(rules, load_catalog(catalog), seed, restrict, temperature, dialect, api_config)
     player: Player = roster.maker(name)().player
     if guard is None:
@@ -113,10 +114,3 @@ def as_source(market: MarketArgument) -> RulesSource:
 
 def rules_of(market: MarketArgument, counterpart: PlayerArgument | None = None) -> Rules:
     return facing(registry.load_rules(as_source(market)), None if counterpart is None else as_name(counterpart))
-
-
-def seated_rules(player: str, market: MarketArgument | None, counterpart: PlayerArgument | None = None) -> Rules:
-    """The rules that a player is to play, which by default are an adapter's own."""
-    rules = own_market([player]) if market is None else rules_of(market)
-    check_seat(player, rules)
-    return facing(rules, None if counterpart is None else as_name(counterpart))

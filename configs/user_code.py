@@ -49,9 +49,13 @@ def load(name: str) -> Any:
     return _objects[key]
 
 
+def is_loaded(name: str) -> bool:
+    return name.removeprefix(PREFIX) in _objects
+
+
 def loaded(name: str) -> Any:
     """An object that the user has already asked for."""
-    if name.removeprefix(PREFIX) not in _objects:
+    if not is_loaded(name):
         raise InputError(
             f"{name!r} is code, which runs only if you name it yourself: in a market file of your own, with --market"
         )

@@ -19,11 +19,12 @@ from haggler.agents.roster import (
     require_training_extra,
 )
 from haggler.agents.scaffold import without_scaffold
+from haggler.configs import user_code
 from haggler.configs.errors import InputError
 from haggler.envs.adapters.seat import SELF
 from haggler.envs.engine.core import Rules
 from haggler.envs.engine.keys import BASE, EITHER
-from haggler.envs.engine.registry import AnyRules, changed_rules, load_rules, with_counterpart
+from haggler.envs.engine.registry import AnyRules, RulesSource, changed_rules, load_rules, with_counterpart
 from haggler.envs.market.rules import Market
 from haggler.envs.market.scenario import SELLER
 
@@ -60,9 +61,18 @@ def own_market(players: Sequence[str]) -> Rules:
     (name, rules), *others = markets.items()
     if other := next((other for other, theirs in others if not _same_but_for_name(theirs, rules)), None):
         raise InputError(f"{name} and {other} were trained in different markets; choose one with --market")
+    return rules
+
+
+def rules_to_play(players: Sequence[str], market: RulesSource | None, counterpart: str | None = None) -> Rules:
+    """The market that was named, or else the adapters' own, with `counterpart` in the other seats."""
+    if market is not None:
+        return facing(load_rules(market), counterpart)
+    rules = facing(own_market(players), counterpart)
     # An adapter may come from anyone, so no model or code is called only because it names one.
-    if named := [player for player in (*rules.opponent_models, *rules.opponent_code) if player != BASE]:
-        raise InputError(f"{name} was trained in {rules.name} against {named[0]}; say what it plays now with --market")
+    for name in (*rules.opponent_models, *rules.opponent_code):
+        if name not in (BASE, counterpart) and not user_code.is_loaded(name):
+            raise InputError(f"the adapter was trained in {rules.name} against {name}; give --market or --counterpart")
     return rules
 
 

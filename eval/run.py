@@ -16,9 +16,9 @@ from haggler.configs.saving import sole_use_of
 from haggler.envs.catalog.load import CatalogSource, load_catalog
 from haggler.envs.engine.core import Player
 from haggler.envs.engine.keys import DialectName
-from haggler.envs.engine.registry import RulesSource, load_rules
+from haggler.envs.engine.registry import RulesSource
 from haggler.envs.market.offers.load import load_log
-from haggler.eval.lineup import facing, named_line_up, own_market
+from haggler.eval.lineup import named_line_up, rules_to_play
 from haggler.eval.matches import Match, play_missing
 from haggler.eval.plan import Plan, PlanOptions
 from haggler.eval.playing import status_console
@@ -47,8 +47,7 @@ def plan_evaluation(
     **flags: Any,
 ) -> Plan:
     """The plan for these players. The keywords are the flags of `haggler eval`; `flags` go to `PlanOptions`."""
-    rules = own_market(named_line_up(players, "no")[0]) if market is None else load_rules(market)
-    rules = facing(rules, counterpart)
+    rules = rules_to_play(named_line_up(players, "no")[0], market, counterpart)
     log, products = load_log(replay, catalog, columns) if replay else (None, load_catalog(catalog, columns))
     roster = Roster(rules, products, seed, restrict, temperature, dialect, api_config, concurrency)
     return Plan(players, roster, PlanOptions(replay=log, **flags), max_cost)

@@ -11,9 +11,9 @@ from haggler.agents.solver.grading import graded
 from haggler.envs.catalog.columns import with_skipping
 from haggler.envs.catalog.load import load_catalog
 from haggler.envs.engine.game import Game
-from haggler.envs.engine.registry import load_rules, with_role
+from haggler.envs.engine.registry import with_role
 from haggler.envs.engine.turns import play_out
-from haggler.eval.lineup import check_seat, facing, one_player, own_market
+from haggler.eval.lineup import check_seat, facing, one_player, rules_to_play
 from haggler.eval.report.transcript import transcript
 from haggler.scripts.commands import options
 from haggler.scripts.commands.terminal import make_console, print_table, printable
@@ -32,7 +32,7 @@ def play_command(
     """Take a seat, then see what the other side hid, and the optimal moves or the benchmarks."""
     products, console = load_catalog(catalog, with_skipping(columns, skip_bad_rows)), make_console()
     opponent = one_player(against) if against else ""
-    rules = own_market([opponent]) if market is None else load_rules(market)
+    rules = rules_to_play([opponent], market)
     rules = with_role(from_other_seats(rules) if opponent else rules, role)
     if opponent:
         check_seat(opponent, from_other_seats(rules))

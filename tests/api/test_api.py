@@ -92,7 +92,7 @@ def test_training_takes_objects_returns_its_result_and_resumes(tiny_model, tmp_p
     [
         (lambda: api.load_rules({"buyer": 2}), "market: unknown key 'buyer'; did you mean 'buyers'"),
         (lambda: api.load_rules({"counterpart": "leever"}), "did you mean 'leaver'"),
-        (lambda: api.load_catalog([{"sku": "A", "title": "T", "list_price": 1, "cost": 2}]), "product 1: the cost"),
+        (lambda: api.load_catalog([{"sku": "A", "title": "T", "list_price": 1, "cost": 2}]), "item 1: the cost"),
         (lambda: api.read_records("nowhere"), "no file of records"),
         (lambda: api.play("probe", episodes=0), "at least 1"),
         (lambda: api.train("grop"), "did you mean 'grpo'"),

@@ -28,8 +28,10 @@ def test_an_adapter_plays_its_own_market_unless_that_would_call_something_unaske
     assert plan_evaluation([seller], episodes=1).roster.market == api.load_rules()
     with pytest.raises(api.InputError, match="trained in different markets"):
         plan_evaluation([buyer, seller])
-    with pytest.raises(api.InputError, match="against openai:m; say what it plays now"):
-        plan_evaluation([adapter(tmp_path / "c", {"buyer_models": "openai:m"})])
+    paying = adapter(tmp_path / "c", {"buyer_models": "openai:m"})
+    with pytest.raises(api.InputError, match="against openai:m; give --market or --counterpart"):
+        plan_evaluation([paying])
+    assert plan_evaluation([paying], counterpart="leaver", episodes=1).roster.market.opponent_models == []
 
 
 @pytest.mark.parametrize("market", ["buyer", "rlvr-buyer", "multi-product", {"seat": 2}])

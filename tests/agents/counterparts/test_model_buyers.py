@@ -58,13 +58,13 @@ def deciding(write):
 def play(market, buyers, seller, count=6, products=(LAMP,)):
     games = [Game(draw_scenario(market, products, seed)) for seed in range(count)]
     play_out(games, seller, buyers)
-    return games
+    return [game.record() for game in games]
 
 
 def test_a_wording_model_changes_no_move_and_is_asked_the_same_whatever_the_budget():
     with served(lambda messages: "Hello.") as (market, buyers, server):
         worded = play(market, buyers, Probe())
-    assert [game.reward for game in worded] == [game.reward for game in played(Probe(), 6)]
+    assert [game.reward for game in worded] == [game.record().reward for game in played(Probe(), 6)]
     assert {move.talk for game in worded for move in game.openings} == {"Hello."}
     openings = {json.dumps(call.body) for call in server.calls if len(call.body["messages"]) == 2}
     assert len({budget for game in worded for budget in game.scenario.budgets}) > len(openings) == 1

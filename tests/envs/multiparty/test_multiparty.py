@@ -103,7 +103,7 @@ def test_it_is_evaluated_resumed_and_reported(tmp_path, page):
 def test_a_person_plays_it():
     result = haggler("play", "--market", AUCTION, "--seed", 1, "--role", "west", typed="two\n2\n2\n")
     assert result.returncode == 0, result.stderr
-    assert all(words in result.stdout for words in ("You are west", "expected one move", "Sold to", "Reward: "))
+    assert all(words in result.stdout for words in ("You are west", "expected one move", "Sold to", "The rewards:"))
 
 
 def test_every_trainer_trains_on_it(tiny_model, tmp_path):

@@ -48,7 +48,7 @@ def test_the_terminal_and_gymnasium_play_the_same_game(game):
     if game != "multi-product":  # whose items come from another split there
         command = [BIN / "haggler", "play", "--market", game, "--seed", str(info["record"].seed)]
         shown = subprocess.run(command, input="\n".join(["what?", *replies]), capture_output=True, text=True).stdout
-        assert f"Reward: {reward:z.3f}" in shown
+        assert f"{reward:z.3f}" in shown.partition("The rewards:")[2]
 
 
 @pytest.mark.parametrize("game", GAMES)

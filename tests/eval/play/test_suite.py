@@ -50,7 +50,7 @@ def test_each_row_changes_one_axis_and_every_player_meets_the_same_draws(tmp_pat
 
 def test_what_an_adapter_trained_on_is_never_called_held_out(tiny_model, tmp_path):
     plain = train("sft", tiny_model, tmp_path / "plain", market="dialogue", **BRIEF) / "adapter"
-    summary = evaluate([f"hf:{plain}"], tmp_path / "a", suite="held-out", episodes=1)
+    summary = evaluate([f"hf:{plain}"], tmp_path / "a", market="market", suite="held-out", episodes=1)
     assert {result["held_out"] for result in summary["results"]} == {True}
 
     # Two more stages. The last has a catalogue too small to split, made of a held-out product of another trade.
@@ -63,7 +63,7 @@ def test_what_an_adapter_trained_on_is_never_called_held_out(tiny_model, tmp_pat
     last = train(
         "sft", mixed, tmp_path / "last", market=tmp_path / "bands.yaml", catalog=tmp_path / "shop.csv", **BRIEF
     )
-    summary = evaluate([f"hf:{last / 'adapter'}"], tmp_path / "b", suite="held-out", episodes=1)
+    summary = evaluate([f"hf:{last / 'adapter'}"], tmp_path / "b", market="market", suite="held-out", episodes=1)
     seen = {"market", "other trades", "prices x1000", "leaver", "4 turns", "reworded", "three bands"}
     assert not_held_out(summary) == seen
     assert (tmp_path / "b/report.html").read_text().count("not held out") >= len(seen)
