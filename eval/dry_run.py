@@ -13,6 +13,7 @@ from haggler.agents.scaffold import extra_calls
 from haggler.envs.engine.core import Player, chat_of
 from haggler.envs.engine.game import Game
 from haggler.envs.engine.turns import play_out
+from haggler.envs.market.rules import Market
 from haggler.eval.matches import Match
 from haggler.eval.plan import Plan
 
@@ -69,11 +70,13 @@ def _rehearse(
     rules, scenarios, dialect = match.row.market, match.row.scenarios, roster.api_dialect
     count = len(scenarios)
     places = range(0, count, count // SAMPLE_GAMES | 1)  # an odd stride meets all four seatings of cross-play
-    sides = [_Listener(_stand_in(roster, match.player))]
+    opposite = roster.opposite()
+    sound = opposite.market.sound_script if isinstance(rules, Market) else rules.sound_counterpart
+    sides = [_Listener(_stand_in(roster, match.player, rules.sound_script))]
     if match.opponent:
-        sides.append(_Listener(_stand_in(roster.opposite(), match.opponent)))
+        sides.append(_Listener(_stand_in(opposite, match.opponent, sound)))
     else:
-        sides.append(_Listener(rules.scripted_counterpart(), stand_in=_stand_in(roster.opposite(), "")))
+        sides.append(_Listener(rules.scripted_counterpart(), stand_in=opposite.maker(sound)().player))
     play_out([Game(scenarios[place]) for place in places], *sides)
 
     def add(total: Counter[str], sizes: Sequence[float]) -> None:
@@ -106,10 +109,9 @@ def _tokens(view: Any, player: str, dialect: str, crossed: bool) -> int:
     return estimated_tokens(prompt(view, dialect, told=player.endswith(TOLD))) + LONGER_REPLY_TOKENS[dialect] * replies
 
 
-def _stand_in(roster: Roster, name: str) -> Any:
-    """A game's script plays for itself, and its sound script for any other player."""
-    rules = roster.market
-    return roster.maker(name if name and rules.script(name) else rules.sound_script)().player
+def _stand_in(roster: Roster, name: str, sound_script: str) -> Any:
+    """A game's script plays for itself, and the sound script for any other player."""
+    return roster.maker(name if roster.market.script(name) else sound_script)().player
 
 
 class _Listener:

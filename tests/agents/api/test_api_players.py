@@ -7,6 +7,7 @@ import socket
 import subprocess
 import threading
 import time
+from contextlib import nullcontext
 from email.utils import formatdate
 
 import pytest
@@ -124,8 +125,10 @@ def test_retry_after_is_honoured(tmp_path):
     ],
 )
 def test_failures_are_counted_apart(tmp_path, response, counted, void):
-    with Provider(lambda *_: response) as server:
-        (result,) = play(tmp_path, server, dialect="compact")["results"]
+    ending = pytest.raises(InputError, match="every game is void") if void else nullcontext()
+    with Provider(lambda *_: response) as server, ending:
+        play(tmp_path, server, dialect="compact")
+    (result,) = json.loads((tmp_path / "out/summary.json").read_text())["results"]
     kinds = ("cut_offs", "refusals", "bad_format", "outages")
     assert {kind: result[kind] for kind in kinds} == {kind: 4 * (kind == counted) for kind in kinds}
     assert (result["void"], result["reward"], result["deal_rate"]) == ((4, None, None) if void else (0, -1, 0))
@@ -194,7 +197,9 @@ def test_reasoning_with_no_reply_counts_against_a_model_that_has_replied_before(
 
 def test_an_outage_is_told_in_the_servers_words(tmp_path, caplog):
     with Provider(lambda *_: Response(body={"error": {"message": "No allowance\x1b for sk-***cdef"}})) as server:
-        assert play(tmp_path, server, settings={"retries": 0}, concurrency=1)["results"][0]["outages"] == 4
+        with pytest.raises(InputError, match="every game is void"):
+            play(tmp_path, server, settings={"retries": 0}, concurrency=1)
+        assert json.loads((tmp_path / "out/summary.json").read_text())["results"][0]["outages"] == 4
     assert caplog.text.count("No allowance for [key]") == 1
 
 
