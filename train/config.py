@@ -109,6 +109,8 @@ def layered_settings(defaults: Sequence[ConfigSource], flags: Mapping[str, Any])
         for_default_model = values.pop(FOR_DEFAULT_MODEL, {})
         if not isinstance(for_default_model, dict):
             raise InputError(f"{source}: {FOR_DEFAULT_MODEL}: expected keys with their values")
+        if "optim" in values:  # which an earlier recipe's `optimizer` would silently override
+            values.setdefault("optimizer", None)
         settings.add(values if names_a_model else values | for_default_model, source)
     return settings
 

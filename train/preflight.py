@@ -16,6 +16,7 @@ from haggler.configs.errors import InputError
 from haggler.envs.catalog.products import Product
 from haggler.envs.engine.core import Rules, chat_of
 from haggler.envs.engine.mix import Mix
+from haggler.envs.engine.tagged import TaggedDialect
 from haggler.envs.market.rules import Market
 from haggler.train.recipe import GrpoRecipe, Recipe
 
@@ -94,6 +95,10 @@ def check_method(recipe: GrpoRecipe, args: Any, market: Rules) -> None:
         raise InputError("a critic teaches nothing without grade_weight or imitation_weight; choose another --config")
     if recipe.uses_grades and recipe.self_play and isinstance(market, Market):
         raise InputError("self-play in the market has no critic for the buyer's seat; try --config outcomes")
+    if recipe.self_play and market.dialect == "compact" and isinstance(market.dialect_in(1), TaggedDialect):
+        raise InputError(
+            f"self-play in {market.name} needs `dialect: dialogue`, as its other seats have no compact one"
+        )
     if recipe.advantages_by_state:
         if args.generation_batch_size // args.world_size % args.num_generations:
             raise InputError("advantages by state need whole groups on each process; raise generation_batch_size")

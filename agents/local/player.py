@@ -16,7 +16,7 @@ from haggler.agents.manifest import manifest_of
 from haggler.agents.scaffold import NOTE_TOKENS, Messages, Scaffold
 from haggler.envs.catalog.demo import demo_catalog
 from haggler.envs.engine.core import AnyView, Failure, Rules, chat_of, dialect_of
-from haggler.envs.engine.dialect import Form
+from haggler.envs.engine.dialect import FREE_TEXT, Form
 from haggler.envs.engine.seeds import derive_seed
 from haggler.envs.market.keys import BuyerModel
 
@@ -101,7 +101,11 @@ class LocalModel:
             trie = reply_trie(grammar, tokens) if grammar else None
             context = tokens.context(chat, self._sampled)
             requests.append(Request(context, trie, self.rng, None if trie else self._form(view)))
-        replies = self.sampler.write(requests)
+        sampler = self.sampler
+        if self.dialect == "compact" and any(request.form and FREE_TEXT in request.form[0] for request in requests):
+            # This seat has no compact dialect, and a compact reply's cap would cut off all that it says.
+            sampler = self._make_sampler(tokens, sampler.temperature, MAX_REPLY_TOKENS["dialogue"])
+        replies = sampler.write(requests)
         for request, reply in zip(requests, replies, strict=True):
             if reply and not request.trie:
                 self._remember(request.context, reply)

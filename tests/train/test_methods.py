@@ -56,6 +56,7 @@ def recipe_for(**flags):
 def test_no_training_flag_chooses_the_method(flag):
     assert recipe_for(**flag) == recipe_for(config="critic", **flag)
     assert recipe_for(**flag).critic == "qnet"
+    assert recipe_for(**flag).optimizer == (None if "optim" in flag else "soap")
     assert not recipe_for(market="dialogue").uses_grades
 
 
@@ -174,6 +175,7 @@ def test_a_run_folder_as_the_counterpart_is_a_pool_of_its_checkpoints(tiny_model
         ({"counterpart": "self", "grade_weight": 1}, "no critic for the buyer's seat"),
         ({"counterpart": "self", "market": "buy-sell", "num_generations": 2}, "counts both sides"),
         ({"keep_layers": 1, "market": "worded-short"}, "the `base` buyer need the whole model"),
+        ({"counterpart": "self", "market": "multi-product"}, "needs `dialect: dialogue`"),
         ({"critic": "oracle"}, "critic"),
         ({"critic": "qnet"}, "grade_weight or imitation_weight"),
         ({"warm_start_share": 0.5}, "grade_weight or imitation_weight"),
@@ -188,7 +190,7 @@ def test_a_method_that_cannot_work_is_refused(keys, message, tiny_model, tmp_pat
 
 SHORT_GAMES = {
     "market": "{buyers: 2, turns: 2}",
-    "multi-product": "{game: multi-product, turns: 2}",
+    "multi-product": "{game: multi-product, dialect: dialogue, turns: 1, buyers: 1, items: 1}",
     "commitments": "{game: commitments, passes: 1}",
     "shared-resource": "{game: shared-resource, periods: 1, projects: [[[1, 0, 0, 1]], [[0, 1, 0, 1]]]}",
 }
@@ -198,6 +200,11 @@ SHORT_GAMES = {
 def test_every_game_trains_against_itself_and_then_against_that_adapter(game, tiny_model, tmp_path):
     # An untrained model's games often all tie. The entropy bonus still gives a gradient, if its moves reach the loss.
     keys = {"market": SHORT_GAMES[game], "max_steps": 2, "eval_episodes": 1, "entropy_coef": 0.1}
+    keys |= (
+        {"max_completion_length": 170, "max_steps": 1, "generation_batch_size": 4}
+        if "dialogue" in keys["market"]
+        else {}
+    )
     first = train("grpo", tiny_model, tmp_path / "self", counterpart="self", **keys)
     seats = [record.seat for record in read_records(first / "samples.jsonl")]
     assert seats[0] == 0 < seats[1]
@@ -216,3 +223,9 @@ def test_a_buyer_in_the_market_learns_from_its_script_and_then_against_a_runs_se
     run = train("grpo", warm / "adapter", tmp_path / "buyer", counterpart=f"hf:{seller}", **keys)
     seatings = {(record.seat, record.scenario.strategies[0]) for record in read_records(run / "samples.jsonl")}
     assert seatings == {(1, f"hf:{seller}/checkpoint-2")}
+
+
+def test_a_model_in_a_seat_with_no_compact_dialect_has_room_to_speak(tiny_model):
+    market = {"game": "multi-product", "turns": 1, "buyers": 1, "items": 1, "counterpart": f"hf:{tiny_model}"}
+    (record,) = api.play("probe", market=market, episodes=1)
+    assert record.moves_of(1)[0].kind != "unreadable"

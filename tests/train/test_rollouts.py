@@ -203,4 +203,4 @@ def test_training_evaluation_and_imitation_see_the_same_tokens(model_and_tokens)
     rows = play(model, tokens, range(12), temperature=0)
     games = [Game(row.record.scenario) for row in rows]
     play_out(games, LocalModel(model, tokens, "compact"), ScriptedBuyers())
-    assert [game.exchanges for game in games] == [row.record.exchanges for row in rows]
+    assert [game.record().exchanges for game in games] == [row.record.exchanges for row in rows]

@@ -218,6 +218,11 @@ class MultiProduct(Multiparty):
         return ""
 
     @property
+    def sound_script(self) -> str:
+        """Evaluations and training turn the rules to a buyer's role, to seat a model there."""
+        return self.teacher if self.role == "seller" else self.sound_counterpart
+
+    @property
     def sound_counterpart(self) -> str:
         return "steady"
 
@@ -244,7 +249,7 @@ class MultiProduct(Multiparty):
 
     def longest_game(self, product: Product) -> list[PartyView]:
         game = self.model_copy(update={"budgets": (0.5, 0.5), "item_multipliers": (1, 1), "buyer_multipliers": (1, 1)})
-        played = Game(game.draw_scenario([product], seed=0))
+        played = Game(game.draw_scenario([product], seed=0).seated(SELLER))
         play_out([played], ScriptedSide("fixed:100"), ScriptedSide("patient"))
         return [view for view, _ in played.record().turns_of(SELLER)]
 

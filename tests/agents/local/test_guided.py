@@ -36,7 +36,7 @@ def guided_rows(model, tokens, market, games=6, cap=180):
 
 @pytest.mark.parametrize("in_tree", [True, False])
 def test_the_trainer_scores_the_masked_distribution_that_was_sampled(model_and_tokens, in_tree, monkeypatch):
-    for module in ("agents.local.sampler", "train.trainers.scoring"):
+    for module in ("agents.local.sampler", "train.scoring"):
         monkeypatch.setattr(f"haggler.{module}.suits_tree", lambda *_, **__: in_tree)
     model, tokens = model_and_tokens
     rows = guided_rows(model, tokens, {"dialect": "dialogue", "turns": 2})
