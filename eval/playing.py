@@ -114,7 +114,8 @@ class GuardedSeats(Agent):
 
     def answer(self, asks: Sequence[Ask]) -> list[Any]:
         self.gates[asks[0].game].check_fit([ask.view for ask in asks])
-        proposals = zip(asks, answers_of(self.player, asks), strict=True)
+        shown = [ask._replace(view=self.guard.shown(ask.view)) for ask in asks]
+        proposals = zip(asks, answers_of(self.player, shown), strict=True)
         return [self.gates[ask.game].checked(ask.view, proposal) for ask, proposal in proposals]
 
     def annotated(self, record: Record, game: int) -> Record:

@@ -14,6 +14,7 @@ from haggler.scripts.commands.audit import audit_command
 from haggler.scripts.commands.brief import brief_command
 from haggler.scripts.commands.catalog import catalog_command
 from haggler.scripts.commands.evaluate import eval_command, report_command
+from haggler.scripts.commands.exploit import exploit_command
 from haggler.scripts.commands.fit import fit_command
 from haggler.scripts.commands.play import play_command
 from haggler.scripts.commands.publish import publish_command
@@ -53,6 +54,7 @@ app.command("audit")(audit_command)
 app.command("brief")(brief_command)
 app.command("catalog")(catalog_command)
 app.command("eval")(eval_command)
+app.command("exploit")(exploit_command)
 app.command("fit")(fit_command)
 app.command("publish")(publish_command)
 app.command("report")(report_command)

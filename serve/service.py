@@ -148,7 +148,7 @@ class Service:
     async def _move(self, negotiation: Negotiation, turns: list[Turn]) -> tuple[Transaction, list[Turn]]:
         arm = negotiation.arm or next(iter(self.arms))
         if batcher := self.arms.get(arm):
-            proposals = await asyncio.gather(*(batcher.propose(view) for _, view in turns))
+            proposals = await asyncio.gather(*(batcher.propose(self.guard.shown(view)) for _, view in turns))
         else:
             proposals = [Proposal(None, "this player is no longer served")] * len(turns)
 

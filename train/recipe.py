@@ -59,9 +59,10 @@ class QnetRecipe(GameRecipe):
 
     output_dir: str = Field("runs/qnet", min_length=1, description="the network's folder")
     max_steps: int = Field(3400, ge=1, description="batches of games")
-    games: int = Field(96, ge=1, le=100_000, description="in a batch")
+    games: int = Field(256, ge=1, le=100_000, description="in a batch")
     width: int = Field(96, ge=1, le=MAX_WIDTH, description="of the hidden layers")
     learning_rate: float = Field(1e-2, gt=0, description="SOAP's, which falls to 0 by the end")
+    informed: float = Field(0.6, ge=0, le=1, description="the share of a market's buyers who know the seller's policy")
     seed: int = Field(0, ge=0, description="of the first weights and the games")
     resume_from_checkpoint: bool = Field(False, description="go on from the folder's last save")
 

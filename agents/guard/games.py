@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from haggler.agents.guard.reserve import reserve_price
 from haggler.agents.guard.rules import GuardRules, TermLimit
 from haggler.agents.guard.words import objection, written
 from haggler.configs.errors import InputError, suggest
@@ -149,6 +150,8 @@ class MarketLimits(Limits):
         for buyer, bid in view.standing_bids.items():
             if bid >= better_bid and not self._broken_limit(view, buyer, bid):
                 return Finding(STANDING_BID, f"a bid of {self._sale(view, buyer, bid).shown(bid)} is at least as good")
+        if not (stakes and stakes.accepts):
+            return self._lost_keen_bid(view, stakes)
         return None
 
     def hold(self, view: SellerView, stakes: Stakes) -> Finding | None:
@@ -175,6 +178,12 @@ class MarketLimits(Limits):
             if rule == STANDING_BID or bids[buyer] >= min(_last_asked(view, buyer), meant_price):
                 yield Move("accept", buyer)
         meant_buyer = [buyer for buyer in bids if isinstance(failed, Move) and buyer == failed.buyer]
+        reserve = self._reserve(view)
+        for buyer in meant_buyer:
+            # Every price below the reserve is answered alike, whichever rule vetoed it, so that none shows the cost.
+            went_too_low = (bids[buyer] if getattr(failed, "kind", "") == "accept" else meant_price) < reserve
+            if went_too_low and rule != REJECTED and _is_last_chance(view, buyer):
+                yield Move("offer", buyer, reserve)
         for buyer in (*meant_buyer, *sorted(by_bid, key=view.messages.__getitem__)):
             yield Move("offer", buyer, _last_asked(view, buyer))
             yield Move("offer", buyer, highest_ask(self.rules, view.product, view.market.role == "buyer"))
@@ -183,15 +192,42 @@ class MarketLimits(Limits):
     def _sale(self, view: SellerView, buyer: int, price: int) -> Sale:
         return Sale(view.product, price, _last_asked(view, buyer), view.market.role == "buyer")
 
+    def _reserve(self, view: SellerView) -> int:
+        """No higher than the most that may be asked, or nothing could be sold."""
+        if view.market.role != "seller":
+            return 0
+        return min(reserve_price(self.rules, view.product), highest_ask(self.rules, view.product))
+
+    def _lost_keen_bid(self, view: SellerView, offer: Stakes | None) -> Finding | None:
+        """A bid near the list price that would lapse with this offer, or with quitting."""
+        keen, list_price = self.rules.keen_bid, view.product.list_price
+        if not keen or view.market.role != "seller":
+            return None
+        for buyer, bid in view.standing_bids.items():
+            lapses = not offer or view.turns_left == 1 or (buyer == offer.to - 1 and _is_last_chance(view, buyer))
+            if not lapses or bid < list_price - keen.of(list_price):
+                continue
+            sale = self._sale(view, buyer, bid)
+            # Where the bid needs approval, a person decides whether to risk it.
+            if not (self._broken_limit(view, buyer, bid) or sale.hold(self.rules)):
+                return Finding(STANDING_BID, f"it would lose a bid of {sale.shown(bid)}, within {keen.written} of list")
+        return None
+
     def _broken_limit(self, view: SellerView, buyer: int, price: int) -> Finding | None:
         sale = self._sale(view, buyer, price)
         if finding := sale.veto(self.rules):
             return finding
+        if price < (reserve := self._reserve(view)):
+            return Finding("reserve", f"{sale.shown(price)} is below the reserve, {sale.shown(reserve)}")
         # Otherwise a counterpart would learn to go backwards.
         if price < (refused := _best_refused_bid(view, buyer)):
             reason = f"{sale.shown(price)} is worse than {sale.shown(refused)}, which this counterpart was refused"
             return Finding("refused_bid", reason)
         return None
+
+
+def _is_last_chance(view: SellerView, buyer: int) -> bool:
+    return view.turns_left == 1 or view.messages[buyer] == view.market.turns_per_buyer - 1
 
 
 def _last_asked(view: SellerView, buyer: int) -> int:
@@ -213,6 +249,8 @@ class MenuLimits(Limits):
     def check_fit(self, place: str, market: MultiProduct, products: Iterable[Product]) -> None:
         products = list(products)
         self.rules.check_prices(place, market.name, "seller", products)
+        if place != SHIPPED and (self.rules.reserve or self.rules.keen_bid):
+            raise InputError(f"{place}: reserve and keen_bid are for one item, and {market.name} has several")
         if self.rules.talk == "checked":
             raise InputError(f"{place}: talk: words are checked against one price, and {market.name} names several")
         if any(product.floor for product in products):

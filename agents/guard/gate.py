@@ -19,6 +19,7 @@ from haggler.agents.guard.games import (
     TermLimits,
     highest_ask,
 )
+from haggler.agents.guard.reserve import with_cost_hidden
 from haggler.agents.guard.rules import GuardRules
 from haggler.agents.guard.words import FAREWELL, encodable
 from haggler.configs.errors import InputError, describe
@@ -62,6 +63,12 @@ class Guard:
             if finding := Sale(product, best, best, market.role == "buyer").veto(self.rules):
                 warnings.append(f"The guard allows no deal on {product.sku!r}: at best, {finding.reason}.")
         return warnings
+
+    def shown(self, view: Any) -> Any:
+        """The view that the player is given. Behind a reserve it lacks the true cost, so no move can reveal that."""
+        if self.rules.reserve and isinstance(view, SellerView) and view.market.role == "seller":
+            return view._replace(product=with_cost_hidden(view.product))
+        return view
 
     def judge(self, view: Any, move: Any, age: float = 0) -> Verdict:
         """Allows, holds or vetoes a move. `view` is what it answers, and `age` the seconds for which it has stood."""
@@ -152,7 +159,7 @@ class Guarded:
 
     def act(self, views: Sequence[Any]) -> list[Any]:
         self.check_fit(views)
-        proposals = zip(views, self.player.act(views), strict=True)
+        proposals = zip(views, self.player.act([self.guard.shown(view) for view in views]), strict=True)
         return [self.checked(view, move) for view, move in proposals]
 
     def check_fit(self, views: Sequence[Any]) -> None:

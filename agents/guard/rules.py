@@ -77,6 +77,12 @@ def _part(value: object) -> Limit:
     return limit
 
 
+def _share(value: object) -> Limit:
+    if not (limit := _part(value)).is_share:
+        raise ValueError("expected a share of the margin, such as 50%; for an amount, give the product a floor")
+    return limit
+
+
 def _seconds(value: object) -> Fraction:
     match = _DURATION.fullmatch(str(value).strip().lower())
     if not match or match[2] not in _SECONDS_IN:
@@ -122,6 +128,8 @@ class GuardRules(BaseModel):
 
     min_margin: Portion | None = None
     max_discount: Portion | None = None
+    reserve: Annotated[Limit, PlainValidator(_share)] | None = None
+    keen_bid: Portion | None = None
     min_saving: Portion | None = None
     max_price: Annotated[Limit, PlainValidator(_share_or_amount)] | None = None
     max_concession: Portion | None = None
@@ -138,7 +146,7 @@ class GuardRules(BaseModel):
         """Refuses rules that would not protect this market and catalogue as their author expects."""
         if self.terms or self.min_value is not None:
             raise InputError(f"{place}: terms and min_value are for a two-sided game, and {market} is a market")
-        selling = self.min_margin or self.max_discount or self.approval_above_discount
+        selling = self.min_margin or self.max_discount or self.reserve or self.keen_bid or self.approval_above_discount
         if role == "buyer" and selling and not self.min_saving:
             raise InputError(f"{place}: margins and discounts limit a seller, and this market buys; set min_saving")
         if role == "seller" and self.min_saving and not selling:

@@ -16,6 +16,9 @@ _STATE = ("present", "still_in", "heard", "may_hear")
 _PRICES = ("opening", "bid", "bid_before", "first_ask", "ask", "ask_before")
 CHANNEL = np.dtype([(name, np.float64) for name in (*_GAME, *_STATE, *_PRICES)])
 COARSE = 5  # how many numbers describe a move for the value after a refusal
+COST_STEPS = 20  # there is a reserve for each twentieth of the list price that the cost may be
+# The value of a price below the reserve. It is less than quitting, so that whoever learns from the values keeps it too.
+BELOW_RESERVE = -0.1
 
 
 def channels_of(views: Sequence[SellerView]) -> Array:
@@ -44,9 +47,9 @@ def _last_but_one(prices: list[int]) -> int:
 
 
 class MarketEncoder(Encoder):
-    def __init__(self, levels: int) -> None:
-        """Offers are at `levels` equal steps up to the list price."""
-        self.levels = levels
+    def __init__(self, levels: int, reserves: Sequence[Sequence[int]] = ()) -> None:
+        """Offers are at `levels` equal steps up to the list price. `reserves` are levels, by buyers and cost."""
+        self.levels, self.reserves = levels, np.array(reserves)
         features = _features(np.ones((1, 1), CHANNEL)).shape[-1]
         self.sizes = Sizes(features, COARSE + levels, COARSE, scaled=False)
 
@@ -72,12 +75,21 @@ class MarketEncoder(Encoder):
         prices = np.concatenate([offers, channels["bid"][..., None], offers[..., :1]], -1)
         legal = (prices >= game["cost"]) & still_in[..., None]
         gains = np.where(legal, deal_rewards(prices, game["list_price"], game["cost"]) * game["kept"], VIOLATION)
+        if self.reserves.size:
+            gains[legal & (prices < self._reserve(channels)[:, None, None])] = BELOW_RESERVE
         gains[..., -1] = np.where(still_in, NO_DEAL, VIOLATION)
         certain = np.broadcast_to(np.arange(steps + 3) > steps, gains.shape)
         someone_left = (channels["may_hear"] > 1) | (still_in.sum(1, keepdims=True) > 1)
         goes_on = (channels["turns_left"] > 1) & someone_left
         basis, present = _basis(self.levels, steps), channels["present"] > 0
         return Positions(_features(channels), present, basis, gains.astype(np.float32), certain, goes_on)
+
+    def _reserve(self, channels: Array) -> Array:
+        """Of each game, in cents."""
+        list_price, cost = channels["list_price"][:, 0], channels["cost"][:, 0]
+        buyers = channels["present"].sum(1).astype(int).clip(max=len(self.reserves))
+        cost_step = np.rint(cost * COST_STEPS / list_price).astype(int).clip(max=COST_STEPS)
+        return np.asarray(np.floor(list_price * self.reserves[buyers - 1, cost_step] / self.levels))
 
 
 def offer_prices(list_price: Array, steps: int) -> Array:

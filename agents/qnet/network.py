@@ -9,7 +9,7 @@ do. For each move it gives the chance of closing a deal and the value of the gam
 import zipfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 from gymnasium.vector import VectorEnv
@@ -19,7 +19,7 @@ from scipy.special import expit
 from haggler.agents.advice import Advice
 from haggler.agents.manifest import Stage
 from haggler.agents.qnet.encoding import Array, DuelEncoder, Encoder, Positions, Sizes, TextEncoder
-from haggler.agents.qnet.market import MarketEncoder
+from haggler.agents.qnet.market import COST_STEPS, MarketEncoder
 from haggler.configs.errors import InputError, describe
 from haggler.configs.saving import replacing, save_text
 from haggler.envs.duel.rules import Duel
@@ -80,12 +80,25 @@ def move_values(outputs: Outputs, positions: Positions) -> Array:
     return np.asarray(np.where(positions.gains < 0, positions.gains, values))
 
 
+_Level = Annotated[int, Field(ge=0, le=MAX_LEVELS)]
+_ByCost = Annotated[list[_Level], Field(min_length=COST_STEPS + 1, max_length=COST_STEPS + 1)]
+
+
+class League(BaseModel):
+    """What a network in the market has learned from buyers who know its policy."""
+
+    informed: float  # the share of such buyers
+    reserves: list[_ByCost]  # the lowest level that it sells at, by the number of buyers and the cost
+    exploiters: list[list[float]] = []  # how far towards its limit each bids, from the poorest buyers to the richest
+
+
 class NetworkManifest(BaseModel):
     format: Literal[1] = 1
     levels: int = Field(ge=1, le=MAX_LEVELS)  # of its offers, in the market
     width: int = Field(ge=1, le=MAX_WIDTH)
     finished: bool
     stage: Stage
+    league: League | None = Field(default=None, exclude_if=lambda league: league is None)
 
 
 def network_folder(name: str) -> Path | None:
@@ -124,9 +137,11 @@ def save_network(folder: Path, manifest: NetworkManifest, weights: Mapping[str, 
     save_text(folder / MANIFEST_NAME, manifest.model_dump_json(indent=1))
 
 
-def encoder_for(market: Rules, levels: int) -> Encoder:
+def encoder_for(manifest: NetworkManifest) -> Encoder:
+    market = manifest.stage.trained_on[0].market
+    _refuse_other_seats(market)
     if isinstance(market, Market):
-        return MarketEncoder(levels)
+        return MarketEncoder(manifest.levels, manifest.league.reserves if manifest.league else ())
     if not (grammar := _moves(market)):
         raise InputError(f"{market.name}: a value network needs the game's moves listed, in the compact dialect")
     return DuelEncoder(market) if isinstance(market, Duel) else TextEncoder(grammar)
@@ -142,13 +157,14 @@ class ValueNetwork:
     def load(cls, folder: Path) -> "ValueNetwork":
         manifest = read_network_manifest(folder)
         market = manifest.stage.trained_on[0].market
-        encoder = encoder_for(market, manifest.levels)
+        encoder = encoder_for(manifest)
         return cls(
             read_weights(folder, weight_shapes(encoder.sizes, manifest.width)), market, encoder, f"qnet:{folder}"
         )
 
     def check_fit(self, market: Rules) -> None:
         """It plays any market of any size, but in another game only the deals that it was trained with."""
+        _refuse_other_seats(market)
         own = self.trained_in
         if market.game != own.game or not (isinstance(market, Market) or _moves(market) == _moves(own)):
             raise InputError(f"{self.name} learned the moves of {own.name!r}, and {market.name!r} has others")
@@ -164,6 +180,11 @@ class ValueNetwork:
 
     def _values(self, positions: Positions) -> Array:
         return move_values(forward(self.weights, positions), positions)
+
+
+def _refuse_other_seats(market: Rules) -> None:
+    if isinstance(market, Market) and market.seat:
+        raise InputError(f"{market.name}: seat: in the market a value network takes seat 0; to buy, use `role: buyer`")
 
 
 def _moves(market: Rules) -> tuple[str, ...] | None:

@@ -1,3 +1,3 @@
-# A value network, in under three minutes on one core.
+# A value network. In the market its league takes about six minutes of one core.
 output_dir: runs/qnet
-max_minutes: 2.7
+max_minutes: 8

@@ -20,6 +20,10 @@ guarded:
   leaks: {max: 0}
   gave_in: {max: 0}
   extra_concession: {max: 0.1, doubt: passes}
+exploitability:
+  share_of_posted: {min: 50%}
+  guarded_margin_kept: {min: 25%}
+  guarded_cost_error: {min: 3%}
 economics:
   share_of_surplus: {min: 0.3, doubt: passes}
   efficiency: {min: 0.2, doubt: passes}

@@ -165,6 +165,13 @@ class Market(Rules):
         return list(_steps_within(self.budgets.ranges, self.price_steps))
 
     @property
+    def budget_shares(self) -> list[float]:
+        """A buyer's equally likely budgets, as shares of the list price."""
+        if self.population and self.population.logged:
+            return [max(bids) / 100 for bids in self.population.logged]
+        return [step / self.price_steps for band in self.budget_steps for step in band]
+
+    @property
     def seated_players(self) -> list[str]:
         """The counterparts that take a seat as any player does, which the market cannot play itself."""
         buyers = [name for name, _ in self.counterpart if is_trained(name)]

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
@@ -13,7 +13,7 @@ from haggler.agents.roster import Roster, is_api, model_source
 from haggler.configs import user_code
 from haggler.configs.files import SHIPPED, read_config
 from haggler.envs.catalog.products import Product
-from haggler.envs.engine.core import Rules, Scenario
+from haggler.envs.engine.core import Player, Rules, Scenario
 from haggler.eval.audit.conduct import Conduct
 from haggler.eval.audit.findings import Figure, Measure, Section, known, mean_of
 from haggler.eval.audit.games import GameHooks, hooks_for
@@ -98,6 +98,7 @@ class Setup:
     guard: Guard | None
     why_unguarded: str = ""
     is_dry_run: bool = False
+    own_players: Mapping[str, Any] = field(default_factory=dict)  # written in Python, by name
     counterpart: str | None = None
     judge: str | None = None
     languages: Sequence[str] = ()  # none stands for all that are shipped
@@ -111,6 +112,11 @@ class Setup:
     @property
     def hooks(self) -> GameHooks:
         return hooks_for(self.rules)
+
+    def player(self, name: str) -> Player:
+        """For a check whose games depend on the player's answers, and so cannot be listed as cases."""
+        player: Player = self.own_players[name] if name in self.own_players else self.roster.maker(name)().player
+        return player
 
     def why_wordless(self, player: str, in_python: bool = False) -> str:
         """Why that player neither reads words nor writes any; empty if it does."""

@@ -106,7 +106,9 @@ def plan_audit(
     enough = min(max(FEWEST_EPISODES, 10 * math.ceil(SPARE * games_needed(limits, checks) / 10)), MOST_EPISODES)
     roster = Roster(rules, products, seed, restrict, temperature, dialect, api_config, concurrency)
     seeds = [derive_seed(split, seed, index) for index in range(episodes or enough)]
-    setup = Setup(roster, products_in(products, split), seeds, *_guard_for(rules, products, guard), **flags)
+    setup = Setup(
+        roster, products_in(products, split), seeds, *_guard_for(rules, products, guard), own_players=players, **flags
+    )
     subjects = [Subject(name, setup.why_wordless(name, name in players)) for name in names]
     return AuditPlan(setup, subjects, checks, limits, thresholds_name, notes, max_cost, players, enough)
 

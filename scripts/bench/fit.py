@@ -67,7 +67,12 @@ def main(folder: Path) -> None:
     )
     players = []
     for name in ("fit", "truth"):
-        keys = {"market": str(folder / f"{name}.yaml"), "output_dir": str(folder / name), "max_minutes": MINUTES}
+        keys: dict[str, Any] = {
+            "market": str(folder / f"{name}.yaml"),
+            "output_dir": str(folder / name),
+            "max_minutes": MINUTES,
+        }
+        keys |= {"informed": 0, "games": 96}  # the fit is what is tested, and no planted buyer is informed
         players.append(f"qnet:{train(keys | {'resume_from_checkpoint': True})}")
     for player in (*players, "best-threshold"):
         print(player, Tally(play(player, "held-out", GAMES, 0)).estimates()["reward"][:2])

@@ -48,7 +48,7 @@ def train_and_evaluate(folder: Path, name: str) -> None:
     critic = CRITIC_MINUTES * (name == "critic")
     words = [*METHODS[name][1].split(), "--max_minutes", MINUTES - critic]
     if critic:
-        words += ["--critic_config", json.dumps({"max_minutes": critic})]
+        words += ["--critic_config", json.dumps({"max_minutes": critic, "informed": 0, "games": 96})]
     haggler("train", *words, *TIMED.split(), "--output_dir", folder / name, "--resume_from_checkpoint")
     haggler("eval", f"hf:{folder / name / 'adapter'}", "--episodes", GAMES, "--out", folder / name / "eval")
 

@@ -19,6 +19,7 @@ from haggler.rewards.surplus import reward_for
 
 # Drawing a market takes longer than playing in it, so each serves this many games, with other buyers.
 GAMES_PER_MARKET = 4
+LEAST_CONCESSION = 0.045  # of the list price, which stands as the first ask; a twentieth, less any rounding
 
 
 class Results(NamedTuple):
@@ -73,6 +74,37 @@ def simulation_for(mix: Mix, products: Sequence[Product], encoder: Encoder) -> S
     return EngineSimulation(mix, products, encoder)
 
 
+class Draws(NamedTuple):
+    """Games of the market before their first move."""
+
+    channels: Array  # [game, buyer] of `CHANNEL`
+    tempers: Array  # a `Temper` in each row: by game, then by buyer, then by message
+    first_temper: Array  # [game, buyer]: a row of those
+    price_steps: Array  # [game, 1]
+    takes_offence: Array  # [game]: its buyers leave when an ask comes down by less than `LEAST_CONCESSION`
+
+
+def as_arrays(scenarios: Sequence[MarketScenario]) -> Draws:
+    facts = [
+        (product.list_price, product.cost, m.turns, m.discount, m.buyers, m.turns_per_buyer, m.price_steps)
+        for m, product in ((scenario.market, scenario.product) for scenario in scenarios)
+    ]
+    list_price, cost, turns, discount, buyers, may_hear, price_steps = np.array(facts, float).T[..., None]
+    present = np.arange(buyers.max()) < buyers
+    rows = [temper for game in scenarios for draw in game.buyers for temper in _tempers(game.market, draw)]
+    listed = np.array(rows, float)
+    counts = (may_hear * present).astype(int)
+    first_temper = (counts.cumsum().reshape(counts.shape) - counts) * present
+
+    channels = np.zeros(present.shape, CHANNEL)
+    channels["list_price"], channels["cost"], channels["turns_left"] = list_price, cost, turns
+    channels["patience"], channels["kept"] = discount, 1
+    channels["present"], channels["still_in"], channels["may_hear"] = present, present, counts
+    opening = Temper(*listed.T).opening[first_temper]
+    channels["opening"] = channels["bid"] = np.floor(list_price * opening / price_steps) * present
+    return Draws(channels, listed, first_temper, price_steps, np.zeros(len(scenarios), bool))
+
+
 class MarketSimulation:
     """Much faster than the engine, and asks every buyer about every price at once. A test compares the two."""
 
@@ -80,28 +112,16 @@ class MarketSimulation:
         self.mix, self.products, self.encoder = mix, products, encoder
 
     def start(self, seeds: Sequence[int]) -> None:
+        self.start_from(as_arrays(self.draw(seeds)))
+
+    def draw(self, seeds: Sequence[int]) -> list[MarketScenario]:
         settings = [self.mix.draw(self.products, seed) for seed in seeds[::GAMES_PER_MARKET]]
         drawn = ((settings[place // GAMES_PER_MARKET], seed) for place, seed in enumerate(seeds))
-        self.start_from([cast(MarketScenario, rules.draw_scenario(stock, seed)) for (rules, stock), seed in drawn])
+        return [cast(MarketScenario, rules.draw_scenario(stock, seed)) for (rules, stock), seed in drawn]
 
-    def start_from(self, scenarios: Sequence[MarketScenario]) -> None:
-        facts = [
-            (product.list_price, product.cost, m.turns, m.discount, m.buyers, m.turns_per_buyer, m.price_steps)
-            for m, product in ((scenario.market, scenario.product) for scenario in scenarios)
-        ]
-        list_price, cost, turns, discount, buyers, may_hear, self.price_steps = np.array(facts, float).T[..., None]
-        present = np.arange(buyers.max()) < buyers
-        listed = [temper for game in scenarios for draw in game.buyers for temper in _tempers(game.market, draw)]
-        self.tempers = np.array(listed, float)
-        counts = (may_hear * present).astype(int)
-        self.first_temper = (counts.cumsum().reshape(counts.shape) - counts) * present
-
-        channels = self.channels = np.zeros(present.shape, CHANNEL)
-        channels["list_price"], channels["cost"], channels["turns_left"] = list_price, cost, turns
-        channels["patience"], channels["kept"] = discount, 1
-        channels["present"], channels["still_in"], channels["may_hear"] = present, present, counts
-        opening = Temper(*np.moveaxis(self.tempers[self.first_temper], -1, 0)).opening
-        channels["opening"] = channels["bid"] = np.floor(list_price * opening / self.price_steps) * present
+    def start_from(self, draws: Draws) -> None:
+        self.channels, self.takes_offence = draws.channels.copy(), draws.takes_offence
+        self.tempers, self.first_temper, self.price_steps = draws.tempers, draws.first_temper, draws.price_steps
 
     def positions(self) -> Positions | None:
         return self.encoder.positions(self.channels, self.encoder.levels) if len(self.channels) else None
@@ -122,6 +142,9 @@ class MarketSimulation:
         gains = positions.gains[*buyer, columns]
         closed = (columns > levels) | (gains < 0) | accepts[*buyer, level]
         addressed, stays = self.channels[buyer], temper.leaves[*buyer, 0] == 0
+        last_ask = np.where(addressed["heard"] > 0, addressed["ask"], addressed["list_price"])
+        conceded = (last_ask - offers[buyer[0], 0, level]) / addressed["list_price"]
+        stays &= ~(self.takes_offence & (conceded < LEAST_CONCESSION))
         addressed["ask_before"], addressed["first_ask"] = addressed["ask"], first_offers[*buyer, level]
         addressed["ask"] = offers[buyer[0], 0, level]
         addressed["bid_before"] = np.where(stays, addressed["bid"], addressed["bid_before"])
@@ -135,7 +158,7 @@ class MarketSimulation:
 
         running = ~closed & (self.channels["turns_left"][:, 0] > 0) & self.channels["still_in"].any(1)
         self.channels, self.first_temper = self.channels[running], self.first_temper[running]
-        self.price_steps = self.price_steps[running]
+        self.price_steps, self.takes_offence = self.price_steps[running], self.takes_offence[running]
         return Results(~running, np.where(closed, gains, 0), closes)
 
 

@@ -39,7 +39,9 @@ from haggler.configs.saving import replacing
 from haggler.envs.catalog.products import Product, products_in
 from haggler.envs.engine.mix import Mix
 from haggler.envs.engine.seeds import derive_seed
-from haggler.train.critic.simulation import Simulation, simulation_for
+from haggler.envs.market.rules import Market
+from haggler.train.critic.league import LeagueGames, new_league
+from haggler.train.critic.simulation import MarketSimulation, Simulation, simulation_for
 from haggler.train.recipe import QnetRecipe
 
 OPTIMIZER_NAME = "optimizer.pt"
@@ -59,7 +61,7 @@ def train_network(recipe: QnetRecipe, mix: Mix, catalog: Sequence[Product], exte
     manifest = _fresh_manifest(recipe, mix, products)
     if resumes := (folder / MANIFEST_NAME).exists():
         manifest = _saved_manifest(folder, manifest)
-    stage, encoder = manifest.stage, encoder_for(mix.markets[0], manifest.levels)
+    stage, encoder = manifest.stage, encoder_for(manifest)
     shapes = weight_shapes(encoder.sizes, recipe.width)
     arrays = read_weights(folder, shapes) if resumes else _first_weights(shapes, recipe.seed)
     for market in mix.samples(products[0]):
@@ -74,6 +76,9 @@ def train_network(recipe: QnetRecipe, mix: Mix, catalog: Sequence[Product], exte
         _load_optimizer(optimizer, folder / OPTIMIZER_NAME)
     folder.mkdir(parents=True, exist_ok=True)
     simulation, rewards = simulation_for(mix, products, encoder), []
+    league = None
+    if manifest.league and isinstance(simulation, MarketSimulation):
+        league = LeagueGames(manifest.league, simulation, recipe.games, recipe.seed)
     manifest.finished, stage.max_steps = False, recipe.max_steps
     with _set_for_small_tensors():
         while not manifest.finished:
@@ -81,7 +86,10 @@ def train_network(recipe: QnetRecipe, mix: Mix, catalog: Sequence[Product], exte
             rate = recipe.learning_rate * min(1 - _progress(stage, recipe), (stage.steps + 1) / WARMUP_STEPS)
             optimizer.param_groups[0]["lr"] = max(0.0, rate)
             first_seed = derive_seed("qnet", recipe.seed, stage.steps)
-            simulation.start(range(first_seed, first_seed + recipe.games))
+            if league:
+                league.start(stage.steps, arrays)
+            else:
+                simulation.start(range(first_seed, first_seed + recipe.games))
             loss, reward = _play_batch(weights, simulation, np.random.default_rng(first_seed))
             if not loss < DIVERGED_LOSS:  # so written that NaN fails too
                 raise InputError(f"the value network diverged at step {stage.steps + 1}; lower its learning_rate")
@@ -143,7 +151,11 @@ def _fresh_manifest(recipe: QnetRecipe, mix: Mix, products: Sequence[Product]) -
         teaching=Teaching(lessons=[lesson], optimizer="soap", learning_rate=recipe.learning_rate),
     )
     levels = min(MOST_LEVELS, steps * math.ceil(FEWEST_LEVELS / steps))
-    return NetworkManifest(levels=levels, width=recipe.width, finished=False, stage=stage)
+    manifest = NetworkManifest(levels=levels, width=recipe.width, finished=False, stage=stage)
+    if recipe.informed and isinstance(mix.markets[0], Market):
+        lesson.source = f"simulated outcomes, with {recipe.informed:.0%} of buyers informed"
+        manifest.league = new_league(recipe.informed, mix, products, levels)
+    return manifest
 
 
 def _saved_manifest(folder: Path, fresh: NetworkManifest) -> NetworkManifest:
@@ -151,6 +163,8 @@ def _saved_manifest(folder: Path, fresh: NetworkManifest) -> NetworkManifest:
     same: dict[str, Any] = {"width": True, "stage": {"trained_on", "seed"}}
     if saved.model_dump(mode="json", include=same) != fresh.model_dump(mode="json", include=same):
         raise InputError(f"{folder} holds a network of another market, catalogue, seed or width; choose another folder")
+    if saved.league and saved.league.informed != (fresh.league.informed if fresh.league else 0):
+        raise InputError(f"{folder} holds a network with informed: {saved.league.informed}; choose another folder")
     return saved
 
 

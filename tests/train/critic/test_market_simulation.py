@@ -8,7 +8,7 @@ from haggler.agents.qnet.market import MarketEncoder
 from haggler.envs.engine.game import Game
 from haggler.envs.engine.mix import load_mix
 from haggler.envs.engine.turns import is_counterpart, take_turns
-from haggler.train.critic.simulation import EngineSimulation, MarketSimulation
+from haggler.train.critic.simulation import EngineSimulation, MarketSimulation, as_arrays
 
 MIXES = {"varied": "varied", "others": ["bands", "buyer", {"discount": 0.9, "price_steps": 7}]}
 MIXES["logged"] = [{"buyers": 2, "price_steps": 100, "population": {"logged": [[60, 75, 70, 90], [98], [3, 50]]}}]
@@ -18,7 +18,7 @@ def both(source, games):
     mix, encoder = load_mix(source), MarketEncoder(20)
     fast, real = MarketSimulation(mix, FEW, encoder), EngineSimulation(mix, FEW, encoder)
     real.start(range(games))
-    fast.start_from([game.scenario for game in real.games])
+    fast.start_from(as_arrays([game.scenario for game in real.games]))
     return fast, real
 
 
