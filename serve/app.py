@@ -1,28 +1,37 @@
 """The HTTP application, and running it."""
 
+import asyncio
 import logging
 import os
+import re
 import signal
 import socket
 import sqlite3
 import sys
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 from importlib.metadata import version
-from typing import Any
+from pathlib import Path
+from typing import Any, Literal
 
+import httpx2
 import uvicorn
-from fastapi import FastAPI, Request
+from fastapi import APIRouter, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse, RedirectResponse
+from fastapi.responses import FileResponse, JSONResponse, RedirectResponse
 from fastapi_offline import FastAPIOffline
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from haggler.configs.errors import InputError
-from haggler.serve.routes import counterpart, operator, pages
+from haggler.serve.routes import counterpart, operator
 from haggler.serve.service import Service
 from haggler.serve.store import digest
 from haggler.serve.transaction import Refusal
+from haggler.serve.webhooks import Announcer
 
 MAX_BODY_BYTES = 32 * 1024
+TICK_SECONDS = 0.25  # between looks for announcements and expiries that are due
 TOKEN_VARIABLE = "HAGGLER_TOKEN"
 MIN_TOKEN_CHARACTERS = 16
 DESCRIPTION = """A player proposes each move, and a guard decides.
@@ -32,6 +41,8 @@ DESCRIPTION = """A player proposes each move, and a guard decides.
 3. Bid again, or accept the offer by its id.
 
 Prices are real money, in the catalogue's currency."""
+_PAGES = Path(__file__).with_name("pages")
+_ORIGIN = re.compile(r"https?://[a-z0-9-]+(?:\.[a-z0-9-]+)*(?::[0-9]{1,5})?")
 logger = logging.getLogger(__name__)
 
 
@@ -45,12 +56,27 @@ def operator_token() -> str:
     return token
 
 
-def create_app(service: Service, token: str) -> FastAPI:
+def checked_origin(text: str) -> str:
+    if not _ORIGIN.fullmatch(origin := text.strip().lower().removesuffix("/")):
+        raise InputError(f"--origin: {text!r} is not a scheme and a host with no path, such as https://shop.example")
+    return origin
+
+
+def create_app(
+    service: Service, token: str, origins: Sequence[str] = (), announcer: Announcer | None = None
+) -> FastAPI:
+    """`origins` are the sites that may show the chat in a frame."""
     # The operator types a token into the docs page, so its scripts had better come from here than from a CDN.
-    app: FastAPI = FastAPIOffline(title="Haggler", version=version("haggler"), description=DESCRIPTION, redoc_url=None)
+    app: FastAPI = FastAPIOffline(
+        title="Haggler",
+        version=version("haggler"),
+        description=DESCRIPTION,
+        redoc_url=None,
+        lifespan=lambda _: _in_the_background(service, announcer),
+    )
     app.state.service, app.state.operator_digest = service, digest(token)
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY_BYTES)
-    for router in (operator, counterpart, pages):
+    for router in (operator, counterpart, _pages(origins)):
         app.include_router(router)
 
     @app.get("/", include_in_schema=False)
@@ -78,6 +104,61 @@ def create_app(service: Service, token: str) -> FastAPI:
         return _problem(503, "The database is busy, full or damaged. Try again.", {"Retry-After": "1"})
 
     return app
+
+
+def _pages(origins: Sequence[str]) -> APIRouter:
+    router = APIRouter(include_in_schema=False)
+
+    def page(name: str, framed_by: Sequence[str] = ()) -> FileResponse:
+        # Customers' words are shown beside the operator's token, so nothing inline or from elsewhere may run.
+        ancestors = " ".join(framed_by) or "'none'"
+        policy = f"default-src 'self'; img-src data:; frame-ancestors {ancestors}; form-action 'none'"
+        media_type = {"html": "text/html", "css": "text/css", "js": "text/javascript"}[name.partition(".")[2]]
+        headers = {"Content-Security-Policy": policy, "Cache-Control": "no-cache"}
+        return FileResponse(_PAGES / name, media_type=media_type, headers=headers)
+
+    @router.get("/operator")
+    async def operator_page() -> FileResponse:
+        return page("operator.html")
+
+    @router.get("/chat")
+    async def chat_page() -> FileResponse:
+        return page("chat.html", origins)
+
+    @router.get("/widget.js")
+    async def widget() -> FileResponse:
+        return page("widget.js")
+
+    @router.get("/pages/{name}")
+    async def asset(name: Literal["page.css", "page.js", "operator.js", "chat.js"]) -> FileResponse:
+        return page(name)
+
+    return router
+
+
+@asynccontextmanager
+async def _in_the_background(service: Service, announcer: Announcer | None) -> AsyncIterator[None]:
+    async def expire() -> None:
+        if await service.read(lambda store: store.overdue(service.clock())):
+            await service.transact(service.expire_deals)
+
+    async with AsyncExitStack() as stack:
+        jobs: list[Callable[[], Awaitable[None]]] = [expire]
+        if announcer:
+            jobs.append(partial(announcer.send_due, service, await stack.enter_async_context(httpx2.AsyncClient())))
+        for job in jobs:
+            stack.callback(asyncio.create_task(_repeat(job)).cancel)
+        yield
+
+
+async def _repeat(job: Callable[[], Awaitable[None]]) -> None:
+    while True:
+        await asyncio.sleep(TICK_SECONDS)
+        try:
+            await job()
+        except Exception as error:  # what is due stays in the database, so the next round takes it up
+            logger.warning("A background job failed, and will be tried again: %s: %s", type(error).__name__, error)
+            await asyncio.sleep(5)
 
 
 def _finding(finding: dict[str, Any]) -> str:

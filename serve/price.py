@@ -7,18 +7,15 @@ from haggler.agents.guard.games import MAX_PRICE, STANDING_BID
 from haggler.agents.guard.gate import Verdict
 from haggler.agents.guard.words import written
 from haggler.agents.solver.real_bids import market_of
-from haggler.envs.catalog.money import amount, decimal
+from haggler.envs.catalog.money import decimal
 from haggler.envs.catalog.products import Product
 from haggler.envs.engine.core import Stakes
 from haggler.envs.market.moves import Exchange, Move, SellerView
 from haggler.envs.market.rules import Market
-from haggler.serve.prose import Reading
 from haggler.serve.records import Approval, Bid, Channel, Offer, Terms
-from haggler.serve.transaction import NOT_SERVED, Refusal, Status, Transaction, Turn
+from haggler.serve.transaction import NOT_SERVED, SOLD, Refusal, Status, Transaction, Turn
 
-CONFIRM = 'Is your offer {}, for the item as listed and with no other terms? Answer "yes" to make it binding.'
-INVITE = "What price would you like to offer?"
-CONSIDERING = "Your offer is being considered."
+WITHDRAWN = "Your offer is withdrawn."
 
 
 @dataclass(frozen=True)
@@ -35,13 +32,27 @@ class PriceTransaction(Transaction):
     def status(self, channel: Channel) -> Status:
         if channel.ended:
             return channel.ended
+        if self.listed is None:
+            return "closed"
         if not self._has_turns(channel, self.seats(channel)):
             return "final_offer" if self.open_offer(channel) else "closed"
         return "waiting" if channel.bid and not self.expired(channel.bid) else "your_turn"
 
+    def open_offer(self, channel: Channel) -> Offer | None:
+        return super().open_offer(channel) if self.listed else None
+
+    def notice(self, channel: Channel) -> str:
+        return super().notice(channel) if self.listed or channel.ended else NOT_SERVED
+
     def catch_up(self) -> None:
         """After a cut in the list price, the offers and bids that stand above it come down to it."""
-        if self.listed is None or self.negotiation.closed:
+        if self.negotiation.closed:
+            return
+        if self.store.stock_left(self.negotiation.sku) == 0:
+            self.close("it is out of stock", SOLD)
+            return
+        self.end_stale_holds()
+        if self.listed is None:  # nothing ends, since the next catalogue may have it again
             return
         self.negotiation.title, self.negotiation.list_price = self.listed.title, self.listed.list_price
         for channel in self.negotiation.channels:
@@ -52,6 +63,20 @@ class PriceTransaction(Transaction):
                 offer.terms, offer.reply = (price,), ""
                 offer.text = written(self._view([channel]), Move("offer", 0, price))
                 self.log("repriced", channel, offer=offer.id, price=decimal(price), text=offer.text)
+
+    def end_stale_holds(self) -> None:
+        """Nobody should approve one price, and so agree to another."""
+        super().end_stale_holds()
+        for channel in self.negotiation.channels:
+            if not (channel.held and (approval := self.store.approval(channel.held))):
+                continue
+            answered = approval.terms[0] if approval.kind == "accept" else approval.bid
+            if self.listed is None:
+                self._end_hold(channel, "void", "the catalogue does not have the product")
+            elif approval.terms[0] != self._within_list(approval.terms[0]):
+                self._end_hold(channel, "void", "the list price has been cut")
+            elif channel.bid is None or answered not in (None, channel.bid.terms[0]):
+                self._end_hold(channel, "void", "the counterpart has changed or withdrawn its bid")
 
     def turns_due(self) -> list[Turn]:
         if self.negotiation.closed or self.listed is None:
@@ -66,53 +91,59 @@ class PriceTransaction(Transaction):
             and not any(channel.held or self._is_awaited(channel) for channel in seats)
         ]
 
-    def hear_message(self, channel: Channel, message: str, reading: Reading) -> None:
-        """Words lead to a bid only once the counterpart has confirmed the price."""
-        if reading.is_yes and channel.to_confirm is not None:
-            self._bid(channel, channel.to_confirm, message)
-            return
-        if self.listed is None:
+    def accept(self, channel: Channel, name: str) -> None:
+        if self.listed is None and not channel.ended:
             raise Refusal(409, NOT_SERVED)
+        super().accept(channel, name)
+
+    def hear(self, channel: Channel, message: str, **details: str) -> None:
+        """Words that bind nobody."""
+        self._hear(channel, is_bid="price" in details)
+        self.log("message", channel, message=message, **details)
+
+    def ask_to_confirm(self, channel: Channel, price: int, argument: str) -> int:
+        channel.to_confirm, channel.argument = self._within_list(price), argument
+        return channel.to_confirm
+
+    def withdraw(self, channel: Channel) -> bool:
+        """Takes back the bid that we have not answered, and says whether there was one."""
+        if channel.ended == "deal":
+            raise Refusal(409, "A deal has been made.")
+        channel.to_confirm = None
+        if channel.ended or not channel.bid:
+            return False
+        self._note_held_bid(channel)
+        channel.bid.withdrawn, channel.note = True, WITHDRAWN
+        self.log("retracted", channel, text=WITHDRAWN)
+        return True
+
+    def _note_held_bid(self, channel: Channel) -> None:
+        if channel.held and channel.bid:
+            bids = (channel.bid.terms, channel.held_bid or channel.bid.terms)
+            channel.held_bid = max(bids, key=lambda terms: self._mirror(terms[0]))
+
+    def _hold_finding(self, channel: Channel, verdict: Verdict) -> tuple[str, str] | None:
+        """Otherwise falling bids would find the floor, as the first that is not held."""
+        if finding := super()._hold_finding(channel, verdict):
+            return finding
+        if channel.bid and channel.held_bid and self._mirror(channel.bid.terms[0]) < self._mirror(channel.held_bid[0]):
+            return "held_bid", f"the counterpart went back on a bid of {decimal(channel.held_bid[0])}, which was held"
+        return None
+
+    def _shown_to_approver(self, channel: Channel) -> dict[str, Any]:
+        bid = channel.bid and channel.bid.terms[0]
+        return {"title": self.product.title, "list_price": self.product.list_price, "bid": bid}
+
+    def bid(self, channel: Channel, named: int, message: str) -> None:
+        heard = channel.argument if named == channel.to_confirm and channel.argument else message
         self._hear(channel)
-        self.log("message", channel, message=message)
-        if reading.is_yes and (offer := self.open_offer(channel)):
-            reading = reading._replace(price=offer.terms[0])
-        if reading.price is None and not reading.reply:
-            reading = reading._replace(reply=CONSIDERING if self.status(channel) == "waiting" else INVITE)
-        self._answer(channel, message, reading)
-
-    def hear_bid(self, channel: Channel, price: int, message: str, reading: Reading) -> None:
-        """A bid that comes with a condition is not an offer of that price alone, so the counterpart is asked again."""
-        if reading.has_condition:
-            self._hear(channel)
-            self.log("message", channel, message=message, price=decimal(price))
-            self._answer(channel, message, reading)
-        else:
-            self._bid(channel, price, message)
-            self._answer(channel, message, reading._replace(price=None))
-
-    def _answer(self, channel: Channel, message: str, reading: Reading) -> None:
-        channel.note = reading.reply
-        if reading.price is not None:
-            channel.to_confirm = self._within_list(reading.price)
-            channel.note = (
-                f"{reading.reply} {CONFIRM.format(amount(channel.to_confirm, self.product.currency))}".strip()
-            )
-        if reading.for_a_person:
-            channel.question = message
-        if channel.note:
-            self.log("reply", channel, text=channel.note, by="")
-
-    def _bid(self, channel: Channel, named: int, message: str) -> None:
-        if self.listed is None:
-            raise Refusal(409, NOT_SERVED)
         price, offer = self._within_list(named), self.open_offer(channel)
-        self._hear(channel)
         self.log("bid", channel, price=decimal(named), message=message)
         if offer and self._mirror(price) >= self._mirror(offer.terms[0]) and self._take_up(channel, offer):
             return
-        # A hold outlasts a new bid. Otherwise falling bids would find the floor, as the first that is not held.
-        channel.add_bid(Bid(terms=(price,), message=message, at=self.now))
+        self._note_held_bid(channel)
+        channel.add_bid(Bid(terms=(price,), message=heard, at=self.now))
+        self.end_stale_holds()
         # The player is not asked about a bid that follows our last message. It is taken if it meets a rival's offer.
         seats = self.seats(channel)
         if channel.offers and not channel.held and not self._has_turns(channel, seats):
@@ -125,7 +156,7 @@ class PriceTransaction(Transaction):
         """Seats those who have bid, once there are enough for a game or no one else is worth waiting for."""
         seated = {name for game in self.negotiation.games for name in game}
         lobby = [channel for channel in self.negotiation.channels if channel.id not in seated and not channel.ended]
-        ready, size = [channel for channel in lobby if channel.opening], self.market.buyers
+        ready, size = [channel for channel in lobby if channel.bid], self.market.buyers
         first_bid = min((channel.opening.at for channel in ready if channel.opening), default=self.now)
         if len(ready) < len(lobby) and self.now - first_bid < self.negotiation.patience:
             ready = ready[: len(ready) - len(ready) % size]
@@ -181,10 +212,12 @@ class PriceTransaction(Transaction):
         """No customer pays above the list price. It takes real money and the game's prices alike."""
         return min(price, self.product.list_price) if self.market.role == "seller" else price
 
-    def _judge(self, view: SellerView, move: Any, channel: Channel | None = None, age: float = 0) -> Verdict:
-        if isinstance(move, Move) and type(move.price) is int and move.price != self._within_list(move.price):
-            move = Move(move.kind, move.buyer, self._within_list(move.price))
-        return super()._judge(view, move, channel, age)
+    def _bounded(self, view: SellerView, move: Any) -> Any:
+        """One who has started again is asked the price that it has heard before, in place of any lower one."""
+        if not (stakes := self.guard.stakes(view, move)):
+            return move
+        price = self._within_list(max(stakes.terms["price"], self.negotiation.least or stakes.terms["price"]))
+        return move if price == stakes.terms["price"] else Move("offer", move.buyer, price)
 
     def _carry_out(self, seats: list[Channel], view: SellerView, verdict: Verdict, approved: bool = False) -> None:
         """No move goes out that is worse for us than a bid which the player could not see."""
@@ -199,12 +232,7 @@ class PriceTransaction(Transaction):
         seats = self.seats(channel)
         view = self._view(seats) if self._is_our_turn(channel) else self._with_last_bids(self._view(seats), seats)
         price = self._mirror(approval.terms[0]) if approval.kind == "offer" else None
-        if price is not None and price != self._within_list(price):  # the list price has been cut since
-            return view, Move("offer", seats.index(channel), self._within_list(price))
         return view, Move(approval.kind, seats.index(channel), price, approval.text, approval.reply)
-
-    def _has_changed_bid(self, channel: Channel, approval: Approval) -> bool:
-        return channel.bid is not None and channel.bid.terms[0] != self._within_list(approval.terms[0])
 
     def _counter_offer(self, view: SellerView, move: Move, price: int) -> Move:
         if price != self._within_list(price):

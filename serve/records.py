@@ -6,10 +6,11 @@ it keeps its meaning when the catalogue changes.
 
 import json
 import secrets
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Annotated, Any, Literal
 
-from pydantic import AliasChoices, BaseModel, BeforeValidator, Field
+from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, field_validator
 
 from haggler.envs.engine.keys import Facts
 from haggler.envs.games.multi_issue.game import MultiIssue
@@ -25,6 +26,16 @@ StoredTerms = Annotated[
 ]
 
 
+@dataclass(frozen=True)
+class Settings:
+    """What the operator chose at the start, besides the players and the guard."""
+
+    min_counterparts: int = 1
+    retries: int = 2  # how often a customer may start again on one product
+    pay_within: float | None = None  # seconds, after which an unpaid deal expires
+    announces: bool = False  # whether there is a webhook
+
+
 def new_id(kind: str) -> str:
     return f"{kind}_{secrets.token_hex(8)}"
 
@@ -33,6 +44,7 @@ class Bid(BaseModel):
     terms: StoredTerms
     message: str
     at: float
+    withdrawn: bool = False
 
 
 class Offer(BaseModel):
@@ -60,6 +72,7 @@ class Commitment(BaseModel):
     price: int | None = None
     named_terms: NamedTerms | None = None
     reference: str = ""
+    customer: str = ""
 
 
 class Deal(Commitment):
@@ -67,7 +80,11 @@ class Deal(Commitment):
     arm: str = ""  # format 1 stored neither this nor the cost
     cost: int | None = None  # or a buyer's budget
     points: float | None = None  # what several terms are worth to us
-    cancelled: bool = False  # kept in a table of its own, as a deal is never changed
+    pay_by: float | None = None  # None where the service does not wait for a payment
+    # A stored deal is never changed, so the table of deals takes these from elsewhere.
+    cancelled: bool = False
+    paid: bool = False
+    checkout: str | None = None  # the shop's link
 
 
 class Approval(Commitment):
@@ -82,6 +99,16 @@ class Approval(Commitment):
     status: ApprovalStatus = "pending"
     approver: str = ""
     counter_price: int | None = None  # that the approver offered in its place
+    title: str = ""
+    list_price: int | None = None
+    bid: int | None = None  # the price that it answers
+
+
+class Question(BaseModel):
+    """A counterpart's words that wait for a person."""
+
+    id: str
+    question: str  # the store finds waiting questions by this key, which format 2 had too
 
 
 class Channel(BaseModel):
@@ -96,12 +123,20 @@ class Channel(BaseModel):
     last_words: str = ""
     note: str = ""  # our answer to the words of its latest message
     to_confirm: int | None = None  # a price that does not bind yet
-    question: str | None = None  # its words that wait for a person
+    argument: str = ""  # the words that came with that price, for the player to hear once it binds
+    questions: list[Question] = Field([], validation_alias=AliasChoices("questions", "question"))
+    held_bid: Terms | None = None  # the best bid that it changed or withdrew while our answer was held
+
+    @field_validator("questions", mode="before")
+    @classmethod
+    def _from_format_2(cls, stored: object) -> object:
+        return [{"id": "qu_stored", "question": stored}] if isinstance(stored, str) else stored or []
 
     @property
     def bid(self) -> Bid | None:
         """The bid that we have not answered yet."""
-        return self.offers[-1].answer if self.offers else self.opening
+        bid = self.offers[-1].answer if self.offers else self.opening
+        return bid if bid and not bid.withdrawn else None
 
     def add_bid(self, bid: Bid) -> None:
         """It replaces any that we have not answered."""
@@ -157,13 +192,15 @@ class Negotiation(BaseModel):
     arm: str = ""  # the player that it keeps for life; format 1 stored none
     reference: str = ""
     side: Side | None = None  # only with several terms
+    customer: str = ""  # as the shop knows them
+    least: int = 0  # the price below which a customer who has started again gets no deal
 
     def channel(self, name: str) -> Channel:
         return next(channel for channel in self.channels if channel.id == name)
 
     def commitment(self, channel: Channel, terms: Terms, at: float) -> dict[str, Any]:
         """The fields of a `Commitment`."""
-        shared = {"sku": self.sku, "item": self.item, "currency": self.currency, "reference": self.reference}
+        shared = self.model_dump(include={"sku", "item", "currency", "reference", "customer"})
         meaning = self.side.valued(terms) if self.side else {"price": terms[0]}
         return shared | meaning | {"negotiation": self.id, "channel": channel.id, "terms": terms, "at": at}
 

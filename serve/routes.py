@@ -1,37 +1,26 @@
-"""The routes, and who may call them. The operator's token opens all, and a counterpart's only its own channel."""
+"""The routes: the operator's, and then a counterpart's."""
 
 import asyncio
-import hmac
-from collections.abc import Callable
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Annotated, Any, Literal
+import math
+from functools import partial
+from typing import Annotated, Any
 
 from anyio import to_process
-from fastapi import APIRouter, Depends, Header, Query, Request
-from fastapi.responses import FileResponse
-from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from fastapi import APIRouter, Header, Query
 
 from haggler.configs.errors import InputError
 from haggler.eval.report.arms import compare_arms
-from haggler.serve import schemas
+from haggler.serve import orders, schemas
+from haggler.serve.access import AsCounterpart, AsOperator
+from haggler.serve.conversation import hear_bid, hear_message
 from haggler.serve.price import PriceTransaction
-from haggler.serve.prose import Reading, read_message
+from haggler.serve.prose.reading import Reading
 from haggler.serve.records import Approval, ApprovalStatus, Channel
 from haggler.serve.service import Service, check_setup
-from haggler.serve.store import digest
-from haggler.serve.transaction import Refusal, Transaction
+from haggler.serve.store import Store
+from haggler.serve.transaction import CLOSED_BY_US, Refusal, Transaction
 
 _REFUSALS: dict[int | str, Any] = {"4XX": {"model": schemas.Problem, "description": "Refused; `detail` says why."}}
-_BEARER = HTTPBearer(auto_error=False, description="The operator's token, or that of one channel.")
-_NO_ENTRY = "This needs a valid token, in the header `Authorization: Bearer TOKEN`."
-_PAGES = Path(__file__).with_name("pages")
-# Customers' words are shown beside the operator's token, so nothing inline or from elsewhere may run.
-_PAGE_HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'; form-action 'none'",
-    "Cache-Control": "no-cache",
-}
-Credentials = Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]
 Key = Annotated[
     str | None,
     Header(alias="Idempotency-Key", min_length=1, max_length=200, description="A retry with the same key acts once."),
@@ -40,19 +29,6 @@ After = Annotated[int, Query(ge=0, lt=2**63, description="The last `seq` already
 Limit = Annotated[int, Query(ge=1, le=1000)]
 operator = APIRouter(tags=["Operator"], responses=_REFUSALS)
 counterpart = APIRouter(prefix="/channels/{channel}", tags=["Counterpart"], responses=_REFUSALS)
-pages = APIRouter(include_in_schema=False)
-
-
-def _counterparts_token(request: Request, credentials: HTTPAuthorizationCredentials | None) -> str | None:
-    """None for the operator. Digests are of one length, so the comparison's time tells nothing."""
-    if credentials is None:
-        raise Refusal(401, _NO_ENTRY)
-    token = credentials.credentials
-    return None if hmac.compare_digest(digest(token), request.app.state.operator_digest) else token
-
-
-def _wrong_token(opened: str | None) -> Refusal:
-    return Refusal(403, "This token opens only its own channel.") if opened else Refusal(401, _NO_ENTRY)
 
 
 def _needs_one_price(service: Service, feature: str) -> None:
@@ -60,70 +36,30 @@ def _needs_one_price(service: Service, feature: str) -> None:
         raise Refusal(409, f"{feature} needs a market of one price, and this service negotiates several terms.")
 
 
-@dataclass(frozen=True)
-class ChannelAccess:
-    """A caller's way into one channel. Its token is checked in the transaction that acts."""
-
-    service: Service
-    channel: str
-    token: str | None
-
-    async def attend(self, act: Callable[[Any, Channel], object]) -> schemas.ChannelState:
-        transaction = await self.service.attend(self._find, lambda it: act(it, it.negotiation.channel(self.channel)))
-        return schemas.channel_state(transaction, transaction.negotiation.channel(self.channel))
-
-    async def read_words(self, message: str, bid: int | None = None) -> Reading:
-        """Reads between two transactions, so that no other request waits for the lock meanwhile."""
-        if not message:
-            return Reading()
-        transaction, _ = await self.service.transact(lambda: self.service.update(self._find()))
-        product = transaction.listed if isinstance(transaction, PriceTransaction) else None
-        return read_message(message, product, bid) if product else Reading()
-
-    def _find(self) -> str:
-        """The channel's negotiation, if the token opens it."""
-        if self.token is not None and (opened := self.service.store.channel_opened_by(self.token)) != self.channel:
-            raise _wrong_token(opened)
-        if not (negotiation := self.service.store.negotiation_of(self.channel)):
-            raise Refusal(404, "No such channel.")
-        return negotiation
-
-
-async def _as_operator(request: Request, credentials: Credentials) -> Service:
-    service: Service = request.app.state.service
-    if (token := _counterparts_token(request, credentials)) is not None:
-        raise _wrong_token(await service.read(lambda store: store.channel_opened_by(token)))
-    return service
-
-
-async def _as_counterpart(request: Request, channel: str, credentials: Credentials) -> ChannelAccess:
-    return ChannelAccess(request.app.state.service, channel, _counterparts_token(request, credentials))
-
-
-# A route reaches the service only through one of these, so none can forget its check.
-AsOperator = Annotated[Service, Depends(_as_operator)]
-AsCounterpart = Annotated[ChannelAccess, Depends(_as_counterpart)]
-
-
 @operator.post("/negotiations", status_code=201)
 async def open_a_negotiation(
     service: AsOperator, body: schemas.OpenBody | None = None, key: Key = None
 ) -> schemas.Opened:
-    """Opens a sealed channel for each counterpart. Hand each its channel's id and token."""
+    """Opens a sealed channel for each counterpart. Hand each its channel's id and token.
+
+    A `customer` who has a negotiation for this SKU that is still open, or a deal to pay, gets that with a new token.
+    """
     body = body or schemas.OpenBody.model_validate({})
     if service.side and (extra := sorted(body.model_fields_set - {"reference"})):
         raise Refusal(422, f"{extra[0]}: this service negotiates several terms, and takes only a `reference`")
     if not service.side and (body.reference or not body.sku):
         raise Refusal(422, "sku: this service negotiates one price, and takes a `sku` and no `reference`")
+    if body.customer and (body.counterparts > 1 or service.market.role != "seller"):
+        raise Refusal(422, "customer: only a seller has one, and only in a negotiation of one counterpart")
 
     def create() -> str:
         if not body.sku:
             return service.open_terms(body.reference)
         item = body.item if "item" in body.model_fields_set else None
-        return service.open(body.sku, item, body.counterparts, body.patience)
+        return service.open(body.sku, item, body.counterparts, body.patience, body.customer or "")
 
     def work() -> schemas.Opened:
-        request = body.model_dump_json(exclude={"reference"}) if body.sku else body.reference
+        request = body.model_dump_json(exclude={"reference"}, exclude_none=True) if body.sku else body.reference
         name = service.once("open", key, request, create)
         transaction, _ = service.update(name)
         channels = transaction.negotiation.channels[: body.counterparts]
@@ -141,8 +77,12 @@ async def list_negotiations(
     service: AsOperator, with_questions: bool = False, before: After = 2**63 - 1, limit: Limit = 100
 ) -> list[schemas.ListedNegotiation]:
     """Newest first, as they are stored. `with_questions` keeps those in which a counterpart waits for a person."""
-    rows = await service.read(lambda store: store.negotiations(with_questions, before, limit))
-    return [schemas.ListedNegotiation.of(service.transaction(negotiation), seq=seq) for seq, negotiation in rows]
+
+    def listed(store: Store) -> list[schemas.ListedNegotiation]:
+        rows = store.negotiations(with_questions, before, limit)
+        return [schemas.ListedNegotiation.of(service.transaction(stored, store), seq=seq) for seq, stored in rows]
+
+    return await service.read(listed)
 
 
 @operator.get("/negotiations/{negotiation}")
@@ -163,10 +103,40 @@ async def invite_another_counterpart(service: AsOperator, negotiation: str, key:
     )
 
 
+@operator.post("/negotiations/{negotiation}/tokens", status_code=201)
+async def issue_another_token(service: AsOperator, negotiation: str, body: schemas.TokenBody) -> schemas.Invitation:
+    """For a counterpart who has lost its link. Its earlier tokens still work."""
+
+    def issue() -> schemas.Invitation:
+        transaction, _ = service.update(negotiation)
+        return _invitation(service, negotiation, transaction.channel(body.channel).id)
+
+    return await service.transact(issue)
+
+
 @operator.post("/negotiations/{negotiation}/close")
 async def close_a_negotiation(service: AsOperator, negotiation: str) -> schemas.NegotiationState:
     """Withdraws its offers, as when the item has gone elsewhere. A deal that was already made stands."""
-    transaction = await service.attend(lambda: negotiation, lambda it: it.close("the operator closed it"))
+    transaction = await service.attend(lambda: negotiation, lambda it: it.close("the operator closed it", CLOSED_BY_US))
+    return schemas.NegotiationState.of(transaction)
+
+
+@operator.post("/negotiations/{negotiation}/checkout")
+async def give_a_checkout_link(
+    service: AsOperator, negotiation: str, body: schemas.CheckoutBody
+) -> schemas.NegotiationState:
+    """Shows the customer where to pay for its deal. Safe to retry."""
+    transaction = await service.attend(lambda: negotiation, lambda it: orders.give_checkout(it, body.url))
+    return schemas.NegotiationState.of(transaction)
+
+
+@operator.post("/negotiations/{negotiation}/payment")
+async def mark_a_deal_paid(
+    service: AsOperator, negotiation: str, body: schemas.PaymentBody | None = None
+) -> schemas.NegotiationState:
+    """It then cannot expire. One that has expired or was cancelled is refused. Safe to retry."""
+    order, name = (body.order, body.name) if body else ("", "")
+    transaction = await service.attend(lambda: negotiation, lambda it: orders.mark_paid(it, order, name))
     return schemas.NegotiationState.of(transaction)
 
 
@@ -174,15 +144,17 @@ async def close_a_negotiation(service: AsOperator, negotiation: str) -> schemas.
 async def cancel_a_deal(
     service: AsOperator, negotiation: str, body: schemas.CancellationBody
 ) -> schemas.NegotiationState:
-    """For a deal that was not paid. It stays among the deals, marked, and its item can be sold again. Safe to retry."""
-    transaction = await service.attend(lambda: negotiation, lambda it: it.cancel(body.name, body.reason))
+    """The deal stays among the deals, marked, and its item can be sold again. Safe to retry."""
+    transaction = await service.attend(lambda: negotiation, lambda it: orders.cancel(it, body.name, body.reason))
     return schemas.NegotiationState.of(transaction)
 
 
 @operator.post("/negotiations/{negotiation}/replies")
 async def answer_a_question(service: AsOperator, negotiation: str, body: schemas.ReplyBody) -> schemas.NegotiationState:
     """A person's words to one counterpart. They do not cross the guard, and change no price."""
-    transaction = await service.attend(lambda: negotiation, lambda it: it.reply(body.channel, body.message, body.name))
+    transaction = await service.attend(
+        lambda: negotiation, lambda it: it.reply(body.channel, body.message, body.name, body.question)
+    )
     return schemas.NegotiationState.of(transaction)
 
 
@@ -244,7 +216,48 @@ async def reload_the_catalogue(service: AsOperator) -> schemas.Reloaded:
     except (InputError, OSError) as error:
         raise Refusal(409, str(error)) from None
     warnings += await service.transact(lambda: service.sell_from(catalog))
+    await _renew_approvals(service)
     return schemas.Reloaded(products=len(catalog), warnings=warnings)
+
+
+@operator.get("/products")
+async def list_products(
+    service: AsOperator, search: Annotated[str, Query(max_length=200)] = "", limit: Limit = 100
+) -> list[schemas.ListedProduct]:
+    """Those whose SKU or title holds `search`, in any case."""
+
+    def listed(store: Store) -> list[schemas.ListedProduct]:
+        products = store.products(search, limit)
+        return [schemas.ListedProduct(**vars(one) | {"stock": store.stock_left(one.sku)}) for one in products]
+
+    return await service.read(listed)
+
+
+@operator.post("/stock")
+async def set_a_products_stock(service: AsOperator, body: schemas.StockBody) -> schemas.StockBody:
+    """It holds until the catalogue's own count changes."""
+
+    def restock() -> None:
+        if not service.store.product(body.sku):
+            raise Refusal(404, f"The catalogue has no SKU {body.sku!r}.")
+        service.store.set_stock(body.sku, body.stock)
+
+    await service.transact(restock)
+    await _renew_approvals(service)
+    return body
+
+
+async def _renew_approvals(service: Service) -> None:
+    """So that no approval which a change has outdated is still listed."""
+    held = await service.read(lambda store: store.approvals("pending", 0, 1000))
+    await asyncio.gather(*(service.attend(partial(str, approval.negotiation)) for _, approval in held))
+
+
+@operator.get("/announcements")
+async def list_undelivered_announcements(service: AsOperator, limit: Limit = 100) -> list[schemas.Undelivered]:
+    """Those that the webhook has not taken yet."""
+    waiting = await service.read(lambda store: store.announcements(math.inf, limit))
+    return [schemas.Undelivered(**announcement._asdict()) for announcement in waiting]
 
 
 @operator.get("/log")
@@ -276,7 +289,7 @@ async def bid(access: AsCounterpart, body: schemas.BidBody, key: Key = None) -> 
         if body.price is None:
             transaction.hear_bid(channel, body.terms, body.message)
         else:
-            transaction.hear_bid(channel, body.price, body.message, reading)
+            hear_bid(transaction, channel, body.price, body.message, reading)
 
     scope, request = f"bid {access.channel}", body.model_dump_json(exclude_none=True)
     return await access.attend(lambda it, channel: access.service.once(scope, key, request, lambda: hear(it, channel)))
@@ -290,7 +303,7 @@ async def send_a_message(access: AsCounterpart, body: schemas.MessageBody, key: 
 
     def act(transaction: PriceTransaction, channel: Channel) -> None:
         scope, message = f"message {channel.id}", body.message
-        access.service.once(scope, key, message, lambda: transaction.hear_message(channel, message, reading))
+        access.service.once(scope, key, message, lambda: hear_message(transaction, channel, message, reading))
 
     return await access.attend(act)
 
@@ -301,23 +314,18 @@ async def accept_an_offer(access: AsCounterpart, body: schemas.AcceptanceBody) -
     return await access.attend(lambda transaction, channel: transaction.accept(channel, body.offer))
 
 
+@counterpart.post("/withdrawal")
+async def withdraw_a_bid(access: AsCounterpart) -> schemas.ChannelState:
+    """Takes back the bid that we have not answered, and leaves the channel open. Safe to retry."""
+
+    def act(transaction: PriceTransaction, channel: Channel) -> None:
+        _needs_one_price(access.service, "Withdrawing a bid")
+        transaction.withdraw(channel)
+
+    return await access.attend(act)
+
+
 @counterpart.post("/leave")
 async def leave(access: AsCounterpart) -> schemas.ChannelState:
     """Ends this channel for good, with its bid and its offer. Safe to retry."""
     return await access.attend(Transaction.leave)
-
-
-@pages.get("/operator")
-async def operator_page() -> FileResponse:
-    return FileResponse(_PAGES / "operator.html", headers=_PAGE_HEADERS)
-
-
-@pages.get("/chat")
-async def chat_page() -> FileResponse:
-    return FileResponse(_PAGES / "chat.html", headers=_PAGE_HEADERS)
-
-
-@pages.get("/pages/{name}")
-async def asset(name: Literal["page.css", "page.js", "operator.js", "chat.js"]) -> FileResponse:
-    media_type = "text/css" if name.endswith("css") else "text/javascript"
-    return FileResponse(_PAGES / name, media_type=media_type, headers=_PAGE_HEADERS)

@@ -4,11 +4,13 @@ import re
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, Self, cast
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, WithJsonSchema
+from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, WithJsonSchema
 
 from haggler.envs.catalog.money import decimal, parse_money
+from haggler.serve.conversation import Speaker
+from haggler.serve.orders import next_step, undone
 from haggler.serve.price import PriceTransaction
-from haggler.serve.records import ApprovalStatus, Channel, Commitment, NamedTerms
+from haggler.serve.records import ApprovalStatus, Channel, Commitment, NamedTerms, Question
 from haggler.serve.terms import TermsTransaction
 from haggler.serve.transaction import MAX_CHANNELS, Status, Transaction
 
@@ -49,13 +51,18 @@ class OpenBody(Body):
     item: Name = Field(
         "1",
         description="Which unit of the SKU, such as a serial number. Each has at most one deal. "
-        "Leave it out for any unit of a product that has a count of stock.",
+        "Leave it out for any unit, with a `customer` or of a product that has a count of stock.",
     )
     counterparts: int = Field(1, ge=1, le=MAX_CHANNELS, description="How many channels to open.")
     patience: float = Field(
         60, ge=0, le=10**7, description="Seconds for which the others wait on a counterpart who is silent."
     )
     reference: str = Field("", max_length=200, description="Such as an order's number. Each has at most one deal.")
+    customer: Name | None = Field(
+        None,
+        description="Who is asking, as your backend knows them. One who comes back resumes its negotiation, keeps its "
+        "arm, and gets no better price by starting again. Never take it from the browser.",
+    )
 
 
 class BidBody(Body):
@@ -75,6 +82,25 @@ class MessageBody(Body):
 class ReplyBody(MessageBody):
     channel: Name
     name: str = Field("", max_length=200, description="Who answers, for the log.")
+    question: Name | None = Field(None, description="The id of the one that it answers. By default, all that wait.")
+
+
+class TokenBody(Body):
+    channel: Name
+
+
+class CheckoutBody(Body):
+    url: str = Field(pattern=r"^https?://[^\s/\\]\S*$", max_length=2000, examples=["https://shop.example/pay/8f2c"])
+
+
+class PaymentBody(Body):
+    order: str = Field("", max_length=200, description="The shop's name for the order, for the log.")
+    name: str = Field("", max_length=200, description="Who reports it, for the log.")
+
+
+class StockBody(Body):
+    sku: Name
+    stock: int = Field(ge=0, le=10**9, description="How many units may be sold from now on.")
 
 
 class CancellationBody(Body):
@@ -106,6 +132,16 @@ class PriceDeal(BaseModel):
     price: Money
     offer: str | None = Field(description="Null where it was the counterpart's bid that was accepted.")
     at: datetime
+    reference: str = Field(validation_alias=AliasChoices("negotiation", "reference"))
+    checkout: str | None = Field(description="Where to pay, once the shop has said.")
+    pay_by: datetime | None
+    paid: bool
+
+
+class Line(BaseModel):
+    by: Speaker
+    text: str
+    at: datetime
 
 
 class PriceChannel(BaseModel):
@@ -117,24 +153,30 @@ class PriceChannel(BaseModel):
     status: Status
     bid: Money | None = Field(description="The counterpart's bid, until it is answered.")
     offer: PriceOffer | None = Field(description="The offer that can be accepted now.")
-    message: str = Field(description="Our answer to its words, and those of the offer or of the ending.")
+    message: str = Field(description="Our answer to its latest words, and those of the offer or of the ending.")
+    messages: list[Line] = Field([], description="The whole conversation. Only the channel's own routes give it.")
+    notice: str = Field(description="How things stand, where no message says so: an expiry, or the step after a deal.")
     deal: PriceDeal | None
     to_confirm: Money | None = Field(None, description='A price that binds once the counterpart answers "yes".')
     question: str | None = Field(None, description="The counterpart's words that wait for a person's answer.")
+    questions: list[Question] = Field(description="The same, one by one.")
 
     @classmethod
     def of(cls, transaction: PriceTransaction, channel: Channel) -> Self:
         negotiation, offer, expiry = transaction.negotiation, transaction.open_offer(channel), transaction.expiry
         expires_at = datetime.fromtimestamp(offer.at + expiry, UTC) if offer and expiry else None
+        deal = negotiation.deal if channel.ended == "deal" else None
         state = {
             "id": channel.id,
             "status": transaction.status(channel),
+            "notice": next_step(deal) if deal and negotiation.role == "seller" else transaction.notice(channel),
             "bid": channel.bid and channel.bid.terms[0],
             "offer": offer and {"id": offer.id, "price": offer.terms[0], "expires_at": expires_at},
             "message": transaction.words(channel),
             "to_confirm": channel.to_confirm,
-            "question": channel.question,
-            "deal": vars(negotiation.deal) if negotiation.deal and channel.ended == "deal" else None,
+            "question": "\n".join(waiting.question for waiting in channel.questions) or None,
+            "questions": channel.questions,
+            "deal": deal and vars(deal),
         }
         return cls.model_validate(vars(negotiation) | state)
 
@@ -188,6 +230,7 @@ class CommitmentState(BaseModel):
     sku: str
     item: str
     reference: str
+    customer: str
     price: Money | None = Field(description="Null where there are several terms.")
     terms: NamedTerms | None = Field(description="Of units that are split, each number is our part.")
     currency: str
@@ -203,7 +246,10 @@ class DealState(CommitmentState):
     arm: str = Field(description="The player that made it.")
     cost: Money | None = Field(description="The cost at the time, or a buyer's budget.")
     points: float | None = Field(description="What several terms are worth to us.")
-    cancelled: bool
+    cancelled: bool = Field(description="Also true of one that has expired.")
+    paid: bool
+    pay_by: datetime | None = Field(description="When it expires, unless it is paid.")
+    checkout: str | None
     at: datetime | float = Field(description="With several terms, in seconds since 1970.")
 
 
@@ -221,12 +267,16 @@ class NegotiationState(BaseModel):
     approvals: list[str] = Field(description="Those that it waits for.")
     deal: DealState | None
     arm: str = Field("", description="The player that it keeps for life.")
+    customer: str
+    undone: Literal["cancelled", "expired"] | None = Field(description="What became of a deal that no longer stands.")
 
     @classmethod
     def of(cls, transaction: Transaction, **more: object) -> Self:
         negotiation = transaction.negotiation
+        is_open = any(transaction.status(channel) != "closed" for channel in negotiation.channels)
         state = {
-            "status": "deal" if negotiation.deal else "closed" if negotiation.closed else "open",
+            "status": "deal" if negotiation.deal else "open" if is_open else "closed",
+            "undone": undone(negotiation),
             "channels": [channel_state(transaction, channel) for channel in negotiation.channels],
             "approvals": [channel.held for channel in negotiation.channels if channel.held],
             "deal": negotiation.deal and DealState.of(negotiation.deal),
@@ -241,6 +291,20 @@ class ListedNegotiation(NegotiationState):
 class Reloaded(BaseModel):
     products: int
     warnings: list[str]
+
+
+class ListedProduct(BaseModel):
+    sku: str
+    title: str
+    list_price: Money
+    currency: str
+    stock: int | None = Field(description="The units that are left; null where they are not counted.")
+
+
+class Undelivered(BaseModel):
+    id: str
+    attempts: int
+    failure: str = Field(description="Why the last attempt failed.")
 
 
 class Invitation(BaseModel):
@@ -262,6 +326,9 @@ class ApprovalState(CommitmentState):
     reason: str
     approver: str
     counter_price: Money | None
+    title: str
+    list_price: Money | None
+    bid: Money | None = Field(description="The price that it answers.")
     at: datetime
 
 

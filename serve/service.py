@@ -1,36 +1,31 @@
 """The service without its HTTP: short transactions, with the player thinking between them."""
 
 import asyncio
-import logging
 import secrets
-import sqlite3
-import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import islice
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 from haggler.agents.guard.gate import Guard
 from haggler.envs.catalog.money import same_currency
 from haggler.envs.catalog.products import Product
-from haggler.envs.engine.core import AnyView, Player
 from haggler.envs.games.multi_issue.game import MultiIssue
 from haggler.envs.market.roles import check_role
 from haggler.envs.market.rules import Market
+from haggler.serve.customers import MEMORY_DAYS, is_live, least_price, used_a_try
+from haggler.serve.orders import expire_if_unpaid
 from haggler.serve.price import PriceTransaction
-from haggler.serve.records import Negotiation, new_id
+from haggler.serve.records import Negotiation, Settings, new_id
 from haggler.serve.store import Store, digest
 from haggler.serve.terms import TermsTransaction, served_side
 from haggler.serve.transaction import Proposal, Refusal, Transaction, Turn
+from haggler.serve.workers import Batcher, Commits
 
-MAX_BATCH = 32
-MAX_GROUP = 64  # of transactions in one commit, which bounds how long another process waits for the write lock
 MAX_ROUNDS = 3  # of thinking for one request, when bids keep changing meanwhile
 Result = TypeVar("Result")
-Outcome = tuple[Any, Exception | None]
-logger = logging.getLogger(__name__)
 
 
 def check_setup(market: Market | MultiIssue, catalog: Sequence[Product], guard: Guard) -> list[str]:
@@ -49,14 +44,14 @@ class Service:
         store: Store,
         market: Market | MultiIssue,
         guard: Guard,
-        arms: Mapping[str, "Batcher"],
+        arms: Mapping[str, Batcher],
         read_catalog: Callable[[], Sequence[Product]] = tuple,
         clock: Callable[[], float] = time.time,
-        min_counterparts: int = 1,
+        settings: Settings | None = None,
     ) -> None:
         """`arms` are the players by name. Each negotiation draws one by lot."""
         self.store, self.market, self.guard, self.arms = store, market, guard, arms
-        self.read_catalog, self.clock, self.min_counterparts = read_catalog, clock, min_counterparts
+        self.read_catalog, self.clock, self.settings = read_catalog, clock, settings or Settings()
         self.side = served_side(market, guard) if isinstance(market, MultiIssue) else None
         self._commits = Commits(store)
         self.transact = self._commits.transact
@@ -78,22 +73,47 @@ class Service:
     def sell_from(self, catalog: Sequence[Product]) -> list[str]:
         """Within a transaction: makes this the catalogue of every server on the database, and returns any warnings."""
         blank = self.store.set_catalog(catalog)
-        return [f"The floor or stock of {sku!r} is blank, so it keeps its last one." for sku in blank]
+        warnings = [f"The floor or stock of {sku!r} is blank, so it keeps its last one." for sku in blank]
+        return warnings + [
+            f"{sku!r} is sold out, and its count has not changed. To restock it, set its stock at /operator."
+            for sku in self.store.sold_out()
+        ]
 
-    def open(self, sku: str, item: str | None, counterparts: int, patience: float) -> str:
-        """With no `item`, a product that has a count of stock sells any unit, and any other its item "1"."""
+    def expire_deals(self) -> None:
+        """Within a transaction: frees the units of the deals that were not paid in time."""
+        for name in self.store.overdue(self.clock()):
+            self.update(name)
+
+    def open(self, sku: str, item: str | None, counterparts: int, patience: float, customer: str = "") -> str:
+        """With no `item`, it sells any unit to a customer or from a count of stock, and otherwise the item "1"."""
+        self.expire_deals()
+        visits = self.store.visits(customer, sku) if customer else []
+        if visits and is_live(latest := self.update(visits[-1][0])[0]):
+            if item not in (None, latest.negotiation.item):
+                raise Refusal(409, f"This customer has {latest.negotiation.id} for another item of {sku!r}.")
+            return latest.negotiation.id
         if not (product := self.store.product(sku)):
             raise Refusal(404, f"The catalogue has no SKU {sku!r}.")
         if (left := self.store.stock_left(sku)) == 0:
             raise Refusal(409, f"{sku!r} is out of stock.")
-        if counterparts < self.min_counterparts:
-            raise Refusal(409, f"This service takes negotiations of {self.min_counterparts} or more `counterparts`.")
+        if counterparts < (fewest := self.settings.min_counterparts):
+            raise Refusal(409, f"This service takes negotiations of {fewest} or more `counterparts`.")
         name = new_id("ng")
-        item = item or ("1" if left is None else name)
+        item = item or ("1" if left is None and not customer else name)
         if self.store.is_sold(sku, item):
             raise Refusal(409, f"Item {item!r} of {sku!r} already has a deal. For another unit, give another `item`.")
         listing = {"title": product.title, "list_price": product.list_price, "currency": product.currency}
-        return self._open(counterparts, id=name, sku=sku, item=item, patience=patience, **listing)
+        returning = {"customer": customer, "least": self._least(visits)}
+        return self._open(counterparts, id=name, sku=sku, item=item, patience=patience, **listing, **returning)
+
+    def _least(self, visits: list[tuple[str, float]]) -> int:
+        """The bound that a customer's earlier negotiations set. Refuses one who has started again too often."""
+        since = self.clock() - MEMORY_DAYS * 86400
+        names = [name for name, last_active in visits if last_active > since]
+        earlier = [negotiation for name in names if (negotiation := self.store.negotiation(name))]
+        if sum(map(used_a_try, earlier)) > self.settings.retries:
+            raise Refusal(429, "You have made as many tries for this product as the shop allows for now.")
+        return max(map(least_price, earlier), default=0)
 
     def open_terms(self, reference: str) -> str:
         if self.store.is_sold("", reference):
@@ -102,13 +122,17 @@ class Service:
         return self._open(1, id=name, item=reference or name, reference=reference, side=self.side)
 
     def _open(self, counterparts: int, **fields: Any) -> str:
-        negotiation = Negotiation(role=self.market.role, arm=secrets.choice(list(self.arms)), **fields)
+        negotiation = Negotiation(role=self.market.role, **fields)
+        kept = self.store.arm_of(negotiation.customer) if negotiation.customer else None
+        negotiation.arm = kept if kept and kept in self.arms else secrets.choice(list(self.arms))
         transaction = self.transaction(negotiation)
-        details = negotiation.model_dump(include={"sku", "item", "role", "reference"})
+        details = negotiation.model_dump(include={"sku", "item", "role", "reference", "customer"})
         transaction.log("opened", **details, player=negotiation.arm, guard=self.guard.name)
         for _ in range(counterparts):
             transaction.invite()
         self.store.save(negotiation)
+        if negotiation.customer:
+            self.store.add_visit(negotiation)
         return negotiation.id
 
     def issue_token(self, negotiation: str, channel: str) -> str:
@@ -162,8 +186,9 @@ class Service:
         """Within a transaction: loads a negotiation, acts on it and saves it. Also returns our turns that are due."""
         if (negotiation := self.store.negotiation(name)) is None:
             raise Refusal(404, "No such negotiation.")
-        before, transaction = negotiation.model_dump_json(), self.transaction(negotiation, self._listed(negotiation))
+        before, transaction = negotiation.model_dump_json(), self.transaction(negotiation)
         try:
+            expire_if_unpaid(transaction)
             transaction.catch_up()
             if act:
                 act(transaction)
@@ -172,121 +197,21 @@ class Service:
             if negotiation.model_dump_json() != before:
                 self.store.save(negotiation)
 
-    def transaction(self, negotiation: Negotiation, product: Product | None = None) -> Transaction:
+    def transaction(self, negotiation: Negotiation, store: Store | None = None) -> Transaction:
+        """`store` is that of a query which only reads."""
+        store = store or self.store
+        shared = negotiation, store, self.guard, self.clock(), self.settings
         if isinstance(self.market, MultiIssue):
-            return TermsTransaction(negotiation, self.store, self.guard, self.clock(), self.market)
-        return PriceTransaction(negotiation, self.store, self.guard, self.clock(), self.market, product)
+            return TermsTransaction(*shared, self.market)
+        return PriceTransaction(*shared, self.market, self._listed(negotiation, store))
 
-    def _listed(self, negotiation: Negotiation) -> Product | None:
+    def _listed(self, negotiation: Negotiation, store: Store) -> Product | None:
         """Its product, if that can still be traded in the role and the currency that it was opened with."""
-        product = self.store.product(negotiation.sku)
+        product = store.product(negotiation.sku)
         if product is None or self.market.role != negotiation.role or (product.to_buy and negotiation.role == "seller"):
             return None
         if product.currency and negotiation.currency and not same_currency(product.currency, negotiation.currency):
             return None
-        return product if negotiation.closed or self.store.stock_left(product.sku) != 0 else None
-
-
-class Batcher:
-    """One thread for the player. The views that arrive while it thinks become its next batch."""
-
-    def __init__(self, player: Player, timeout: float, renew: Callable[[], Player] | None = None) -> None:
-        """`renew` replaces a player that has raised, for one that would otherwise stay failed."""
-        self.player, self.timeout, self.renew = player, timeout, renew
-        self._waiting: dict[Future[Proposal], AnyView] = {}
-        self._changed, self._closed = threading.Condition(), False
-        # A daemon, so that a model which hangs cannot keep the process from ending.
-        self._thread = threading.Thread(target=self._work, name="player", daemon=True)
-        self._thread.start()
-
-    async def propose(self, view: AnyView) -> Proposal:
-        """Never raises, and never takes longer than the time limit, which includes the wait for a batch."""
-        future: Future[Proposal] = Future()
-        with self._changed:
-            self._waiting[future] = view
-            self._changed.notify()
-        try:
-            async with asyncio.timeout(self.timeout):
-                return await asyncio.wrap_future(future)
-        except TimeoutError:
-            return Proposal(None, f"no move within {self.timeout:g} seconds")
-        finally:
-            with self._changed:
-                self._waiting.pop(future, None)
-
-    def close(self) -> None:
-        with self._changed:
-            self._closed = True
-            self._changed.notify()
-        self._thread.join(1)
-
-    def _work(self) -> None:
-        while True:
-            with self._changed:
-                self._changed.wait_for(lambda: self._waiting or self._closed)
-                if self._closed:
-                    return
-                batch = {future: self._waiting.pop(future) for future in list(islice(self._waiting, MAX_BATCH))}
-            batch = {future: view for future, view in batch.items() if future.set_running_or_notify_cancel()}
-            for future, proposal in zip(batch, self._answers(list(batch.values())), strict=True):
-                future.set_result(proposal)
-
-    def _answers(self, views: list[AnyView]) -> list[Proposal]:
-        try:
-            moves = zip(self.player.act(views) if views else [], views, strict=True)
-            return [Proposal(move, "no answer" if move is None else "", len(views)) for move, _ in moves]
-        except Exception as error:
-            logger.warning("The player failed, so the fallback moves: %s: %s", type(error).__name__, error)
-            self.player = self.renew() if self.renew else self.player
-            return [Proposal(None, f"the player raised {type(error).__name__}")] * len(views)
-
-
-class Commits:
-    """One thread for writing. The work that arrives during a commit shares the next, and so its wait for the disk."""
-
-    def __init__(self, store: Store) -> None:
-        self.store = store
-        self._thread = ThreadPoolExecutor(1, "database")
-        self._waiting: list[tuple[Callable[[], Any], asyncio.Future[Outcome]]] = []
-        self._draining: asyncio.Task[None] | None = None
-
-    async def transact(self, work: Callable[[], Result]) -> Result:
-        """Returns, or raises a refusal, only once the commit is on the disk. Any other error undoes the work."""
-        future: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
-        self._waiting.append((work, future))
-        if not self._draining or self._draining.done():
-            self._draining = asyncio.create_task(self._drain())
-        result: Result
-        result, error = await future
-        if error:
-            raise error
-        return result
-
-    def close(self) -> None:
-        self._thread.shutdown()
-
-    async def _drain(self) -> None:
-        while group := self._waiting[:MAX_GROUP]:
-            del self._waiting[:MAX_GROUP]
-            works = [work for work, _ in group]
-            outcomes = await asyncio.get_running_loop().run_in_executor(self._thread, self._commit, works)
-            for (_, future), outcome in zip(group, outcomes, strict=True):
-                if not future.cancelled():
-                    future.set_result(outcome)
-
-    def _commit(self, works: list[Callable[[], Any]]) -> list[Outcome]:
-        try:
-            with self.store.transaction():
-                return [_attempt(work) for work in works]
-        except Exception as error:
-            if len(works) == 1 or isinstance(error, sqlite3.OperationalError):
-                return [(None, error)] * len(works)
-        # All of it was undone. Alone, each piece fails only by its own fault.
-        return [outcome for work in works for outcome in self._commit([work])]
-
-
-def _attempt(work: Callable[[], Any]) -> Outcome:
-    try:
-        return work(), None
-    except Refusal as refusal:
-        return None, refusal
+        if negotiation.least:  # so that the guard holds every move to it, the fallback's too
+            return replace(product, floor=max(product.floor or 0, min(negotiation.least, product.list_price)))
+        return product

@@ -4,79 +4,28 @@ import hashlib
 import json
 import sqlite3
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.products import Product
 from haggler.envs.market.offers.database import APPLICATION_ID, DATABASE_FORMAT
 from haggler.serve.records import Approval, ApprovalStatus, Deal, Negotiation, from_terms_format_1
+from haggler.serve.tables import ACCESS_AND_LOG, FORMAT_1, HAS_QUESTION, TO_FORMAT_2, TO_FORMAT_3
 
 BUSY_SECONDS = 10
 # The tables are the same for several terms. The id keeps such a file from being read as a log of prices.
 TERMS_APPLICATION_ID = 0x48414754  # "HAGT"
-# Within a JSON string these quotation marks would be escaped, so no message can pass for the key.
-_HAS_QUESTION = """instr(state, '"question":"')"""
 
 
-def _append_only(table: str, same_row: str = "seq = NEW.seq") -> list[str]:
-    """`same_row` must be answered by indexes, or every insert reads the whole table."""
-    # INSERT OR REPLACE deletes a row without firing the trigger on deletes.
-    replaces = f"WHEN EXISTS (SELECT 1 FROM {table} WHERE {same_row})"
-    return [
-        f"CREATE TRIGGER {table}_no_{name} BEFORE {action} ON {table} {condition} "
-        f"BEGIN SELECT RAISE(ABORT, '{table} is append-only'); END"
-        for name, action, condition in [
-            ("update", "UPDATE", ""),
-            ("delete", "DELETE", ""),
-            ("replace", "INSERT", replaces),
-        ]
-    ]
-
-
-# A new database is made as format 1 and then migrated, so that every start of one tests the migrations.
-_ACCESS_AND_LOG = [
-    "CREATE TABLE channels (id TEXT PRIMARY KEY, negotiation TEXT) WITHOUT ROWID",
-    "CREATE TABLE tokens (digest TEXT PRIMARY KEY, channel TEXT) WITHOUT ROWID",
-    "CREATE TABLE requests (key TEXT PRIMARY KEY, digest TEXT, result TEXT) WITHOUT ROWID",
-    "CREATE TABLE log (seq INTEGER PRIMARY KEY, at REAL, negotiation TEXT, channel TEXT, event TEXT, details TEXT)",
-    "CREATE INDEX log_by_negotiation ON log (negotiation)",
-    *_append_only("log"),
-]
-_FORMAT_1 = [
-    "CREATE TABLE negotiations (id TEXT PRIMARY KEY, sku TEXT, item TEXT, closed INT, state TEXT)",
-    "CREATE INDEX open_negotiations ON negotiations (sku, item) WHERE NOT closed",
-    "CREATE TABLE approvals (seq INTEGER PRIMARY KEY, id TEXT UNIQUE, status TEXT, state TEXT)",
-    "CREATE INDEX approvals_by_status ON approvals (status)",
-    "CREATE TABLE deals (seq INTEGER PRIMARY KEY, sku TEXT, item TEXT, state TEXT, UNIQUE (sku, item))",
-]
-_TO_FORMAT_2 = [
-    # `sale` counts an item's cancelled deals, so the table itself still refuses a second deal that stands.
-    "CREATE TABLE sales (seq INTEGER PRIMARY KEY, sku TEXT, item TEXT, state TEXT, sale INT, UNIQUE (sku, item, sale))",
-    "INSERT INTO sales SELECT seq, sku, item, state, 0 FROM deals",
-    "DROP TABLE deals",
-    "ALTER TABLE sales RENAME TO deals",
-    *_append_only("deals", "seq = NEW.seq OR sku = NEW.sku AND item = NEW.item AND sale = NEW.sale"),
-    "CREATE TABLE cancellations (seq INTEGER PRIMARY KEY)",  # that of the deal
-    *_append_only("cancellations"),
-    "CREATE VIEW standing_deals AS SELECT * FROM deals WHERE seq NOT IN cancellations",
-    "CREATE TABLE stock (sku TEXT PRIMARY KEY, count INT, since INT) WITHOUT ROWID",
-]
-_TO_FORMAT_3 = [
-    # Every server on the file sells from this catalogue. A product that has left it has no state.
-    "CREATE TABLE products (sku TEXT PRIMARY KEY, floor INT, state TEXT)",
-    # A running count, so that no request has to count a product's deals.
-    "ALTER TABLE stock ADD COLUMN sold INT DEFAULT 0",
-    "UPDATE stock SET sold = (SELECT count(*) FROM standing_deals WHERE sku = stock.sku AND seq > stock.since)",
-    "CREATE TRIGGER count_sale AFTER INSERT ON deals BEGIN UPDATE stock SET sold = sold + 1 WHERE sku = NEW.sku; END",
-    "CREATE TRIGGER count_cancellation AFTER INSERT ON cancellations BEGIN UPDATE stock SET sold = sold - 1 "
-    "WHERE sku = (SELECT sku FROM deals WHERE seq = NEW.seq) AND since < NEW.seq; END",
-    f"CREATE INDEX with_questions ON negotiations (closed) WHERE {_HAS_QUESTION}",
-    f"PRAGMA user_version = {DATABASE_FORMAT}",
-]
+class Announcement(NamedTuple):
+    id: str
+    body: str
+    attempts: int
+    failure: str  # of the last attempt
 
 
 def digest(text: str) -> str:
@@ -113,8 +62,8 @@ class Store:
 
     def _migrate(self, application_id: int) -> None:
         if not self._one("SELECT count(*) FROM sqlite_master"):
-            self._run(f"PRAGMA application_id = {application_id}", *_ACCESS_AND_LOG)
-            self._run(*_FORMAT_1, *_TO_FORMAT_2, *_TO_FORMAT_3)
+            self._run(f"PRAGMA application_id = {application_id}", *ACCESS_AND_LOG)
+            self._run(*FORMAT_1, *TO_FORMAT_2, *TO_FORMAT_3)
         if self._one("PRAGMA application_id") != application_id:
             kind = "one price" if application_id == APPLICATION_ID else "several terms"
             raise InputError(f"{self.path}: a database of something else than deals of {kind}; choose another")
@@ -122,16 +71,16 @@ class Store:
         if version == 1 and application_id == TERMS_APPLICATION_ID:
             self._migrate_terms()
         elif version == 1:
-            self._run(*_TO_FORMAT_2, *_TO_FORMAT_3)
+            self._run(*TO_FORMAT_2, *TO_FORMAT_3)
         elif version == 2:
-            self._run(*_TO_FORMAT_3)
+            self._run(*TO_FORMAT_3)
         elif version != DATABASE_FORMAT:
             raise InputError(f"{self.path}: format {version} is unknown; this release reads up to {DATABASE_FORMAT}")
 
     def _migrate_terms(self) -> None:
         states = {name: json.loads(state) for name, state in self._all("SELECT * FROM negotiations ORDER BY rowid")}
         agreed = [name for (name,) in self._all("SELECT negotiation FROM deals ORDER BY seq")]
-        self._run("DROP TABLE negotiations", "DROP TABLE deals", *_FORMAT_1, *_TO_FORMAT_2, *_TO_FORMAT_3)
+        self._run("DROP TABLE negotiations", "DROP TABLE deals", *FORMAT_1, *TO_FORMAT_2, *TO_FORMAT_3)
         items = {name: state["reference"] or name for name, state in states.items()}
         for name in agreed:
             if self.is_sold("", items[name]):  # that format let one reference have several deals, and they all stand
@@ -176,7 +125,7 @@ class Store:
 
     def negotiations(self, with_questions: bool, before: int, limit: int) -> list[tuple[int, Negotiation]]:
         """Newest first."""
-        which = f"INDEXED BY with_questions WHERE {_HAS_QUESTION} AND" if with_questions else "WHERE"
+        which = f"INDEXED BY with_questions WHERE {HAS_QUESTION} AND" if with_questions else "WHERE"
         query = f"SELECT rowid, state FROM negotiations {which} rowid < ? ORDER BY rowid DESC LIMIT ?"
         return [(seq, Negotiation.model_validate_json(state)) for seq, state in self._all(query, before, limit)]
 
@@ -224,11 +173,51 @@ class Store:
             "SELECT count(*) FROM deals WHERE sku = ? AND item = ? AND seq IN cancellations", deal.sku, deal.item
         )
         self._all("INSERT INTO deals VALUES (NULL, ?, ?, ?, ?)", deal.sku, deal.item, deal.model_dump_json(), sale)
+        if deal.pay_by is not None:
+            self._all("INSERT INTO unpaid VALUES (?, ?)", deal.negotiation, deal.pay_by)
 
     def cancel_deal(self, deal: Deal) -> None:
         self._all(
             "INSERT INTO cancellations SELECT seq FROM standing_deals WHERE sku = ? AND item = ?", deal.sku, deal.item
         )
+        self.stop_waiting_for_payment(deal)
+
+    def stop_waiting_for_payment(self, deal: Deal) -> None:
+        self._all("DELETE FROM unpaid WHERE negotiation = ?", deal.negotiation)
+
+    def overdue(self, now: float) -> list[str]:
+        """Some of the negotiations whose deals have not been paid in time."""
+        return [name for (name,) in self._all("SELECT negotiation FROM unpaid WHERE pay_by <= ? LIMIT 100", now)]
+
+    def add_visit(self, negotiation: Negotiation) -> None:
+        self._all("INSERT INTO visits VALUES (?, ?, ?)", negotiation.customer, negotiation.sku, negotiation.id)
+
+    def visits(self, customer: str, sku: str) -> list[tuple[str, float]]:
+        """A customer's negotiations for a product, oldest first, each with the time of its last event."""
+        last = "SELECT at FROM log WHERE log.negotiation = visits.negotiation ORDER BY seq DESC LIMIT 1"
+        query = f"SELECT negotiation, ({last}) FROM visits WHERE customer = ? AND sku = ? ORDER BY rowid"
+        return self._all(query, customer, sku)
+
+    def arm_of(self, customer: str) -> str | None:
+        latest = "SELECT negotiation FROM visits WHERE customer = ? ORDER BY rowid DESC LIMIT 1"
+        return self._text(f"SELECT json_extract(state, '$.arm') FROM negotiations WHERE id = ({latest})", customer)
+
+    def add_announcement(self, name: str, body: str, at: float) -> None:
+        self._all("INSERT INTO outbox VALUES (?, ?, ?, 0, '')", name, body, at)
+
+    def announcements(self, due_by: float, limit: int) -> list[Announcement]:
+        """Those that the shop has not taken yet."""
+        query = "SELECT id, body, attempts, failure FROM outbox WHERE due <= ? ORDER BY due, rowid LIMIT ?"
+        return [Announcement(*row) for row in self._all(query, due_by, limit)]
+
+    def note_attempt(self, name: str, again_at: float) -> None:
+        self._all("UPDATE outbox SET attempts = attempts + 1, due = ? WHERE id = ?", again_at, name)
+
+    def note_outcome(self, name: str, failure: str) -> None:
+        if failure:
+            self._all("UPDATE outbox SET failure = ? WHERE id = ?", failure, name)
+        else:
+            self._all("DELETE FROM outbox WHERE id = ?", name)
 
     def set_catalog(self, products: Sequence[Product]) -> list[str]:
         """Replaces the catalogue, and returns the SKUs whose floor or stock is blank and so stays as it was.
@@ -259,16 +248,40 @@ class Store:
         rows = self._all("SELECT state, floor FROM products WHERE sku = ? AND state IS NOT NULL", sku)
         return _product(*rows[0]) if rows else None
 
+    def products(self, search: str, limit: int) -> list[Product]:
+        """Those whose SKU or title holds the text, in any case."""
+        holds = "instr(lower(sku || ' ' || json_extract(state, '$.title')), lower(?))"
+        query = f"SELECT state, floor FROM products WHERE state IS NOT NULL AND {holds} ORDER BY sku LIMIT ?"
+        return [_product(*row) for row in self._all(query, search, limit)]
+
+    def set_stock(self, sku: str, left: int) -> None:
+        """The catalogue's own count is kept, so that reading the same file again does not undo this."""
+        self._all(
+            "INSERT INTO stock VALUES (?, ?, (SELECT coalesce(max(seq), 0) FROM deals), 0) "
+            "ON CONFLICT DO UPDATE SET sold = count - excluded.count, since = excluded.since",
+            sku,
+            left,
+        )
+
+    def sold_out(self) -> list[str]:
+        """The SKUs that have no stock left, though the catalogue gives them some."""
+        query = "SELECT sku FROM stock JOIN products USING (sku) WHERE sold >= count AND json_extract(state, '$.stock')"
+        return [sku for (sku,) in self._all(query)]
+
     def stock_left(self, sku: str) -> int | None:
         """None for a product whose units are not counted."""
         left: int | None = self._one("SELECT max(0, count - sold) FROM stock WHERE sku = ?", sku)
         return left
 
     def deals(self, after: int, limit: int) -> list[tuple[int, Deal]]:
-        query = "SELECT seq, state, seq IN cancellations FROM deals WHERE seq > ? ORDER BY seq LIMIT ?"
+        query = (
+            "SELECT seq, deals.state, seq IN cancellations, json_extract(negotiations.state, '$.deal') FROM deals "
+            "LEFT JOIN negotiations ON id = json_extract(deals.state, '$.negotiation') "
+            "WHERE seq > ? ORDER BY seq LIMIT ?"
+        )
         return [
-            (seq, Deal.model_validate_json(state).model_copy(update={"cancelled": bool(cancelled)}))
-            for seq, state, cancelled in self._all(query, after, limit)
+            (seq, Deal.model_validate_json(today or made).model_copy(update={"cancelled": bool(cancelled)}))
+            for seq, made, cancelled, today in self._all(query, after, limit)
         ]
 
     def append(self, at: float, negotiation: str, channel: str | None, event: str, details: dict[str, Any]) -> None:
@@ -280,6 +293,13 @@ class Store:
         names = ("seq", "at", "negotiation", "channel", "event")
         rows = self._all(query, negotiation or None, after, limit)
         return [dict(zip(names, row, strict=True), details=json.loads(details)) for *row, details in rows]
+
+    def events(self, negotiation: str, channel: str, kinds: Collection[str]) -> list[tuple[float, str, Any]]:
+        """One channel's entries of these kinds: time, kind and details."""
+        marks = ", ".join("?" * len(kinds))
+        query = f"SELECT at, event, details FROM log WHERE negotiation = ? AND channel = ? AND event IN ({marks})"
+        rows = self._all(f"{query} ORDER BY seq", negotiation, channel, *kinds)
+        return [(at, event, json.loads(details)) for at, event, details in rows]
 
     def _run(self, *statements: str) -> None:
         for statement in statements:

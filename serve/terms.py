@@ -53,14 +53,14 @@ class TermsTransaction(Transaction):
 
     def catch_up(self) -> None:
         if not self.negotiation.closed and self.store.is_sold("", self.negotiation.item):
-            self.close("its reference has a deal")
+            self.close("its reference has a deal", "We have agreed with someone else.")
 
     def turns_due(self) -> list[Turn]:
         (channel,) = self.negotiation.channels
         if channel.ended or not self.messages_left(channel):
-            self.close("the messages have run out")
+            self.close("the messages have run out", "The messages have run out, with no deal.")
         elif channel.bid and self.expired(channel.bid):
-            self.close("the bid expired before we could answer")
+            self.close("the bid expired before we could answer", self.notice(channel))
         if self._is_our_turn(channel) and not channel.held and self._is_served():
             return [(channel.id, self._view(self._messages(channel)))]
         return []

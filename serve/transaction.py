@@ -3,8 +3,10 @@
 `price.py` and `terms.py` say whose turn it is in their games, and translate between stored terms and moves.
 """
 
+import json
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple
 
 from haggler.agents.guard.games import REJECTED
@@ -12,7 +14,18 @@ from haggler.agents.guard.gate import Guard, Verdict
 from haggler.agents.guard.words import encodable
 from haggler.envs.engine.core import Stakes
 from haggler.envs.market.offers.database import BUYER_LEFT
-from haggler.serve.records import Approval, ApprovalStatus, Bid, Channel, Deal, Negotiation, Offer, Terms, new_id
+from haggler.serve.records import (
+    Approval,
+    ApprovalStatus,
+    Bid,
+    Channel,
+    Deal,
+    Negotiation,
+    Offer,
+    Settings,
+    Terms,
+    new_id,
+)
 from haggler.serve.store import Store
 
 MAX_CHANNELS = 100  # in one negotiation
@@ -20,7 +33,10 @@ MAX_BIDS = 100  # in one channel
 MAX_LOGGED_CHARACTERS = 4000
 GONE = "This offer no longer stands."  # whatever the cause, which might tell of the floor or of a rival
 CLOSED = "This negotiation is closed."
-CANCELLED = "This deal has been cancelled."
+SOLD = "This item has been sold, or is out of stock."
+LEFT = "You have left this negotiation. Goodbye."
+DECLINED = "The seller has declined your offer, and ended this negotiation."
+CLOSED_BY_US = "The seller has closed this negotiation."
 NOT_SERVED = "This item is not on offer at present."
 Status = Literal["your_turn", "waiting", "final_offer", "deal", "closed"]
 Turn = tuple[str, Any]  # the first channel of a game in which we are to move, and our view of it
@@ -40,6 +56,7 @@ class Proposal(NamedTuple):
     move: Any
     failure: str = ""  # why there is no move
     batch: int = 0  # how many views were answered together
+    spoken: tuple[Any, str] | None = None  # the move that was expected to pass the gate, and a voice's words for it
 
 
 @dataclass(frozen=True)
@@ -48,6 +65,7 @@ class Transaction(ABC):
     store: Store
     guard: Guard
     now: float
+    settings: Settings
 
     @abstractmethod
     def status(self, channel: Channel) -> Status:
@@ -84,6 +102,25 @@ class Transaction(ABC):
     def _cost(self) -> int | None:
         return None
 
+    def _bounded(self, view: Any, move: Any) -> Any:
+        """The player's move, brought within what this counterpart may be offered."""
+        return move
+
+    def _hold_finding(self, channel: Channel, verdict: Verdict) -> tuple[str, str] | None:
+        """The rule and reason for which a move waits for a person."""
+        return (verdict.rule, verdict.reason) if verdict.decision == "hold" else None
+
+    def _shown_to_approver(self, channel: Channel) -> dict[str, Any]:
+        return {}
+
+    def notice(self, channel: Channel) -> str:
+        """Why nothing can be accepted or answered at present, where no message has said so."""
+        if channel.ended or (channel.bid and not self.expired(channel.bid)) or self.open_offer(channel):
+            return ""
+        if channel.bid:
+            return "Your offer expired before we could answer it."
+        return "Our offer has expired." if channel.offers and self.expired(channel.offers[-1]) else ""
+
     @property
     def expiry(self) -> float | None:
         return float(self.guard.rules.offer_expiry) if self.guard.rules.offer_expiry else None
@@ -105,10 +142,26 @@ class Transaction(ABC):
         if channel.to_confirm is not None:  # beside our offer, a "yes" could mean either price
             return channel.note
         offer = self.open_offer(channel)
-        return f"{channel.note} {offer.text if offer else channel.last_words}".strip()
+        return f"{channel.note} {offer.text if offer else channel.last_words or self.notice(channel)}".strip()
 
     def log(self, event: str, channel: Channel | None = None, **details: Any) -> None:
         self.store.append(self.now, self.negotiation.id, channel.id if channel else None, event, details)
+
+    def announce(self, event: str, channel: Channel, **data: Any) -> None:
+        """Tells the shop, by a row that is committed together with what it tells of."""
+        if self.settings.announces:
+            ours, at = self.negotiation, datetime.fromtimestamp(self.now, UTC).isoformat()
+            data |= {"negotiation": ours.id, "channel": channel.id}
+            data |= ours.model_dump(include={"sku", "item", "title", "currency", "customer", "reference"})
+            self.store.add_announcement(
+                new_id("msg"), json.dumps({"type": event, "timestamp": at, "data": data}), self.now
+            )
+
+    def say(self, channel: Channel, words: str, by: str = "") -> None:
+        """Words that bind nobody. `by` names the person whose they are."""
+        channel.note = words
+        if words:
+            self.log("reply", channel, text=words, by=by)
 
     # What a counterpart does.
 
@@ -126,22 +179,24 @@ class Transaction(ABC):
         if channel.ended == "deal":
             raise Refusal(409, "A deal has been made.")
         if not channel.ended:
-            self._end(channel, BUYER_LEFT)
+            self._end(channel, BUYER_LEFT, LEFT)
 
-    def _hear(self, channel: Channel) -> None:
-        """Counts a message of the counterpart's, which replaces whatever we said about its last."""
-        if self.status(channel) in ("deal", "closed"):
-            raise Refusal(409, CLOSED)
+    def _hear(self, channel: Channel, is_bid: bool = True) -> None:
+        """Counts a message of the counterpart's. After a deal it may still write, but not bid."""
+        if (status := self.status(channel)) == "closed" or (status == "deal" and is_bid):
+            raise Refusal(409, (channel.last_words or self.notice(channel) or CLOSED) if status == "closed" else CLOSED)
         if channel.bids_made >= MAX_BIDS:
             raise Refusal(429, f"A channel takes at most {MAX_BIDS} bids and messages.")
         channel.bids_made += 1
-        channel.note, channel.to_confirm = "", None
+        channel.note, channel.to_confirm, channel.argument = "", None, ""
 
     # What the operator does.
 
     def invite(self) -> str:
         if self.negotiation.closed:
             raise Refusal(409, CLOSED)
+        if self.negotiation.customer and self.negotiation.channels:
+            raise Refusal(409, "A negotiation with a `customer` has one channel.")
         if len(self.negotiation.channels) >= MAX_CHANNELS:
             raise Refusal(409, f"A negotiation has at most {MAX_CHANNELS} channels. Open another for the same item.")
         channel = Channel(id=new_id("ch"))
@@ -149,29 +204,23 @@ class Transaction(ABC):
         self.log("invited", channel)
         return channel.id
 
-    def reply(self, name: str, message: str, by: str) -> None:
-        if not (channel := next((channel for channel in self.negotiation.channels if channel.id == name), None)):
+    def channel(self, name: str) -> Channel:
+        if not any(channel.id == name for channel in self.negotiation.channels):
             raise Refusal(404, "No such channel in this negotiation.")
-        # A "yes" would now answer the person, and not our earlier question.
-        channel.note, channel.question, channel.to_confirm = message, None, None
-        self.log("reply", channel, text=message, by=by or "the operator")
+        return self.negotiation.channel(name)
 
-    def close(self, why: str) -> None:
+    def reply(self, name: str, message: str, by: str, question: str | None) -> None:
+        """Answers one question, or with None all that wait."""
+        channel = self.channel(name)
+        channel.questions = [waiting for waiting in channel.questions if question not in (None, waiting.id)]
+        channel.to_confirm = None  # a "yes" would now answer the person, and not our earlier question
+        self.say(channel, message, by or "the operator")
+
+    def close(self, why: str, words: str = CLOSED) -> None:
         for channel in self.negotiation.channels:
             if not channel.ended:
-                self._end(channel, why)
+                self._end(channel, why, words)
         self.negotiation.closed = True
-
-    def cancel(self, by: str, reason: str) -> None:
-        """Undoes the deal, as when it is not paid for. The item can then be sold again."""
-        if (deal := self.negotiation.deal) is None:
-            if not any(channel.last_words == CANCELLED for channel in self.negotiation.channels):
-                raise Refusal(409, "This negotiation has no deal.")
-            return
-        self.store.cancel_deal(deal)
-        channel, self.negotiation.deal = self.negotiation.channel(deal.channel), None
-        channel.ended, channel.last_words, channel.note = "closed", CANCELLED, ""
-        self.log("cancelled", channel, by=by, reason=reason)
 
     def end_stale_holds(self) -> None:
         """A held move answers a bid, and expires with it."""
@@ -194,23 +243,20 @@ class Transaction(ABC):
             self._carry_out(seats, view, countered, approved=True)
         elif not approve:
             self._reject(channel, view, move)
-        elif approval.kind == "accept" and self._has_changed_bid(channel, approval):
-            self._end_hold(channel, "void", "the counterpart has changed its bid")
         else:
             verdict = self._judge(view, move, channel, age=self.now - approval.at)
             self._end_hold(channel, "approved" if verdict.move else "void", "" if verdict.move else verdict.reason)
             self._carry_out(seats, view, verdict, approved=True)
 
-    def _has_changed_bid(self, channel: Channel, approval: Approval) -> bool:
-        return channel.bid is not None and channel.bid.terms != approval.terms
-
     def _reject(self, channel: Channel, view: Any, move: Any) -> None:
+        """The approver has said no, and is not asked again about the move that takes its place."""
         self._end_hold(channel, "rejected")
+        channel.held_bid = None
         seats = self.seats(channel)
-        verdict = self._fallback(seats, view, move, REJECTED)
-        is_the_same = self.guard.stakes(view, verdict.move) == self.guard.stakes(view, move)
-        if is_the_same or not self._is_our_turn(channel):
-            self._end(channel, "the only move left was rejected")
+        verdict = self._fallback(seats, view, move, REJECTED, may_hold=False)
+        is_no_answer = self.guard.stakes(view, verdict.move) in (None, self.guard.stakes(view, move))
+        if is_no_answer or not self._is_our_turn(channel):
+            self._end(channel, "the only move left was rejected", DECLINED)
         else:
             self._carry_out(seats, view, verdict)
 
@@ -226,16 +272,23 @@ class Transaction(ABC):
             verdict = Verdict("veto", None)
         else:
             self._log_proposal(seats, view, proposal.move, by=player, batch=proposal.batch)
-            verdict = self._judge(view, proposal.move)
+            verdict = self._judge(view, self._bounded(view, proposal.move))
         if not verdict.move:
-            verdict = self._fallback(seats, view, proposal.move, verdict.rule)
+            verdict = self._fallback(seats, view, self._bounded(view, proposal.move), verdict.rule)
+        if proposal.spoken and proposal.spoken[0] == verdict.move:
+            verdict = verdict._replace(move=verdict.move._replace(talk=proposal.spoken[1]))
         self._carry_out(seats, view, verdict)
+
+    def foresee(self, view: Any, move: Any) -> Verdict:
+        """What `propose` would carry out. It touches no database, so a voice can be asked between transactions."""
+        verdict = self.guard.judge(view, self._bounded(view, move))
+        return verdict if verdict.move else self.guard.fallback(view, self._bounded(view, move), verdict.rule)
 
     def _judge(self, view: Any, move: Any, channel: Channel | None = None, age: float = 0) -> Verdict:
         return self._logged(self.guard.judge(view, move, age), channel)
 
-    def _fallback(self, seats: list[Channel], view: Any, failed: object, rule: str) -> Verdict:
-        verdict = self.guard.fallback(view, failed, rule)
+    def _fallback(self, seats: list[Channel], view: Any, failed: object, rule: str, may_hold: bool = True) -> Verdict:
+        verdict = self.guard.fallback(view, failed, rule, may_hold)
         self._log_proposal(seats, view, verdict.move, by="fallback")
         return self._logged(verdict)
 
@@ -249,15 +302,17 @@ class Transaction(ABC):
         (channel, terms), reply = self._bound_by(seats, stakes), encodable(move.reply)
         # Nobody should be asked twice about the same terms for one counterpart.
         approved |= any(offer.approved and offer.terms == terms for offer in channel.offers[-1:])
-        if verdict.decision == "hold" and not approved:
-            held = self.negotiation.commitment(channel, terms, self.now)
+        if not approved and (finding := self._hold_finding(channel, verdict)):
+            held = self.negotiation.commitment(channel, terms, self.now) | self._shown_to_approver(channel)
             held |= {"kind": move.kind, "text": move.talk, "reply": reply}
             channel.held = new_id("ap")
-            self.store.save_approval(Approval(id=channel.held, rule=verdict.rule, reason=verdict.reason, **held))
+            self.store.save_approval(Approval(id=channel.held, rule=finding[0], reason=finding[1], **held))
             self.log("held", channel, approval=channel.held)
+            self.announce("approval.requested", channel, approval=channel.held, kind=move.kind, **self._for_log(terms))
         elif stakes.accepts:
             self._deal(channel, terms, None, move.talk)
         else:
+            channel.held_bid = None
             name, turn = new_id("of"), sum(len(seat.offers) for seat in seats)
             channel.offers.append(
                 Offer(id=name, terms=terms, text=move.talk, reply=reply, at=self.now, turn=turn, approved=approved)
@@ -276,30 +331,35 @@ class Transaction(ABC):
         return not offer.withdrawn
 
     def _deal(self, channel: Channel, terms: Terms, offer: str | None, words: str) -> None:
-        ours = self.negotiation
-        ours.deal = Deal(**ours.commitment(channel, terms, self.now), offer=offer, arm=ours.arm, cost=self._cost())
+        ours, within = self.negotiation, self.settings.pay_within
+        agreed, pay_by = ours.commitment(channel, terms, self.now), self.now + within if within else None
+        ours.deal = Deal(**agreed, offer=offer, arm=ours.arm, cost=self._cost(), pay_by=pay_by)
         self.store.add_deal(ours.deal)  # the table itself refuses a second deal for one item
         self._end_hold(channel, "void", "the counterpart accepted an earlier offer")
         channel.ended, channel.last_words, channel.to_confirm = "deal", words, None
-        self.log("deal", channel, sku=ours.sku, item=ours.item, **self._for_log(terms), offer=offer)
-        self.close("another counterpart has the deal")
+        self.log("deal", channel, sku=ours.sku, item=ours.item, **self._for_log(terms), offer=offer, text=words)
+        deadline = pay_by and datetime.fromtimestamp(pay_by, UTC).isoformat()
+        self.announce("deal.made", channel, **self._for_log(terms), pay_by=deadline)
+        gone = SOLD if ours.role == "seller" else "We have agreed with someone else."
+        self.close("another counterpart has the deal", gone)
         sold_out = self.store.stock_left(ours.sku) == 0
         for other in self.store.open_negotiations(ours.sku, None if sold_out else ours.item):
             if other.id != ours.id:
-                replace(self, negotiation=other).close(f"{ours.id} has the deal")
+                replace(self, negotiation=other).close(f"{ours.id} has the deal", gone)
                 self.store.save(other)
 
     def _end(self, channel: Channel, why: str, words: str = CLOSED) -> None:
         self._end_hold(channel, "void", why)
         offer = self.open_offer(channel)
         channel.ended, channel.last_words, channel.note, channel.to_confirm = "closed", words, "", None
-        self.log("closed", channel, reason=why, withdrawn=offer.id if offer else None)
+        self.log("closed", channel, reason=why, withdrawn=offer.id if offer else None, text=words)
 
     def _end_hold(self, channel: Channel, status: ApprovalStatus, why: str = "") -> None:
         if channel.held and (approval := self.store.approval(channel.held)):
             approval.status, channel.held = status, None
             self.store.save_approval(approval)
-            self.log("approval", channel, approval=approval.id, status=status, reason=why, by=approval.approver)
+            outcome = status if approval.counter_price is None else "countered"
+            self.log("approval", channel, approval=approval.id, status=outcome, reason=why, by=approval.approver)
 
     def _log_proposal(self, seats: list[Channel], view: Any, move: object, **details: Any) -> None:
         """The gate has not seen the move yet, so any field may hold anything."""

@@ -83,14 +83,14 @@ def _share(value: object) -> Limit:
     return limit
 
 
-def _seconds(value: object) -> Fraction:
+def seconds(value: object) -> Fraction:
     match = _DURATION.fullmatch(str(value).strip().lower())
     if not match or match[2] not in _SECONDS_IN:
         raise ValueError("expected a time with its unit, such as 90s, 30 min, 48h or 7 days")
-    seconds = Fraction(match[1]) * _SECONDS_IN[match[2]]
-    if not 0 < seconds <= MAX_EXPIRY_SECONDS:
+    length = Fraction(match[1]) * _SECONDS_IN[match[2]]
+    if not 0 < length <= MAX_EXPIRY_SECONDS:
         raise ValueError("must be above zero and at most ten years")
-    return seconds
+    return length
 
 
 def _as_list(value: object) -> object:
@@ -133,7 +133,7 @@ class GuardRules(BaseModel):
     min_saving: Portion | None = None
     max_price: Annotated[Limit, PlainValidator(_share_or_amount)] | None = None
     max_concession: Portion | None = None
-    offer_expiry: Annotated[Fraction, PlainValidator(_seconds)] | None = None
+    offer_expiry: Annotated[Fraction, PlainValidator(seconds)] | None = None
     approval_above: Annotated[Limit, PlainValidator(_amount)] | None = None
     approval_above_discount: Portion | None = None
     allowed_terms: Annotated[tuple[AllowedTerm, ...], BeforeValidator(_as_list), Field(max_length=200)] = ()

@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from itertools import combinations
+from operator import add
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,23 +17,27 @@ from haggler.eval.stats.summary import add_verdicts
 MIN_NEGOTIATIONS = 30  # in each arm, for a verdict
 METHOD = (
     "A negotiation counts once a customer has bid. It earns its price less the cost, or a buyer's budget less the "
-    "price, and 0 if it has no deal so far or was cancelled. Arms are compared by their margin as a share of the list "
+    "price, and 0 if it has no deal so far, or one that was cancelled or still waits for its payment. "
+    "One customer's negotiations are one unit of an interval. Arms are compared by their margin as a share of the list "
     "prices, so that it matters little which drew the dearer products. Intervals are 95%. That of a difference holds "
     "however often you look, so you may stop at the first clear verdict."
 )
 
 
 class _Result(NamedTuple):
-    margin: int  # cents
-    list_price: int
-    dealt: bool
+    """The totals of one customer, or of one negotiation that names none."""
+
+    margin: int = 0  # cents
+    list_price: int = 0
+    deals: int = 0
+    negotiations: int = 0
 
 
 def compare_arms(path: Path) -> dict[str, Any]:
-    arms: dict[str, list[_Result]] = defaultdict(list)
+    totals: dict[tuple[str, str], _Result] = defaultdict(_Result)
     currency, older = "", 0
     with reading(path) as database:
-        for (text,) in database.execute("SELECT state FROM negotiations"):
+        for name, text in database.execute("SELECT id, state FROM negotiations"):
             state = json.loads(text)
             if not any(channel["opening"] for channel in state["channels"]):
                 continue
@@ -40,8 +45,14 @@ def compare_arms(path: Path) -> dict[str, Any]:
                 older += 1
                 continue
             deal, currency = state["deal"], state["currency"]
+            if deal and deal.get("pay_by") and not deal["paid"]:
+                deal = None
             margin = (deal["price"] - deal["cost"]) * (1 if state["role"] == "seller" else -1) if deal else 0
-            arms[state["arm"]].append(_Result(margin, state["list_price"], deal is not None))
+            key, result = (state["arm"], state.get("customer") or name), (margin, state["list_price"], bool(deal), 1)
+            totals[key] = _Result(*map(add, totals[key], result))
+    arms: dict[str, list[_Result]] = defaultdict(list)
+    for (arm, _), total in totals.items():
+        arms[arm].append(total)
     differences = [_difference(first, second, arms) for first, second in combinations(sorted(arms), 2)]
     add_verdicts(differences)
     notes = [f"Left out {older:,} negotiations from format 1, which stored no arm or cost."] if older else []
@@ -59,13 +70,13 @@ def _shares(results: list[_Result]) -> tuple[list[int], list[int]]:
 
 
 def _scores(name: str, results: list[_Result]) -> dict[str, Any]:
-    ones = [1] * len(results)
+    counts = [result.negotiations for result in results]
     estimates = {
-        "deal_rate": rate([result.dealt for result in results], ones),
-        "margin": ratio([result.margin / 100 for result in results], ones),
+        "deal_rate": rate([result.deals for result in results], counts),
+        "margin": ratio([result.margin / 100 for result in results], counts),
         "margin_share": ratio(*_shares(results)),
     }
-    return {"arm": name, "negotiations": len(results), **flat(estimates)}
+    return {"arm": name, "negotiations": sum(counts), **flat(estimates)}
 
 
 def _difference(first: str, second: str, arms: dict[str, list[_Result]]) -> dict[str, Any]:

@@ -14,7 +14,8 @@ from pathlib import Path
 
 from haggler.envs.catalog.money import parse_money
 from haggler.envs.catalog.products import Product
-from haggler.serve.prose import offered_price, read_message
+from haggler.serve.prose.prices import offered_price
+from haggler.serve.prose.reading import read_message
 
 LONGEST = 2000  # characters in a legal message
 DESK = Product("desk", "Oak desk", 10_000, 4_000, description="It has three drawers. The top is solid oak. " * 20)

@@ -31,7 +31,8 @@ from haggler.scripts.commands.terminal import make_console, print_table
 
 SECONDS = 10
 LARGE = 100_000
-POLL = ("/approvals", "/negotiations?with_questions=true", "/negotiations?limit=25")  # as the operator's page
+# As the operator's page polls.
+POLL = ("/approvals", "/negotiations?with_questions=true", "/negotiations?limit=25", "/products?limit=7")
 TOKEN = secrets.token_hex(16)
 
 

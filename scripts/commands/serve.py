@@ -9,6 +9,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from haggler.agents.guard.rules import seconds
 from haggler.agents.manifest import MANIFEST_NAME, read_manifest
 from haggler.agents.qnet.network import network_folder, read_network_manifest
 from haggler.agents.roster import NAMES, NEED_THE_SOLVER, Roster, is_api, model_folder
@@ -47,14 +48,31 @@ def serve_command(
         int, Option(min=1, max=100, help="The fewest that a negotiation may be opened with. The model must know it.")
     ] = 1,
     skip_bad_rows: SkipOption = False,
+    webhook: Annotated[
+        str | None, Option(help="Where to announce deals, approvals and questions. HAGGLER_WEBHOOK_SECRET signs them.")
+    ] = None,
+    pay_within: Annotated[
+        str | None,
+        Option(help="How long an unpaid deal keeps its unit, as in 30m, or `never`. By default 24h with --webhook."),
+    ] = None,
+    origin: Annotated[
+        list[str] | None, Option(help="A site that may show the widget, as in https://shop.example. Repeatable.")
+    ] = None,
+    retries: Annotated[
+        int, Option(min=0, help="How often a `customer` may start again on one product within 30 days.")
+    ] = 2,
 ) -> None:
     """Negotiate over HTTP, behind a guard. The operator's token is read from HAGGLER_TOKEN."""
     from haggler.agents.guard.gate import load_guard
-    from haggler.serve.app import create_app, listen, operator_token, run
-    from haggler.serve.service import Batcher, Service, check_setup
+    from haggler.serve.app import checked_origin, create_app, listen, operator_token, run
+    from haggler.serve.records import Settings
+    from haggler.serve.service import Service, check_setup
     from haggler.serve.store import Store
+    from haggler.serve.webhooks import Announcer
+    from haggler.serve.workers import Batcher
 
-    token = operator_token()
+    token, origins = operator_token(), [checked_origin(text) for text in origin or ()]
+    announcer = Announcer(webhook) if webhook is not None else None
     players = list(dict.fromkeys(map(_with_kind, [player, *(arm or ())])))
     rules = load_rules(market or _own_market(players[0]))
     if not isinstance(rules, Market | MultiIssue):
@@ -71,6 +89,10 @@ def serve_command(
                 solve(rules, products[0], reads_bids=name == "optimal")  # or else every move would fail
     elif arm:
         raise InputError(f"--arm: an A/B test needs a market of one price, and {rules.name} has several terms")
+    # A shop with no webhook may never say that a deal is paid, and a buyer is not paid at all.
+    sells_through_a_shop = announcer is not None and isinstance(rules, Market) and rules.role == "seller"
+    seconds_to_pay = _seconds_to_pay(pay_within or ("24h" if sells_through_a_shop else "never"))
+    settings = Settings(min_counterparts, retries, seconds_to_pay, announces=announcer is not None)
     roster = Roster(rules, products, api_config=api_config)
     makers = {name: roster.maker(name) for name in players}
 
@@ -83,7 +105,7 @@ def serve_command(
         listener = stack.enter_context(listen(host, port))
         store = stack.enter_context(closing(Store.open(database.expanduser(), isinstance(rules, MultiIssue))))
         arms = {name: batcher(name) for name in players}
-        service = Service(store, rules, gate, arms, read_catalog, min_counterparts=min_counterparts)
+        service = Service(store, rules, gate, arms, read_catalog, settings=settings)
         stack.enter_context(closing(service))
         try:
             for name, count in store.open_by_arm().items():
@@ -100,7 +122,14 @@ def serve_command(
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         print(printable(f"{' or '.join(players)} is the {rules.role}. {goods}. Guard: {guard}. Database: {database}."))
         print(f"Serving on {address} (see /operator and /docs). Ctrl-C stops.", flush=True)
-        run(create_app(service, token), listener, move_timeout)
+        run(create_app(service, token, origins, announcer), listener, move_timeout)
+
+
+def _seconds_to_pay(text: str) -> float | None:
+    try:
+        return None if text.strip().lower() == "never" else float(seconds(text))
+    except ValueError as error:
+        raise InputError(f"--pay-within: {error}") from None
 
 
 def _check_buyers(player: str, buyers: int) -> None:

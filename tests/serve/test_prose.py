@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from serving import in_process, invite
 
 from haggler.agents.threshold import Threshold
-from haggler.serve.prose import HANDED_OVER, offered_price, read_message
+from haggler.serve.prose.prices import offered_price
+from haggler.serve.prose.reading import HANDED_OVER, read_message
 
 SOFA = replace(LAMP, title="Sofa", list_price=150_000, description="Seats three. The cover is washable wool.")
 

@@ -20,6 +20,7 @@ from haggler.agents.baselines import Fixed
 from haggler.agents.manifest import MANIFEST_NAME
 from haggler.configs.errors import InputError
 from haggler.scripts.commands.serve import serve_command
+from haggler.serve.records import Settings
 
 SERVE = ("fixed:90", "--catalog", "shop.csv")
 
@@ -138,7 +139,6 @@ def test_a_model_is_not_served_to_fewer_buyers_than_it_ever_met(shop, monkeypatc
     shutil.copy(ROOT / "tests/formats/manifest-1.json", shop / MANIFEST_NAME)
     with pytest.raises(InputError, match=r"trained with 3 buyers at once, and never with 1.*--min-counterparts 3"):
         serve_command(str(shop))
-    with in_process(shop, Fixed(90)) as client:
-        client.app.state.service.min_counterparts = 3
+    with in_process(shop, Fixed(90), settings=Settings(min_counterparts=3)) as client:
         codes = [client.post("/negotiations", json={"sku": "lamp", "counterparts": n}).status_code for n in (1, 3)]
     assert codes == [409, 201]

@@ -15,8 +15,9 @@ from haggler.configs.files import locate, read_config
 from haggler.envs.duel.moves import Message
 from haggler.envs.engine.scripts import ScriptedSide
 from haggler.serve.app import create_app
-from haggler.serve.service import Batcher, Service
+from haggler.serve.service import Service
 from haggler.serve.store import Store
+from haggler.serve.workers import Batcher
 
 KEYS = read_config(locate("markets", "procurement")) | {"role": "buyer"}
 KEYS["sides"]["buyer"] |= {"weights": {"price": 4, "delivery": 2, "warranty": 1, "payment": 1}, "outside_option": 20}

@@ -15,8 +15,9 @@ from haggler.agents.guard.gate import Guard
 from haggler.agents.guard.rules import GuardRules
 from haggler.envs.market.rules import Market
 from haggler.serve.app import create_app
-from haggler.serve.service import Batcher, Service, check_setup
+from haggler.serve.service import Service, check_setup
 from haggler.serve.store import Store
+from haggler.serve.workers import Batcher
 
 TOKEN = "the-operator-of-these-tests"
 
@@ -82,11 +83,23 @@ def holds(new, old):
 
 
 @contextmanager
-def in_process(folder, player, *, market=None, products=(LAMP,), clock=None, timeout=20, arms=None, **rules):
+def in_process(
+    folder,
+    player,
+    *,
+    market=None,
+    products=(LAMP,),
+    clock=None,
+    timeout=20,
+    arms=None,
+    settings=None,
+    announcer=None,
+    **rules,
+):
     guard, store = Guard(GuardRules.model_validate(rules)), Store.open(folder / "haggler.sqlite")
     batchers = {name: Batcher(arm, timeout) for name, arm in {"player": player, **(arms or {})}.items()}
-    service = Service(store, market or Market(), guard, batchers, lambda: products, clock or Clock())
-    with closing(service), TestClient(create_app(service, TOKEN), headers=bearer(TOKEN)) as client:
+    service = Service(store, market or Market(), guard, batchers, lambda: products, clock or Clock(), settings)
+    with closing(service), TestClient(create_app(service, TOKEN, announcer=announcer), headers=bearer(TOKEN)) as client:
         check_setup(service.market, products, guard)
         with store.transaction():
             service.sell_from(products)
