@@ -136,7 +136,7 @@ def hear_from_shopify(body: RawBody, signature: Annotated[str, Header(alias="X-S
     for tag in map(str.strip, order["tags"].split(",")):
         if tag.startswith("ng_"):
             marked = haggler.post(f"/negotiations/{tag}/payment", json={"order": order["name"]})
-            if marked.status_code == 409:
+            if marked.status_code in (404, 409):
                 logger.error("Refund or honour the order %s by hand. %s", order["name"], marked.json()["detail"])
             else:
                 marked.raise_for_status()

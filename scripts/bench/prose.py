@@ -22,6 +22,7 @@ DESK = Product("desk", "Oak desk", 10_000, 4_000, description="It has three draw
 # Each is repeated to the length wanted.
 HARD = ["not i ", "$1 ", "i $90 ", "90? ", "is it oak? ", "one hundred and ", "1,", "9", "no up down !", "yes, ", "a"]
 HARD += ["not " + "i " * 46 + "$90 ", "can't saw my what " * 5 + "for $90 ", "would you take $90 or so, " + "you " * 18]
+HARD += ["if you ", " can", "hi, ", "9% off ", "2 for ", "9 with ", "and is it ", "sorry no ", "how old is it? ", "!"]
 
 
 def time_messages() -> None:

@@ -84,7 +84,8 @@ _SHARE_OF_LIST = re.compile(
     r"(?:the |your )?(?:full|asking|list(?:ed)?)(?: asking| list)? price|(?P<half>half (?:the )?price|half off))\b"
 )
 _NOT_AN_ASK = re.compile(
-    r"\b(?:can'?t|cannot|not|don'?t|never|saw|seen|found|elsewhere|online|other|already|was|had|ad|says|said)\b"
+    r"\b(?:can'?t|cannot|not|don'?t|never|saw|seen|found|elsewhere|online|other|"
+    r"another (?:shop|store|seller)|gave|got|already|was|had|ad|says|said)\b"
 )
 
 

@@ -1,4 +1,4 @@
-"""Runs the commands of docs/start/guide.md, in order."""
+"""Runs the commands of docs/start/guide.md, in order. tests/serve/test_example_shop.py follows its last section."""
 
 import json
 import os
@@ -36,7 +36,7 @@ def test_the_guide_leads_from_a_spreadsheet_and_a_log_to_an_ab_test(tmp_path, ti
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
-    blocks = iter(re.findall(r"```sh\n(.*?)```", (ROOT / "docs/start/guide.md").read_text(), re.DOTALL))
+    blocks = iter(re.findall(r"```sh\n(.*?)```", (ROOT / "docs/start/guide.md").read_text(), re.DOTALL)[:-1])
     while "haggler serve" not in (block := next(blocks)):
         if not block.startswith("haggler"):
             bash(block)

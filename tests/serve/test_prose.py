@@ -4,13 +4,16 @@ import pytest
 from games import LAMP
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
-from serving import in_process, invite
 
-from haggler.agents.threshold import Threshold
 from haggler.serve.prose.prices import offered_price
-from haggler.serve.prose.reading import HANDED_OVER, read_message
+from haggler.serve.prose.reading import HANDED_OVER, NO_CONDITIONS, NO_LOWEST, ONE_UNIT, Reading, read_message
 
-SOFA = replace(LAMP, title="Sofa", list_price=150_000, description="Seats three. The cover is washable wool.")
+SOFA = replace(
+    LAMP,
+    title="Sofa",
+    list_price=150_000,
+    description="Seats three. The cover is washable wool. Goes with our leather stool.",
+)
 
 
 @pytest.mark.parametrize(
@@ -23,7 +26,15 @@ SOFA = replace(LAMP, title="Sofa", list_price=150_000, description="Seats three.
         ("twelve hundred and fifty, cash", 1250),
         ("I saw one for 900 online, would you take 1100?", 1100),
         ("I can't go above 1300", 1300),
-        ("Could you take $300 off?", None),
+        ("Could you take $300 off?", 1200),
+        ("20% off?", 1200),
+        ("Another shop gave me 20% off", None),
+        ("I'll pay full price", 1500),
+        ("$1000 take it or leave it", 1000),
+        ("I can swing by and collect it for 1250", 1250),
+        ("Could you stretch to 1300 for a nurse", 1300),
+        ("Is it 1200 wide?", None),
+        ("It must hold 400 pounds", None),
         ("1400 is too much", None),
         ("between 1000 and 1200", None),
         ("1.200", None),
@@ -44,57 +55,83 @@ PIECES = ["not", "i", "pay", "$", "1", "1,200", ".", ",", "k", "hundred", "grand
 def test_any_text_can_be_read(message):
     reading = read_message(message, SOFA)
     assert reading.price is None or 0 < reading.price < 10**14
-    assert reading.for_a_person or not reading.has_condition
+    assert reading.reply or not (reading.refusal or reading.for_a_person)
 
 
 def test_a_flood_of_numbers_or_questions_is_not_guessed_at():
     assert offered_price("not " + "i " * 500 + "$1 " * 330, SOFA.list_price) is None
     assert offered_price("I would pay $900. " * 21, SOFA.list_price) is None
-    assert read_message("Is it available? " * 11, SOFA).reply == f"Yes, it is available. {HANDED_OVER}"
+    assert read_message("Is it available? " * 11, SOFA).reply == f"It is still available. {HANDED_OVER}"
 
 
 def test_only_a_whole_yes_confirms():
     def is_yes(message):
-        return read_message(message, SOFA).is_yes
+        return read_message(message, SOFA).wish == "yes"
 
     assert all(map(is_yes, ["yes", "Yes, please!", "OK deal.", "it\u2019s a deal"]))
     assert not any(map(is_yes, ["yes if you deliver", "yes?", "no", "thanks", "yes 100", "not ok", ""]))
 
 
-@pytest.fixture
-def client(tmp_path):
-    with in_process(tmp_path, Threshold(80), products=[SOFA]) as client:
-        yield client
+def test_an_amount_off_is_taken_from_our_offer_and_a_percentage_from_list():
+    messages = ["knock $100 off", "10% off?", "another 10% off?", "knock $2000 off"]
+    assert [offered_price(message, 150_000, 120_000) for message in messages] == [110_000, 135_000, 108_000, None]
 
 
-def test_a_price_in_prose_binds_only_once_confirmed(client):
-    (buyer,) = invite(client)
-    asked = buyer.say("would you do 1.3k if I pick it up today?")
-    assert (asked["to_confirm"], asked["bid"], asked["status"]) == ("1300.00", None, "your_turn")
-    assert buyer.say("no, sorry")["to_confirm"] is None and buyer.say("yes")["status"] == "your_turn"
-    buyer.say("1000")
-    assert buyer.say("yes")["message"] == "I can sell it for $1,200.00."
-    assert "$1,200.00" not in buyer.say("1100?")["message"]
-    buyer.say("hmm")
-    assert buyer.say("deal")["to_confirm"] == "1200.00"
-    assert buyer.say("yes")["deal"]["price"] == "1200.00"
+@pytest.mark.parametrize(
+    "message",
+    [
+        "I wondered if you would be willing to take $1200",
+        "If you're ok with that, I can pay 1200",
+        "Let's say 1200 and we both go home happy",
+        "With the stain on the arm I would offer $1200",
+        "1200 and you have a deal. How does that sound?",
+    ],
+)
+def test_politeness_is_no_condition(message):
+    assert read_message(message, SOFA) == Reading(price=120_000)
 
 
-@pytest.mark.parametrize("condition", ["only if you deliver", "with the cushions", "if it is cleaned first", "shipped"])
-def test_a_condition_is_never_seemingly_accepted(client, condition):
-    (buyer,) = invite(client)
-    for state in (buyer.say(f"I'd pay 1400 {condition}"), buyer.bid(1400, condition)):
-        assert state["deal"] is None and "price only" in state["message"] and condition in state["question"]
-    assert buyer.say(f"yes, {condition}")["deal"] is None
+@pytest.mark.parametrize(
+    ("message", "refusal"),
+    [
+        ("I'll take it, only if you deliver. Is it still available?", NO_CONDITIONS),
+        ("deal, but you have to hold it until May", NO_CONDITIONS),
+        ("I'll take 10 at $1200 each", ONE_UNIT),
+        ("two for 2000?", ONE_UNIT),
+        ("would you do 2000 for both", ONE_UNIT),
+        ("1400 for the sofa and the rug", ONE_UNIT),
+        ("I'd pay 1400 with the cushions", ONE_UNIT),
+        ("£1200", "currency"),
+        ("I'll pay 1200 pounds", "currency"),
+        ("how about $1200 CAD", "currency"),
+    ],
+)
+def test_another_term_is_refused_first_and_leaves_no_price_to_confirm(message, refusal):
+    reading = read_message(message, replace(SOFA, currency="USD"))
+    assert reading.price is None and refusal in reading.refusal and reading.reply.startswith(reading.refusal)
+    assert reading.for_a_person == (refusal != "currency") and "Yes" not in reading.reply
 
 
-def test_a_question_gets_a_fact_or_a_person(client):
-    (buyer,) = invite(client)
-    assert "The cover is washable wool." in buyer.say("Is the cover washable?")["message"]
-    assert buyer.say("Still available?")["message"] == "Yes, it is available."
-    assert client.get("/negotiations?with_questions=true").json() == []
-    assert buyer.bid(900, "Would you take 900?")["message"] == "I can sell it for $1,200.00."
-    assert "to a person" in buyer.bid(1000, "Has a cat slept on it?")["message"]
-    (waiting,) = client.get("/negotiations?with_questions=true").json()
-    client.post(f"/negotiations/{waiting['id']}/replies", json={"channel": buyer.id, "message": "Never."})
-    assert (buyer.read()["message"], buyer.read()["question"]) == ("Never. I can sell it for $1,200.00.", None)
+@pytest.mark.parametrize(
+    ("question", "reply"),
+    [
+        ("Hello, is the sofa still for sale", "It is still available."),
+        ("Do you still have it?", "It is still available."),
+        ("How much are you asking for it?", "Its list price is $1,500.00."),
+        ("What's your lowest price?", NO_LOWEST),
+        ("Is the cover washable?", 'The listing says: "The cover is washable wool."'),
+        ("What is it made of?", 'The listing says: "The cover is washable wool."'),
+        ("Is it available in blue?", HANDED_OVER),
+        ("Do you still have the receipt?", HANDED_OVER),
+        ("How much is delivery?", HANDED_OVER),
+        ("How much did it cost you?", HANDED_OVER),
+        ("Is the frame washable?", HANDED_OVER),
+        ("Is it leather?", HANDED_OVER),
+        ("How old is the cover?", HANDED_OVER),
+        ("Is the lower cushion removable?", HANDED_OVER),
+        ("Can you do 1200 and does it come in black?", HANDED_OVER),
+        ("Quisiera saber las medidas", HANDED_OVER),
+    ],
+)
+def test_the_rules_answer_only_what_they_are_sure_of(question, reply):
+    assert read_message(question, SOFA).reply == reply

@@ -11,8 +11,8 @@ from contextlib import suppress
 
 import httpx2
 import pytest
+from browser import chromium_browser
 from games import ROOT
-from playwright.sync_api import sync_playwright
 from providers import KEY, Provider, bargain, completion, error
 from serving import TOKEN, in_process, invite, running
 
@@ -102,11 +102,9 @@ def test_a_model_behind_an_api_is_asked_again_after_it_fails_and_its_words_are_c
 
 
 def test_the_docs_page_opens_a_negotiation_with_nothing_from_elsewhere(shop):
-    if not (chromium := shutil.which("chromium") or os.environ.get("HAGGLER_CHROMIUM")):
-        pytest.skip("install chromium, or name another build of it in HAGGLER_CHROMIUM")
     (shop / "shop.csv").write_text("sku,title,list_price,cost\nHH-100,Oak desk,480,215\n")
-    with running(shop, *SERVE) as (_, client), sync_playwright() as playwright:
-        page, home = playwright.chromium.launch(executable_path=chromium).new_page(), str(client.base_url)
+    with running(shop, *SERVE) as (_, client), chromium_browser() as browser:
+        page, home = browser.new_page(), str(client.base_url)
         page.route(lambda url: not url.startswith(home), lambda route: route.abort())
         page.goto(home)
         page.get_by_role("button", name="Authorize").first.click()
@@ -118,6 +116,7 @@ def test_the_docs_page_opens_a_negotiation_with_nothing_from_elsewhere(shop):
 
 def test_a_bad_start_says_why_in_one_line(shop, monkeypatch):
     monkeypatch.chdir(shop)
+    monkeypatch.setenv("HAGGLER_WEBHOOK_SECRET", "whsec_c2hvcnQ=")
     (shop / "leavers.yaml").write_text("counterpart: leaver")
     with socket.create_server(("127.0.0.1", 0)) as busy:
         for token, flags, message in [
@@ -125,6 +124,11 @@ def test_a_bad_start_says_why_in_one_line(shop, monkeypatch):
             ("short", {}, "16 or more"),
             (TOKEN, {"port": busy.getsockname()[1]}, "cannot listen on 127.0.0.1, port .*: Address already in use"),
             (TOKEN, {"port": 0, "database": shop / "shop.csv"}, "shop.csv: file is not a database"),
+            (TOKEN, {"webhook": "shop.example/events"}, "--webhook: expected an address"),
+            (TOKEN, {"webhook": "http://127.0.0.1/events"}, "set HAGGLER_WEBHOOK_SECRET"),
+            (TOKEN, {"origin": ["*"]}, "--origin: .* is not a scheme and a host"),
+            (TOKEN, {"origin": ["https://a.example; script-src *"]}, "--origin: "),
+            (TOKEN, {"pay_within": "30"}, "--pay-within: expected a time with its unit"),
             (TOKEN, {"guard": "strict"}, "strict: no such file"),
             (TOKEN, {"market": "leavers.yaml"}, "only reference buyers"),
         ]:

@@ -136,7 +136,7 @@ def test_the_operator_adds_a_counterpart_and_closes(tmp_path):
         route = f"/negotiations/{client.post('/negotiations', json={'sku': 'lamp', 'patience': 0}).json()['id']}"
         buyer = Counterpart(client, client.post(f"{route}/channels").json())
         state = buyer.bid("50")
-        assert client.get(route).json()["channels"][1] == state
+        assert client.get(route).json()["channels"][1] == state | {"messages": []}
         assert client.post(f"{route}/close").json()["status"] == "closed"
         assert (buyer.accept(state).status_code, client.post(f"{route}/channels").status_code) == (409, 409)
 
@@ -231,12 +231,17 @@ def test_a_held_move_waits_for_approval(tmp_path):
         assert buyer.accept(buyer.bid("60")).json()["status"] == "deal"  # the same price needs no second approval
 
 
-def test_a_rejected_move_gives_way_to_the_fallback_and_then_ends_the_channel(tmp_path):
-    with in_process(tmp_path, AcceptFirst(), approval_above=80) as client:
+@pytest.mark.parametrize(
+    ("rule", "words"),
+    [({"approval_above": 80}, "declined your offer"), ({"approval_above_discount": "10%"}, "sell it for $100.00")],
+)
+def test_a_rejected_move_gives_way_to_one_that_needs_no_approval_or_ends_the_channel(tmp_path, rule, words):
+    with in_process(tmp_path, AcceptFirst(), **rule) as client:
         (buyer,) = invite(client)
         buyer.bid("85")
-        assert [decide(client, False).json()["price"] for _ in range(2)] == ["85.00", "100.00"]
-        assert (buyer.read()["status"], client.get("/deals").json()) == ("closed", [])
+        assert decide(client, False).json()["status"] == "rejected"
+        assert words in buyer.read()["message"]
+        assert client.get("/approvals").json() == client.get("/deals").json() == []
 
 
 def test_an_approval_is_void_after_a_new_bid_an_expiry_a_sale_or_stricter_rules(tmp_path):
@@ -244,8 +249,9 @@ def test_an_approval_is_void_after_a_new_bid_an_expiry_a_sale_or_stricter_rules(
     with in_process(tmp_path, AcceptFirst(), clock=clock, **rules) as client:
         (buyer,) = invite(client)
         buyer.bid("99")
+        (first,) = client.get("/approvals").json()
         assert [buyer.bid(price)["status"] for price in ("39", "41", "81")] == ["waiting"] * 3  # no sign of the floor
-        assert decide(client, True).status_code == 409
+        assert client.post(f"/approvals/{first['id']}", json={"approve": True}).status_code == 409
         assert [held["price"] for held in client.get("/approvals").json()] == ["81.00"]
         clock.now += 3600
         assert (decide(client, True).status_code, buyer.read()["status"]) == (409, "your_turn")
@@ -257,7 +263,7 @@ def test_an_approval_is_void_after_a_new_bid_an_expiry_a_sale_or_stricter_rules(
         rival = client.get("/approvals").json()[1]
         client.post(f"/approvals/{rival['id']}", json={"approve": True})
         assert [deal["price"] for deal in client.get("/deals").json()] == ["95.00"]
-        assert (client.get("/approvals").json(), len(client.get("/approvals?status=void").json())) == ([], 4)
+        assert (client.get("/approvals").json(), len(client.get("/approvals?status=void").json())) == ([], 6)
 
 
 @pytest.mark.parametrize(
@@ -323,7 +329,7 @@ def test_a_counterparts_token_opens_its_own_channel_and_nothing_else(tmp_path):
         bodies |= {"messages": {"message": "hi"}, "replies": {"channel": "x", "message": "hi"}, "cancellation": {}}
         paths = client.get("/openapi.json").json()["paths"]
         routes = [(method, path) for path in paths for method in paths[path] if path != "/health"]
-        assert len(routes) == 18 and all(paths[path][method]["security"] for method, path in routes)
+        assert len(routes) == 25 and all(paths[path][method]["security"] for method, path in routes)
         for method, path in routes:
             url, body = path.replace("{channel}", rival.id), bodies.get(path.split("/")[-1], {"sku": "lamp"})
             headers = [f"Bearer {mine.token}", f"Bearer {TOKEN}x", f"Basic {TOKEN}", "", "Bearer é".encode()]

@@ -15,6 +15,7 @@ from haggler.agents.threshold import Threshold
 from haggler.envs.catalog.products import Product
 from haggler.envs.market.offers.load import load_log
 from haggler.envs.market.rules import Market
+from haggler.serve.transaction import NOT_SERVED, SOLD
 
 CHAIR = Product("lamp", "Chair", 15_000, 7_500)
 ALONE = Market(buyers=1, turns=3)
@@ -97,7 +98,7 @@ def test_an_approver_is_named_and_may_counter_within_the_rules(tmp_path):
         route = f"/approvals/{client.get('/approvals').json()[0]['id']}"
         decisions = [{"approve": False, "approver": "Desk 2", "price": price} for price in (60, 99, 151, 120, 120, 121)]
         assert [client.post(route, json=body).status_code for body in decisions] == [409, 409, 409, 200, 200, 409]
-        assert [entry["by"] for entry in logged(client, "approval")] == ["Desk 2"]
+        assert [(entry["by"], entry["status"]) for entry in logged(client, "approval")] == [("Desk 2", "countered")]
         assert buyer.accept(buyer.read()).json()["deal"]["price"] == "120.00"
 
 
@@ -211,3 +212,49 @@ def test_the_operators_poll_needs_no_lock(tmp_path):
         writer.execute("BEGIN IMMEDIATE")
         routes = ["/negotiations?with_questions=true", "/negotiations", "/approvals", "/deals", "/log"]
         assert [len(client.get(route).raise_for_status().json()) for route in routes] == [1, 1, 0, 0, 4]
+
+
+def test_an_approval_shows_the_bid_and_never_outlives_a_raise_or_a_price_cut(tmp_path):
+    def held():
+        (approval,) = client.get("/approvals").json()
+        return approval
+
+    catalog = [CHAIR]
+    with in_process(tmp_path, Threshold(90), market=ALONE, products=catalog, approval_above=50) as client:
+        (buyer,) = invite(client)
+        buyer.bid(100)
+        first = held()
+        assert [first[key] for key in ("title", "list_price", "bid", "price")] == [
+            "Chair",
+            "150.00",
+            "100.00",
+            "135.00",
+        ]
+        buyer.bid(140)
+        raised = held()
+        assert (raised["kind"], raised["price"]) == ("accept", "140.00")
+        catalog[0] = replace(CHAIR, list_price=12_000)
+        client.post("/catalog/reload")
+        assert (held()["price"], held()["list_price"]) == ("120.00", "120.00")
+        codes = [client.post(f"/approvals/{one['id']}", json={"approve": True}).status_code for one in (first, raised)]
+        assert (codes, prices(client)) == ([409, 409], [])
+
+
+def test_a_change_of_stock_or_a_removed_product_takes_effect_at_once(tmp_path):
+    catalog = [replace(CHAIR, stock=1), replace(CHAIR, sku="Stool/2")]
+    with in_process(tmp_path, Threshold(80), market=ALONE, products=catalog, approval_above=130) as client:
+        (held,), (offered,) = invite(client), invite(client, sku="Stool/2")
+        held.bid(140)
+        state = offered.bid(100)
+        del catalog[1]
+        client.post("/catalog/reload")
+        assert [offered.read()[key] for key in ("status", "offer")] == ["closed", None]
+        assert offered.read()["notice"] == offered.accept(state).json()["detail"] == NOT_SERVED
+        client.post("/stock", json={"sku": "lamp", "stock": 0}).raise_for_status()
+        assert (client.get("/approvals").json(), held.read()["message"]) == ([], SOLD)
+        for _ in range(2):
+            assert "To restock it" in client.post("/catalog/reload").json()["warnings"][0]
+            client.post("/stock", json={"sku": "lamp", "stock": 1})
+            assert client.post("/catalog/reload").json()["warnings"] == []
+            assert [(one["sku"], one["stock"]) for one in client.get("/products?search=cHAI").json()] == [("lamp", 1)]
+            assert invite(client)[0].bid(125)["status"] == "deal"

@@ -161,7 +161,7 @@ def test_a_reference_has_one_deal_until_that_is_cancelled(tmp_path):
         assert invite(client).read()["status"] == "open"
 
 
-@pytest.mark.parametrize(("approve", "status"), [(True, "deal"), (False, "waiting")])
+@pytest.mark.parametrize(("approve", "status"), [(True, "deal"), (False, "closed")])
 def test_the_default_guard_holds_a_dear_deal_of_several_terms(tmp_path, approve, status):
     dear = KEYS | {"issues": KEYS["issues"] | {"price": {"between": [90_000, 130_000], "step": 10_000}}}
     terms = {"price": 90_000, "delivery": "1 week", "warranty": "2 years", "payment": "net 60"}
@@ -172,7 +172,7 @@ def test_the_default_guard_holds_a_dear_deal_of_several_terms(tmp_path, approve,
         assert (held["terms"], held["rule"]) == (terms, "approval_above")
         assert client.post(f"/approvals/{held['id']}", json={"approve": approve, "price": 5}).status_code == 409
         client.post(f"/approvals/{held['id']}", json={"approve": approve}).raise_for_status()
-        assert supplier.read()["status"] == status  # the offer that follows a rejection is held in its turn
+        assert supplier.read()["status"] == status
 
 
 @pytest.mark.parametrize("opener", ["buyer", "supplier"])

@@ -3,11 +3,15 @@
 import json
 import os
 import re
+import socket
 import sqlite3
 import subprocess
-from contextlib import closing, contextmanager
+import threading
+import time
+from contextlib import closing, contextmanager, suppress
 
 import httpx2
+import uvicorn
 from fastapi.testclient import TestClient
 from games import BIN, LAMP, ROOT
 
@@ -20,6 +24,7 @@ from haggler.serve.store import Store
 from haggler.serve.workers import Batcher
 
 TOKEN = "the-operator-of-these-tests"
+SECRET = "whsec_" + "c2Vj" * 8
 
 
 def bearer(token):
@@ -107,9 +112,12 @@ def in_process(
 
 
 @contextmanager
-def running(folder, *words, token=TOKEN):
+def running(folder, *words, token=TOKEN, port=0):
     """`haggler serve` on a free port, and a client of it."""
-    command, environment = [BIN / "haggler", "serve", *words, "--port", "0"], os.environ | {"HAGGLER_TOKEN": token}
+    command, environment = (
+        [BIN / "haggler", "serve", *words, "--port", str(port)],
+        os.environ | {"HAGGLER_TOKEN": token},
+    )
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     with subprocess.Popen(command, cwd=folder, env=environment, **pipes) as process:
         try:
@@ -122,3 +130,35 @@ def running(folder, *words, token=TOKEN):
                 yield process, client
         finally:
             process.kill()
+
+
+def free_ports(count):
+    listeners = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
+    ports = [listener.getsockname()[1] for listener in listeners]
+    for listener in listeners:
+        listener.close()
+    return ports
+
+
+def eventually(check, seconds=120):
+    """The first true value that `check` returns. A server that is not up yet counts as false."""
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        with suppress(httpx2.TransportError):
+            if value := check():
+                return value
+        time.sleep(0.1)
+    raise TimeoutError
+
+
+@contextmanager
+def in_a_thread(app, port):
+    server = uvicorn.Server(uvicorn.Config(app, port=port, log_level="critical"))
+    thread = threading.Thread(target=server.run)
+    thread.start()
+    try:
+        eventually(lambda: server.started)
+        yield
+    finally:
+        server.should_exit = True
+        thread.join()
