@@ -37,7 +37,8 @@ _NOT_MONEY = re.compile(
 )
 # A difference, a range or a price that is being turned down.
 _AFTER_OTHER = re.compile(
-    r" ?(?:off\b|less\b|more\b|extra\b|discount|(?:brand )?new\b|range\b|(?:-|to|or|and) ?[$€£]?[0-9]+\b)|"
+    r" ?(?:deposit|down\b|fee\b|for (?:the )?(?:delivery|shipping|gas|parking)|"
+    r"off\b|less\b|more\b|extra\b|discount|(?:brand )?new\b|range\b|(?:-|to|or|and) ?[$€£]?[0-9]+\b)|"
     r" (?:\w+ ){0,2}(?:is|seems|sounds|'s|be) (?:\w+ ){0,3}(?:too? (?:high|much)|high|steep|pricey|expensive|"
     r"not|out of|over)\b"
 )
@@ -55,12 +56,12 @@ _OFFERING = re.compile(
     r"(?:how|what) about|how (?:does|is)|how'?s|feel about|hoping|thinking|looking|limit|max\w*|highest|best|"
     r"deal|say|maybe|"
     r"only (?:have|got)|i have|get you|(?:up|down|it|price) to|(?:it|this|them) for|prefer|stay|stuck|"
-    r"purchase|buy|sell|met|willing|(?:dip|drop|stretch|come|closer) to|live with|comfortable at|"
+    r"purchase|buy|sell|met|willing|(?:dip|drop|stretch|come|closer) to|live with|comfortable at|swing|get the \w+ for|"
     r"(?:pick(?: \w+){0,2} up|collect|fetch|get it)(?: \w+){0,3} for(?=\W*$))\b"
 )
 # "I can't go above 30" names the most that it will pay.
 _NEGATION = re.compile(r"\b(?:can'?t|cannot|no|not|won'?t)\b")
-_CEILING = re.compile(r"\b(?:(?:more|higher) than|above|over|past)\W*$")
+_CEILING = re.compile(r"\b(?:(?:more|higher) than|above|over|past|beyond)\W*$")
 _SUBJECT = re.compile(r"\b(?:i|my|you|we|how|what)\b")
 _ASKING = re.compile(r"\b(?:(?:would|will|can|could) (?:you|we)|(?:how|what) about|willing to|offer)\b")
 _PAYING = re.compile(r"\b(?:pay|offer|give you|do|take it for|buy it for)\W*$")
@@ -68,7 +69,7 @@ _COMPARING = re.compile(r"\b(?:saw|seen|found|bought|similar|online|amazon|ebay|
 _OFFERED = re.compile(
     r" ?(?:\w+ ){0,2}(?:cash|firm|sounds?|works?|it is|would (?:be|work)|seems|is (?:my|the|all|what|fair|fine|ok|good|"
     r"reasonable|a (?:good|fair|deal))|ok(?:ay)?|decent|deal|tops|final|and (?:i|you|we|it)|"
-    r"possible|doable|acceptable|an offer|take it or leave it|if (?:i|you|we)\b)"
+    r"possible|doable|acceptable|an offer|be an? \w+ (?:offer|price)|take it or leave it|if (?:i|you|we)\b)"
 )
 MAX_BARE_WORDS = 4  # in a clause such as "ok 150 then"
 
@@ -131,8 +132,9 @@ def _named_prices(numbers: list[_Mention], list_price: int) -> set[int]:
     asked = [m for m in stated if _ASKING.search(m.before)]
     # Few customers offer the list price or more, and many speak of it.
     stated = [m for m in stated if m.cents < list_price or _PAYING.search(m.before)]
+    stated = [m for m in stated if m.cents >= list_price / 5]  # more likely a fee, a difference or a slip
     bare = [m for m in mentions if len(f"{m.before} {m.after}".split()) <= MAX_BARE_WORDS]
-    return {mention.cents for mention in asked or stated or bare}
+    return {mention.cents for mention in asked or stated or (bare if len(mentions) == 1 else [])}
 
 
 def _relative_prices(text: str, numbers: list[_Mention], list_price: int, asked: int) -> set[int]:
