@@ -38,15 +38,15 @@ _NOT_MONEY = re.compile(
 # A difference, a range or a price that is being turned down.
 _AFTER_OTHER = re.compile(
     r" ?(?:deposit|down\b|fee\b|for (?:the )?(?:delivery|shipping|gas|parking)|"
-    r"off\b|less\b|more\b|extra\b|discount|(?:brand )?new\b|range\b|(?:-|to|or|and) ?[$€£]?[0-9]+\b)|"
+    r"cheaper|lower\b|off\b|less\b|more\b|extra\b|discount|(?:brand )?new\b|range\b|(?:-|to|or|and) ?[$€£]?[0-9]+\b)|"
     r" (?:\w+ ){0,2}(?:is|seems|sounds|'s|be) (?:\w+ ){0,3}(?:too? (?:high|much)|high|steep|pricey|expensive|"
-    r"not|out of|over)\b"
+    r"not|out of|over|more than)\b"
 )
 _BEFORE_OTHER = re.compile(
     r"\b(?:(?:can'?t|cannot|can not|won'?t|not|don'?t|never|couldn'?t)\b|saw|seen|see|found|bought|paid|"
     r"list(?:ed|ing|s)?|"
     r"asking|similar|other|another|extra|online|amazon|ebay|new|costs?|worth|retails?|sells|usually|run|said|you firm|"
-    r"between(?=\W*$)|resell|"
+    r"(?:between|below|under|less than)(?=\W*$)|resell|was (?:only )?wanting|"
     r"(?:knock|take) off|(?:(?:lower|drop|reduce) (?:it|the price)|down|up)(?: by)?(?=\W*$))\b|[0-9] ?(?:-|to|"
     r"or|and) ?$"
 )
