@@ -124,7 +124,7 @@ class Channel(BaseModel):
     note: str = ""  # our answer to the words of its latest message
     to_confirm: int | None = None  # a price that does not bind yet
     argument: str = ""  # the words that came with that price, for the player to hear once it binds
-    questions: list[Question] = Field([], validation_alias=AliasChoices("questions", "question"))
+    questions: list[Question] = Field(default=[], validation_alias=AliasChoices("questions", "question"))
     held_bid: Terms | None = None  # the best bid that it changed or withdrew while our answer was held
 
     @field_validator("questions", mode="before")

@@ -228,7 +228,9 @@ async def list_products(
 
     def listed(store: Store) -> list[schemas.ListedProduct]:
         products = store.products(search, limit)
-        return [schemas.ListedProduct(**vars(one) | {"stock": store.stock_left(one.sku)}) for one in products]
+        return [
+            schemas.ListedProduct.model_validate(vars(one) | {"stock": store.stock_left(one.sku)}) for one in products
+        ]
 
     return await service.read(listed)
 

@@ -68,13 +68,15 @@ _A_PROGRAM = re.compile(
 _PERSON = re.compile(r"\b(?:human|real person|a person|manager|someone real)\b")
 _ENGLISH = re.compile(
     r"\b(?:i|you|it|the|this|that|is|to|for|my|and|of|would|how|what|ok|okay|thanks|hi|hello|hey|good|great|too|not|"
-    r"offer|cash|price|deal|off|we|can|at|yes|sure|about|with|please|thank|sounds|just|then|very|much|only)\b"
+    r"offer|cash|price|deal|off|we|can|at|yes|sure|about|with|please|thank|sounds|just|then|very|much|only|"
+    r"your|say|have|want|like|be|are|more|less|than|need|get|love|nice|no way|sorry|take|pay|tops|max|final)\b"
 )
+Wish = Literal["yes", "withdraw", "leave", "pay"]
 
 
 @dataclass(frozen=True)
 class Reading:
-    wish: Literal["yes", "withdraw", "leave", "pay"] | None = None
+    wish: Wish | None = None
     price: int | None = None  # that may be confirmed
     refusal: str = ""  # of a term besides the price
     answers: tuple[str, ...] = ()
@@ -104,7 +106,8 @@ def read_message(message: str, product: Product, asked: int | None = None, bid: 
         return Reading("leave")
     price = offered_price(message, product.list_price, asked) if bid is None else bid
     questions, statements = _questions_and_statements(text, product)
-    answers, unanswered, wish = [], [], None
+    answers, unanswered = [], []
+    wish: Wish | None = None
     for question in questions[:MAX_QUESTIONS]:
         if _A_PROGRAM.search(question):
             answers.append(A_PROGRAM)
