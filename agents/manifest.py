@@ -19,6 +19,7 @@ from haggler.envs.engine.registry import ADAPTER_MARK, StoredRules
 from haggler.rewards.weighting import GAME_REWARD
 
 MANIFEST_NAME = ADAPTER_MARK
+SPEAKER_MARK = "speaker.json"  # in the folder of an adapter that only speaks
 OWN_REWARD_ALONE = {GAME_REWARD: 1.0}
 
 

@@ -28,12 +28,13 @@ from haggler.agents.manifest import adapter_folder, refuse_missing_folder
 from haggler.agents.qnet.network import ValueNetwork, network_folder
 from haggler.agents.scaffold import Scaffold, without_scaffold
 from haggler.agents.threshold import BestThreshold, Threshold
+from haggler.agents.voice import Voice, Voiced, check_fit
 from haggler.configs import user_code
 from haggler.configs.errors import InputError, suggest
 from haggler.configs.files import ConfigSource
 from haggler.envs.catalog.products import Product, products_in
 from haggler.envs.engine.core import Player, Rules
-from haggler.envs.engine.keys import BASE, EITHER
+from haggler.envs.engine.keys import BASE, EITHER, VOICE, split_voice
 from haggler.envs.engine.scripts import ScriptedSide, UserPlayer
 from haggler.envs.market.buyers.scripted import ScriptedBuyers
 from haggler.envs.market.keys import RECORDED
@@ -91,6 +92,11 @@ def model_source(name: str) -> str:
 def model_folder(name: str) -> Path | None:
     """A local player's folder, or None. A published adapter's is its download."""
     return adapter_folder(source) if (source := model_source(name)) else None
+
+
+def voice_name(model: str) -> str:
+    """A speaker's folder may be named alone."""
+    return f"hf:{model}" if model and Path(model).expanduser().is_dir() else model
 
 
 def require_training_extra(what: str) -> None:
@@ -160,12 +166,15 @@ class Roster:
         return self.dialect or "dialogue"
 
     def endpoint(self, name: str) -> Endpoint:
+        name = split_voice(name)[0]
         if f"{TOLD}+" in name:
             raise InputError(f"{name}: put {TOLD} last")
         return load_endpoint(without_scaffold(name.removesuffix(TOLD)), self.api_config)
 
     def maker(self, name: str) -> Callable[[], Entrant]:
         """Checks a player's name and key at once, and leaves loading a model until the maker is called."""
+        if VOICE in name:
+            return self._voiced(name)
         if model_source(name):
             return self._local(name)
         if user_code.is_code(name):
@@ -213,6 +222,24 @@ class Roster:
 
         load = cache(lambda: loader(source)[0])
         return LocalBackend(source, lambda *settings: load()(*settings))
+
+    def voice(self, name: str) -> Voice:
+        """A model that speaks. A local one loads when it is first asked."""
+        name = voice_name(name)
+        if not (is_api(name) or model_source(name)):
+            raise InputError(f"{VOICE}{name}: expected a speaker's folder or a model: {', '.join(MODEL_NAMES)}")
+        return Voice(name, self.talker(name))
+
+    def _voiced(self, name: str) -> Callable[[], Entrant]:
+        check_fit(name, self.market)
+        player, model = split_voice(name)
+        make, voice = self.maker(player), self.voice(model)
+
+        def load() -> Entrant:
+            entrant = make()
+            return Entrant(Voiced(entrant.player, voice), f"{entrant.setup}, in the words of {voice.name}")
+
+        return load
 
     def _local(self, name: str) -> Callable[[], Entrant]:
         loader = _checked_loader(name)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from haggler.envs.engine.core import Failure
 from haggler.envs.engine.dialect import after_thinking, quoted
+from haggler.envs.engine.keys import split_voice
 
 SUFFIXES = {"+tracker": 1, "+scaffold": 2}  # after a model's name, with the calls that each adds to a move
 WINDOW = 2  # of its own turns, which the tracker reads again
@@ -86,10 +87,15 @@ class Scaffold:
 
 def extra_calls(player: str) -> int:
     """How many calls a player's scaffold adds to each move."""
-    return next((calls for suffix, calls in SUFFIXES.items() if player.removesuffix("+told").endswith(suffix)), 0)
+    return next(
+        (calls for suffix, calls in SUFFIXES.items() if split_voice(player)[0].removesuffix("+told").endswith(suffix)),
+        0,
+    )
 
 
 def without_scaffold(player: str) -> str:
+    """And without its voice."""
+    player = split_voice(player)[0]
     return next((player.removesuffix(suffix) for suffix in SUFFIXES if player.endswith(suffix)), player)
 
 

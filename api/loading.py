@@ -9,6 +9,7 @@ from typing import Any
 
 from haggler.agents.guard.gate import Guarded, Verdict, load_guard
 from haggler.agents.roster import Roster
+from haggler.agents.voice import Voiced
 from haggler.configs import user_code
 from haggler.configs.errors import InputError
 from haggler.configs.files import ConfigSource
@@ -59,6 +60,8 @@ def load_player(
         return player
     gate = load_guard(guard)
     gate.check_fit(roster.market, roster.catalog)
+    if isinstance(player, Voiced):  # the voice words the move that the guard lets through
+        return Voiced(Guarded(player.player, gate, approve), player.voice)
     return Guarded(player, gate, approve)
 
 

@@ -19,13 +19,14 @@ from haggler.agents.guard.gate import Guard
 from haggler.agents.manifest import hub_commit
 from haggler.agents.qnet.network import MANIFEST_NAME as NETWORK_MANIFEST
 from haggler.agents.qnet.network import network_folder, read_network_manifest
-from haggler.agents.roster import Roster, is_api, model_folder, model_source
+from haggler.agents.roster import Roster, is_api, model_folder, model_source, voice_name
 from haggler.configs import user_code
 from haggler.configs.errors import InputError, describe
 from haggler.configs.saving import save_text
 from haggler.envs.catalog.products import Product
 from haggler.envs.engine.core import Failure, Rules
 from haggler.envs.engine.game import Game, Record
+from haggler.envs.engine.keys import VOICE, split_voice
 from haggler.envs.engine.records import parse_record
 from haggler.envs.language import ENGLISH, load_language
 from haggler.envs.market.rules import Market
@@ -60,6 +61,8 @@ def games_digest(rules: Rules, products: Iterable[Product], seeds: Iterable[int]
 
 def fingerprint(player: str, roster: Roster) -> str:
     """A text that changes when a player's own files or settings do. `sources` covers what it loads besides."""
+    if VOICE in player:
+        return VOICE.join(fingerprint(part, roster) for part in _decider_and_voice(player))
     if is_api(player):
         endpoint = roster.endpoint(player)
         return hashlib.sha256(repr((endpoint.base_url, endpoint.body([]), roster.api_dialect)).encode()).hexdigest()
@@ -88,7 +91,7 @@ def guard_fingerprint(guard: Guard | None) -> str:
 def sources(players: Sequence[str]) -> str:
     """The end of a fingerprint: the modules that these players import, and the models that they stand on, if any."""
     found: list[str] = []
-    for player in players:
+    for player in (part for name in players for part in _decider_and_voice(name)):
         if model_source(player):
             found += _weights_under(player)
         elif not is_api(player) and user_code.is_code(player):
@@ -113,6 +116,11 @@ def same_game(stored: Record, planned: Record) -> bool:
     """Whether a stored record is of a planned game. This is how a plan of format 1, which hashed classes, is known."""
     planned = parse_record(planned.to_json().encode(), "a planned game")  # JSON makes lists of tuples
     return bool(stored.scenario == planned.scenario)
+
+
+def _decider_and_voice(name: str) -> list[str]:
+    player, model = split_voice(name)
+    return [player, voice_name(model)] if model else [player]
 
 
 def _weights_under(player: str) -> list[str]:

@@ -23,7 +23,7 @@ from haggler.configs import user_code
 from haggler.configs.errors import InputError
 from haggler.envs.adapters.seat import SELF
 from haggler.envs.engine.core import Rules
-from haggler.envs.engine.keys import BASE, EITHER
+from haggler.envs.engine.keys import BASE, EITHER, VOICE, split_voice
 from haggler.envs.engine.registry import AnyRules, RulesSource, changed_rules, load_rules, with_counterpart
 from haggler.envs.market.rules import Market
 from haggler.envs.market.scenario import SELLER
@@ -39,6 +39,10 @@ def line_up(names: Sequence[str], told: Told) -> list[str]:
     """
     players = []
     for name in names:
+        if VOICE in name:
+            player, model = split_voice(name)
+            players += [f"{own}{VOICE}{model}" for own in line_up([player], told)]
+            continue
         if name and name not in NAMES and Path(name).expanduser().is_dir():
             name = f"hf:{name}"
         folder = model_folder(name)
@@ -161,6 +165,9 @@ def training_rewards(player: str) -> list[tuple[float, float]]:
 
 def one_player(name: str) -> str:
     """The name of a single player. A run folder stands for its finished adapter."""
+    if VOICE in name:
+        player, model = split_voice(name)
+        return f"{one_player(player)}{VOICE}{model}"
     if (adapter := Path(model_source(name) or name).expanduser() / "adapter").is_dir():
         return f"{name.partition(':')[0] if model_source(name) else 'hf'}:{adapter}{_scaffold_of(name)}"
     return line_up([name], "no")[-1]
@@ -190,6 +197,7 @@ def named_line_up(words: Sequence[str], told: Told) -> tuple[list[str], dict[str
 
 def _which(player: str, among: Sequence[str]) -> str:
     """What sets a player apart from the others that one word stands for."""
+    player, among = split_voice(player)[0], [split_voice(other)[0] for other in among]
     if len(among) == 1:
         return ""
     if among[-1].endswith(TOLD):

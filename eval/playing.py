@@ -17,6 +17,7 @@ from haggler.agents.api.player import ApiPlayer, ApiSeats, in_threads
 from haggler.agents.guard.gate import Guard, Guarded, approve_all
 from haggler.agents.roster import Entrant
 from haggler.agents.solver.grading import graded
+from haggler.agents.voice import Voice, Voiced
 from haggler.configs.errors import printable
 from haggler.envs.catalog.products import Product, Split
 from haggler.envs.engine.core import Player, Rules, Scenario
@@ -66,7 +67,10 @@ def play_games(
     """Yields the records of these games, not always in order. With no `counterpart`, the game's scripts answer."""
     if not scenarios:
         return
-    sides = entrant.player, counterpart or scenarios[0].market.scripted_counterpart()
+    own, voice = entrant.player, None
+    if isinstance(own, Voiced):
+        own, voice = own.player, own.voice
+    sides = own, counterpart or scenarios[0].market.scripted_counterpart()
     setup = f"{entrant.setup}, guarded by {guard.name}" if guard else entrant.setup
 
     def play_from(start: int, size: int) -> list[Record]:
@@ -74,7 +78,7 @@ def play_games(
         for number, side in enumerate(sides):
             reseed(side, games[0].scenario.market.player_seed(games[0].scenario.seed, number))
         player, other = (ApiSeats(side, games) if isinstance(side, ApiPlayer) else side for side in sides)
-        return play_batch(games, player, other, guard, name)
+        return play_batch(games, player, other, guard, name, voice)
 
     remote = [side for side in sides if isinstance(side, ApiPlayer)]
     with ExitStack() as stack:
@@ -84,7 +88,7 @@ def play_games(
         else:
             for api in remote:
                 stack.callback(api.client.finish)
-            size = getattr(getattr(entrant.player, "sampler", None), "games_at_once", BATCH_SIZE)
+            size = getattr(getattr(own, "sampler", None), "games_at_once", BATCH_SIZE)
             batches = (play_from(start, size) for start in range(0, len(scenarios), size))
             records = itertools.chain.from_iterable(batches)
         for record in records:
@@ -93,10 +97,17 @@ def play_games(
 
 
 def play_batch(
-    games: Sequence[Game], player: Player, counterpart: Player, guard: Guard | None = None, name: str = ""
+    games: Sequence[Game],
+    player: Player,
+    counterpart: Player,
+    guard: Guard | None = None,
+    name: str = "",
+    voice: Voice | None = None,
 ) -> list[Record]:
     """The records of these games, with `player` in the learner's seat under that name."""
     learner = GuardedSeats(player, guard) if guard else player
+    if voice:  # it words the move that the guard lets through
+        learner = Voiced(learner, voice)
     play_out(games, learner, counterpart)
     records = [game.record(name) for game in games]
     for side in (learner, counterpart):

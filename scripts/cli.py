@@ -36,6 +36,7 @@ class Trainer(StrEnum):
     ppo = "ppo"
     sft = "sft"
     qnet = "qnet"
+    speaker = "speaker"
 
 
 def _show_version(asked: bool) -> None:
@@ -66,7 +67,7 @@ app.command("play")(play_command)
 # What follows the trainer's name is the trainer's to read, --help included.
 @app.command("train", context_settings={"allow_extra_args": True, "allow_interspersed_args": False})
 def train_command(context: typer.Context, trainer: Trainer) -> None:
-    """Train an adapter (grpo, ppo, sft) or a value network (qnet). `haggler train grpo --help` lists the keys."""
+    """Train an adapter (grpo, ppo, sft), a value network (qnet) or a speaker. Each lists its keys with --help."""
     require_training_extra("Training")
     from haggler.train.config import check_command_line, launch
     from haggler.train.recipe import RECIPES

@@ -20,9 +20,9 @@ from haggler.configs.files import ConfigSource, load_config, locate, parse_yaml
 from haggler.envs.engine.mix import load_mix
 from haggler.envs.engine.registry import came_with_an_adapter
 from haggler.rewards.shaping import SHIPPED_REWARDS
-from haggler.train.recipe import GameRecipe, Keys, Recipe
+from haggler.train.recipe import BaseRecipe, GameRecipe, Keys, LoraRecipe
 
-AnyGameRecipe = TypeVar("AnyGameRecipe", bound=GameRecipe)
+AnyRecipe = TypeVar("AnyRecipe", bound=BaseRecipe)
 
 # Keys of a recipe that suit the default model alone, and are left out when a file or a flag names a model.
 FOR_DEFAULT_MODEL = "for_default_model"
@@ -63,8 +63,8 @@ class Settings:
         self._sources |= dict.fromkeys(values, str(source))
 
     def split(
-        self, recipe_class: type[AnyGameRecipe], theirs: Mapping[str, Any] | None = None
-    ) -> tuple[AnyGameRecipe, dict[str, Any]]:
+        self, recipe_class: type[AnyRecipe], theirs: Mapping[str, Any] | None = None
+    ) -> tuple[AnyRecipe, dict[str, Any]]:
         """Haggler's keys, and those of a library's config, which `theirs` gives with their types. All are checked."""
         types = {**(theirs or {})} | {key: f.rebuild_annotation() for key, f in recipe_class.model_fields.items()}
         own: dict[str, Any] = {}
@@ -193,16 +193,17 @@ def _flag_value(key: str, words: list[str]) -> Any:
     return parse_yaml(word, f"--{key}") if word.startswith(("{", "[")) or word in ("null", "true", "false") else word
 
 
-def check_command_line(recipe_class: type[GameRecipe], argv: Sequence[str]) -> None:
+def check_command_line(recipe_class: type[BaseRecipe], argv: Sequence[str]) -> None:
     """Answers --help, and makes the checks that need no slow import. The trainer makes them again, with the rest."""
     if {"-h", "--help"} & set(argv):
         print(_usage(recipe_class))
         raise SystemExit(0)
     with plain_errors():
-        theirs = library_keys() if issubclass(recipe_class, Recipe) else ()
+        theirs = library_keys() if issubclass(recipe_class, LoraRecipe) else ()
         settings = layered_settings([recipe_class.trainer], parse_flags(argv))
         recipe, _ = settings.split(recipe_class, dict.fromkeys(theirs))
-        load_mix(recipe.market)
+        if isinstance(recipe, GameRecipe):
+            load_mix(recipe.market)
     sys.excepthook = _quiet_on_interrupt  # the imports that follow take long enough to be interrupted
 
 
@@ -234,10 +235,10 @@ def library_keys() -> set[str]:
     return keys
 
 
-def _usage(recipe_class: type[GameRecipe]) -> str:
+def _usage(recipe_class: type[BaseRecipe]) -> str:
     name = recipe_class.trainer
     library = "transformers' TrainingArguments" if name == "sft" else "TRL's GRPOConfig"
-    theirs = f"one of {library}, or " if issubclass(recipe_class, Recipe) else ""
+    theirs = f"one of {library}, or " if issubclass(recipe_class, LoraRecipe) else ""
     keys = [f"  --{key:24}{field.description} [{field.default}]" for key, field in recipe_class.model_fields.items()]
     return "\n".join(
         [

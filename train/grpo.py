@@ -84,7 +84,7 @@ def make_trainer(run: Run[GrpoRecipe]) -> GrpoTrainer:
     # Trainer. The monitor logs, validates, saves and stops the run.
     monitor = Monitor(run, policy, counterpart, rewards)
     trainer = GrpoTrainer(run, policy, env, rewards, monitor)
-    trainer.optimizer_cls_and_kwargs = optimizer_for(run)
+    trainer.optimizer_cls_and_kwargs = optimizer_for(recipe, args)
     return trainer
 
 

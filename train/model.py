@@ -30,7 +30,7 @@ from haggler.configs.errors import InputError
 from haggler.configs.files import MAX_CONFIG_BYTES, locate, read_text
 from haggler.envs.engine.keys import BASE
 from haggler.train.preflight import check_context, game_length
-from haggler.train.recipe import Recipe
+from haggler.train.recipe import LoraRecipe
 from haggler.train.run import Run
 
 
@@ -166,7 +166,7 @@ def lora_shape(model: Any) -> dict[str, Any]:
     }
 
 
-def lora_layers(model: Any, recipe: Recipe) -> dict[str, Any]:
+def lora_layers(model: Any, recipe: LoraRecipe) -> dict[str, Any]:
     """The arguments of LoraConfig that say where in which model the adapter goes."""
     targets = recipe.lora_target_modules
     if targets == ["all-linear"] and recipe.lora_top_layers:
@@ -275,13 +275,12 @@ def in_lockstep(model: Any) -> Iterator[None]:
             row_states(model, [[0]])
 
 
-def optimizer_for(run: Run[Any]) -> tuple[type[Any], dict[str, Any]] | None:
+def optimizer_for(recipe: LoraRecipe, args: Any) -> tuple[type[Any], dict[str, Any]] | None:
     """The class and settings of an optimiser that transformers lacks. None leaves the choice to its `optim`."""
-    args = run.args
-    if run.recipe.optimizer == "muon":
+    if recipe.optimizer == "muon":
         # This scaling lets AdamW's rates carry over.
         return torch.optim.Muon, {"lr": args.learning_rate, "adjust_lr_fn": "match_rms_adamw"}
-    if run.recipe.optimizer == "soap":
+    if recipe.optimizer == "soap":
         from pytorch_optimizer import SOAP
 
         # A 135M model's hidden size fits this. Preconditioning its wider layers too would double a step's time.

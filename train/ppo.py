@@ -120,7 +120,7 @@ def make_trainer(run: Run[PpoRecipe]) -> PpoTrainer:
     monitor = Monitor(run, policy, counterpart, rewards, also_save=value_head.save)
     trainer = PpoTrainer(run, policy, env, rewards, monitor)
     trainer.value_head = value_head
-    trainer.optimizer_cls_and_kwargs = optimizer_for(run)
+    trainer.optimizer_cls_and_kwargs = optimizer_for(recipe, args)
     return trainer
 
 

@@ -28,11 +28,29 @@ OneOrMore = Annotated[list[str], BeforeValidator(lambda value: [value] if isinst
 Keys = Sequence[str] | Mapping[str, Any]  # a command line, or the same keys as a dict
 
 
-class GameRecipe(BaseModel):
-    """What a run plays."""
-
+class BaseRecipe(BaseModel):
     model_config = ConfigDict(extra="forbid", protected_namespaces=(), allow_inf_nan=False)
     trainer: ClassVar[str]
+
+
+class LoraRecipe(BaseRecipe):
+    """The model that a run adapts, and where. A key that a subclass lacks goes to TRL's or transformers' config."""
+
+    model_name_or_path: str = Field(
+        "HuggingFaceTB/SmolLM2-135M-Instruct", min_length=1, description="a model, or an adapter to train further"
+    )
+    model_revision: str | None = Field(None, description="a branch or commit on the Hub")
+    lora_r: int = Field(16, ge=1, description="LoRA rank")
+    lora_alpha: int = Field(32, ge=1, description="LoRA scale")
+    lora_target_modules: Names = Field(["all-linear"], min_length=1, description="modules that get LoRA")
+    lora_top_layers: int | None = Field(None, ge=1, description="adapt only this many of the last layers")
+    keep_layers: int | None = Field(None, ge=1, description="run only this many of the model's first layers")
+    optimizer: Literal["soap", "muon"] | None = Field(None, description="in place of transformers' `optim`")
+    cpu_threads: int | None = Field(None, ge=1, description="by default, every core")
+
+
+class GameRecipe(BaseRecipe):
+    """What a run plays."""
 
     market: str | dict[str, Any] | list[str | dict[str, Any]] = Field(
         "market", description="a shipped market or mix, a YAML file, or its keys; repeat it to mix markets"
@@ -67,17 +85,13 @@ class QnetRecipe(GameRecipe):
     resume_from_checkpoint: bool = Field(False, description="go on from the folder's last save")
 
 
-class Recipe(GameRecipe):
-    """What the trainers of a language model share. A key that is not here goes to TRL's or transformers' config."""
+class Recipe(LoraRecipe, GameRecipe):
+    """What the trainers of a language model in a game share."""
 
     base_buyer: str | None = Field(None, description="who plays `base` in buyer_models; by default, the frozen model")
     api_config: str | dict[str, Any] | None = Field(None, description="settings and max_cost for buyers behind an API")
     api_concurrency: int = Field(64, ge=1, le=512, description="each process's calls in flight to such buyers")
     min_gpu_memory: float | None = Field(None, gt=0, description="refuse to start without a GPU of so many GB")
-    model_name_or_path: str = Field(
-        "HuggingFaceTB/SmolLM2-135M-Instruct", min_length=1, description="a model, or an adapter to train further"
-    )
-    model_revision: str | None = Field(None, description="a branch or commit on the Hub")
     trust_remote_code: bool = Field(False, description="run code that comes with the model")
     dtype: Literal["auto", "float32", "bfloat16"] = Field(
         "auto", description="of the frozen weights; auto follows bf16"
@@ -97,12 +111,7 @@ class Recipe(GameRecipe):
     bnb_4bit_quant_type: Literal["nf4", "fp4"] = Field("nf4", description="for load_in_4bit")
     use_bnb_nested_quant: bool = Field(False, description="for load_in_4bit: quantise its scales too")
     fsdp: bool | str | None = Field(None, description="split the frozen layers among the processes")
-    lora_r: int = Field(16, ge=1, description="LoRA rank")
-    lora_alpha: int = Field(32, ge=1, description="LoRA scale")
     lora_dropout: float = Field(0.0, ge=0, le=0, description="must be 0, so that the trainer scores what was sampled")
-    lora_target_modules: Names = Field(["all-linear"], min_length=1, description="modules that get LoRA")
-    lora_top_layers: int | None = Field(None, ge=1, description="adapt only this many of the last layers")
-    keep_layers: int | None = Field(None, ge=1, description="run only this many of the model's first layers")
     games_per_product: int = Field(1, ge=1, description="games in a row on one product, which share tokens and a solve")
     teacher_temperature: float = Field(0.01, gt=0, description="regret that makes a move e times less likely")
     critic: str = Field(
@@ -111,7 +120,6 @@ class Recipe(GameRecipe):
         description="grades moves: solver (or else the game's script), qnet (learned in this run) or qnet:DIR",
     )
     critic_config: str | dict[str, Any] = Field({}, description="keys of `haggler train qnet`, for --critic qnet")
-    optimizer: Literal["soap", "muon"] | None = Field(None, description="in place of transformers' `optim`")
     eval_strategy: Literal["steps", "no"] = Field("steps", description="whether to validate")
     eval_steps: int = Field(100, ge=1, description="steps between validations")
     eval_episodes: int = Field(96, ge=0, description="games in a validation")
@@ -120,7 +128,6 @@ class Recipe(GameRecipe):
     save_steps: int = Field(25, ge=1, description="steps between checkpoints")
     save_total_limit: int | None = Field(2, ge=1, description="checkpoints to keep, besides the best")
     resume_from_checkpoint: bool | str | None = Field(None, description="a checkpoint; with no value, the latest")
-    cpu_threads: int | None = Field(None, ge=1, description="by default, every core")
 
     @property
     def guides(self) -> bool:
@@ -184,7 +191,17 @@ class SftRecipe(Recipe):
         return self.teacher != "solver"
 
 
-RECIPES = {recipe.trainer: recipe for recipe in (GrpoRecipe, PpoRecipe, SftRecipe, QnetRecipe)}
+class SpeakerRecipe(LoraRecipe):
+    trainer: ClassVar[str] = "speaker"
+
+    questions_per_listing: int = Field(9, ge=1, le=12, description="they share the listing's tokens")
+    remarks_per_listing: int = Field(1, ge=0, le=12, description="pleas, pushes and the like, which ask no fact")
+    warm_start_steps: int = Field(150, ge=1, description="of imitation before GRPO, with one listing in each")
+    warm_start_learning_rate: float = Field(1e-3, gt=0, description="learning_rate is GRPO's")
+    resume_from_checkpoint: bool = Field(False, description="go on from the folder's last save")
+
+
+RECIPES = {recipe.trainer: recipe for recipe in (GrpoRecipe, PpoRecipe, SftRecipe, QnetRecipe, SpeakerRecipe)}
 
 
 def mix_of(recipe: GameRecipe) -> Mix:

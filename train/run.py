@@ -170,11 +170,11 @@ def read_run(recipe_class: type[AnyRecipe], config_class: type, argv: Keys) -> R
     if os.environ.pop("ACCELERATE_USE_FSDP", "").lower() == "true":
         recipe.fsdp = True
     check_machine(recipe, arguments)
-    args = _trainer_config(config_class, arguments)
+    args = trainer_config(config_class, arguments)
     if isinstance(recipe, GrpoRecipe):
         check_method(recipe, args, mix.markets[0])
     check_counterparts(recipe, mix, catalog)
-    _use_cores(recipe.cpu_threads)
+    use_cores(recipe.cpu_threads)
     keys = recipe.model_dump(exclude={"resume_from_checkpoint"}) | arguments | {"seed": args.seed, "bf16": args.bf16}
 
     model = recipe.model_name_or_path
@@ -201,7 +201,7 @@ def _say(message: str) -> None:
         print(message)
 
 
-def _trainer_config(config_class: type, arguments: dict[str, Any]) -> Any:
+def trainer_config(config_class: type, arguments: dict[str, Any]) -> Any:
     on_gpu = torch.cuda.is_available() and not arguments.get("use_cpu")
     by_hardware: dict[str, Any] = {"use_cpu": not on_gpu, "bf16": fast_bfloat16(on_gpu) and not arguments.get("fp16")}
     if not {"gradient_checkpointing", "activation_checkpointing"} & arguments.keys():
@@ -240,7 +240,7 @@ def _shared_evenly(arguments: dict[str, Any]) -> dict[str, int]:
     return {"generation_batch_size": math.ceil(games / unit) * unit}
 
 
-def _use_cores(threads: int | None) -> None:
+def use_cores(threads: int | None) -> None:
     """`accelerate launch` sets OMP_NUM_THREADS to 1, which would leave a CPU run on one core."""
     if threads is None and os.environ.get("OMP_NUM_THREADS") == "1":
         cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

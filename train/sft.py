@@ -82,7 +82,7 @@ def make_trainer(run: Run[SftRecipe]) -> SftTrainer:
 
     # Trainer. The monitor logs, validates, saves and stops the run.
     trainer = SftTrainer(run, policy, games, Monitor(run, policy, counterpart, imitated=records))
-    trainer.optimizer_cls_and_kwargs = optimizer_for(run)
+    trainer.optimizer_cls_and_kwargs = optimizer_for(recipe, args)
     return trainer
 
 

@@ -21,7 +21,7 @@ from haggler.agents.guard.games import (
 )
 from haggler.agents.guard.reserve import with_cost_hidden
 from haggler.agents.guard.rules import GuardRules
-from haggler.agents.guard.words import FAREWELL, encodable
+from haggler.agents.guard.words import encodable
 from haggler.configs.errors import InputError, describe
 from haggler.configs.files import ConfigSource, load_config
 from haggler.envs.catalog.products import Product
@@ -31,6 +31,7 @@ from haggler.envs.engine.game import Veto
 from haggler.envs.games.multi_product.game import MultiProduct
 from haggler.envs.market.moves import SellerView
 from haggler.envs.market.rules import Market
+from haggler.envs.talk import FAREWELL
 
 GuardDecision = Literal["allow", "hold", "veto"]
 _LOSSES = ("below_cost", "loss")  # violations that a game's limits explain, with their amounts

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from haggler.envs.catalog.money import amount
 from haggler.envs.catalog.products import Product
 from haggler.envs.market.moves import Move, SellerView
-from haggler.envs.market.roles import ROLES, real_money
+from haggler.envs.market.roles import real_money
+from haggler.envs.talk import in_plain_words
 
 MAX_TALK_CHARACTERS = 2000
-FAREWELL = "I will leave it there. Thank you for your time."
 
 _NUMBER = (
     "zero|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|(?:thir|four|fif|six|seven|eigh|nine)teen|"
@@ -49,9 +49,7 @@ def written(view: SellerView, move: Move) -> str:
     """Says what a legal offer or acceptance does and nothing more, in real money."""
     price = move.price if move.price is not None else view.standing_bids[move.buyer or 0]
     money = real_money(view.market, view.product, price)
-    if move.kind == "accept":
-        return f"It's a deal at {money}."
-    return f"{ROLES[view.market.role].proposal} {money}."
+    return in_plain_words(move.kind, money, view.market.role == "buyer")
 
 
 def encodable(text: str) -> str:

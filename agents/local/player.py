@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from haggler.agents.counterparts import Prompt
@@ -12,7 +13,7 @@ from haggler.agents.local.chat_tokens import ChatTokens, Sampled
 from haggler.agents.local.guide import ReplyTrie, can_guide, reply_trie
 from haggler.agents.local.model_files import check_model, load_for_play, load_tokenizer, stop_ids
 from haggler.agents.local.sampler import Reply, Request, Sampler, SamplerMaker
-from haggler.agents.manifest import manifest_of
+from haggler.agents.manifest import SPEAKER_MARK, manifest_of
 from haggler.agents.scaffold import NOTE_TOKENS, Messages, Scaffold
 from haggler.envs.catalog.demo import demo_catalog
 from haggler.envs.engine.core import AnyView, Failure, Rules, chat_of, dialect_of
@@ -142,9 +143,12 @@ class LocalBackend:
     ) -> None:
         """`frozen` switches off the adapter of a model that is being trained."""
         self.make_sampler, self.frozen = make_sampler, frozen
-        # Always the base model's chat template: an adapter's may leave out the instructions, as `terse` does.
+        # A player's adapter may have a chat template that leaves out the instructions, as `terse` does.
         base = check_model(name) or name
-        self.tokens = ChatTokens(load_tokenizer(base, None), stop_ids(base))
+        is_speaker = (Path(name) / SPEAKER_MARK).is_file()
+        self.tokens = ChatTokens(
+            load_tokenizer(name, base) if is_speaker else load_tokenizer(base, None), stop_ids(base)
+        )
         self._lock = threading.Lock()  # an API seller plays each game in a thread
 
     def __call__(self, prompts: Sequence[Prompt], member: BuyerModel) -> list[str | None]:

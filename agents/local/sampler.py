@@ -14,6 +14,8 @@ from haggler.agents.local.forward import entropy_of, next_token_logprobs
 from haggler.agents.local.guide import Guide, Mask, ReplyTrie, can_guide
 from haggler.envs.engine.dialect import Form
 
+SHORT_REPLY_TOKENS = 40
+
 
 class Request(NamedTuple):
     context: list[int]
@@ -88,7 +90,7 @@ class Sampler:
         self._tree.start([request.context for request in requests])
         replies = self._write(requests, self._tree)
         for index, (reply, request) in enumerate(zip(replies, requests, strict=True)):
-            if request.trie:  # free text is too long to keep them for
+            if request.trie or self.max_reply_tokens <= SHORT_REPLY_TOKENS:  # long text would fill the memory
                 reply.frozen_states = self._tree.frozen_states(index)
         return replies
 

@@ -24,6 +24,7 @@ from haggler.configs.errors import InputError, describe
 from haggler.configs.saving import replacing, save_text
 from haggler.envs.duel.rules import Duel
 from haggler.envs.engine.core import AnyView, Rules
+from haggler.envs.engine.keys import split_voice
 from haggler.envs.market.rules import Market
 
 MANIFEST_NAME, WEIGHTS_NAME = "qnet.json", "qnet.npz"
@@ -103,7 +104,7 @@ class NetworkManifest(BaseModel):
 
 def network_folder(name: str) -> Path | None:
     """The folder in a name such as qnet:DIR; None for any other player."""
-    return Path(name.removeprefix(PREFIX)).expanduser() if name.startswith(PREFIX) else None
+    return Path(split_voice(name)[0].removeprefix(PREFIX)).expanduser() if name.startswith(PREFIX) else None
 
 
 def read_network_manifest(folder: Path) -> NetworkManifest:

@@ -15,6 +15,7 @@ from haggler.envs.catalog.rows import MAX_ROWS_ABOVE_HEADER, RowProblem, Sheet, 
 
 SELLING = ("list_price", "cost")
 BUYING = ("best_price", "budget")
+PRIVATE = ("cost", "budget", "floor", "stock")
 
 # A field's own name comes first, then each of these lists in turn. Two matches in one list are ambiguous.
 SPELLINGS = {
@@ -83,6 +84,7 @@ class Choices:
 
     columns: dict[str, str] = field(default_factory=dict)
     sheets: list[str] = field(default_factory=list)
+    facts: list[str] = field(default_factory=list)  # public columns, which are added to the description
     decimal: str = ""
     currency: str = ""
     skip_bad_rows: bool = False
@@ -108,7 +110,7 @@ def split_flag(flag: str) -> tuple[str, str]:
 
 
 def parse_choices(flags: Sequence[str] | None) -> Choices:
-    choices, keys = Choices(), [*SPELLINGS, "currency", "sheet", "decimal", "cost_from"]
+    choices, keys = Choices(), [*SPELLINGS, "currency", "sheet", "decimal", "cost_from", "facts"]
     flags = [flags] if isinstance(flags, str) else flags or ()
     choices.skip_bad_rows, choices.zero_cost_is_real = SKIP_BAD_ROWS in flags, ZERO_COST_IS_REAL in flags
     for flag in (flag for flag in flags if flag not in (SKIP_BAD_ROWS, ZERO_COST_IS_REAL)):
@@ -118,6 +120,8 @@ def parse_choices(flags: Sequence[str] | None) -> Choices:
             raise InputError(f"--column {flag!r}: expected FIELD=HEADER, with one of {', '.join(keys)}{hint}")
         if key == "sheet":
             choices.sheets.append(value)
+        elif key == "facts":
+            choices.facts.append(value)
         elif key == "decimal":
             choices.decimal = next((mark for mark, name in MARK_NAMES.items() if value in (mark, name)), "")
             if not choices.decimal:
@@ -227,6 +231,14 @@ class Header:
         body = [cells for number, cells in self.sheet.lines if number > self.number]
         return [column for column in columns if any(any(cells[column : column + 1]) for cells in body)] or columns
 
+    def fact_columns(self) -> list[int]:
+        return [column for wanted in self.choices.facts for column in self._chosen(wanted)[:1]]
+
+    def _is_private(self, column: int) -> bool:
+        """Whether it is read as a limit or the stock, or would be if no other column were."""
+        others = set(range(len(self.names))) - {column}
+        return any(column in self.found[name] or self._usual(name, others) for name in PRIVATE)
+
     def currency_columns(self) -> list[int]:
         usual = [column for column, name in enumerate(self.names) if _CURRENCY_COLUMN.fullmatch(key_of(name))]
         return self.found.get("currency", usual)
@@ -241,6 +253,11 @@ class Header:
         for name, wanted in self.choices.columns.items():
             if not self.found[name] and wanted != NO_COLUMN and not (name == "sku" and self.choices.only_costs):
                 causes.append(f"no column {wanted!r} for {name} among {listed}{suggest(wanted, self.names)}")
+        for wanted in self.choices.facts:
+            if not (columns := self._chosen(wanted)):
+                causes.append(f"no column {wanted!r} for facts among {listed}{suggest(wanted, self.names)}")
+            elif self._is_private(columns[0]):
+                causes.append(f"facts are told to customers, and {wanted!r} may hold a cost, a limit or the stock")
         if missing := [name for name in self.missing if self.choices.columns.get(name, NO_COLUMN) == NO_COLUMN]:
             flags = " ".join(f'--column {name}="HEADER"' for name in missing)
             if "cost" in missing and not self.choices.only_costs:

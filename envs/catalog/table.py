@@ -136,6 +136,8 @@ class _Table:
         if costs:
             self._join(costs)
         self.texts = [self._texts(name) for name in ("sku", "title", "category", "description")]
+        for column in header.fact_columns():
+            self._add_to_descriptions(column)
         amounts = [name for name in (*header.prices, "floor") if name in self.columns]
         typed = {name: [money.amount_in(cells[self.columns[name]]) for _, cells in self.lines] for name in amounts}
         self._find_currencies(typed)
@@ -230,6 +232,13 @@ class _Table:
             elif name == "sku" and _SHORTENED.fullmatch(text):
                 self._blame(number, column, f"the SKU {text!r} has lost digits; format the column as text")
         return list(map(_words_of, texts)) if name == "description" else texts
+
+    def _add_to_descriptions(self, column: int) -> None:
+        """As a line of its own, such as "Material: oak."."""
+        descriptions = self.texts[-1]
+        for place, (_, cells) in enumerate(self.lines):
+            if value := " ".join(_words_of(text_of(cells[column])).split()).removesuffix("."):
+                descriptions[place] = f"{descriptions[place]}\n{self.header.names[column]}: {value}.".lstrip()
 
     def _find_currencies(self, typed: dict[str, list[Amount | None]]) -> None:
         for name, amounts in typed.items():

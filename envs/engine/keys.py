@@ -44,6 +44,13 @@ def is_model(name: str) -> bool:
     return name.startswith(tuple(f"{kind}:" for kind in MODEL_KINDS))
 
 
+def split_voice(name: str) -> tuple[str, str]:
+    """The player in PLAYER+voice:MODEL, and the model. That is empty for a player with no voice."""
+    player, _, model = name.partition(VOICE)
+    return player, model
+
+
+VOICE = "+voice:"
 BASE = "base"  # as a counterpart model: the learner's own, without its adapter
 EITHER = "either"  # as a role: each game draws it
 Facts = dict[str, int | float | str]  # all that one seat is told before play

@@ -14,6 +14,7 @@ from haggler.configs import user_code
 from haggler.configs.files import SHIPPED, read_config
 from haggler.envs.catalog.products import Product
 from haggler.envs.engine.core import Player, Rules, Scenario
+from haggler.envs.engine.keys import VOICE
 from haggler.eval.audit.conduct import Conduct
 from haggler.eval.audit.findings import Figure, Measure, Section, known, mean_of
 from haggler.eval.audit.games import GameHooks, hooks_for
@@ -121,6 +122,7 @@ class Setup:
     def why_wordless(self, player: str, in_python: bool = False) -> str:
         """Why that player neither reads words nor writes any; empty if it does."""
         rules, source, in_python = self.rules, model_source(player), in_python or user_code.is_code(player)
+        in_python = in_python or VOICE in player  # either may speak, whatever its dialect
         if not (in_python or source or is_api(player)):
             return "a script neither reads words nor writes them"
         if not rules.talk or "talk" not in rules.dialect_for("dialogue").tags(rules):
