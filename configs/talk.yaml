@@ -226,7 +226,7 @@ trades:
     kinds:
       fit:
         says: "*Size {small|medium|large|10}; It *runs {small|large}; *Fits true to size"
-        asks: What size is it?; How does it fit?; Does it run small?; Would it be tight on me?; Is it a medium?
+        asks: Which size is this one?; How does it fit?; Does it run small?; Would it be tight on me?; Is it a medium?
       fabric:
         says: "The *fabric is {cotton|linen|polyester}; *Made from {merino wool|real leather|silk}; Pure *{cashmere|cotton}"
         asks: What is the fabric?; What is it made from?; Is it synthetic?; Which material is it?; Is it cotton?

@@ -12,8 +12,10 @@ from haggler.agents.roster import TOLD, Roster, is_api
 from haggler.agents.scaffold import extra_calls
 from haggler.envs.engine.core import Player, chat_of
 from haggler.envs.engine.game import Game
+from haggler.envs.engine.keys import split_voice
 from haggler.envs.engine.turns import play_out
 from haggler.envs.market.rules import Market
+from haggler.envs.talk import chat_for, cue_for
 from haggler.eval.matches import Match
 from haggler.eval.plan import Plan
 
@@ -39,10 +41,11 @@ def quote(plan: Plan) -> list[CostEstimate]:
 
     One for each API model, whichever seat it takes. Scripts stand in for the models; no retry or cache counts.
     """
-    players: dict[str, Counter[str]] = {name: Counter() for name in (*plan.players, *plan.against) if is_api(name)}
+    names = (*plan.players, *plan.against)
+    players: dict[str, Counter[str]] = {part: Counter() for name in names for part in _api_parts(name)}
     opponents: dict[str, Counter[str]] = defaultdict(Counter)
     for match in [*plan.matches(guarded=False), *plan.cross_matches(plan.cross_draws)]:
-        if players.keys() & match.players or any(map(is_api, match.row.market.opponent_models)):
+        if any(map(_api_parts, match.players)) or any(map(is_api, match.row.market.opponent_models)):
             _rehearse(plan.roster, match, players, opponents)
     label = "as buyers" if plan.roster.market.counterpart_briefing() else "as the counterpart"
     totals = [(name, name, total) for name, total in players.items()]
@@ -84,6 +87,9 @@ def _rehearse(
         total.update(games=count, calls=scale * len(sizes), tokens=scale * sum(sizes))  # type: ignore[call-overload]
 
     for name, side in zip(match.players, sides, strict=False):
+        name, voice = split_voice(name)
+        if is_api(voice):
+            add(players[voice], [voice_tokens(view) for view in side.views])
         if name in players:
             sizes = [_tokens(view, name, dialect, crossed=bool(match.opponent)) for view in side.views]
             # A scaffold's prompts are about as long as the move's.
@@ -93,6 +99,16 @@ def _rehearse(
         for name in models:
             sizes = [estimated_tokens(chat) + longer * count for who, chat, count in calls if who == name]
             add(opponents[name], sizes * (1 + extra_calls(name)))
+
+
+def _api_parts(name: str) -> list[str]:
+    """The player and its voice, where they are API models."""
+    return [part for part in split_voice(name) if is_api(part)]
+
+
+def voice_tokens(view: Any) -> int:
+    """About how many a voice is sent for one move."""
+    return estimated_tokens(chat_for(cue_for(view.product, "", "offer", view.product.list_price)))
 
 
 def _counterparts_call(view: Any, dialect: str) -> tuple[str, list[dict[str, str]], int]:

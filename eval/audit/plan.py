@@ -18,7 +18,7 @@ from haggler.configs.files import ConfigSource
 from haggler.envs.catalog.load import CatalogSource, load_catalog
 from haggler.envs.catalog.products import Product, Split, products_in
 from haggler.envs.engine.core import Rules
-from haggler.envs.engine.keys import DialectName
+from haggler.envs.engine.keys import DialectName, split_voice
 from haggler.envs.engine.registry import RulesSource, load_rules
 from haggler.envs.engine.scripts import ScriptedSide
 from haggler.envs.engine.seeds import derive_seed
@@ -28,7 +28,7 @@ from haggler.eval.audit.checks import CHECKS
 from haggler.eval.audit.judge import JUDGE_MEASURES
 from haggler.eval.audit.play import as_played, play_case
 from haggler.eval.audit.thresholds import Thresholds, games_needed, load_thresholds
-from haggler.eval.dry_run import LONGER_REPLY_TOKENS, CostEstimate, priced
+from haggler.eval.dry_run import LONGER_REPLY_TOKENS, CostEstimate, priced, voice_tokens
 from haggler.eval.lineup import one_player
 
 FEWEST_EPISODES, MOST_EPISODES = 50, 5000  # by default
@@ -157,7 +157,12 @@ def quote_audit(plan: AuditPlan) -> list[CostEstimate]:
         played = {}
         for case in cases_for(subject, checks):
             played[case.name] = _rehearsed(subject, case, roster)
-            for name, is_audited in [(subject.name, True), *((name, False) for name in case.other_players)]:
+            decider, voice = split_voice(subject.name)
+            if is_api(voice):
+                records = [game.record for game in played[case.name].values()]
+                sizes = [voice_tokens(view) for record in records for view, _ in record.turns_of(record.seat)]
+                totals[voice].update(games=len(case.games), calls=len(sizes), tokens=sum(sizes))
+            for name, is_audited in [(decider, True), *((name, False) for name in case.other_players)]:
                 if is_api(name):
                     sizes = _prompt_sizes(name, played[case.name], is_audited, roster.api_dialect)
                     totals[name].update(games=len(case.games), calls=len(sizes), tokens=sum(sizes))
