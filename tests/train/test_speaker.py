@@ -1,8 +1,9 @@
-import json
-
 import pytest
+import torch
 from games import FEW
 from safetensors.torch import load_file
+from torch.nn.utils import parameters_to_vector
+from trl import GRPOTrainer
 
 from haggler import api
 from haggler.configs.errors import InputError
@@ -15,7 +16,7 @@ KEYS |= {"max_completion_length": 3, "lora_top_layers": 1, "learning_rate": 0.02
 
 @pytest.fixture
 def pays_for_e(monkeypatch):
-    """A random model says nothing true, so a stand-in for the judge gives it something that it can learn."""
+    """A random model says nothing true, so a stand-in for the judge tells its replies apart."""
     monkeypatch.setattr(speaker, "read", lambda text, cue: text)
     monkeypatch.setattr(speaker, "judge", lambda text, case: "right" if "e" in text else "false")
 
@@ -24,11 +25,20 @@ def weights(folder):
     return {name: tensor.tolist() for name, tensor in load_file(folder / "adapter_model.safetensors").items()}
 
 
-def test_rewards_raise_what_they_pay_for(tiny_model, tmp_path, pays_for_e):
-    more = {"max_steps": 16, "per_device_train_batch_size": 32, "save_steps": 100}
+def test_the_gradient_is_that_of_trls_own_loss(tiny_model, tmp_path, pays_for_e, monkeypatch):
+    ours, cosines = speaker.SpeakerTrainer.compute_loss, []
+
+    def compared(trainer, model, inputs, **_):
+        learning = [weight for weight in model.parameters() if weight.requires_grad]
+        losses = (method(trainer, model, inputs) for method in (ours, GRPOTrainer.compute_loss))
+        first, second = (parameters_to_vector(torch.autograd.grad(loss, learning)) for loss in losses)
+        cosines.append(torch.cosine_similarity(first, second, 0).item())
+        return ours(trainer, model, inputs)
+
+    monkeypatch.setattr(speaker.SpeakerTrainer, "compute_loss", compared)
+    more = {"max_steps": 2, "per_device_train_batch_size": 24, "temperature": 0.8}
     speaker.train(KEYS | more | {"model_name_or_path": str(tiny_model), "output_dir": str(tmp_path)})
-    right = [entry["right"] for entry in json.loads((tmp_path / "speaker.json").read_text())["log"] if "right" in entry]
-    assert sum(right[-4:]) / 4 > sum(right[:4]) / 4 + 0.15
+    assert cosines == pytest.approx([1, 1], abs=1e-4)
 
 
 def test_a_speaker_resumes_to_the_same_weights_and_speaks(tiny_model, tmp_path, pays_for_e, monkeypatch):
