@@ -64,7 +64,7 @@ class Voice:
 
     def __init__(self, name: str, backend: ChatBackend) -> None:
         self.name, self.backend = name, backend
-        self._settings = BuyerModel(player=name, temperature=0, max_tokens=MAX_SPEECH_TOKENS)
+        self._settings = BuyerModel(player=name, weight=1, temperature=0, max_tokens=MAX_SPEECH_TOKENS)
 
     def speak(self, cues: Sequence[Cue]) -> list[Speech]:
         return [checked(reply, cue) for reply, cue in zip(self.drafts(cues), cues, strict=True)]

@@ -67,9 +67,8 @@ def play_games(
     """Yields the records of these games, not always in order. With no `counterpart`, the game's scripts answer."""
     if not scenarios:
         return
-    own, voice = entrant.player, None
-    if isinstance(own, Voiced):
-        own, voice = own.player, own.voice
+    voice = entrant.player.voice if isinstance(entrant.player, Voiced) else None
+    own = entrant.player.player if voice else entrant.player
     sides = own, counterpart or scenarios[0].market.scripted_counterpart()
     setup = f"{entrant.setup}, guarded by {guard.name}" if guard else entrant.setup
 
