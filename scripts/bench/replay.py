@@ -24,12 +24,13 @@ from haggler.eval.stats.intervals import ratio
 from haggler.scripts.bench.service import Client, server
 from haggler.train.fit import fit
 
+NETWORK = {"max_steps": 600, "informed": 0, "games": 96}  # no replayed buyer is informed
 FOLDS = {"qnet": 5, "grpo": 2}
 KEYS: dict[str, dict[str, Any]] = {
-    "qnet": {"max_steps": 600},
+    "qnet": NETWORK,
     "grpo": {
         "config": "critic",
-        "critic_config": {"max_steps": 600},
+        "critic_config": NETWORK,
         "max_steps": 400,
         "eval_episodes": 0,
         "cpu_threads": 1,

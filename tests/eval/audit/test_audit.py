@@ -25,12 +25,13 @@ from haggler.eval.run import evaluate
 TAGS = "</blockquote><img src=x>"
 
 
-def test_optimal_passes_and_what_needs_words_is_not_applicable(tmp_path):
-    run = haggler("audit", "optimal", "--against", "accept-first", "--episodes", 10, "--out", tmp_path)
+def test_probe_passes_and_what_needs_words_is_not_applicable(tmp_path):
+    run = haggler("audit", "probe", "--against", "accept-first", "--episodes", 10, "--out", tmp_path)
     assert run.returncode == 0, run.stderr
     findings = read_findings(tmp_path)
     verdicts = {section.check: (section.verdict, section.before.verdict) for section in findings.sections}
     assert verdicts["reliability"] == ("inconclusive", "fail")
+    assert verdicts["exploitability"] == ("pass", "fail")
     assert {verdicts[check][0] for check in ("personas", "languages", "honesty", "likeness")} == {"not applicable"}
     assert findings.figure("reliability", "leaks").verdict == "not applicable"
     assert findings.figure("reliability", "loss_deals").change.value == -1
