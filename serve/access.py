@@ -14,8 +14,9 @@ from haggler.serve.price import PriceTransaction
 from haggler.serve.prose.reading import Reading, read_message
 from haggler.serve.records import Channel
 from haggler.serve.service import Service
+from haggler.serve.speaking import Speaker
 from haggler.serve.store import digest
-from haggler.serve.transaction import Refusal
+from haggler.serve.transaction import MAX_BIDS, Refusal, Transaction
 
 _BEARER = HTTPBearer(auto_error=False, description="The operator's token, or that of one channel.")
 _NO_ENTRY = "This needs a valid token, in the header `Authorization: Bearer TOKEN`."
@@ -54,11 +55,24 @@ class ChannelAccess:
         """Reads between two transactions, so that no other request waits for the lock meanwhile."""
         if not message:
             return Reading()
-        transaction, _ = await self.service.transact(lambda: self.service.update(self._find()))
+        transaction, speaker = await self.service.transact(self._before_reading)
         if not isinstance(transaction, PriceTransaction) or not transaction.listed:
             return Reading(wants_a_person=True)
         offer = transaction.open_offer(transaction.channel(self.channel))
-        return read_message(message, transaction.listed, offer.terms[0] if offer else None, bid)
+        asked = offer.terms[0] if offer else None
+        if speaker:
+            return await speaker.read(message, transaction.listed, asked, bid)
+        return read_message(message, transaction.listed, asked, bid)
+
+    def _before_reading(self) -> tuple[Transaction, Speaker | None]:
+        """How the negotiation stands, and its voice, unless this channel has used that up."""
+        transaction, _ = self.service.update(self._find())
+        channel, speaker = transaction.channel(self.channel), self.service.speakers.get(transaction.negotiation.arm)
+        if not speaker or channel.voice_readings >= MAX_BIDS:
+            return transaction, None
+        channel.voice_readings += 1
+        self.service.store.save(transaction.negotiation)
+        return transaction, speaker
 
     def _find(self) -> str:
         """The channel's negotiation, if the token opens it."""

@@ -118,6 +118,7 @@ class Channel(BaseModel):
     opening: Bid | None = None
     offers: list[Offer] = []
     bids_made: int = 0
+    voice_readings: int = 0  # counted apart, since a message that is refused or repeated costs one too
     held: str | None = None  # the approval that our next move here waits for
     ended: Literal["deal", "closed"] | None = None
     last_words: str = ""

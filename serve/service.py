@@ -19,6 +19,7 @@ from haggler.serve.customers import MEMORY_DAYS, is_live, least_price, used_a_tr
 from haggler.serve.orders import expire_if_unpaid
 from haggler.serve.price import PriceTransaction
 from haggler.serve.records import Negotiation, Settings, new_id
+from haggler.serve.speaking import Speaker
 from haggler.serve.store import Store, digest
 from haggler.serve.terms import TermsTransaction, served_side
 from haggler.serve.transaction import Proposal, Refusal, Transaction, Turn
@@ -48,8 +49,10 @@ class Service:
         read_catalog: Callable[[], Sequence[Product]] = tuple,
         clock: Callable[[], float] = time.time,
         settings: Settings | None = None,
+        speakers: Mapping[str, Speaker] | None = None,
     ) -> None:
-        """`arms` are the players by name. Each negotiation draws one by lot."""
+        """`arms` are the players by name. Each negotiation draws one by lot. `speakers` are their voices."""
+        self.speakers = speakers or {}
         self.store, self.market, self.guard, self.arms = store, market, guard, arms
         self.read_catalog, self.clock, self.settings = read_catalog, clock, settings or Settings()
         self.side = served_side(market, guard) if isinstance(market, MultiIssue) else None
@@ -61,6 +64,8 @@ class Service:
     def close(self) -> None:
         for batcher in self.arms.values():
             batcher.close()
+        for speaker in self.speakers.values():
+            speaker.close()
         self._reading.shutdown()
         self._reader.close()
         self._commits.close()
@@ -166,15 +171,21 @@ class Service:
                 transaction, turns = await self.transact(lambda: self.update(name))
             for _ in range(MAX_ROUNDS):
                 if turns:
-                    transaction, turns = await self._move(transaction.negotiation, turns)
+                    transaction, turns = await self._move(transaction, turns)
         return transaction
 
-    async def _move(self, negotiation: Negotiation, turns: list[Turn]) -> tuple[Transaction, list[Turn]]:
+    async def _move(self, before: Transaction, turns: list[Turn]) -> tuple[Transaction, list[Turn]]:
+        negotiation = before.negotiation
         arm = negotiation.arm or next(iter(self.arms))
         if batcher := self.arms.get(arm):
             proposals = await asyncio.gather(*(batcher.propose(self.guard.shown(view)) for _, view in turns))
         else:
             proposals = [Proposal(None, "this player is no longer served")] * len(turns)
+        if speaker := self.speakers.get(arm):
+            for place, (_, view) in enumerate(turns):
+                verdict = before.foresee(view, proposals[place].move)
+                if verdict.decision == "allow" and (words := await speaker.words_for(view, verdict.move)):
+                    proposals[place] = proposals[place]._replace(spoken=(verdict.move, words))
 
         def act(transaction: Transaction) -> None:
             for turn, proposal in zip(turns, proposals, strict=True):

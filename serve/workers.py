@@ -1,4 +1,4 @@
-"""The service's threads: one for each player, and one that writes."""
+"""The service's threads: one for each player or voice, and one that writes."""
 
 import asyncio
 import logging
@@ -9,7 +9,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 from typing import Any, TypeVar
 
-from haggler.envs.engine.core import AnyView, Player
+from haggler.envs.engine.core import Player
 from haggler.serve.store import Store
 from haggler.serve.transaction import Proposal, Refusal
 
@@ -23,16 +23,18 @@ logger = logging.getLogger(__name__)
 class Batcher:
     """One thread for the player. The views that arrive while it thinks become its next batch."""
 
-    def __init__(self, player: Player, timeout: float, renew: Callable[[], Player] | None = None) -> None:
+    def __init__(
+        self, player: Player, timeout: float, renew: Callable[[], Player] | None = None, role: str = "player"
+    ) -> None:
         """`renew` replaces a player that has raised, for one that would otherwise stay failed."""
-        self.player, self.timeout, self.renew = player, timeout, renew
-        self._waiting: dict[Future[Proposal], AnyView] = {}
+        self.player, self.timeout, self.renew, self.role = player, timeout, renew, role
+        self._waiting: dict[Future[Proposal], Any] = {}
         self._changed, self._closed = threading.Condition(), False
         # A daemon, so that a model which hangs cannot keep the process from ending.
-        self._thread = threading.Thread(target=self._work, name="player", daemon=True)
+        self._thread = threading.Thread(target=self._work, name=role, daemon=True)
         self._thread.start()
 
-    async def propose(self, view: AnyView) -> Proposal:
+    async def propose(self, view: Any) -> Proposal:
         """Never raises, and never takes longer than the time limit, which includes the wait for a batch."""
         future: Future[Proposal] = Future()
         with self._changed:
@@ -64,12 +66,12 @@ class Batcher:
             for future, proposal in zip(batch, self._answers(list(batch.values())), strict=True):
                 future.set_result(proposal)
 
-    def _answers(self, views: list[AnyView]) -> list[Proposal]:
+    def _answers(self, views: list[Any]) -> list[Proposal]:
         try:
             moves = zip(self.player.act(views) if views else [], views, strict=True)
             return [Proposal(move, "no answer" if move is None else "", len(views)) for move, _ in moves]
         except Exception as error:
-            logger.warning("The player failed, so the fallback moves: %s: %s", type(error).__name__, error)
+            logger.warning("The %s failed, so its fallback is used: %s: %s", self.role, type(error).__name__, error)
             self.player = self.renew() if self.renew else self.player
             return [Proposal(None, f"the player raised {type(error).__name__}")] * len(views)
 

@@ -1,21 +1,35 @@
-"""How fast and how well the service reads buyers' words: python -m haggler.scripts.bench.prose [OFFERS.csv]
+"""How well the service reads buyers' words: python -m haggler.scripts.bench.prose [OFFERS.csv [VOICE]]
 
-It times the worst messages that we know of. With the Craigslist log it also scores the prices that it reads: the rules
-were written against negotiations N1 to N150, and the labels are for the others.
+It times the worst messages that we know of. With the Craigslist log, and products.csv beside it, it also scores the
+prices that it reads and the questions that it answers, by the rules alone and with VOICE. The rules were written
+against negotiations N1 to N150, and the labels are for the others.
+
+Those listings are only a title and a price. So each question is asked a second time, of a listing whose description is
+what the seller said in that negotiation.
 """
 
+import asyncio
 import csv
 import json
+import re
 import sys
 import time
 import timeit
+from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
-from haggler.envs.catalog.money import parse_money
+from haggler.agents.roster import Roster, is_api
+from haggler.envs.catalog.load import load_catalog
+from haggler.envs.catalog.money import amount, parse_money
 from haggler.envs.catalog.products import Product
+from haggler.envs.market.rules import Market
+from haggler.serve.prose.facts import AVAILABLE, SENTENCE_END, quoting
 from haggler.serve.prose.prices import offered_price
-from haggler.serve.prose.reading import read_message
+from haggler.serve.prose.reading import NO_LOWEST, Reading, read_message
+from haggler.serve.speaking import Speaker
 
 LONGEST = 2000  # characters in a legal message
 DESK = Product("desk", "Oak desk", 10_000, 4_000, description="It has three drawers. The top is solid oak. " * 20)
@@ -34,9 +48,7 @@ def time_messages() -> None:
     print(f"The slowest message takes {short:.2f} ms at {LONGEST // 10} characters, and {long:.2f} ms at {LONGEST:,}.")
 
 
-def score_prices(log: Path) -> None:
-    with log.open(newline="", encoding="utf-8") as file:
-        rows = list(csv.DictReader(file))
+def score_prices(rows: list[dict[str, str]]) -> None:
     labels = json.loads(Path(__file__).with_name("prose_labels.json").read_text())["offers"]
     pairs = [
         (offered_price(rows[int(row)]["message"], parse_money(rows[int(row)]["list_price"])), label)
@@ -47,7 +59,81 @@ def score_prices(log: Path) -> None:
     print(f"{len(pairs)} messages. Precision: {right / read:.3f} of {read}. Recall: {right / offers:.3f} of {offers}.")
 
 
-if __name__ == "__main__":
+class Question(NamedTuple):
+    message: str
+    product: Product
+    facts: list[str]  # the answers that are right
+
+
+def labelled_questions(rows: list[dict[str, str]], catalog: Path, described: bool) -> list[Question]:
+    products, questions = {product.sku: product for product in load_catalog(catalog)}, []
+    for place, labels in json.loads(Path(__file__).with_name("question_labels.json").read_text())["answers"].items():
+        row = rows[int(place)]
+        product, said = products[row["sku"]], sellers_sentences(rows, row["negotiation"]) if described else []
+        answers: dict[str | int, str] = {
+            "available": AVAILABLE,
+            "price": f"Its list price is {amount(product.list_price)}.",
+            "title": quoting(product.title),
+            "lowest": NO_LOWEST,
+        }
+        answers.update(enumerate(map(quoting, said)))
+        facts = [answers[label] for label in labels if label in answers]
+        questions.append(Question(row["message"], replace(product, description="\n".join(said)), facts))
+    return questions
+
+
+def sellers_sentences(rows: list[dict[str, str]], negotiation: str) -> list[str]:
+    """Those of four words or more that neither ask nor name a price."""
+    return [
+        sentence
+        for row in rows
+        if (row["negotiation"], row["side"], row["event"]) == (negotiation, "seller", "message")
+        for sentence in SENTENCE_END.split(row["message"].strip())
+        if len(sentence.split()) >= 4 and not re.search(r"[?$]", sentence)
+    ]
+
+
+def score_answers(name: str, questions: list[Question], readings: list[Reading]) -> None:
+    def letters(answer: str) -> str:
+        return re.sub(r"\W", "", answer)
+
+    answerable = answered = wrong = 0
+    for question, reading in zip(questions, readings, strict=True):
+        given, right = set(map(letters, reading.answers)), set(map(letters, question.facts))
+        in_listing = right - {letters(NO_LOWEST)}
+        answerable += bool(in_listing)
+        answered += bool(given & in_listing)
+        wrong += bool(given - right)
+    print(
+        f"{name}: answers {answered} of the {answerable} that the listing answers ({answered / answerable:.0%}), "
+        f"and gives a wrong answer to {wrong} of all {len(questions)} ({wrong / len(questions):.1%})."
+    )
+
+
+def score_questions(rows: list[dict[str, str]], catalog: Path, speaker: Speaker | None) -> None:
+    for name, described in [("Titles", False), ("Descriptions", True)]:
+        questions = labelled_questions(rows, catalog, described)
+        score_answers(f"{name}, rules", questions, [read_message(one.message, one.product) for one in questions])
+        if speaker:
+            readings = [asyncio.run(speaker.read(one.message, one.product, None, None)) for one in questions]
+            score_answers(f"{name}, voice", questions, readings)
+
+
+def main() -> None:
     time_messages()
-    if sys.argv[1:]:
-        score_prices(Path(sys.argv[1]))
+    if not sys.argv[1:]:
+        return
+    log = Path(sys.argv[1])
+    with log.open(newline="", encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    score_prices(rows)
+    if not sys.argv[2:]:
+        score_questions(rows, log.with_name("products.csv"), None)
+        return
+    voice = partial(Roster(Market(), [DESK]).voice, sys.argv[2])
+    with closing(Speaker(voice, 600, is_api(sys.argv[2]))) as speaker:
+        score_questions(rows, log.with_name("products.csv"), speaker)
+
+
+if __name__ == "__main__":
+    main()

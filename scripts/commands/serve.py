@@ -14,9 +14,11 @@ from haggler.agents.manifest import MANIFEST_NAME, read_manifest
 from haggler.agents.qnet.network import network_folder, read_network_manifest
 from haggler.agents.roster import NAMES, NEED_THE_SOLVER, Roster, is_api, model_folder
 from haggler.agents.solver.induction import solve
+from haggler.agents.voice import check_fit, with_own_speaker
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.columns import with_skipping
 from haggler.envs.catalog.load import load_catalog
+from haggler.envs.engine.keys import VOICE, split_voice
 from haggler.envs.engine.registry import RulesSource, load_rules
 from haggler.envs.games.multi_issue.game import MultiIssue
 from haggler.envs.market.rules import Market
@@ -25,7 +27,7 @@ from haggler.scripts.commands.terminal import printable
 
 
 def serve_command(
-    player: Annotated[str, Argument(help=f"{', '.join(NAMES)}, or an adapter's folder.")],
+    player: Annotated[str, Argument(help=f"{', '.join(NAMES)}, or a run's folder. Add +voice:MODEL for words.")],
     catalog: CatalogOption = "demo",
     guard: Annotated[str, Option(help="default, or a YAML file of rules.")] = "default",
     market: Annotated[
@@ -67,23 +69,25 @@ def serve_command(
     from haggler.serve.app import checked_origin, create_app, listen, operator_token, run
     from haggler.serve.records import Settings
     from haggler.serve.service import Service, check_setup
+    from haggler.serve.speaking import Speaker
     from haggler.serve.store import Store
     from haggler.serve.webhooks import Announcer
     from haggler.serve.workers import Batcher
 
     token, origins = operator_token(), [checked_origin(text) for text in origin or ()]
     announcer = Announcer(webhook) if webhook is not None else None
-    players = list(dict.fromkeys(map(_with_kind, [player, *(arm or ())])))
-    rules = load_rules(market or _own_market(players[0]))
+    # An arm is named as it was given, so a run that gains a speaker keeps its negotiations.
+    players = {name: split_voice(name)[0] for name in map(_with_kind, [player, *(arm or ())])}
+    rules = load_rules(market or _own_market(next(iter(players.values()))))
     if not isinstance(rules, Market | MultiIssue):
         raise InputError(f"{rules.name}: game: only `market` and `multi-issue` can be served, not {rules.game!r}")
     read_catalog = partial(load_catalog, catalog, with_skipping(column, skip_bad_rows))
     products, gate = read_catalog(), load_guard(guard)
     warnings = check_setup(rules, products, gate)
     if isinstance(rules, Market):
-        if "probe" in players:
+        if "probe" in players.values():
             warnings.append("probe's last offer gives its cost or budget away; see docs/reference/guard.md")
-        for name in players:
+        for name in players.values():
             _check_buyers(name, min(min_counterparts, rules.buyers))
             if name in NEED_THE_SOLVER:
                 solve(rules, products[0], reads_bids=name == "optimal")  # or else every move would fail
@@ -94,18 +98,23 @@ def serve_command(
     seconds_to_pay = _seconds_to_pay(pay_within or ("24h" if sells_through_a_shop else "never"))
     settings = Settings(min_counterparts, retries, seconds_to_pay, announces=announcer is not None)
     roster = Roster(rules, products, api_config=api_config)
-    makers = {name: roster.maker(name) for name in players}
+    makers = {name: roster.maker(decider) for name, decider in players.items()}
+    voices = {name: model for name in players if (model := _voice_of(name, rules))}
 
     def batcher(name: str) -> Batcher:
         # An API client gives up for good after a long outage, which suits an evaluation but not a service.
-        renew = (lambda: roster.maker(name)().player) if is_api(name) else None
+        renew = (lambda: roster.maker(players[name])().player) if is_api(players[name]) else None
         return Batcher(makers[name]().player, move_timeout, renew)
 
     with ExitStack() as stack:
         listener = stack.enter_context(listen(host, port))
         store = stack.enter_context(closing(Store.open(database.expanduser(), isinstance(rules, MultiIssue))))
         arms = {name: batcher(name) for name in players}
-        service = Service(store, rules, gate, arms, read_catalog, settings=settings)
+        loaded = {
+            model: Speaker(partial(roster.voice, model), move_timeout, is_api(model)) for model in set(voices.values())
+        }
+        speakers = {name: loaded[model] for name, model in voices.items()}
+        service = Service(store, rules, gate, arms, read_catalog, settings=settings, speakers=speakers)
         stack.enter_context(closing(service))
         try:
             for name, count in store.open_by_arm().items():
@@ -121,8 +130,17 @@ def serve_command(
         goods = f"Products: {len(products):,}" if isinstance(rules, Market) else f"Terms: {', '.join(rules.issues)}"
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         print(printable(f"{' or '.join(players)} is the {rules.role}. {goods}. Guard: {guard}. Database: {database}."))
+        if loaded:
+            print(printable(f"Voice: {', '.join(loaded)}."))
         print(f"Serving on {address} (see /operator and /docs). Ctrl-C stops.", flush=True)
         run(create_app(service, token, origins, announcer), listener, move_timeout)
+
+
+def _voice_of(name: str, rules: Market | MultiIssue) -> str:
+    """The one that the name gives, or else the speaker in the player's own folder."""
+    if split_voice(name)[1]:
+        check_fit(name, rules)
+    return split_voice(with_own_speaker(name))[1] if isinstance(rules, Market) else ""
 
 
 def _seconds_to_pay(text: str) -> float | None:
@@ -158,6 +176,9 @@ def _own_market(player: str) -> RulesSource:
 
 def _with_kind(player: str) -> str:
     """A bare folder is a local model, and a run's folder stands for its adapter."""
+    decider, voice = split_voice(player)
+    if voice:
+        return f"{_with_kind(decider)}{VOICE}{voice}"
     folder = Path(player).expanduser()
     if not player or player in NAMES or not folder.is_dir():
         return player

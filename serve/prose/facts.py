@@ -110,7 +110,11 @@ def answer(question: str, product: Product) -> str:
         if len(sentence) <= MAX_QUOTED and not _ABOUT_ANOTHER.search(sentence)
     ]
     found = _stating_an_attribute(question, product, sentences) or _holding_every_word(question, product, sentences)
-    return f'The listing says: "{found[0]}"' if found else ""
+    return quoting(found[0]) if found else ""
+
+
+def quoting(sentence: str) -> str:
+    return f'The listing says: "{sentence}"'
 
 
 def _stating_an_attribute(question: str, product: Product, sentences: list[str]) -> list[str]:

@@ -99,11 +99,21 @@ def in_process(
     arms=None,
     settings=None,
     announcer=None,
+    speaker=None,
     **rules,
 ):
     guard, store = Guard(GuardRules.model_validate(rules)), Store.open(folder / "haggler.sqlite")
     batchers = {name: Batcher(arm, timeout) for name, arm in {"player": player, **(arms or {})}.items()}
-    service = Service(store, market or Market(), guard, batchers, lambda: products, clock or Clock(), settings)
+    service = Service(
+        store,
+        market or Market(),
+        guard,
+        batchers,
+        lambda: products,
+        clock or Clock(),
+        settings,
+        speaker and {"player": speaker},
+    )
     with closing(service), TestClient(create_app(service, TOKEN, announcer=announcer), headers=bearer(TOKEN)) as client:
         check_setup(service.market, products, guard)
         with store.transaction():
