@@ -313,6 +313,8 @@ class Transaction(ABC):
             self._deal(channel, terms, None, move.talk)
         else:
             channel.held_bid = None
+            if channel.to_confirm is not None:  # a "yes" would now answer this offer, and not our earlier question
+                channel.to_confirm, channel.note = None, ""
             name, turn = new_id("of"), sum(len(seat.offers) for seat in seats)
             channel.offers.append(
                 Offer(id=name, terms=terms, text=move.talk, reply=reply, at=self.now, turn=turn, approved=approved)

@@ -89,6 +89,14 @@ def test_a_withdrawn_bid_cannot_be_approved_and_does_not_uncover_the_floor(tmp_p
         ]  # the cost is 40
 
 
+def test_a_yes_to_an_offer_that_has_just_come_does_not_bind_an_earlier_price(tmp_path):
+    with in_process(tmp_path, Fixed(90), approval_above=80) as client:
+        (buyer,) = invite(client)
+        buyer.bid(50), buyer.say("or 60?")
+        client.post(f"/approvals/{client.get('/approvals').json()[0]['id']}", json={"approve": True})
+        assert buyer.say("yes")["to_confirm"] == "90.00"
+
+
 def test_a_customer_is_told_why_things_ended(tmp_path):
     clock = Clock()
     with in_process(tmp_path, Threshold(80), clock=clock, offer_expiry="1h", approval_above=85) as client:
