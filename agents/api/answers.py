@@ -1,4 +1,4 @@
-"""What a chat-completions response means: an answer, a reason to try again, or a reason to stop."""
+"""What a response means: an answer, a reason to try again, or a reason to stop."""
 
 import json
 import re
@@ -7,16 +7,17 @@ from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
 from typing import Any, Literal, NamedTuple
 
+from haggler.agents.api.interfaces import as_completion
 from haggler.configs.errors import InputError
 
 CHARACTERS_PER_TOKEN = 3.5  # rough, for English with prices in it
-CACHE_WRITE_SURCHARGE = 0.25  # OpenAI bills such a token as 1.25, and so it is counted
+CACHE_WRITE_SURCHARGE = 0.25  # OpenAI and Anthropic bill such a token as 1.25, and so it is counted
 _TOO_LONG = re.compile(r"context.?(length|size|window)|prompt is too long|maximum number of tokens", re.IGNORECASE)
 _CAP_SPENT = re.compile(r"output limit was reached")
 _ACCOUNT_EMPTY = re.compile(r"insufficient_quota|enforced_spend_limit_reached")
 # Some servers leave the model's end-of-turn token in the reply.
 _END_OF_TURN = re.compile(r"(<[|\uff5c][\w\u2581]+[|\uff5c]>|</s>|<eos>|<end_of_turn>)\s*\Z")
-_FILTERED = re.compile(r"content_filter|content_policy|invalid_prompt")
+_FILTERED = re.compile(r"content_filter|content_policy|invalid_prompt|flagged_input|input was flagged")
 
 
 class Answer(NamedTuple):
@@ -25,6 +26,7 @@ class Answer(NamedTuple):
     model: str = ""
     input_tokens: int = 0
     output_tokens: int = 0
+    billed: float = 0.0  # dollars, where the server states them, as OpenRouter does
 
 
 class TryAgain(Exception):
@@ -49,19 +51,32 @@ def read_response(status: int, headers: Mapping[str, str], text: str, sent: list
     """Raises TryAgain for a passing fault, and InputError for one that every call would meet."""
     if status == 200:
         try:
-            return _answer(json.loads(text), sent)
+            body = json.loads(text)
+            return _fault_of_prompt(_error_in(body)) or _answer(as_completion(body), sent)
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError):
             raise TryAgain(f"not a chat completion: {_complaint(text)}", retry_after(headers, text)) from None
-    if status in (400, 413) and _TOO_LONG.search(text):
-        return Answer("too_long")
-    if status == 400 and _FILTERED.search(text):
-        return Answer("refused")
+    if status in (400, 403, 413) and (answer := _fault_of_prompt(text)):
+        return answer
     if status == 400 and _CAP_SPENT.search(text):
         return Answer("cut_off", input_tokens=estimated_tokens(sent))
-    # An empty account has the same status as a throttle.
-    if (status in (408, 409, 429) or status >= 500) and not _ACCOUNT_EMPTY.search(text):
-        raise TryAgain(f"HTTP {status}: {_complaint(text)}", retry_after(headers, text))
+    wait = retry_after(headers, text)
+    # An empty account can have the status of a throttle, and at OpenRouter a throttle that of an empty account.
+    passing = status in (408, 409, 429) or status >= 500 or (status == 402 and wait is not None)
+    if passing and not _ACCOUNT_EMPTY.search(text):
+        raise TryAgain(f"HTTP {status}: {_complaint(text)}", wait)
     raise InputError(f"HTTP {status}: {_complaint(text)}")
+
+
+def _error_in(body: dict[str, Any]) -> str:
+    """A server that has sent its status already puts a later error in the body."""
+    errors = [part["error"] for part in (body, *body.get("choices", ())) if part.get("error")]
+    return json.dumps(errors)
+
+
+def _fault_of_prompt(error: str) -> Answer | None:
+    if _FILTERED.search(error):  # first, since it may quote the prompt
+        return Answer("refused")
+    return Answer("too_long") if _TOO_LONG.search(error) else None
 
 
 def retry_after(headers: Mapping[str, str], text: str) -> float | None:
@@ -103,7 +118,9 @@ def _answer(body: dict[str, Any], sent: list[dict[str, str]]) -> Answer:
     if not (text or output_tokens or refused or cut_off or only_reasoning):
         raise TryAgain("an empty reply, for which no token was written")
     output_tokens = output_tokens or round(len(text) / CHARACTERS_PER_TOKEN)
-    answer = Answer("written", text, str(body.get("model") or ""), input_tokens, output_tokens)
+    cost = usage.get("cost")
+    billed = float(cost) if isinstance(cost, int | float) and 0 < cost < 10**6 else 0.0
+    answer = Answer("written", text, str(body.get("model") or ""), input_tokens, output_tokens, billed)
     if refused:
         return answer._replace(outcome="refused")
     if cut_off:

@@ -5,6 +5,7 @@ import json
 import logging
 import queue
 import random
+import re
 import threading
 import time
 from collections.abc import Callable
@@ -13,6 +14,7 @@ from weakref import WeakValueDictionary
 
 from haggler.agents.api.answers import Answer, TryAgain, read_response, shows_a_cut_prompt
 from haggler.agents.api.endpoint import Endpoint
+from haggler.agents.api.interfaces import PATHS, as_request, headers_for
 from haggler.agents.api.spending import CallCache, Spending, Stopped
 from haggler.configs.errors import InputError
 
@@ -43,7 +45,7 @@ class ApiClient:
         # A connection each: one shared pool looks over all of its connections at every request.
         self._idle: queue.SimpleQueue[httpx2.Client] = queue.SimpleQueue()
         address, mark, query = endpoint.base_url.partition("?")
-        self._url = httpx2.URL(f"{address.rstrip('/')}/chat/completions{mark}{query}")
+        self._url = httpx2.URL(f"{address.rstrip('/')}/{PATHS[endpoint.interface]}{mark}{query}")
         self._tls = httpx2.create_ssl_context()
         self._asking: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
         self._lock, self._stop = threading.Lock(), threading.Event()
@@ -100,7 +102,7 @@ class ApiClient:
                 return None
             if answer.outcome == "cut_off" and not answer.output_tokens:
                 answer = answer._replace(output_tokens=cap)
-            self.spending.add(endpoint.cost(answer.input_tokens, answer.output_tokens) or 0)
+            self.spending.add(max(endpoint.cost(answer.input_tokens, answer.output_tokens) or 0, answer.billed))
             answer = self._as_the_models_own(answer)
             if shows_a_cut_prompt(answer, body["messages"]):
                 self._warn_of_cut(answer)
@@ -182,8 +184,9 @@ class ApiClient:
         except queue.Empty:
             connection = self._connect()
         try:
-            # Some servers stream unless told not to. This stays out of `body`, which is the cache's key.
-            response = connection.post(self._url, json=body | {"stream": False})
+            response = connection.post(
+                self._url, json=as_request(self.endpoint.interface, body, self.endpoint.cap_name)
+            )
         except (httpx2.ConnectError, httpx2.ConnectTimeout):
             raise NoConnection("no connection") from None
         except httpx2.RequestError:
@@ -199,6 +202,8 @@ class ApiClient:
             hint = f"; check {self.endpoint.key_variable}" if response.status_code in (401, 403) else ""
             if response.status_code in (400, 422) and self.endpoint.system_role and "system" in str(error).lower():
                 hint = "; for a model with no system role, set system_role: false in --api-config"
+            if self.endpoint.interface == "chat" and re.search("v1/responses|not a chat model", str(error)):
+                hint = "; set interface: responses in --api-config"
             raise self._give_up(InputError(f"{self.endpoint.name}: {str(error).rstrip('.')}{hint}")) from None
 
     def _connect(self) -> "httpx2.Client":
@@ -207,7 +212,7 @@ class ApiClient:
         # Not the openai SDK: it nearly doubles the processor time of a call, which then limits throughput, and it
         # sends what OPENAI_* variables hold to every provider. Its retries and types would go unused.
         return httpx2.Client(
-            headers=self.endpoint.headers | ({"Authorization": f"Bearer {self._key}"} if self._key else {}),
+            headers=self.endpoint.headers | headers_for(self.endpoint.interface, self._key),
             timeout=httpx2.Timeout(self.endpoint.timeout, connect=min(10, self.endpoint.timeout)),
             verify=self._tls,
         )

@@ -10,10 +10,14 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
 
+from haggler.agents.api.interfaces import Interface
 from haggler.configs.errors import InputError, describe, suggest
 from haggler.configs.files import SHIPPED, ConfigSource, read_config
 
 PROVIDERS = ("openai", "anthropic", "gemini", "api")
+ANTHROPIC_EFFORTS = ("low", "medium", "high", "xhigh", "max")
+REASONING_KEYS = {"reasoning_effort", "reasoning", "thinking", "output_config"}
+OWN_KEYS = {"model", "messages", "input", "stream", "n", "max_tokens", "max_completion_tokens", "max_output_tokens"}
 
 
 class ApiSettings(BaseModel):
@@ -24,6 +28,7 @@ class ApiSettings(BaseModel):
     base_url: str = ""
     key_variable: str = Field("", pattern="^[A-Z_][A-Z0-9_]*$")
     needs_key: bool = True
+    interface: Interface = "chat"
     cap_name: Literal["max_completion_tokens", "max_tokens"] = "max_completion_tokens"
     max_output_tokens: int = Field(8000, ge=1)  # reasoning counts against it
     expected_output_tokens: int = Field(500, ge=1)
@@ -89,7 +94,28 @@ def load_endpoint(name: str, config: ConfigSource | None = None) -> Endpoint:
         keys["base_url"] = f"http{address}"
     keys |= theirs.get(f"{provider}:{model}", {}) | theirs.get(name, {})
     _check_address(provider, model, keys.get("base_url", ""))
+    request = keys.get("request", {})
+    is_anthropic = provider == "anthropic" or urlsplit(keys["base_url"]).hostname == "api.anthropic.com"
+    if REASONING_KEYS & request.keys() and (is_anthropic or keys.get("interface") == "messages"):
+        # Its chat-completions layer drops what it does not know without a word, the effort included.
+        if keys.setdefault("interface", "messages") != "messages":
+            raise InputError(f"{name}: Anthropic takes reasoning settings only with interface: messages")
+        keys["request"] = _with_anthropics_effort(name, request)
+    elif provider == "openai" and "reasoning" in request:
+        keys.setdefault("interface", "responses")
     return Endpoint(name=name, model=model, **keys)
+
+
+def _with_anthropics_effort(name: str, request: dict[str, Any]) -> dict[str, Any]:
+    """This changes the cache's key too, so that answers for which the effort was dropped are not used again."""
+    if "reasoning" in request:
+        raise InputError(f"{name}: request: Anthropic has no `reasoning`; give reasoning_effort, or its own `thinking`")
+    if "reasoning_effort" not in request:
+        return request
+    rest = {key: value for key, value in request.items() if key != "reasoning_effort"}
+    if (effort := request["reasoning_effort"]) not in ANTHROPIC_EFFORTS:
+        raise InputError(f"{name}: reasoning_effort: Anthropic takes {', '.join(ANTHROPIC_EFFORTS)} (got {effort!r})")
+    return {"thinking": {"type": "adaptive"}, **rest, "output_config": {"effort": effort}}
 
 
 def _check_address(provider: str, model: str, base_url: str) -> None:
@@ -124,8 +150,9 @@ def _entries(config: ConfigSource) -> dict[str, dict[str, Any]]:
             re.search("auth|key|token|secret|cookie", header.lower()) for header in entries[name].get("headers", ())
         ):
             raise InputError(f"{path}: {name}: headers may be saved with a run, so keep secrets out; use key_variable")
-        if {"model", "messages", "stream", "n", "max_tokens", "max_completion_tokens"} & {
-            *entries[name].get("request", ())
-        }:
+        request = entries[name].get("request", {})
+        if OWN_KEYS & request.keys():
             raise InputError(f"{path}: {name}: request cannot set the model, messages, stream, n or the token cap")
+        if "reasoning_effort" in request and (other := {"reasoning", "output_config"} & request.keys()):
+            raise InputError(f"{path}: {name}: request: give either reasoning_effort or {min(other)}")
     return entries

@@ -13,8 +13,9 @@ from haggler.agents.api.endpoint import Endpoint
 from haggler.configs.errors import InputError
 
 CACHE_FORMAT = 1
-_TABLE = """CREATE TABLE IF NOT EXISTS calls (
-    digest TEXT PRIMARY KEY, player TEXT, outcome TEXT, text TEXT, model TEXT, input_tokens INT, output_tokens INT)"""
+_TABLES = """CREATE TABLE IF NOT EXISTS calls (
+    digest TEXT PRIMARY KEY, player TEXT, outcome TEXT, text TEXT, model TEXT, input_tokens INT, output_tokens INT);
+CREATE TABLE IF NOT EXISTS bills (player TEXT, dollars REAL)"""
 
 
 class CallCache:
@@ -26,16 +27,26 @@ class CallCache:
         self._database: sqlite3.Connection | None = None
 
     def get(self, digest: str) -> Answer | None:
-        rows = self._run(f"SELECT {', '.join(Answer._fields)} FROM calls WHERE digest = ?", [digest])
+        rows = self._run(
+            "SELECT outcome, text, model, input_tokens, output_tokens FROM calls WHERE digest = ?", [digest]
+        )
         return Answer(*rows[0]) if rows else None
 
     def put(self, digest: str, player: str, answer: Answer) -> None:
-        self._run("INSERT OR IGNORE INTO calls VALUES (?, ?, ?, ?, ?, ?, ?)", [digest, player, *answer], writes=True)
+        *columns, billed = answer
+        self._run("INSERT OR IGNORE INTO calls VALUES (?, ?, ?, ?, ?, ?, ?)", [digest, player, *columns], writes=True)
+        if billed:
+            self._run("INSERT INTO bills VALUES (?, ?)", [player, billed], writes=True)
 
     def tokens(self, player: str) -> tuple[float, float]:
         """Input and output, over all of a player's calls."""
         rows = self._run("SELECT total(input_tokens), total(output_tokens) FROM calls WHERE player = ?", [player])
         return rows[0] if rows else (0, 0)
+
+    def billed(self, player: str) -> float:
+        """The dollars that a player's server has stated."""
+        rows = self._run("SELECT total(dollars) FROM bills WHERE player = ?", [player])
+        return float(rows[0][0]) if rows else 0.0
 
     def close(self) -> None:
         with self._lock:
@@ -60,7 +71,7 @@ def _open(path: Path) -> sqlite3.Connection:
         raise InputError(f"{path}: format {version} is unknown; this release reads format {CACHE_FORMAT}")
     # Survives a killed process without waiting for the disk at every answer.
     database.executescript(
-        f"PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; {_TABLE}; PRAGMA user_version = {CACHE_FORMAT}"
+        f"PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; {_TABLES}; PRAGMA user_version = {CACHE_FORMAT}"
     )
     return database
 
@@ -104,7 +115,7 @@ class Spending:
             self.limit = min(self.limit, cap)
         if endpoint.name not in self._admitted:  # what earlier runs paid counts against the cap, once
             self._admitted.add(endpoint.name)
-            self.add(endpoint.cost(*cache.tokens(endpoint.name)) or 0)
+            self.add(max(endpoint.cost(*cache.tokens(endpoint.name)) or 0, cache.billed(endpoint.name)))
 
     def add(self, dollars: float) -> None:
         with self._changed:
