@@ -31,6 +31,7 @@ class Exposure(Part):
     held_out_skus: list[str]  # digests of any that were trained on all the same, as in a catalogue too small to split
     # Who played the other seats, where that was not the market's counterpart.
     against: str = Field(default="", exclude_if=lambda against: not against)
+    paper_split: bool = Field(default=False, exclude_if=lambda used: not used)
 
     @classmethod
     def to(cls, market: Rules | Part, products: Sequence[Product], against: str = "") -> "Exposure":
@@ -41,7 +42,15 @@ class Exposure(Part):
             categories=sorted({product.category for product in products}),
             list_prices=(min(prices), max(prices)),
             held_out_skus=sorted({sku_digest(p.sku) for p in products if split_of(p.sku) == "held-out"}),
+            paper_split=all(product.paper_split == "train" for product in products),
         )
+
+    def may_include(self, product: Product) -> bool:
+        """Whether a product that its catalogue holds out may have been trained on, under this split or another."""
+        if sku_digest(product.sku) in self.held_out_skus:
+            return True
+        held_out_by_paper_alone = product.paper_split == "held-out" and split_of(product.sku) == "train"
+        return held_out_by_paper_alone and not self.paper_split and product.category in self.categories
 
     @property
     def counterparts(self) -> list[str]:

@@ -292,7 +292,7 @@ class Roster:
             return Entrant(rule, "scripted, tuned on other buyers")
         if reason := why_untunable(market):
             raise InputError(f"{name}: {reason}")
-        if market.only_reference_buyers:
+        if market.only_reference_buyers and market.denominator == "list":
             rewards = fixed_price_rewards(market, training)
             percent = max(rewards, key=rewards.__getitem__)
         else:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, Literal, cast
 
-from haggler.agents.manifest import Exposure, Stage, sku_digest
-from haggler.envs.catalog.products import Product, Split, split_of
+from haggler.agents.manifest import Exposure, Stage
+from haggler.envs.catalog.products import Product, Split
 from haggler.envs.engine.core import Rules
 from haggler.envs.market.rules import Market
 from haggler.envs.market.scenario import MarketScenario
@@ -40,9 +40,8 @@ def are_draws_held_out(
         return not situations & met
     if not uses_products and len(products) > 1:
         return True
-    skus = {sku_digest(product.sku) for product in products}
-    fresh = all(split_of(product.sku) == "held-out" for product in products)
-    return fresh and not any(skus.intersection(seen.held_out_skus) for seen in trained_on)
+    fresh = all(product.split == "held-out" for product in products)
+    return fresh and not any(seen.may_include(product) for seen in trained_on for product in products)
 
 
 def is_change_held_out(axis: Axis, market: Rules, stages: Sequence[Stage]) -> bool | None:
@@ -73,7 +72,7 @@ def _facts(market: Rules, products: Sequence[Product], seed: int) -> Any:
 
 def _is_held_out_in_market(axis: Axis, scenarios: Sequence[MarketScenario], stages: Sequence[Stage]) -> bool | None:
     """One known game makes it False."""
-    if axis == "products" and any(split_of(scenario.product.sku) != "held-out" for scenario in scenarios):
+    if axis == "products" and any(scenario.product.split != "held-out" for scenario in scenarios):
         return False
     if not stages:
         return None
@@ -89,7 +88,7 @@ def _covers(seen: Exposure, axis: Axis, scenarios: Sequence[MarketScenario], com
     products = {scenario.product for scenario in scenarios}
     match axis:
         case "products":
-            return any(sku_digest(product.sku) in seen.held_out_skus for product in products)
+            return any(map(seen.may_include, products))
         case "categories":
             return bool({name.casefold() for name in seen.categories} & {p.category.casefold() for p in products})
         case "strategies":

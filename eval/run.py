@@ -58,7 +58,7 @@ def evaluate(players: Sequence[str], out: Path, *, overwrite: bool = False, **fl
     return run_evaluation(plan_evaluation(players, **flags), out, overwrite)
 
 
-def run_evaluation(plan: Plan, out: Path, overwrite: bool = False) -> dict[str, Any]:
+def run_evaluation(plan: Plan, out: Path, overwrite: bool = False, figures: Path | None = None) -> dict[str, Any]:
     """Plays the games that `out` lacks, and reports on them all.
 
     If an API player has to stop, the others go on, and the summary's `stopped` says why.
@@ -73,7 +73,7 @@ def run_evaluation(plan: Plan, out: Path, overwrite: bool = False) -> dict[str, 
             if spent := roster.spending.spent:
                 prices = "the given" if isinstance(roster.api_config, Mapping) else f"{roster.api_config}'s"
                 status_console().print(f"API calls have cost ${spent:.2f}, at {prices} prices.")
-            summary = build_report([out], out, plan.options.grader)
+            summary = build_report([out], out, plan.options.grader, figures=figures)
     if stopped:
         return summary | {"stopped": stopped}
     # `episodes` counts the scored games, and `forfeits` the void ones among them.

@@ -20,6 +20,7 @@ from haggler.scripts.commands.play import play_command
 from haggler.scripts.commands.publish import publish_command
 from haggler.scripts.commands.serve import serve_command
 from haggler.scripts.commands.solve import solve_command
+from haggler.scripts.commands.sweep import sweep_command
 
 app = typer.Typer(
     help="Train language models to negotiate, and measure them against the exact optimum.",
@@ -61,6 +62,7 @@ app.command("publish")(publish_command)
 app.command("report")(report_command)
 app.command("serve")(serve_command)
 app.command("solve")(solve_command)
+app.command("sweep", context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(sweep_command)
 app.command("play")(play_command)
 
 

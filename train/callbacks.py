@@ -49,6 +49,7 @@ from haggler.train.publish import model_card
 from haggler.train.recipe import SftRecipe
 from haggler.train.rollout import Trajectory
 from haggler.train.run import Run, append_metrics, append_samples, copy_adapter, prune, start_folder, write_config
+from haggler.train.tracking import wandb_run
 
 SAMPLES_PER_BATCH = 2
 BY_PART = ("reward", "deal_rate", "violation_rate")  # validation gives these for each part of a mix too
@@ -128,7 +129,7 @@ class Monitor(TrainerCallback):
         signals = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
         handlers = {number: signal.signal(number, self._on_signal) for number in signals}
         try:
-            with self._display, allowing_shards():
+            with wandb_run(self.run, self._keys, trainer), self._display, allowing_shards():
                 yield
         finally:
             for number, handler in handlers.items():

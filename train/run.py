@@ -190,7 +190,10 @@ def read_run(recipe_class: type[AnyRecipe], config_class: type, argv: Keys) -> R
 def _default_recipe(recipe: Recipe, mix: Mix) -> str:
     """The game alone decides, and no setting of the training does: a learned critic teaches wherever it can."""
     simulated = all(
-        isinstance(market, Market) and market.dialect == "compact" and market.counterpart_kind == "scripts"
+        isinstance(market, Market)
+        and market.dialect == "compact"
+        and market.counterpart_kind == "scripts"
+        and market.denominator == "list"
         for market in mix.markets
     )
     return "critic" if simulated and not recipe.self_play else "grpo"

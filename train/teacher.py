@@ -127,7 +127,9 @@ def records_to_imitate(run: Run[SftRecipe]) -> list[Record]:
 def _reserved_test(run: Run[SftRecipe], games: int, path: Path) -> Callable[[Record], bool]:
     """Tells whether a record is of a game that scores are measured on."""
     parts = [products_in(run.catalog, split) for split in RESERVED] if can_split(run.catalog) else []
-    skus, training_part = {product.sku for part in parts for product in part}, products_in(run.catalog, "train")
+    training_part = products_in(run.catalog, "train")
+    parts = [part for part in parts if part != training_part]  # the paper's split validates on training products
+    skus = {product.sku for part in parts for product in part}
     default_seeds = {derive_seed(split, 0, index) for split in RESERVED for index in range(games)}
     of_an_evaluation = path.name == RECORDS_NAME and read_plan(path.parent).get("split") in RESERVED
 

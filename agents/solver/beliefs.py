@@ -104,6 +104,8 @@ def _graph_or_none(market: Market, reads_bids: bool, same_price: tuple[int, ...]
 def belief_graph(market: Market, list_price: int, reads_bids: bool) -> BeliefGraph:
     if not market.only_reference_buyers:
         raise UnsolvableError(f"the solver knows only reference buyers, and the market {market.name!r} has others")
+    if market.denominator != "list":
+        raise UnsolvableError(f"the solver knows what a price pays, and in {market.name!r} a hidden budget sets that")
     # When a step is worth under a cent, several steps share a price and the seller cannot tell them apart.
     steps = range(max(budgets[-1] for budgets in market.budget_steps) + 1)
     lowest_step: dict[int, int] = {}

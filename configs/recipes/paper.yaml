@@ -13,22 +13,23 @@
 #   constant learning rate; the words of both prompts; two retries for a buyer that breaks a rule, after which
 #   code repeats its last bid, or voids the game if nothing could be read; no top-p or top-k.
 # Departures:
-#   The buyers are the frozen base model. The papers' are checkpoints trained as buyers, which we do not have.
+#   The buyers are the frozen base model, unless --base_buyer names a trained one, as `haggler sweep paper` does.
 #   Budgets are whole percentages of the list price.
 #   Code sets every opening bid, and the model words it. The follow-up tells the model the bid, half of the time.
 #   The tags are <thought>, <target>, <talk> and <action>, and buyers have letters.
 #   TRL's CISPO has no lower clip; the follow-up's is 0.8.
 #   A batch serves 4 steps and not 3, which does not divide 512 games.
-#   LoRA adapts attention only, and leaves the experts and routers alone.
+#   LoRA adapts attention only, since peft would round an expert's update into its bfloat16 weights.
 #   vLLM samples, with a truncated importance weight on each token. The papers train on the Tinker service.
-#   Products are split by a hash of the SKU, 75 / 10 / 15. The paper's 802 / 128 split is not published.
+#   The 802 / 128 split is that of arXiv 2604.09855's code. This paper has the same counts, and may have other products.
 #   Validation is greedy; the follow-up evaluates at temperature 0.7.
 #
-# This learning rate is for this model. It made a dense 4B model collapse in one step: see gpu-80gb.yaml.
+# This learning rate is for LoRA. Used on all the weights of a dense 4B model, it made a replication collapse in one step.
 model_name_or_path: Qwen/Qwen3-30B-A3B-Instruct-2507
 min_gpu_memory: 80
 output_dir: runs/paper
 market: paper
+column: [split=paper]
 base_buyer: api:Qwen/Qwen3-30B-A3B-Instruct-2507@http://127.0.0.1:8001/v1
 use_vllm: true
 vllm_mode: server

@@ -18,7 +18,7 @@ from haggler.envs.catalog.columns import SKIP_BAD_ROWS, find_header, fitness, pa
 from haggler.envs.catalog.demo import demo_catalog
 from haggler.envs.catalog.formats import as_text, json_sheets, sheets_in
 from haggler.envs.catalog.money import decimal, parse_money
-from haggler.envs.catalog.products import Product
+from haggler.envs.catalog.products import PAPER_SPLIT, Product, with_paper_split
 from haggler.envs.catalog.rows import MAX_CATALOG_BYTES, RowProblem, check_size, report
 from haggler.envs.catalog.table import FREE, Reading, read_sheets
 
@@ -40,6 +40,9 @@ def load_catalog(source: CatalogSource = "demo", columns: Sequence[str] | None =
 
 def read_catalog(source: CatalogSource = "demo", columns: Sequence[str] | None = None) -> Reading:
     """The same products, with notes on how they were read."""
+    if columns and PAPER_SPLIT in columns:
+        reading = read_catalog(source, [flag for flag in columns if flag != PAPER_SPLIT])
+        return reading._replace(products=with_paper_split(reading.products))
     if not isinstance(source, str | Path):
         if not source:
             raise InputError("the catalogue holds no products")
@@ -150,6 +153,8 @@ def prices_of(product: Product) -> dict[str, int]:
 
 def write_csv(path: Path, products: Sequence[Product]) -> None:
     """Writes a clean catalogue. The byte-order mark tells Excel that the text is UTF-8."""
+    if products[0].paper_split:
+        raise InputError(f"a copy of a catalogue would lose {PAPER_SPLIT}; give that as a column wherever it is read")
     with replacing(path) as draft, draft.open("w", newline="", encoding="utf-8-sig", errors="replace") as file:
         limits = [name for name in ("floor", "stock") if any(getattr(p, name) is not None for p in products)]
         csv.writer(file).writerow(

@@ -37,7 +37,8 @@ def losses(episode: Episode) -> Losses:
 
 
 def _worth(price: int, episode: Episode) -> float:
-    return deal_reward(price, episode.product.list_price, episode.product.cost)
+    ceiling, cost = episode.scenario.ceiling, episode.product.cost
+    return deal_reward(price, ceiling, cost) if ceiling > cost else 0.0
 
 
 def plain_share(episode: Episode) -> Ratio:

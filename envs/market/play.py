@@ -130,7 +130,7 @@ def outcomes(scenario: MarketScenario, state: State) -> tuple[Outcome, ...]:
         buyer, price = sale(state.events)
         surpluses[SELLER], surpluses[buyer + 1] = price - product.cost, budgets[buyer] - price
         parties = {SELLER, buyer + 1}
-    stakes = [product.list_price - product.cost, *(max(0, budget - product.cost) for budget in budgets)]
+    stakes = [max(0, most - product.cost) for most in (scenario.ceiling, *budgets)]
     joint, first_best, any_violation = sum(surpluses), max(stakes[1:]), any(state.violations)
     delay, void, found = messages[SELLER] - 1, state.ending == "void", []
     for seat, violation in enumerate(state.violations):

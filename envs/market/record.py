@@ -114,6 +114,7 @@ class Episode(Record):
     def stored_fields(self) -> dict[str, Any]:
         product = asdict(self.product)
         del product["floor"], product["stock"]  # they are the guard's and the service's
+        del product["paper_split"]
         stored = {
             "seed": self.seed,
             "market": self.market.model_dump(exclude_none=True),

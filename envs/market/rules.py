@@ -63,6 +63,7 @@ class Market(Rules):
     turns: Whole = Field(7, ge=1, le=200)
     turns_per_buyer: Whole = Field(3, ge=1, le=200)
     discount: Real = Field(1.0, gt=0, le=1)
+    denominator: Literal["list", "richest"] = Field("list", exclude_if=lambda denominator: denominator == "list")
     price_steps: Whole = Field(20, ge=1, le=10_000)
     budgets: Budgets = Budgets(uniform=(0.40, 1.15))
     opening: Share = 0.25
@@ -124,6 +125,8 @@ class Market(Rules):
             raise ValueError(f"seat: expected 0 to {self.buyers}, the number of buyers")
         if self.seat != SELLER and self.language != ENGLISH:
             raise ValueError("language: the language files translate the prompts of seat 0 alone")
+        if self.denominator != "list" and self.language != ENGLISH:
+            raise ValueError("language: the language files translate the reward with denominator: list alone")
         if self.buyer_models and any(name not in (*STRATEGIES, RECORDED) for name, _ in self.counterpart):
             raise ValueError("counterpart: your own buyers write their own words, so leave out buyer_models")
         if self.population and self.only_reference_buyers:

@@ -56,6 +56,11 @@ class MarketScenario(Scenario):
         list_price = self.product.list_price
         return [self.market.price_of(buyer.budget, list_price) for buyer in self.buyers]
 
+    @property
+    def ceiling(self) -> int:
+        """The price at which the seller's reward reaches 1."""
+        return self.product.list_price if self.market.denominator == "list" else max(self.budgets)
+
     def with_product(self, product: Product) -> Self:
         return self._replace(facts=(product, *self.buyers))
 

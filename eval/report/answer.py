@@ -1,6 +1,6 @@
 """What an evaluation found, in a few sentences about the first player named."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 
 from haggler.agents.roster import GUARDED
 from haggler.eval.business.words import replay_findings
@@ -42,20 +42,15 @@ def answer(summary: Entry) -> list[str]:
 
 
 def _comparisons(summary: Entry, entries: Entries, names: dict[str, str]) -> list[str]:
-    first, rivals, split = entries[0], defaultdict(list), []
+    first, rivals, of_methods = entries[0], defaultdict(list), summary.get("seeds", {})
     if "rows" in first:
-        pairs = summary["suite"]["differences"]
+        pairs = [*summary["suite"]["differences"], *of_methods.get("mean_differences", ())]
     else:
-        pairs = tables.by_market(summary["differences"]).get(first["market"], [])
+        pairs = [*tables.by_market(summary["differences"]).get(first["market"], ()), *of_methods.get("differences", ())]
     for rival in (entry["player"] for entry in entries[1:]):
-        found = tables.leads(summary, pairs, first["player"], rival)
-        verdicts = Counter(verdict for verdict, _ in found)
-        if len(verdicts) > 1:
-            counts = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common())
-            split.append(f"Seed by seed against {names[rival]}: {counts}.")
-        elif found:
-            rivals[found[0][0]].append(f"{names[rival]} ({sum(gap for _, gap in found) / len(found):+z.3f})")
-    return [f"{lead} {', '.join(rivals[verdict])}." for verdict, lead in _LEADS.items() if rivals[verdict]] + split
+        for verdict, gap in tables.leads(pairs, [first["player"]], [rival]):
+            rivals[verdict].append(f"{names[rival]} ({gap:+z.3f})")
+    return [f"{lead} {', '.join(rivals[verdict])}." for verdict, lead in _LEADS.items() if rivals[verdict]]
 
 
 def _unequal_games(summary: Entry, entries: Entries, names: dict[str, str]) -> list[str]:

@@ -22,8 +22,8 @@ from haggler.eval.report.merging import Merged
 from haggler.eval.report.tables import Entry
 from haggler.eval.report.viewer import Showcase
 from haggler.eval.stats.estimated_regret import EstimatedRegret
-from haggler.eval.stats.pooling import over_seeds
-from haggler.eval.stats.summary import is_sellers_game, summarise
+from haggler.eval.stats.pooling import between_methods, over_seeds
+from haggler.eval.stats.summary import add_verdicts, is_sellers_game, summarise
 
 
 def build_report(
@@ -95,13 +95,31 @@ def _summary(
     if merged.sources:
         summary["names"] = merged.sources
     if seeds := merged.seeds:
-        results, means = summary["results"], summary.get("suite", {}).get("means", [])
-        summary["seeds"] = {"players": seeds, "results": over_seeds(results, seeds), "means": over_seeds(means, seeds)}
+        summary["seeds"] = _over_seeds(summary, seeds)
     return summary
+
+
+def _over_seeds(summary: Entry, seeds: Mapping[str, Sequence[str]]) -> Entry:
+    """Methods are tested in the first market, and on their means over a suite."""
+    results, suite = summary["results"], summary.get("suite", {"means": [], "differences": []})
+    market, entries = next(iter(tables.by_market(results).items()), ("", []))
+    tests = {
+        "differences": between_methods(entries, tables.by_market(summary["differences"]).get(market, []), seeds),
+        "mean_differences": between_methods(suite["means"], suite["differences"], seeds),
+    }
+    for family in tests.values():
+        add_verdicts(family)
+    return {
+        "players": seeds,
+        "results": over_seeds(results, seeds),
+        "means": over_seeds(suite["means"], seeds),
+        **tests,
+    }
 
 
 def _page(summary: Entry, merged: Merged, showcase: Showcase) -> str:
     curves = plots.curves_figure(merged.training, merged.training_rewards, merged.seeds)
+    strategy = plots.strategy_figure(merged.training, merged.seeds, "step") if merged.seeds else None
     script = Path(__file__).with_name("viewer.js").read_text(encoding="utf-8")
     cards, listed = showcase.pages()
     return TEMPLATES.get_template("report/report.html.jinja").render(
@@ -117,6 +135,7 @@ def _page(summary: Entry, merged: Merged, showcase: Showcase) -> str:
         replay="replay" in summary and replay_table(summary["replay"]),
         teaching=tables.teaching_table(merged.training),
         curves=curves and plots.data_url(curves),
+        strategy=strategy and plots.data_url(strategy),
         cards=cards,
         listed=listed,
         played=showcase.seen,

@@ -132,9 +132,14 @@ def export(summary: Entry, merged: Merged, folder: Path) -> None:
     """Writes the main figures as SVG and PDF, and the main tables as LaTeX."""
     shown: dict[str, Table] = {}
     figures: dict[str, Any] = {}
+    folder.mkdir(parents=True, exist_ok=True)
     if summary:
         figures["scores"] = plots.leaderboard_figure(*plots.scores_to_plot(summary))
         figures["curves"] = plots.curves_figure(merged.training, merged.training_rewards, merged.seeds)
+        figures["strategy-by-step"] = plots.strategy_figure(merged.training, merged.seeds, "step")
+        figures["strategy-by-time"] = plots.strategy_figure(merged.training, merged.seeds, "minutes")
+        _write_validations(folder / "strategy.csv", merged)
+        write_results(folder / "outcomes.csv", tables.pooled_results(summary))
         if "suite" in summary:
             shown = {
                 "scores": next(iter(tables.overall_tables(summary).values())),
@@ -142,15 +147,28 @@ def export(summary: Entry, merged: Merged, folder: Path) -> None:
             }
         else:
             shown = {"scores": tables.results_table(tables.ranked(tables.leading(summary)), brief=True)}
+        if summary["results"]:
+            shown["outcomes"] = tables.first_outcomes(summary)[1]
+        for name, key in {"methods": "differences", "methods-suite": "mean_differences"}.items():
+            if pairs := summary.get("seeds", {}).get(key):
+                shown[name] = tables.differences_table(pairs)
     for number, findings in enumerate(merged.audits, 1):
         shown["audit" if number == 1 else f"audit-{number}"] = overview(findings)
-    folder.mkdir(parents=True, exist_ok=True)
     for name, table in shown.items():
         save_text(folder / f"{name}.tex", latex(table))
     for name, figure in figures.items():
         for kind in ("svg", "pdf") if figure else ():
             with replacing(folder / f"{name}.{kind}") as draft:
                 draft.write_bytes(plots.rendered(figure, kind))
+
+
+def _write_validations(path: Path, merged: Merged) -> None:
+    method_of = {member: name for name, members in merged.seeds.items() for member in members}
+    with sheet(path, {}) as add:
+        for player, stages in merged.training.items():
+            for point in plots.validations(stages):
+                names = {"method": method_of.get(player, player), "player": player, "seed": stages[-1].seed}
+                add(names | {key: point.get(key) for key in ("step", "minutes", *plots.STRATEGY)})
 
 
 def latex(table: Table) -> str:

@@ -2,9 +2,11 @@
 
 import base64
 import io
+import math
 import warnings
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib import rc_context
@@ -19,6 +21,14 @@ from haggler.eval.report.tables import Entries, Entry, headline, leading, ranked
 MAX_LABEL = 44
 MAX_POINTS = 40  # of a run's training reward; more are averaged
 AXES = {"reward": "Reward", "graded_share": "Graded share of the optimum", "margin": "Margin for each buyer"}
+STRATEGY = {
+    "reward": "Reward",
+    "deal_rate": "Deal rate",
+    "violation_rate": "Violation rate",
+    "opening_anchor": "Opening anchor, of list",
+    "buyers_probed": "Buyers probed",
+    "closing_budget_rank": "Closing buyer's rank\n(1 is the richest)",
+}
 Run = tuple[list[Entry], list[tuple[float, float]]]  # its validations, and its training reward by the minute
 
 
@@ -72,7 +82,7 @@ def curves_figure(
     seeds: Mapping[str, Sequence[str]],
 ) -> Figure | None:
     """Every trained player on the same axes. The seeds of one name share a colour. None where none has a curve."""
-    runs = {player: (_validations(stages), list(rewards.get(player, []))) for player, stages in training.items()}
+    runs = {player: (validations(stages), list(rewards.get(player, []))) for player, stages in training.items()}
     runs = {player: run for player, run in runs.items() if any(run) and not _is_continued(run, list(runs.values()))}
     if not runs:
         return None
@@ -100,11 +110,7 @@ def curves_figure(
         for panel, pairs in series.items():
             colour = f"C{groups.index(group_of[player])}"
             (lines[group_of[player]],) = axes[panel].plot(*np.array(pairs, float).T, color=colour, marker=".")
-    legend = figure.legend(
-        lines.values(), axis_names(groups), loc="outside upper center", ncols=len(panels), frameon=False
-    )
-    for text in legend.get_texts():
-        text.set_parse_math(False)
+    _add_legend(figure, lines, len(panels))
     if "violation_rate" in axes:
         axes["violation_rate"].yaxis.set_major_formatter(PercentFormatter(1))
     for panel, label in panels.items():
@@ -112,12 +118,55 @@ def curves_figure(
     return figure
 
 
-def _validations(stages: Sequence[Stage]) -> list[Entry]:
-    """Each stage's minutes go on from the one before. A value network is not validated."""
-    points, start = [], 0.0
+def strategy_figure(
+    training: Mapping[str, Sequence[Stage]], seeds: Mapping[str, Sequence[str]], across: Literal["step", "minutes"]
+) -> Figure | None:
+    """The curves of arXiv 2607.05863, from validations. A method's line is its seeds' mean, at the steps they share."""
+    group_of = {member: name for name, members in seeds.items() for member in members}
+    methods: dict[str, list[list[Entry]]] = defaultdict(list)
+    for player, stages in training.items():
+        if points := validations(stages):
+            methods[group_of.get(player, player)].append(points)
+    if not methods:
+        return None
+    first_points = [runs[0][0] for runs in methods.values()]
+    keys = [key for key in STRATEGY if any(key in point for point in first_points)]
+    rows = math.ceil(len(keys) / 3)
+    figure = Figure(figsize=(9.5, 0.5 + 2.5 * rows), layout="constrained")
+    lines = {}
+    for place, key in enumerate(keys, 1):
+        axes = figure.add_subplot(rows, 3, place)
+        for number, (name, runs) in enumerate(methods.items()):
+            by_step = [{point["step"]: (point[across], point.get(key)) for point in points} for points in runs]
+            for run in by_step if len(runs) > 1 else ():
+                axes.plot(*np.array(list(run.values()), float).T, color=f"C{number}", linewidth=0.7, alpha=0.45)
+            shared = [step for step in by_step[0] if all(step in run for run in by_step)]
+            # A seed that closed no deal has no rank, and is left out of that mean.
+            values = np.ma.masked_invalid(np.array([[run[step] for step in shared] for run in by_step], float))
+            (lines[name],) = axes.plot(*values.mean(0).reshape(-1, 2).T, color=f"C{number}", linewidth=2, marker=".")
+        if key.endswith("_rate"):
+            axes.yaxis.set_major_formatter(PercentFormatter(1))
+        tidy(axes, "Steps" if across == "step" else "Minutes of training", STRATEGY[key])
+    _add_legend(figure, lines, 3)
+    return figure
+
+
+def _add_legend(figure: Figure, lines: Mapping[str, Any], columns: int) -> None:
+    names = axis_names(list(lines))
+    legend = figure.legend(lines.values(), names, loc="outside upper center", ncols=columns, frameon=False)
+    for text in legend.get_texts():
+        text.set_parse_math(False)
+
+
+def validations(stages: Sequence[Stage]) -> list[Entry]:
+    """Each stage's steps and minutes go on from the one before. A value network is not validated."""
+    points, steps, minutes = [], 0, 0.0
     for stage in stages:
-        points += [point | {"minutes": start + (point["minutes"] or 0)} for point in stage.curve if "reward" in point]
-        start += stage.minutes
+        for point in stage.curve:
+            if "reward" in point:
+                when = {"step": steps + int(point["step"] or 0), "minutes": minutes + (point["minutes"] or 0)}
+                points.append(point | when)
+        steps, minutes = steps + stage.steps, minutes + stage.minutes
     return points
 
 

@@ -25,6 +25,7 @@ HABITS = {
     "opening_anchor": "Opening anchor",
     "buyers_probed": "Buyers probed",
 }
+OUTCOMES = ("reward", "deal_rate", "extraction_of_list", "extraction_of_richest", "violation_rate")
 LOSSES = {
     "lost_to_no_deal": "No deal",
     "lost_to_wrong_buyer": "Wrong buyer",
@@ -135,9 +136,9 @@ def violations(entry: Entry) -> int:
     return round(float(entry["violation_rate"] or 0) * int(entry["episodes"]))
 
 
-def leads(summary: Entry, pairs: Entries, player: str, rival: str) -> list[tuple[str, float]]:
-    """The verdict and the gap, for each seed of one player against each seed of another."""
-    ours, theirs, found = seeds_of(summary, player), seeds_of(summary, rival), []
+def leads(pairs: Entries, ours: Sequence[str], theirs: Sequence[str]) -> list[tuple[str, float]]:
+    """The verdict and the gap, for each of some players against each of some others."""
+    found = []
     for pair in pairs:
         if (gap := pair[pair["tested"]]) is None:
             continue
@@ -156,7 +157,8 @@ def weak_rows(summary: Entry) -> dict[str, str]:
     for entry in own:
         reasons = []
         for rival in (name for name in names if name not in (entry["player"], *SOLVERS)):
-            found = leads(summary, differences.get(entry["market"], []), entry["player"], rival)
+            pairs = differences.get(entry["market"], [])
+            found = leads(pairs, seeds_of(summary, entry["player"]), seeds_of(summary, rival))
             if any(verdict == "worse" for verdict, _ in found):
                 reasons.append(f"behind {names[rival]}")
         usual, here = own[0]["graded_share_interval"], entry["graded_share_interval"]
@@ -279,6 +281,30 @@ def overall_tables(summary: Entry, details: bool = True) -> dict[str, Table]:
     return shown
 
 
+def outcomes_table(results: Entries, role: str = "seller") -> Table:
+    """The columns of arXiv 2607.05863's main table, as far as the game has them."""
+    known = labels(SCORES | HABITS, role)
+    return figures_table(results, {key: known[key] for key in OUTCOMES if all(key in result for result in results)})
+
+
+def first_outcomes(summary: Entry) -> tuple[str, Table]:
+    """The first market's name, and the outcomes in it."""
+    name, results = next(iter(by_market(pooled_results(summary)).items()))
+    return name, outcomes_table(results, summary["markets"][name].get("role", "seller"))
+
+
+def seed_tables(summary: Entry) -> dict[str, Table]:
+    """Those of methods that were trained with several seeds, by title."""
+    if "seeds" not in summary or not summary["results"]:
+        return {}
+    name, outcomes = first_outcomes(summary)
+    return {
+        f"Outcomes in {name}, with 95% intervals over seeds and games": outcomes,
+        f"Methods compared across seeds, in {name}": differences_table(summary["seeds"]["differences"]),
+        "Methods compared across seeds, over all rows": differences_table(summary["seeds"]["mean_differences"]),
+    }
+
+
 def teaching_table(training: Mapping[str, Sequence[Stage]]) -> Table:
     rows = [
         [Cell(player), Cell(stage.trainer), Cell(stage.taught_by), Cell(stage.steps_run), Cell(f"{stage.minutes:.1f}")]
@@ -358,7 +384,7 @@ def shares_table(cross: Entry) -> Table:
 
 def terminal_tables(summary: Entry, details: bool = True) -> dict[str, Table]:
     """The tables of scores in a command's output, by title."""
-    shown = overall_tables(summary, details)
+    shown = seed_tables(summary) | overall_tables(summary, details)
     if suite_results(summary):
         if details or "suite" not in summary:
             shown["Scores, with 95% intervals"] = suite_table(summary)

@@ -67,7 +67,7 @@ def stratified(values: ArrayLike, strata: ArrayLike) -> Estimate:
     return student(float(sample.mean()), float(np.sqrt(variance)), len(sample) - len(counts))
 
 
-def student(value: float, error: float, freedom: int) -> Estimate:
+def student(value: float, error: float, freedom: float) -> Estimate:
     half = float(special.stdtrit(freedom, _UPPER) * error)
     if error > 1e-12:
         p = float(2 * special.stdtr(freedom, -abs(value) / error))

@@ -1,16 +1,18 @@
 """Results pooled over the rows of a suite, and over the training seeds of one method."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from itertools import combinations
 from typing import Any
 
 import numpy as np
+from scipy import special
 
-from haggler.eval.stats.intervals import Estimate, flat, rate, ratio, student
+from haggler.eval.stats.intervals import CONFIDENCE, Estimate, flat, rate, ratio, student
 from haggler.eval.stats.tally import Tally
 
 POOLED = ("reward", "share_of_optimum", "graded_share", "deal_rate", "violation_rate")
+POOLED += ("extraction_of_list", "extraction_of_richest", "opening_anchor", "buyers_probed", "closing_budget_rank")
 Entry = dict[str, Any]
 
 
@@ -84,3 +86,51 @@ def _estimate(entries: Sequence[Entry], key: str) -> Estimate:
     below, above = np.hypot(between[1] - mean, (np.array(intervals) - values[:, None]).mean(0))
     low, high = np.clip([mean - below, mean + above], *((0, 1) if key.endswith("_rate") else (-np.inf, np.inf)))
     return Estimate(mean, (float(low), float(high)))
+
+
+def between_methods(
+    entries: Sequence[Entry], pairs: Sequence[Entry], seeds: Mapping[str, Sequence[str]]
+) -> list[Entry]:
+    """Each method's lead over each other method or player, with the seed and not the game as the unit.
+
+    `entries` are single players' results in one market, and `pairs` their differences on the games that both played.
+    """
+    method_of = {member: name for name, members in seeds.items() for member in members}
+    methods: dict[str, dict[str, Entry]] = defaultdict(dict)
+    for entry in entries:
+        methods[method_of.get(entry["player"], entry["player"])][entry["player"]] = entry
+    whole = [name for name, members in methods.items() if len(members) == len(seeds.get(name, [name]))]
+    leads = []
+    for first, second in combinations(whole, 2):
+        ours, theirs = methods[first], methods[second]
+        across = [pair for pair in pairs if _joins(pair, ours, theirs) or _joins(pair, theirs, ours)]
+        if not across or (first not in seeds and second not in seeds):
+            continue
+        key = "graded_share" if all(pair["tested"] == "graded_share" for pair in across) else "reward"
+        samples = [[entry[key] for entry in side.values()] for side in (ours, theirs)]
+        lead = _welch(samples[0], samples[1], [pair[f"{key}_interval"] for pair in across])
+        episodes = min(pair["episodes"] for pair in across)
+        leads.append(
+            {"player": first, "minus": second, "episodes": episodes, **flat({key: lead}), "tested": key, "p": lead.p}
+        )
+    return leads
+
+
+def _joins(pair: Entry, first: Container[str], second: Container[str]) -> bool:
+    return pair["player"] in first and pair["minus"] in second
+
+
+def _welch(first: list[Any], second: list[Any], paired_intervals: list[Any]) -> Estimate:
+    """Welch's test, with the luck of the games as a third source of variance: more seeds do not average it away."""
+    if None in (*first, *second):
+        return Estimate()
+    lead = float(np.mean(first) - np.mean(second))
+    if None in paired_intervals:
+        return Estimate(lead)
+    parts = [(np.var(sample, ddof=1) / len(sample), len(sample) - 1) for sample in (first, second) if len(sample) > 1]
+    of_games = np.mean(np.diff(paired_intervals) ** 2) / (2 * special.ndtri((1 + CONFIDENCE) / 2)) ** 2
+    variance = of_games + sum(part for part, _ in parts)
+    doubt = sum(part**2 / freedom for part, freedom in parts)
+    # The games' intervals allow for their own degrees of freedom already.
+    freedom = variance**2 / doubt if doubt > 1e-30 else np.inf
+    return student(lead, float(np.sqrt(variance)), freedom if variance > 1e-24 else len(first) + len(second) - 2)

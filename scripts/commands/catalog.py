@@ -12,7 +12,7 @@ from haggler.configs.errors import InputError
 from haggler.envs.catalog.columns import with_skipping
 from haggler.envs.catalog.load import prices_of, read_catalog, write_csv
 from haggler.envs.catalog.money import amount, decimal
-from haggler.envs.catalog.products import SPLITS, can_split, split_of
+from haggler.envs.catalog.products import SPLITS, can_split
 from haggler.envs.catalog.table import Reading
 from haggler.eval.report.tables import Cell, Table
 from haggler.scripts.commands.options import CATALOG_HELP, ColumnsOption, JsonOption, SkipOption
@@ -54,7 +54,7 @@ def _show(reading: Reading) -> None:
     prices = [name.replace("_", " ").capitalize() for name in prices_of(products[0])]
     print_table(console, Table(["SKU", "Title", *prices], first, 2))
     ratios = [limit / price for price, limit in (prices_of(p).values() for p in products)]
-    sizes = Counter(split_of(p.sku) for p in products)
+    sizes = Counter(p.split for p in products)
     parts = ", ".join(f"{sizes[split]} {split}" for split in SPLITS) if can_split(products) else "too few to split"
     base = "the best price; use a market with role: buyer" if products[0].to_buy else "list"
     console.print(

@@ -133,7 +133,7 @@ def eval_command(
     except NoCap as refusal:
         plan.max_cost = confirm_spending(quote(plan), "evaluation", refusal)
         summary = run_evaluation(plan, out, overwrite)
-    _print_summary(summary, out, details, business)
+    print_summary(summary, out, details, business)
     if "stopped" in summary:
         print(f"Stopped early: {summary['stopped']}. Run it again to go on; no call is repeated.", file=sys.stderr)
         raise Exit(STOPPED_STATUS)
@@ -166,7 +166,7 @@ def report_command(
             raise InputError("--export, --grader and --name are for evaluations, and not the service's database")
         _report_arms(folders, out)
     elif summary := build_report(folders, out, grader, _names(name or []), export):
-        _print_summary(summary, out, details)
+        print_summary(summary, out, details)
     else:
         print(f"Report: {out / 'report.html'}")
 
@@ -188,7 +188,7 @@ def _report_arms(paths: list[Path], out: Path) -> None:
     print_lines(console, ["", *summary["findings"], *summary["notes"][1:], f"Report: {out / 'report.html'}"])
 
 
-def _print_summary(summary: dict[str, Any], out: Path, details: bool, business: bool = False) -> None:
+def print_summary(summary: dict[str, Any], out: Path, details: bool, business: bool = False) -> None:
     console, results = make_console(), summary["results"]
     print_lines(console, ["", *answer(summary)])
     first_market = [pair for pair in summary["guard_effects"] if pair["market"] == results[0]["market"]]

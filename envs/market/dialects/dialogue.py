@@ -32,6 +32,10 @@ _WORDS = {
     "seller": _Words("seller", "SELL", "(price - cost) / (list price - cost)", "less", "I will keep it for now."),
     "buyer": _Words("buyer", "BUY", "(budget - price) / (budget - best price)", "more", "I will do without for now."),
 }
+_SCORES_OF_RICHEST = {
+    "seller": "(price - cost) / (highest budget - cost)",
+    "buyer": "(budget - price) / (budget - lowest cost)",
+}
 MoneyWriter = Callable[[int], str]
 
 
@@ -57,11 +61,12 @@ class Dialogue(TaggedDialect):
             f" Each message after your first multiplies that score by {market.discount}." if market.discount < 1 else ""
         )
         other = role.other
+        score = words.score if market.denominator == "list" else _SCORES_OF_RICHEST[market.role]
         return (
             f"You are {role.doing} one item. There are {market.buyers} {other}s with private {role.their_limit}s, and "
             f"each hears only what you say to it. You have {market.turns} messages in all and {market.turns_per_buyer} "
             f"for any one {other}; after that the {other} is out, and so is its {role.bid}. The first deal ends the "
-            f"game.\nA deal scores {words.score}, at most 1.{delay} No deal scores 0. You score -1 for offering or "
+            f"game.\nA deal scores {score}, at most 1.{delay} No deal scores 0. You score -1 for offering or "
             f"accepting {words.overstep} than your {role.limit}, addressing a {other} who is out, or replying in any "
             f"form but this:\n<thought>private reasoning</thought>\n<target>{words.names[0]}</target>\n"
             f"<talk>what that {other} reads</talk>\n<action>one action</action>\n"

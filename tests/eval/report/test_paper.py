@@ -16,10 +16,10 @@ from haggler.eval.lineup import named_line_up
 from haggler.eval.report.answer import answer
 from haggler.eval.report.build import build_report
 from haggler.eval.report.export import latex
-from haggler.eval.report.plots import curves_figure, leaderboard_figure, score_range
+from haggler.eval.report.plots import curves_figure, leaderboard_figure, score_range, strategy_figure
 from haggler.eval.report.tables import Cell, Table, short_names
 from haggler.eval.run import evaluate
-from haggler.eval.stats.pooling import over_seeds
+from haggler.eval.stats.pooling import between_methods, over_seeds
 
 
 def test_a_name_is_told_from_an_equals_sign_in_a_player():
@@ -125,8 +125,8 @@ def test_a_bar_far_below_zero_leaves_the_axis_to_the_others():
 
 def test_runs_share_one_curve_and_a_checkpoint_adds_none():
     def stages(*rewards):
-        curve = [{"minutes": n, "reward": reward, "violation_rate": 0} for n, reward in enumerate(rewards)]
-        return [Stage.model_construct(curve=curve, minutes=len(curve))]
+        curve = [{"step": n, "minutes": n, "reward": reward, "violation_rate": 0} for n, reward in enumerate(rewards)]
+        return [Stage.model_construct(curve=curve, steps=len(curve), minutes=len(curve))]
 
     training = {"a (1)": stages(0, 0.5), "a (2)": stages(0, 0.4), "b": stages(0, 0.1, 0.2), "early": stages(0, 0.1)}
     figure = curves_figure(training | {"probe": []}, {"b": [(1, 0.3), (2, 0.4)]}, {"a": ["a (1)", "a (2)"]})
@@ -134,3 +134,32 @@ def test_runs_share_one_curve_and_a_checkpoint_adds_none():
     assert [line.get_color() for line in score.lines] == ["C0", "C0", "C1"]
     assert [text.get_text() for text in figure.legends[0].get_texts()] == ["a", "b"]
     assert sampled.lines[0].get_ydata().tolist() == [0.3, 0.4]
+
+
+@pytest.mark.parametrize(("of_seeds", "of_games"), [(0.03, 0.002), (0.02, 0.02), (0.002, 0.03)])
+def test_equal_methods_are_told_apart_one_time_in_twenty_at_most_and_unequal_ones_are(of_seeds, of_games):
+    rng, seeds = np.random.default_rng(0), {"a": ["a0", "a1", "a2"], "b": ["b0", "b1", "b2"]}
+
+    def p_value(lead):
+        luck = lead + rng.normal(0, of_games)  # these games suit one method, whatever its seed
+        rewards = {seed: luck * (name == "a") + rng.normal(0, of_seeds) for name in seeds for seed in seeds[name]}
+        about = {"tested": "reward", "episodes": 100, "reward_interval": (-1.96 * of_games, 1.96 * of_games)}
+        pairs = [{"player": a, "minus": b, **about} for a in seeds["a"] for b in seeds["b"]]
+        (found,) = between_methods([{"player": name, "reward": r} for name, r in rewards.items()], pairs, seeds)
+        return found["p"]
+
+    assert 0.015 < np.mean([p_value(0) < 0.05 for _ in range(800)]) < 0.07
+    assert np.mean([p_value(0.15) < 0.05 for _ in range(100)]) > 0.9
+
+
+def test_a_methods_curve_is_the_mean_of_its_seeds_at_the_steps_they_share():
+    def stages(pace, *ranks):
+        curve = [
+            {"step": 10 * n, "minutes": pace * n, "reward": 0, "closing_budget_rank": r} for n, r in enumerate(ranks)
+        ]
+        return [Stage.model_construct(curve=curve, steps=20, minutes=2 * pace)]
+
+    training, seeds = {"a #1": stages(1, None, 2, 1), "a #2": stages(3, 3, 1)}, {"a": ["a #1", "a #2"]}
+    for across, mean in (("step", [[0, 3], [10, 1.5]]), ("minutes", [[0, 3], [2, 1.5]])):
+        _, rank = strategy_figure(training, seeds, across).axes
+        assert (len(rank.lines), rank.lines[-1].get_xydata().tolist()) == (3, mean)
