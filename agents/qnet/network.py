@@ -167,7 +167,7 @@ class ValueNetwork:
         """It plays any market of any size, but in another game only the deals that it was trained with."""
         _refuse_other_seats(market)
         own = self.trained_in
-        if isinstance(market, Market) and market.seat == 0 and market.denominator != "list":
+        if isinstance(market, Market) and market.denominator != "list":
             raise InputError(f"{market.name}: a value network needs denominator: list, to know what a price pays")
         if market.game != own.game or not (isinstance(market, Market) or _moves(market) == _moves(own)):
             raise InputError(f"{self.name} learned the moves of {own.name!r}, and {market.name!r} has others")

@@ -8,13 +8,13 @@ def test_a_resumed_run_is_one_run_in_our_project_with_our_keys(tiny_model, tmp_p
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("WANDB_MODE", "offline")
     monkeypatch.setenv("WANDB_DIR", str(tmp_path))
-    seen, finish = [], wandb.Run.finish
+    seen, close = [], wandb.Run.__exit__
 
-    def noting(run, *words, **keys):
+    def noting(run, *error):
         seen.append((run.id, run.project, run.config["market"], run.config["save_steps"]))
-        finish(run, *words, **keys)
+        return close(run, *error)
 
-    monkeypatch.setattr(wandb.Run, "finish", noting)
+    monkeypatch.setattr(wandb.Run, "__exit__", noting)
     keys = {"report_to": "wandb", "save_steps": 2, "market": "bands"}
     try:
         train("grpo", tiny_model, tmp_path / "first", max_steps=2, **keys)
