@@ -10,10 +10,13 @@ train:
   games_per_product: 8
   generation_batch_size: 32
   keep_layers: 2
+  lora_r: 16
+  lora_alpha: 320
+  optimizer: null
   max_minutes: null
   max_steps: 80
   eval_steps: 16
-  eval_episodes: 32
+  eval_episodes: 24
   cpu_threads: 1
 methods:
   with grades: {}
