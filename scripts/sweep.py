@@ -32,7 +32,7 @@ from haggler.train.recipe import RECIPES, GameRecipe, Recipe
 STATE_NAME = "sweep.json"
 TRAINERS = ("grpo", "ppo", "sft", "qnet")
 CATALOG_KEYS = ("catalog", "column", "skip_bad_rows", "hold_out_categories")  # stages take these from `train`
-OWN_KEYS = ("seed", "output_dir", "resume_from_checkpoint")
+OWN_KEYS = ("seed", "output_dir")
 _STAGE = re.compile(r"\$([a-z]\w*)")
 Keys = dict[str, JsonValue]
 
