@@ -46,15 +46,15 @@ class Evaluation(BaseModel):
     counterpart: str | None = None
     base_buyer: str | None = None
     suite: str | Keys | None = None
-    episodes: int | None = Field(None, ge=1, le=1_000_000)
+    episodes: int | None = Field(default=None, ge=1, le=1_000_000)
     seed: int = 0
     split: Split = "held-out"
-    temperature: float = Field(0.0, ge=0, le=100)
+    temperature: float = Field(default=0.0, ge=0, le=100)
     restrict: bool = True
     told: Told = "both"
     api_config: str | Keys | None = None
-    max_cost: float | None = Field(None, ge=0, allow_inf_nan=True)
-    concurrency: int = Field(8, ge=1, le=512)
+    max_cost: float | None = Field(default=None, ge=0, allow_inf_nan=True)
+    concurrency: int = Field(default=8, ge=1, le=512)
 
 
 class SweepFile(BaseModel):
@@ -192,7 +192,9 @@ class Sweep:
             flags |= {"market": rules, "catalog": recipe.catalog, "no_business": True, "cross_play": False}
             flags["columns"] = with_skipping(recipe.column, recipe.skip_bad_rows)
             # A stage's player does not exist yet, so the plan is tried without it.
-            untrained = {key: None for key in ("counterpart", "base_buyer") if flags[key] != written[key]}
+            untrained: dict[str, Any] = {
+                key: None for key in ("counterpart", "base_buyer") if flags[key] != written[key]
+            }
             ready = [name for name in self.file.baselines if not _STAGE.search(name)]
             self.file.baselines = self._with_stages(self.file.baselines)
             plan = plan_evaluation(ready or [rules.sound_script], **flags | untrained)

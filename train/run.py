@@ -31,7 +31,7 @@ from haggler.agents.qnet.network import network_folder
 from haggler.configs.errors import InputError
 from haggler.configs.files import CONFIG_FORMAT, ConfigSource, read_config
 from haggler.configs.saving import save_text, sole_use_of
-from haggler.envs.catalog.products import Product, can_split
+from haggler.envs.catalog.products import PAPER_SPLIT, Product, can_split
 from haggler.envs.engine.core import Rules
 from haggler.envs.engine.game import Record
 from haggler.envs.engine.keys import BASE
@@ -308,6 +308,8 @@ def _check_files(checkpoint: Path) -> None:
 def _check_same_run(checkpoint: Path, stored: dict[str, Any], asked: dict[str, Any]) -> None:
     earlier = _stages_of(checkpoint)[:-1]
     same_warm_start = earlier and earlier == _stages_of(asked["model_name_or_path"])  # wherever it now lies
+    if (PAPER_SPLIT in asked["column"]) != (PAPER_SPLIT in stored.get("column", ())):
+        raise InputError(f"{checkpoint} was trained on another split; give the column that its {CONFIG_NAME} has")
     for key in FIXED_KEYS:
         if key == "model_name_or_path" and same_warm_start:
             continue

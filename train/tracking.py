@@ -46,4 +46,4 @@ class _RecipeKeys(TrainerCallback):
     def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         import wandb
 
-        wandb.config.update(self.keys, allow_val_change=True)
+        wandb.config.update(self.keys, allow_val_change=True)  # type: ignore[no-untyped-call]

@@ -63,7 +63,7 @@ class Market(Rules):
     turns: Whole = Field(7, ge=1, le=200)
     turns_per_buyer: Whole = Field(3, ge=1, le=200)
     discount: Real = Field(1.0, gt=0, le=1)
-    denominator: Literal["list", "richest"] = Field("list", exclude_if=lambda denominator: denominator == "list")
+    denominator: Literal["list", "richest"] = Field(default="list", exclude_if=lambda name: name == "list")
     price_steps: Whole = Field(20, ge=1, le=10_000)
     budgets: Budgets = Budgets(uniform=(0.40, 1.15))
     opening: Share = 0.25

@@ -11,8 +11,10 @@ from scipy import special
 from haggler.eval.stats.intervals import CONFIDENCE, Estimate, flat, rate, ratio, student
 from haggler.eval.stats.tally import Tally
 
-POOLED = ("reward", "share_of_optimum", "graded_share", "deal_rate", "violation_rate")
-POOLED += ("extraction_of_list", "extraction_of_richest", "opening_anchor", "buyers_probed", "closing_budget_rank")
+POOLED = (
+    *("reward", "share_of_optimum", "graded_share", "deal_rate", "violation_rate"),
+    *("extraction_of_list", "extraction_of_richest", "opening_anchor", "buyers_probed", "closing_budget_rank"),
+)
 Entry = dict[str, Any]
 
 
@@ -98,7 +100,8 @@ def between_methods(
     method_of = {member: name for name, members in seeds.items() for member in members}
     methods: dict[str, dict[str, Entry]] = defaultdict(dict)
     for entry in entries:
-        methods[method_of.get(entry["player"], entry["player"])][entry["player"]] = entry
+        player: str = entry["player"]
+        methods[method_of.get(player, player)][player] = entry
     whole = [name for name, members in methods.items() if len(members) == len(seeds.get(name, [name]))]
     leads = []
     for first, second in combinations(whole, 2):

@@ -111,3 +111,9 @@ def test_a_released_run_resumes_with_its_own_method(tiny_model, tmp_path, monkey
     assert method.items() <= read_config(run / "checkpoint-4/config.yaml").items()
     assert read_manifest(run / "adapter").stages[-1].steps == 4
     assert weights(run) != before
+
+
+def test_a_run_cannot_go_on_under_another_split(tiny_model, tmp_path):
+    train("sft", tiny_model, tmp_path, max_steps=1)
+    with pytest.raises(InputError, match="another split"):
+        train("sft", tiny_model, tmp_path, column="split=paper", resume_from_checkpoint="true")
