@@ -3,9 +3,10 @@ BIN := .venv/bin
 LAUNCH := $(BIN)/accelerate launch --quiet --num_processes 1 --num_machines 1 --mixed_precision no --dynamo_backend no
 
 # The demo's settings, as in: make demo CATALOG=shop.csv RUN=runs/shop
-# A MODEL that you name is trained whole, with no time limit. FLAGS go to each trainer.
+# A MODEL that you name is trained whole, with no time limit. FLAGS go to the decider's trainer.
 MODEL ?=
 FLAGS ?=
+SPEAKER_FLAGS ?=
 CATALOG ?= demo
 SEED ?= 0
 RUN ?= runs/demo
@@ -13,8 +14,11 @@ EPISODES ?= 100
 QUICK_TESTS := tests/configs tests/rewards tests/envs tests/eval/stats tests/project/test_layout.py
 TRAIN := --catalog "$(CATALOG)" --seed $(SEED) --resume_from_checkpoint $(FLAGS)
 WITH_MODEL := $(if $(MODEL),--model_name_or_path "$(MODEL)")
+HALF_THE_CORES = --cpu_threads $(shell expr \( $$(nproc 2>/dev/null || sysctl -n hw.ncpu) + 1 \) / 2)
+# The critic learns a wider mix than the model has time for, unless you name a market for both.
+CRITIC_MARKET := $(if $(findstring --market,$(FLAGS)),,--critic_config "{market: varied}")
 
-.PHONY: setup demo demo-solver test check lint pytest test-frameworks test-vllm test-gpu bench bench-gpu
+.PHONY: setup demo demo-decider demo-speaker demo-solver test check lint pytest test-frameworks test-vllm test-gpu bench bench-gpu
 
 setup: .venv/installed
 
@@ -27,9 +31,20 @@ setup: .venv/installed
 
 # Each stage picks up where it stopped, so after Ctrl-C run this again.
 demo: setup
-	$(LAUNCH) train/grpo.py $(TRAIN) --config varied $(WITH_MODEL) --output_dir "$(RUN)"
-	$(BIN)/haggler eval "trained=hf:$(RUN)/adapter" "critic=qnet:$(RUN)/critic" hindsight-fixed probe \
+	$(MAKE) --no-print-directory --jobs 2 demo-decider demo-speaker
+	@echo
+	@echo 'Haggle with your seller, in words:  $(BIN)/haggler play --against "$(RUN)"$(if $(filter demo,$(CATALOG)),, --catalog "$(CATALOG)")'
+
+demo-decider: setup
+	$(LAUNCH) train/grpo.py --config demo $(CRITIC_MARKET) $(HALF_THE_CORES) $(WITH_MODEL) $(TRAIN) --output_dir "$(RUN)"
+	$(BIN)/haggler eval "trained=hf:$(RUN)/adapter" "critic=qnet:$(RUN)/critic" hindsight-fixed probe --no-restrict \
 		--suite generalisation --catalog "$(CATALOG)" --episodes $(EPISODES) --out "$(RUN)/eval" --overwrite
+
+# It writes to a log, since the decider's progress has the terminal.
+demo-speaker: setup
+	@mkdir -p "$(RUN)"
+	$(LAUNCH) train/speaker.py --seed $(SEED) --resume_from_checkpoint $(HALF_THE_CORES) $(WITH_MODEL) $(SPEAKER_FLAGS) \
+		--output_dir "$(RUN)/speaker" >> "$(RUN)/speaker.log" 2>&1 || { tail -n 5 "$(RUN)/speaker.log"; exit 1; }
 
 # A seller for the default market alone, which the solver teaches.
 demo-solver: RUN = runs/demo-solver

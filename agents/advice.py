@@ -7,9 +7,35 @@ from typing import Any
 import numpy as np
 from gymnasium.vector import VectorWrapper
 
+from haggler.agents.solver.beliefs import Floats
 from haggler.configs.errors import InputError
 from haggler.envs.adapters.env import batch_infos
-from haggler.envs.engine.core import AnyView
+from haggler.envs.engine.core import AnyView, Rules
+from haggler.envs.market.dialects.compact import percent_covering
+from haggler.envs.market.moves import SellerView
+from haggler.rewards.surplus import VIOLATION
+
+
+def graded_replies(market: Rules) -> tuple[str, ...] | None:
+    """What a critic gives regrets for, whichever dialect is played. None where a game's moves cannot be listed."""
+    return market.dialect_for("compact").grammar(market)
+
+
+def regret_of(move: Any, view: AnyView, regrets: Floats) -> float:
+    """The regret of a move that was read from free text, from those of the `graded_replies`.
+
+    A move that is not among them, such as an ask above list, counts as a violation does. To value it as the nearest
+    one would pay a model for whatever the critic cannot see.
+    """
+    market, worst = view.market, max(float(regrets.max()), -VIOLATION)
+    if market.violation(view, move):
+        return worst
+    if isinstance(view, SellerView) and move.price is not None:
+        # Up to a whole percentage, since one cent above a buyer's limit is refused.
+        list_price = view.product.list_price
+        move = move._replace(price=list_price * percent_covering(move.price, list_price) // 100)
+    reply, replies = market.dialect_for("compact").write(move, view), graded_replies(market) or ()
+    return float(regrets[replies.index(reply)]) if reply in replies else worst
 
 
 class Advice(VectorWrapper, ABC):
@@ -28,15 +54,21 @@ class Advice(VectorWrapper, ABC):
 
     @abstractmethod
     def _advice(self, view: Any) -> dict[str, Any]:
-        """`best_reply`, and `regrets` for the replies in the game's `grammar`."""
+        """`best_reply`, and `regrets` for the game's `graded_replies`."""
 
 
 class ScriptAdvice(Advice):
     """The advice of the script that the market file names as `teacher`. Every other reply has a regret of 1."""
 
     def _advice(self, view: AnyView) -> dict[str, Any]:
-        market, dialect = view.market, view.market.dialect_for()
-        reply, grammar = dialect.write(market.checked_script(market.sound_script)(view), view), dialect.grammar(market)
-        if grammar and reply not in grammar:
-            raise InputError(f"teacher: {market.sound_script} plays {reply!r}, which is not among the game's `deals`")
-        return {"best_reply": reply, "regrets": grammar and np.array([other != reply for other in grammar], float)}
+        market, replies = view.market, graded_replies(view.market)
+        move = market.checked_script(market.sound_script)(view)
+        advice: dict[str, Any] = {"best_reply": market.dialect_for().write(move, view), "regrets": None}
+        if replies:
+            best = market.dialect_for("compact").write(move, view)
+            if best not in replies and market.dialect == "compact":
+                raise InputError(
+                    f"teacher: {market.sound_script} plays {best!r}, which is not among the game's `deals`"
+                )
+            advice["regrets"] = np.array([reply != best for reply in replies], float)
+        return advice

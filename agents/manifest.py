@@ -20,6 +20,7 @@ from haggler.rewards.weighting import GAME_REWARD
 
 MANIFEST_NAME = ADAPTER_MARK
 SPEAKER_MARK = "speaker.json"  # in the folder of an adapter that only speaks
+FORM = "the form of a move"  # the source of the lesson that lets an adapter play with no mask
 OWN_REWARD_ALONE = {GAME_REWARD: 1.0}
 
 
@@ -123,6 +124,13 @@ class Manifest(BaseModel):
     max_completion_length: int
     stages: list[Stage]  # a warm start first
     guided: bool = Field(default=False, exclude_if=lambda guided: not guided)  # held to its dialect's form in training
+    prose: bool = Field(default=True, exclude_if=lambda prose: prose)  # otherwise its thought and talk stayed empty
+
+    @property
+    def needs_mask(self) -> bool:
+        """Whether it only ever chose among well-formed replies, and so was never taught to write one."""
+        teaching = self.stages[-1].teaching
+        return self.restrict_moves and not (teaching and any(lesson.source == FORM for lesson in teaching.lessons))
 
     def to_json(self) -> str:
         return self.model_dump_json(indent=1)

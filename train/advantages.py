@@ -1,8 +1,9 @@
-"""How much better each move was than expected: by the games that reached its state, or by PPO's value head."""
+"""How much better each move was than expected: by the games that reached its state, a critic, or PPO's value head."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import torch
@@ -57,6 +58,20 @@ def _states(row: Trajectory) -> list[Hashable]:
     """The game before anyone has moved, and then at each decision."""
     game = row.record and (row.record.seed, row.record.seat)
     return [game, *((game, tuple(row.ids[: decision.position])) for decision in row.decisions)]
+
+
+def with_regrets(advantages: Sequence[list[float]], rows: Sequence[Trajectory], weight: float) -> list[list[float]]:
+    """Adds to each decision how much less than usual its turn's move gave up, by the critic.
+
+    Free text has too many replies to grade them all, so this is the sampled form of `losses.expected_regret`. The
+    baseline is a median, since one violation would lift a mean above every legal move's regret.
+    """
+    usual = median(regret for row in rows for regret in row.regrets)
+    graded = []
+    for row, own in zip(rows, advantages, strict=True):
+        gains = [usual - row.regrets[decision.turn] for decision in row.decisions]
+        graded.append([advantage + weight * gain for advantage, gain in zip(own, gains, strict=True)])
+    return graded
 
 
 def gae(rewards: Sequence[float], values: Sequence[float], gamma: float, lam: float) -> list[float]:

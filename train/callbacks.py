@@ -21,6 +21,7 @@ from transformers import PrinterCallback, Trainer, TrainerCallback
 
 from haggler.agents.local.player import LocalModel
 from haggler.agents.manifest import (
+    FORM,
     OWN_REWARD_ALONE,
     Exposure,
     Lesson,
@@ -31,7 +32,7 @@ from haggler.agents.manifest import (
     read_manifest,
     whole_checkpoints,
 )
-from haggler.agents.qnet.network import network_folder, read_network_manifest
+from haggler.agents.qnet.network import read_network_manifest
 from haggler.agents.roster import Entrant
 from haggler.configs.errors import InputError, printable
 from haggler.configs.saving import save_text
@@ -56,6 +57,7 @@ BY_PART = ("reward", "deal_rate", "violation_rate")  # validation gives these fo
 LIVE = ("reward", "violations")  # shown in a terminal's one line
 SHOWN = {
     "loss": "loss",
+    "form_loss": "form",
     "games/reward": "reward",
     "games/deal_rate": "deals",
     "games/violation_rate": "violations",
@@ -272,6 +274,7 @@ class Monitor(TrainerCallback):
             max_completion_length=self.run.max_reply_tokens,
             stages=[*self.run.earlier_stages, self.stage],
             guided=self.recipe.guides and not self.run.market.dialect_for().grammar(self.run.market),
+            prose=self.recipe.prose,
         )
 
     def _due(self, every: int) -> bool:
@@ -366,7 +369,7 @@ def validate(run: Run[Any], policy: Policy, counterpart: Player | None) -> dict[
         policy.vllm.generation.sync_weights()  # TRL syncs before rollouts only
     policy.model.eval()
     with policy.sampler(temperature=0.0) as sampler:
-        decoding: dict[str, Any] = {"restrict": recipe.restrict_moves, "guided": recipe.guides}
+        decoding: dict[str, Any] = {"restrict": recipe.restrict_moves, "guided": recipe.guides, "prose": recipe.prose}
         player = LocalModel(None, policy.tokens, run.market.dialect, make_sampler=lambda *_: sampler, **decoding)
         # A solve for each drawn market would take longer than the games.
         records = list(play_games("validation", Entrant(player), games, counterpart, grade=not run.mix.varies))
@@ -409,8 +412,8 @@ def _exposures(run: Run[Any], imitated: Sequence[Record]) -> list[Exposure]:
         stock.setdefault(record.market, [] if record.products else products).extend(record.products)
     seen = [Exposure.to(part, products, against) for part in run.mix.parts if run.mix.varies]
     seen += [Exposure.to(market, theirs, against) for market, theirs in stock.items()]
-    if critic := network_folder(run.recipe.critic):  # what a critic has met, it passes on
-        seen += [theirs for theirs in read_network_manifest(critic).stage.trained_on if theirs not in seen]
+    if run.recipe.critic != "solver" and not imitated:  # what a critic has met, it passes on
+        seen += [theirs for theirs in read_network_manifest(run.critic_folder).stage.trained_on if theirs not in seen]
     return seen
 
 
@@ -427,6 +430,8 @@ def _teaching(run: Run[Any], keep_layers: int | None) -> Teaching:
             Lesson(source=critic, loss="imitation", weight=recipe.imitation_weight),
             Lesson(source="exploration", loss="a log barrier", weight=recipe.exploration_weight),
         ]
+    if recipe.restrict_moves:
+        lessons.append(Lesson(source=FORM, loss="over the whole vocabulary", weight=recipe.form_weight))
     return Teaching(
         lessons=[lesson for lesson in lessons if lesson.weight],
         optimizer=recipe.optimizer or args.optim.value,

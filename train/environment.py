@@ -19,7 +19,7 @@ from haggler.envs.market.rules import Market
 from haggler.train.config import layered_settings
 from haggler.train.critic.training import train_network
 from haggler.train.model import Policy
-from haggler.train.recipe import QnetRecipe
+from haggler.train.recipe import QnetRecipe, mix_of
 from haggler.train.rollout import Env
 from haggler.train.run import Run
 
@@ -73,7 +73,10 @@ def _train_critic(run: Run[Any]) -> Path:
     settings, _ = layered_settings(["qnet"], keys | {"config": recipe.critic_config}).split(QnetRecipe)
     if "max_steps" not in settings.model_fields_set:
         settings.max_steps = min(settings.max_steps, CRITIC_STEPS_PER_STEP * args.max_steps)
+    mix = run.mix
+    if "market" in settings.model_fields_set:  # it learns fast enough for a wider mix than its student's
+        mix = mix_of(recipe.model_copy(update={"market": settings.market}))
     with args.main_process_first():
         if args.should_save:
-            train_network(settings, run.mix, run.catalog)
+            train_network(settings, mix, run.catalog)
     return run.critic_folder

@@ -284,6 +284,6 @@ def optimizer_for(recipe: LoraRecipe, args: Any) -> tuple[type[Any], dict[str, A
         from pytorch_optimizer import SOAP
 
         # A 135M model's hidden size fits this. Preconditioning its wider layers too would double a step's time.
-        betas = args.adam_beta1, args.adam_beta2
-        return SOAP, {"lr": args.learning_rate, "betas": betas, "max_precondition_dim": 1024}
+        preconditioning = {"max_precondition_dim": 1024, "precondition_frequency": 20}
+        return SOAP, {"lr": args.learning_rate, "betas": (args.adam_beta1, args.adam_beta2), **preconditioning}
     return None

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import torch
 from packaging.requirements import Requirement
 
+from haggler.agents.advice import graded_replies
 from haggler.agents.local.chat_tokens import ChatTokens
 from haggler.agents.roster import Roster, require_vllm
 from haggler.configs.errors import InputError
@@ -88,9 +89,16 @@ def _sharding_faults(recipe: Recipe) -> list[str]:
 
 def check_method(recipe: GrpoRecipe, args: Any, market: Rules) -> None:
     """Refuses keys that cannot work together, or in this game."""
-    if recipe.weighs_options and not (recipe.restrict_moves and market.dialect_for().grammar(market)):
-        needs = "a critic's or the solver's grades need" if recipe.uses_grades else "exploration_weight needs"
-        raise InputError(f"{needs} the compact dialect, with restrict_moves on; --config grpo needs neither")
+    if not (recipe.restrict_moves and market.dialect_for().grammar(market)):
+        for key in ("imitation_weight", "warm_start_share", "exploration_weight"):
+            if getattr(recipe, key):
+                raise InputError(
+                    f"{key} needs the compact dialect, with restrict_moves on; --config dialogue and grpo need neither"
+                )
+    if recipe.grade_weight and not graded_replies(market):
+        raise InputError(f"grade_weight: a critic needs the game's moves listed, and {market.name} has too many")
+    if not (recipe.prose or recipe.guides):
+        raise InputError("prose can be turned off only in guided replies: with restrict_moves, guided and no thinking")
     if (recipe.critic != "solver" or recipe.warm_start_share) and not recipe.uses_grades:
         raise InputError("a critic teaches nothing without grade_weight or imitation_weight; choose another --config")
     if recipe.uses_grades and recipe.self_play and isinstance(market, Market):

@@ -105,6 +105,8 @@ class Recipe(LoraRecipe, GameRecipe):
     )
     restrict_moves: bool = Field(True, description="sample and score only well-formed moves")
     guided: bool = Field(True, description="restrict_moves holds free text to its form too, unless thinking is on")
+    prose: bool = Field(True, description="false leaves thought and talk empty in free text, and trains only the move")
+    form_weight: float = Field(1.0, ge=0, description="weight of the loss that teaches a model to need no such mask")
     max_completion_length: int | None = Field(None, ge=1, description="tokens in one reply; by default 16 or 400")
     use_peft: Literal[True] = Field(True, description="training always makes a LoRA adapter")
     load_in_4bit: bool = Field(False, description="QLoRA: quantise the frozen weights; needs bitsandbytes")
@@ -167,7 +169,7 @@ class GrpoRecipe(Recipe):
 
     @property
     def weighs_options(self) -> bool:
-        """Whether the loss reads the chances of moves that were not played."""
+        """Whether the loss reads the chances of moves that were not played, where those can be listed."""
         return self.uses_grades or bool(self.exploration_weight)
 
 

@@ -9,12 +9,14 @@ from typing import Any, NamedTuple
 from gymnasium.vector import VectorEnv
 from torch import Tensor
 
+from haggler.agents.advice import regret_of
 from haggler.agents.local.chat_tokens import ChatTokens
 from haggler.agents.local.forward import Options
 from haggler.agents.local.guide import Mask, reply_trie
 from haggler.agents.local.sampler import Reply, Request
 from haggler.agents.solver.beliefs import Floats
 from haggler.envs.engine.core import Failure, dialect_of
+from haggler.envs.engine.dialect import without_prose
 from haggler.envs.engine.game import Record
 from haggler.envs.engine.seeds import derive_seed
 from haggler.rewards.outcome import Outcome
@@ -47,11 +49,13 @@ class Trajectory:
     prompt_length: int
     decisions: list[Decision] = field(default_factory=list)
     rewards: list[float] = field(default_factory=list)  # one for each turn
+    regrets: list[float] = field(default_factory=list)  # one for each turn of free text that a critic graded
     states: list[Tensor] = field(default_factory=list)  # the hidden state before each turn
     void: bool = False  # as after an outage: the game says nothing about the learner, and is masked
     record: Record | None = None
     outcome: Outcome | None = None
     replies: list[list[int]] = field(default_factory=list)  # the ids that the learner wrote, for each turn
+    written: list[int] = field(default_factory=list)  # their positions, with those of tokens that a mask forced
     frozen_states: Tensor | None = None  # what the layers below the adapter gave the sampler for these ids
     # It ended on a failure that the learner may have caused, and pays as no deal. To mask it would be a way out of
     # any game that was going badly.
@@ -81,6 +85,7 @@ class Trajectory:
             options, shares = (trie.options, trie.shares) if trie else (None, None)
             position = len(self.ids) + offset
             self.decisions.append(Decision(position, turn, options, regrets, logprob, entropy, shares, mask))
+        self.written += range(len(self.ids), len(self.ids) + len(reply.ids))
         self.ids += chat.closed(reply.ids)
         self.replies.append(reply.ids)
         self.frozen_states = reply.frozen_states
@@ -99,9 +104,11 @@ def roll_out(
     product_seeds: Sequence[int] | None = None,
     branch_turns: int = 0,
     guided: bool = False,
+    prose: bool = True,
 ) -> list[Trajectory]:
     """One row for each seed, in order. With `restrict`, replies keep to the grammar that the environment gives.
-    Where there is none and `guided` is on, they keep to the dialect's form.
+    Where there is none and `guided` is on, they keep to the dialect's form, and without `prose` its thought and
+    talk stay empty.
 
     With `branch_turns`, games of one seed share their random draws, and so their moves, until each branches off
     at a turn below that number.
@@ -124,6 +131,8 @@ def roll_out(
         if restrict and game.get("grammar"):
             return Request(rows[index].ids, reply_trie(game["grammar"], chat), rng_of(index))
         form = dialect_of(game["view"]).form(game["view"]) if guided else None
+        if form and not prose:
+            form = tuple(map(without_prose, form))
         return Request(rows[index].ids, None, rng_of(index), form)
 
     while running := [index for index, row in enumerate(rows) if not (row.failed or row.record)]:
@@ -138,6 +147,9 @@ def roll_out(
                 rows[index].add_reply(reply, chat, game.get("regrets"))
                 rows[index].rewards.append(0.0)
                 actions[index] = _action(reply, chat, game)
+                if game.get("regrets") is not None and rows[index].decisions[-1].options is None:
+                    move = dialect_of(game["view"]).read(actions[index], game["view"])
+                    rows[index].regrets.append(regret_of(move, game["view"], game["regrets"]))
 
         observations, rewards, terminated, truncated, info = env.step(actions)
         for index in running:

@@ -284,6 +284,7 @@ def _stored_keys(checkpoint: Path, trainer: str) -> dict[str, Any]:
             "give it as --model_name_or_path"
         )
     keys.setdefault("guided", False)
+    keys.setdefault("form_weight", 0.0)
     if trainer != "sft":
         rewards = keys.setdefault("reward_funcs", [GAME_REWARD])
         if rewards != [GAME_REWARD] and not keys.get("reward_weights"):

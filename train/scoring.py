@@ -1,6 +1,7 @@
 """The model's log-probabilities at its own decisions, with gradients."""
 
 import math
+import random
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -25,6 +26,8 @@ from haggler.train.rollout import Trajectory
 TREE_TOKENS = 256
 # Full-vocabulary logits exist for this many positions at a time, and are computed again for the backward pass.
 HEAD_POSITIONS = 128
+# Of a batch's tokens, so many teach the form. A small model's output layer costs more than all the rest of it.
+FORM_POSITIONS = 32
 
 
 class Scores(NamedTuple):
@@ -33,16 +36,24 @@ class Scores(NamedTuple):
     logprobs: Tensor  # of the token chosen
     entropies: Tensor
     option_logprobs: Tensor | None  # [decision, option], padded with -inf; None for free choices
+    form_loss: Tensor | float = 0.0  # one number for the batch
 
 
-def score(model: Any, rows: Sequence[Trajectory], temperature: float = 1.0) -> Scores:
+def score(model: Any, rows: Sequence[Trajectory], temperature: float = 1.0, with_form: bool = False) -> Scores:
     """The rows hold at least one decision between them, and their decisions are all restricted or all free."""
     rows = [row for row in rows if row.decisions]
     states, places = _run(model, rows)
     nodes = [
         place[decision.position - 1] for row, place in zip(rows, places, strict=True) for decision in row.decisions
     ]
-    hidden = states[nodes]
+    scores = _at_decisions(model, rows, states[nodes], temperature)
+    masked = any(decision.options or decision.mask for row in rows for decision in row.decisions)
+    if with_form and masked and any(row.written for row in rows):
+        return scores._replace(form_loss=_form_loss(model, rows, states, places, scores.logprobs, temperature))
+    return scores
+
+
+def _at_decisions(model: Any, rows: Sequence[Trajectory], hidden: Tensor, temperature: float) -> Scores:
     tokens = [row.ids[decision.position] for row in rows for decision in row.decisions]
     options = [decision.options for row in rows for decision in row.decisions if decision.options]
     if options:
@@ -63,6 +74,30 @@ def score(model: Any, rows: Sequence[Trajectory], temperature: float = 1.0) -> S
     return Scores(torch.cat(chosen), torch.cat(entropies), None)
 
 
+def _form_loss(
+    model: Any,
+    rows: Sequence[Trajectory],
+    states: Tensor,
+    places: Sequence[TokenPath],
+    logprobs: Tensor,
+    temperature: float,
+) -> Tensor:
+    """Minus the log of the chance that the model, with no mask, writes a token that the mask allows.
+
+    That is a token's log-probability under the mask less that over the whole vocabulary. It favours no allowed token
+    over another, so it teaches the form and leaves the choice of move to the other losses.
+    """
+    decided = [(number, decision.position) for number, row in enumerate(rows) for decision in row.decisions]
+    written = [(number, position) for number, row in enumerate(rows) for position in row.written]
+    drawn = random.Random(len(written)).sample(written, min(FORM_POSITIONS, len(written)))
+    hidden = states[[places[number][position - 1] for number, position in drawn]]
+    tokens = [rows[number].ids[position] for number, position in drawn]
+    unmasked = next_token_logprobs(model, hidden, None, temperature)[range(len(drawn)), tokens]
+    # Under the mask a forced token is certain, and adds nothing.
+    masked = logprobs[[index for index, place in enumerate(decided) if place in drawn]]
+    return (masked.sum() - unmasked.sum()) / len(drawn)
+
+
 @torch.no_grad()
 def turn_states(model: Any, rows: Sequence[Trajectory]) -> list[list[Tensor]]:
     """The hidden state before each turn of each row, which Haggler's own sampler keeps and vLLM does not."""
@@ -76,11 +111,12 @@ def turn_states(model: Any, rows: Sequence[Trajectory]) -> list[list[Tensor]]:
 
 def _run(model: Any, rows: Sequence[Trajectory]) -> tuple[Tensor, list[TokenPath]]:
     """Hidden states, and where among them each row's tokens lie."""
-    # Nothing after a row's last decision can affect it.
-    sequences = [row.ids[: row.decisions[-1].position] for row in rows]
+    # Nothing after the last token that the learner wrote can affect it.
+    sequences = [row.ids[: max([row.decisions[-1].position, *row.written[-1:]])] for row in rows]
     width = max(map(len, sequences))
     free = rows[0].decisions[0].options is None
-    shares_nothing = free and len(rows) == 1  # and without a mask, attention costs half
+    # Without a mask attention costs half, but only a tree skips the frozen layers.
+    shares_nothing = free and len(rows) == 1 and rows[0].frozen_states is None
     if suits_tree(model, width, free) and not shares_nothing:
         return _run_as_trees(model, rows, sequences)
     # Padding on the right needs no mask, since no token looks ahead.

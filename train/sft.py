@@ -53,11 +53,12 @@ class SftTrainer(Trainer):
             self.monitor.keep_samples(rows)
         if not any(row.decisions for row in rows):
             rows = [Trajectory.blank(self.policy.tokens.end_of_turn)]
-        scores = score(model, rows)
+        scores = score(model, rows, with_form=bool(recipe.form_weight))
+        form = recipe.form_weight * scores.form_loss
         if recipe.imitates_records or scores.option_logprobs is None:
-            return -scores.logprobs.mean()
+            return form - scores.logprobs.mean()
         # Soft targets: most best moves are "ask list" and many tie, so the one best move is a weak label.
-        return losses.imitation(rows, scores.option_logprobs, recipe.teacher_temperature).mean()
+        return form + losses.imitation(rows, scores.option_logprobs, recipe.teacher_temperature).mean()
 
 
 def make_trainer(run: Run[SftRecipe]) -> SftTrainer:

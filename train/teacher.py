@@ -10,7 +10,7 @@ from haggler.agents.local.guide import ReplyTrie, reply_trie
 from haggler.agents.local.sampler import Choice, Reply, Request, append_token
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.products import Product, Split, can_split, products_in
-from haggler.envs.engine.dialect import Dialect
+from haggler.envs.engine.dialect import Dialect, without_prose
 from haggler.envs.engine.game import Record
 from haggler.envs.engine.records import read_records
 from haggler.envs.engine.seeds import derive_seed
@@ -32,7 +32,7 @@ def critics_games(run: Run[SftRecipe], policy: Policy, env: Env, numbers: Sequen
             env,
             seeds,
             policy.tokens,
-            CriticTeacher(policy.tokens, run.recipe.teacher_temperature),
+            CriticTeacher(policy.tokens, run.recipe.teacher_temperature, run.recipe.prose),
             product_seeds=run.product_seeds(numbers),
             sampling_seed=derive_seed("teacher", *seeds),
             restrict=run.recipe.restrict_moves,
@@ -43,8 +43,9 @@ def recorded_games(
     run: Run[SftRecipe], policy: Policy, records: Sequence[Record], numbers: Sequence[int]
 ) -> list[Trajectory]:
     """The records with these numbers, counted round and round."""
-    dialect, restrict = run.market.dialect_for(), run.recipe.restrict_moves
-    return [recorded_trajectory(records[number % len(records)], dialect, policy.tokens, restrict) for number in numbers]
+    dialect, recipe = run.market.dialect_for(), run.recipe
+    picked = [records[number % len(records)] for number in numbers]
+    return [recorded_trajectory(one, dialect, policy.tokens, recipe.restrict_moves, recipe.prose) for one in picked]
 
 
 class CriticTeacher:
@@ -54,8 +55,8 @@ class CriticTeacher:
     nearly tie, so this shows the student the states that its own small mistakes will lead to.
     """
 
-    def __init__(self, chat: ChatTokens, temperature: float) -> None:
-        self.chat, self.temperature = chat, temperature
+    def __init__(self, chat: ChatTokens, temperature: float, prose: bool = True) -> None:
+        self.chat, self.temperature, self.prose = chat, temperature, prose
 
     def __call__(self, requests: Sequence[Request], infos: Sequence[Info]) -> list[Reply]:
         return [self._reply(request, info) for request, info in zip(requests, infos, strict=True)]
@@ -63,7 +64,7 @@ class CriticTeacher:
     def _reply(self, request: Request, info: Info) -> Reply:
         trie = request.trie
         if trie is None:
-            return dictated(info["best_reply"], self.chat, None)
+            return dictated(info["best_reply"] if self.prose else without_prose(info["best_reply"]), self.chat, None)
         reply = Reply()
         while trie and trie.options:
             weights = soft_targets(trie.option_regrets(info["regrets"]), self.temperature)
@@ -82,7 +83,9 @@ def dictated(text: str, chat: ChatTokens, trie: ReplyTrie | None) -> Reply:
     return reply
 
 
-def recorded_trajectory(record: Record, dialect: Dialect, chat: ChatTokens, restrict: bool) -> Trajectory:
+def recorded_trajectory(
+    record: Record, dialect: Dialect, chat: ChatTokens, restrict: bool, prose: bool = True
+) -> Trajectory:
     """A recorded game in `dialect`. A reply stays word for word where that dialect reads the same move in it."""
     grammar = dialect.grammar(record.market) if restrict else None
     turns = record.turns_of(record.seat)
@@ -92,6 +95,8 @@ def recorded_trajectory(record: Record, dialect: Dialect, chat: ChatTokens, rest
         if turn:
             row.ids += chat.after_reply(dialect.observation(view))
         text = move.reply if dialect.read(move.reply, view) == move and not grammar else dialect.demonstrate(move, view)
+        if not prose:
+            text = without_prose(text)
         if grammar and text not in grammar:
             # A move outside the grammar, such as an offer above list, stays in the context and teaches nothing.
             row.ids += chat.reply(text)

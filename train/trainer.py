@@ -22,10 +22,12 @@ from peft import load_peft_weights, set_peft_model_state_dict
 from torch import Tensor
 from trl import GRPOTrainer
 from trl.generation import vllm_generation
+from trl.trainer import grpo_trainer
 
 from haggler.configs.errors import InputError
 from haggler.envs.engine.seeds import derive_seed
 from haggler.rewards.weighting import RewardPart
+from haggler.train.advantages import with_regrets
 from haggler.train.callbacks import Monitor
 from haggler.train.model import Policy, VllmRollouts, in_lockstep, whole
 from haggler.train.rollout import Env, GenerationBackend, Trajectory, reward_values, roll_out, shaped_turn_rewards
@@ -70,7 +72,8 @@ class GameTrainer(GRPOTrainer, ABC):
         self.rows: list[Trajectory] = []  # the current batch of games
         self._paid: dict[str, list[float | None]] = {}  # their rewards, by the label of each reward function
         self._scoring: list[Trajectory | None] = []  # the rows that TRL is asking about; None where one can be skipped
-        self._option_loss: Tensor | None = None  # theirs
+        self._option_loss: Tensor | float = 0.0  # theirs
+        self._form_loss: Tensor | float = 0.0
         args.max_completion_length = run.max_reply_tokens
         args.reward_weights = [part.weight for part in rewards]
         args.router_aux_loss_coef = 0.0
@@ -131,6 +134,7 @@ class GameTrainer(GRPOTrainer, ABC):
             sampling_seed=derive_seed("sampling", args.seed, self.state.global_step, args.process_index),
             restrict=recipe.restrict_moves,
             guided=recipe.guides,
+            prose=recipe.prose,
             branch_turns=recipe.branch_turns,
         )
         self.policy.model.train()
@@ -158,6 +162,12 @@ class GameTrainer(GRPOTrainer, ABC):
         self._scoring = list(self.rows)
         return rollout_output(self.rows, self.policy.tokens.end_of_turn)
 
+    def _prepare_inputs(self, generation_batch: Any) -> Any:
+        # TRL would scatter a group over the steps of a batch. Together its games share most of their tokens, and the
+        # advantages of the moves that they share cancel.
+        with mock.patch.object(grpo_trainer, "shuffle_sequence_dict", lambda batch: batch):
+            return super()._prepare_inputs(generation_batch)
+
     def _generate_and_score_completions(self, inputs: list[dict[str, Any]]) -> dict[str, Any]:
         # When a batch serves several steps, TRL runs the model over it again for the old log-probabilities. Our
         # own sampler is this same model and already has them, so TRL is told for now that the batch serves one step.
@@ -178,9 +188,12 @@ class GameTrainer(GRPOTrainer, ABC):
             advantages = [[0.0] * len(row.decisions) for row in self.rows]
         else:
             advantages = self.advantages(self.rows, batch["advantages"].tolist())
+        if regrets := [regret for row in self.rows for regret in row.regrets]:
+            advantages = with_regrets(advantages, self.rows, self.run.recipe.grade_weight)
+            self.log_metric("expected_regret", sum(regrets) / len(self.rows))
         flat = batch["advantages"].new_tensor([value for values in advantages for value in values])
         batch["advantages"] = _spread(flat, self.rows, batch["completion_ids"].size(1))
-        batch["row"] = torch.arange(len(self.rows))  # TRL shuffles and splits the batch, and this follows along
+        batch["row"] = torch.arange(len(self.rows))  # TRL sorts and splits the batch, and this follows along
         return batch
 
     def compute_loss(self, model: Any, inputs: dict[str, Any], *_: Any, **__: Any) -> Tensor:
@@ -193,13 +206,12 @@ class GameTrainer(GRPOTrainer, ABC):
         rows = [self.rows[index] for index in inputs["row"].tolist()]
         self._scoring = [row if useful else None for row, useful in zip(rows, signal, strict=True)]
         loss: Tensor = self._compute_loss(model, inputs | {"advantages": advantages})
-        if self._option_loss is None:
-            return loss
+        form = self.run.recipe.form_weight * self._form_loss / self.current_gradient_accumulation_steps
         decisions_per_step = inputs["num_items_in_batch"].clamp(min=1) / self.accelerator.num_processes
         decisions_per_step = (
             decisions_per_step * self.current_gradient_accumulation_steps / self.args.steps_per_generation
         )
-        return loss + self._option_loss / decisions_per_step  # type: ignore[no-any-return]
+        return loss + form + self._option_loss / decisions_per_step  # type: ignore[no-any-return]
 
     def _get_per_token_logps_and_entropies(
         self, model: Any, input_ids: Tensor, attention_mask: Tensor, logits_to_keep: int, **_: Any
@@ -208,18 +220,25 @@ class GameTrainer(GRPOTrainer, ABC):
         rows = [row for row in wanted if row]
         if len(wanted) != len(input_ids):
             raise RuntimeError("TRL asks for the scores of other rows than those that were set aside for it")
-        self._option_loss = None
+        self._option_loss = self._form_loss = 0.0
         # With no rows there is no gradient, but every process must run a backward pass for the others to average with.
         scored = rows or [Trajectory.blank(self.policy.tokens.end_of_turn)]
         # Old and reference log-probabilities are asked for a whole batch of games, which would not fit at once.
-        size = self.args.per_device_train_batch_size
-        with nullcontext() if torch.is_grad_enabled() else in_lockstep(model):
-            parts = [score(model, scored[at : at + size], self.args.temperature) for at in range(0, len(scored), size)]
+        size, learning = self.args.per_device_train_batch_size, torch.is_grad_enabled()
+        with_form = learning and bool(self.run.recipe.form_weight)
+        with nullcontext() if learning else in_lockstep(model):
+            parts = [
+                score(model, scored[at : at + size], self.args.temperature, with_form)
+                for at in range(0, len(scored), size)
+            ]
         if not rows:
             nothing = (parts[0].logprobs.sum() * 0).expand(len(wanted), logits_to_keep)
             return nothing, nothing, None
-        if self.run.recipe.weighs_options and parts[0].option_logprobs is not None and torch.is_grad_enabled():
+        if self.run.recipe.weighs_options and parts[0].option_logprobs is not None and learning:
             self._option_loss = self.option_loss(rows, parts[0].option_logprobs)
+        if isinstance(parts[0].form_loss, Tensor):
+            self._form_loss = parts[0].form_loss
+            self.log_metric("form_loss", self._form_loss.item())
         logprobs, entropies = torch.cat([p.logprobs for p in parts]), torch.cat([p.entropies for p in parts])
         return _spread(logprobs, wanted, logits_to_keep), _spread(entropies, wanted, logits_to_keep), None
 

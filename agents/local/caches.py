@@ -63,7 +63,7 @@ class TreeCache:
         self.model = model
         self._tree, self._cache = TokenTree(), Cache(layer_class_to_replicate=_GrowingLayer)
         self._states: Tensor = torch.zeros(0)  # one for each node computed so far
-        self._frozen_layers, self._frozen_states = frozen_layers(model), torch.zeros(0)
+        self.frozen_layers, self._frozen_states = frozen_layers(model), torch.zeros(0)
         self._paths: list[TokenPath] = []
         self._starts: list[int] = []
 
@@ -101,7 +101,7 @@ class TreeCache:
             end = min(start + PREFILL_TOKENS, len(tree))
             visible = tree.visibility(paths, start, end)[None]
             inputs = self.model, [tree.tokens[start:end]], [tree.depths[start:end]], visible, self._cache
-            with recording(self._frozen_layers) as below:
+            with recording(self.frozen_layers) as below:
                 if gains_by_paths(bare(self.model), end):
                     with attending_by_paths(bare(self.model)):
                         states = hidden_states(*inputs, paths=Paths.of(paths, tree.depths, start, end))

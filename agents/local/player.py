@@ -17,7 +17,7 @@ from haggler.agents.manifest import SPEAKER_MARK, manifest_of
 from haggler.agents.scaffold import NOTE_TOKENS, Messages, Scaffold
 from haggler.envs.catalog.demo import demo_catalog
 from haggler.envs.engine.core import AnyView, Failure, Rules, chat_of, dialect_of
-from haggler.envs.engine.dialect import FREE_TEXT, Form
+from haggler.envs.engine.dialect import FREE_TEXT, Form, without_prose
 from haggler.envs.engine.seeds import derive_seed
 from haggler.envs.market.keys import BuyerModel
 
@@ -44,12 +44,14 @@ class LocalModel:
         seed: int = 0,
         make_sampler: SamplerMaker | None = None,
         guided: bool = False,
+        prose: bool = True,
     ) -> None:
         """Temperature 0 is greedy. With `make_sampler`, such as vLLM's, `model` is not used.
 
         `restrict` keeps replies to the dialect's grammar, or where it has none and `guided` is on, to its form.
+        Without `prose`, that form leaves thought and talk empty.
         """
-        self.dialect, self.restrict, self.guided = dialect, restrict, restrict and guided
+        self.dialect, self.restrict, self.guided, self.prose = dialect, restrict, restrict and guided, prose
         self._make_sampler = make_sampler = make_sampler or partial(Sampler, model)
         self.scaffold: Scaffold | None = None
         self.sampler = make_sampler(tokens, temperature, max_reply_tokens or MAX_REPLY_TOKENS[dialect])
@@ -73,6 +75,7 @@ class LocalModel:
             seed=seed,
             make_sampler=make_sampler,
             guided=manifest.guided if manifest else True,
+            prose=manifest.prose if manifest else True,
         )
 
     def setup(self, market: Rules) -> str:
@@ -132,7 +135,8 @@ class LocalModel:
         return dialect.grammar(market) if self.restrict else None
 
     def _form(self, view: AnyView) -> Form | None:
-        return dialect_of(view, self.dialect).form(view) if self.guided else None
+        form = dialect_of(view, self.dialect).form(view) if self.guided else None
+        return tuple(map(without_prose, form)) if form and not self.prose else form
 
 
 class LocalBackend:

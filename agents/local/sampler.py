@@ -14,8 +14,6 @@ from haggler.agents.local.forward import entropy_of, next_token_logprobs
 from haggler.agents.local.guide import Guide, Mask, ReplyTrie, can_guide
 from haggler.envs.engine.dialect import Form
 
-SHORT_REPLY_TOKENS = 40
-
 
 class Request(NamedTuple):
     context: list[int]
@@ -41,7 +39,7 @@ class Reply:
     ids: list[int] = field(default_factory=list)
     choices: list[Choice] = field(default_factory=list)
     state: Tensor | None = None  # the hidden state at the end of the context
-    frozen_states: Tensor | None = None  # the frozen layers' output, for each token before the last choice
+    frozen_states: Tensor | None = None  # the frozen layers' output, for each token but the last
     masks: list[Mask] = field(default_factory=list)  # for each choice of a guided reply, the tokens allowed
 
     def follow(self, guide: Guide) -> None:
@@ -89,8 +87,9 @@ class Sampler:
     def _write_in_tree(self, requests: Sequence[Request]) -> list[Reply]:
         self._tree.start([request.context for request in requests])
         replies = self._write(requests, self._tree)
-        for index, (reply, request) in enumerate(zip(replies, requests, strict=True)):
-            if request.trie or self.max_reply_tokens <= SHORT_REPLY_TOKENS:  # long text would fill the memory
+        if self._tree.frozen_layers:  # training also scores the tokens that were forced after the last choice
+            self._tree.advance({index: reply.ids[:-1] for index, reply in enumerate(replies)})
+            for index, reply in enumerate(replies):
                 reply.frozen_states = self._tree.frozen_states(index)
         return replies
 

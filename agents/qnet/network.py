@@ -202,8 +202,8 @@ class NetworkAdvice(Advice):
         self.network = network
 
     def _advice(self, view: AnyView) -> dict[str, Any]:
-        dialect = view.market.dialect_for()
+        dialect, values = view.market.dialect_for(), self.network.reply_values(view)
+        advice: dict[str, Any] = {"regrets": values.max() - values}
         if not dialect.grammar(view.market):
-            return {"best_reply": dialect.demonstrate(self.network.act([view])[0], view), "regrets": None}
-        values = self.network.reply_values(view)
-        return {"regrets": values.max() - values}
+            advice["best_reply"] = dialect.demonstrate(self.network.act([view])[0], view)
+        return advice

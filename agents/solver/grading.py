@@ -39,7 +39,7 @@ def _grade(view: SellerView, move: Move) -> tuple[float, Move]:
 
 
 def reply_regrets(view: SellerView) -> Floats:
-    """The regret of each reply in the dialect's grammar."""
+    """The regret of each reply in the compact dialect's grammar."""
     solution = solve(view.market, view.product)
     values = solution.move_values(view, _grammar_moves(view.market, view.product))
     return (solution.best_move(view)[1] - values).clip(min=0)
@@ -47,7 +47,7 @@ def reply_regrets(view: SellerView) -> Floats:
 
 @lru_cache(maxsize=256)
 def _grammar_moves(market: Market, product: Product) -> list[Move]:
-    dialect, any_view = DIALECTS[market.dialect], SellerView(market, product, (), (), (), ())
+    dialect, any_view = DIALECTS["compact"], SellerView(market, product, (), (), (), ())
     return [dialect.read(reply, any_view) for reply in dialect.grammar(market) or ()]
 
 
@@ -61,4 +61,4 @@ class SolverGrades(Advice):
     def _advice(self, view: SellerView) -> dict[str, Any]:
         dialect = view.market.dialect_for()
         best_reply = dialect.demonstrate(solve(view.market, view.product).best_move(view)[0], view)
-        return {"best_reply": best_reply, "regrets": reply_regrets(view) if dialect.grammar(view.market) else None}
+        return {"best_reply": best_reply, "regrets": reply_regrets(view)}

@@ -1,4 +1,4 @@
-# The markets that `make demo` trains on. It has none of the named strategies and no bands, which are kept for testing.
+# The markets that the critic of `make demo` learns. The named strategies and the bands are kept for testing.
 mix:
   - {name: default, weight: 1}
   - name: sizes

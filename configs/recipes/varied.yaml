@@ -1,4 +1,4 @@
-# `make demo`, for train/grpo.py: the recipe `critic` on a mix of markets.
+# For train/grpo.py: the recipe `critic` on a mix of markets.
 market: varied
 output_dir: runs/demo
 critic: qnet
