@@ -1,6 +1,8 @@
-# For train/sft.py: a warm start in free text, sized for a 135M model on a CPU. Give it recorded games as --teacher.
+# For train/sft.py: a warm start in free text, sized for a 135M model on a CPU. A critic chooses the moves, and
+# templates give the words.
 market: dialogue
 output_dir: runs/talking
+critic: qnet
 chat_template_path: terse  # a quarter fewer tokens
 per_device_train_batch_size: 1  # a game holds about 450 tokens to learn from
 lora_top_layers: 12

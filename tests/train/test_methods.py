@@ -46,6 +46,12 @@ def test_the_bare_command_learns_a_critic_and_mixes_repeated_markets(tiny_model,
     assert "reward by part: one" in capsys.readouterr().err
 
 
+def test_a_critic_may_learn_a_wider_market_which_is_then_not_held_out(tiny_model, tmp_path):
+    critic = "{market: {name: wider, buyers: 4}, max_steps: 2, games: 8, width: 8}"
+    train("sft", tiny_model, tmp_path, market=SMALL_MARKET, critic="qnet", critic_config=critic, max_steps=1)
+    assert [seen.market.buyers for seen in stage_of(tmp_path).trained_on] == [2, 4]
+
+
 def recipe_for(**flags):
     return read_run(GrpoRecipe, GRPOConfig, {"output_dir": "unused", "cpu_threads": 1, **flags}).recipe
 
@@ -60,7 +66,7 @@ def test_no_training_flag_chooses_the_method(flag):
     assert not recipe_for(market="dialogue").uses_grades
 
 
-@pytest.mark.parametrize("config", ["critic", "varied", "outcomes"])
+@pytest.mark.parametrize("config", ["critic", "varied", "demo", "outcomes"])
 def test_a_model_that_the_user_names_stays_whole(config, tiny_model):
     default, named = recipe_for(config=config), recipe_for(config=config, model_name_or_path=tiny_model)
     assert default.keep_layers == 4 and default.lora_alpha >= 800 and default.max_minutes

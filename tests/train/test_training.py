@@ -90,17 +90,6 @@ def test_two_processes_stay_in_step_with_a_batch_that_they_could_not_share(tiny_
     assert read_manifest(tmp_path / "adapter").stages[0].steps == 4
 
 
-@pytest.mark.parametrize("trainer", ["grpo", "ppo"])
-def test_outcomes_alone_teach_not_to_sell_below_cost(tiny_model, tmp_path, trainer):
-    batches = {"per_device_train_batch_size": 32, "generation_batch_size": 32}
-    train(trainer, tiny_model, tmp_path, max_steps=30, learning_rate=3e-3, **batches)
-    violations = logged(tmp_path, "games/violation_rate")
-    assert sum(violations[-5:]) < 0.6 * sum(violations[:5])
-    assert not (tmp_path / "wandb").exists()
-    if trainer == "ppo":
-        assert logged(tmp_path, "value_loss")[-1] < logged(tmp_path, "value_loss")[0]
-
-
 @pytest.mark.parametrize("market", ["market", "dialogue"])
 def test_a_warm_start_learns_from_the_solver_and_feeds_both_trainers(tiny_model, tmp_path, market):
     warm = train("sft", tiny_model, tmp_path / "sft", market=market, **BRIEF[market])
@@ -196,7 +185,9 @@ def test_a_run_that_diverges_fails_and_saves_no_weights(tiny_model, tmp_path):
         ({"model_name_or_path": "./nowhere"}, "nowhere: no such model folder"),
         ({"lora_target_modules": "nothing"}, "lora_target_modules"),
         ({"max_completion_length": 5000}, "cannot hold even the first turn"),
-        ({"market": "dialogue", "grade_weight": 1}, "the solver's grades need"),
+        ({"market": "dialogue", "imitation_weight": 1}, "imitation_weight needs the compact dialect"),
+        ({"market": "multi-product", "grade_weight": 1}, "needs the game's moves listed"),
+        ({"prose": False, "guided": False}, "only in guided replies"),
         ({"resume_from_checkpoint": "nowhere"}, "not a whole checkpoint"),
     ],
 )

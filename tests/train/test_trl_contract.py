@@ -1,6 +1,7 @@
 """What train/trainer.py assumes of TRL, and what it promises in return."""
 
 import inspect
+from statistics import fmean, median
 
 import pytest
 import torch
@@ -20,6 +21,7 @@ from haggler.train.trainer import GameTrainer, rounded_stochastically
     ("method", "parameters"),
     [
         ("_generate_and_score_completions", ["inputs"]),
+        ("_prepare_inputs", ["generation_batch"]),
         ("_compute_loss", ["model", "inputs"]),
         ("_get_per_token_logps_and_entropies", ["model", "input_ids", "attention_mask", "logits_to_keep"]),
         ("_load_from_checkpoint", ["resume_from_checkpoint", "model"]),
@@ -37,7 +39,7 @@ def test_the_weight_sync_still_merges_through_the_function_that_is_swapped():
 @pytest.fixture
 def make(tiny_model, tmp_path):
     def make(algorithm="grpo", **keys):
-        keys = {"per_device_train_batch_size": 16, "generation_batch_size": 16} | keys
+        keys = {"per_device_train_batch_size": 16, "generation_batch_size": 16, "form_weight": 0} | keys
         trainer = make_trainer(algorithm, tiny_model, tmp_path, **keys)
         trainer.current_gradient_accumulation_steps = 1
         trainer.model.train()
@@ -111,6 +113,39 @@ def test_grades_teach_even_where_outcomes_say_nothing(make, weight):
         optimizer.step()
     before, after = trainer._metrics["train"]["expected_regret"]
     assert 0 < after < before
+
+
+@pytest.mark.parametrize("algorithm", ["grpo", "ppo"])
+def test_in_free_text_a_critic_adds_the_regret_of_each_turns_own_move(make, algorithm):
+    keys = {"market": "{dialect: dialogue, buyers: 2, turns: 3}", "prose": False, "chat_template_path": "terse"}
+    plain, graded = make(algorithm, **keys), make(algorithm, grade_weight=3, **keys)
+    added = first_batch(graded)["advantages"] - first_batch(plain)["advantages"]
+    regrets = [regret for row in graded.rows for regret in row.regrets]
+    assert len(regrets) == sum(len(row.replies) for row in graded.rows)
+    assert any(len(set(row.regrets)) > 1 for row in graded.rows)
+    for row, own in zip(graded.rows, added, strict=True):
+        expected = [3 * (median(regrets) - row.regrets[decision.turn]) for decision in row.decisions]
+        found = [own[decision.position - row.prompt_length].item() for decision in row.decisions]
+        assert found == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_group_stays_in_one_step(make):
+    trainer = make(per_device_train_batch_size=4)
+    trainer._prepare_inputs(next(iter(trainer.get_train_dataloader())))
+    steps = [sorted(batch["row"].tolist()) for batch in trainer._buffered_inputs]
+    assert steps == torch.arange(16).view(4, 4).tolist()
+
+
+def test_the_form_loss_is_the_chance_that_a_mask_takes_away(make):
+    trainer = make()
+    first_batch(trainer)
+    row = min(trainer.rows, key=lambda row: len(row.written))
+    allowed = {position: [row.ids[position]] for position in row.written}
+    allowed |= {decision.position: list(decision.options) for decision in row.decisions}
+    logprobs = trainer.model(input_ids=torch.tensor([row.ids])).logits[0].log_softmax(-1)
+    expected = [-logprobs[position - 1, tokens].logsumexp(0).item() for position, tokens in allowed.items()]
+    assert len(allowed) > len(row.decisions), "some tokens were forced"
+    assert score(trainer.model, [row], with_form=True).form_loss.item() == pytest.approx(fmean(expected), abs=1e-4)
 
 
 def test_the_barrier_pulls_towards_every_reply_alike(make):
