@@ -14,7 +14,8 @@ from haggler.agents.solver.induction import solve
 from haggler.configs.errors import InputError
 from haggler.envs.adapters.env import GameVectorEnv, SeatVectorEnv
 from haggler.envs.adapters.seat import BothSeats
-from haggler.envs.engine.core import Player
+from haggler.envs.engine.core import Player, Rules
+from haggler.envs.engine.registry import changed_rules
 from haggler.envs.market.rules import Market
 from haggler.train.config import layered_settings
 from haggler.train.critic.training import train_network
@@ -78,5 +79,12 @@ def _train_critic(run: Run[Any]) -> Path:
         mix = mix_of(recipe.model_copy(update={"market": settings.market}))
     with args.main_process_first():
         if args.should_save:
-            train_network(settings, mix, run.catalog)
+            train_network(settings, mix.with_each(_without_wording), run.catalog)
     return run.critic_folder
+
+
+def _without_wording(market: Rules) -> Rules:
+    """Models that only word the scripts' moves change no reward, so a critic learns against the scripts alone."""
+    if isinstance(market, Market) and market.buyer_models and not market.models_decide:
+        return changed_rules(market, {"buyer_models": (), "personas": ()}, "critic")
+    return market

@@ -1,5 +1,6 @@
 # For train/grpo.py on one 80 GB card, or several: a 4B model in free text, with vLLM beside the trainer.
-# Never run on a GPU. Add --market worded or --market paper for language-model buyers.
+# Never run on a GPU. --market worded has a model word the buyers' moves. Where models also decide, as in
+# --market paper, no critic can be learned: add --critic solver --grade_weight 0.
 model_name_or_path: Qwen/Qwen3-4B-Instruct-2507
 min_gpu_memory: 80
 output_dir: runs/gpu-80gb
@@ -27,3 +28,8 @@ logging_steps: 1
 eval_steps: 20
 eval_episodes: 128
 save_steps: 10
+# A critic values the move in each reply. The model's thought can change that move, so it stays on; --prose false
+# samples the move alone.
+critic: qnet
+grade_weight: 10
+scale_rewards: none

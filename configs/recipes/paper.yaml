@@ -40,6 +40,7 @@ learning_rate: 3.0e-5
 lr_scheduler_type: constant
 warmup_steps: 0
 beta: 0.0
+form_weight: 0.0
 seed: 42
 # With four training processes a step takes 128 games.
 max_steps: 240

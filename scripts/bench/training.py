@@ -158,6 +158,7 @@ def games_per_second(make_trainer: Any, argv: Sequence[str]) -> float:
     with tempfile.TemporaryDirectory() as folder:
         # A learning rate of 0 keeps both sides playing the same policy, and saves neither any work.
         fixed = ["--output_dir", folder, "--learning_rate", "0", "--grade_weight", "0", "--imitation_weight", "0"]
+        fixed += ["--form_weight", "0"]  # the plain loop has only TRL's loss
         run = read_run(GrpoRecipe, GRPOConfig, ["--config", "grpo", "--max_steps", "16", *argv, *fixed])
         set_seed(run.args.seed)
         trainer, clock = make_trainer(run, played), Clock(played)

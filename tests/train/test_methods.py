@@ -52,6 +52,15 @@ def test_a_critic_may_learn_a_wider_market_which_is_then_not_held_out(tiny_model
     assert [seen.market.buyers for seen in stage_of(tmp_path).trained_on] == [2, 4]
 
 
+def test_a_critic_teaches_in_dialogue_where_a_model_only_words_the_buyers_moves(tiny_model, tmp_path):
+    keys = {"market": "worded-short", "critic_config": "{max_steps: 2, games: 8, width: 8}", "max_steps": 1}
+    warm = train("sft", tiny_model, tmp_path / "warm", config="dialogue-warm-start", **keys)
+    keys |= {"critic": f"qnet:{warm}/critic", "generation_batch_size": 4}
+    run = train("grpo", warm / "adapter", tmp_path / "run", config="dialogue", **keys)
+    assert all("a learned critic" in stage.taught_by for stage in read_manifest(run / "adapter").stages)
+    assert logged(run, "expected_regret")[0] > 0 and logged(run, "form_loss")[0] > 0
+
+
 def recipe_for(**flags):
     return read_run(GrpoRecipe, GRPOConfig, {"output_dir": "unused", "cpu_threads": 1, **flags}).recipe
 

@@ -22,7 +22,8 @@ from haggler.train.preflight import version_clashes
 
 LAUNCHERS = ROOT / "configs/accelerate"
 MIXTURE = {"model_type": "qwen3_moe", "num_experts": 4, "num_experts_per_tok": 2, "moe_intermediate_size": 16}
-TRAINERS = {"demo-solver-ppo": "ppo", "ppo": "ppo", "demo-solver-warm-start": "sft", "sft": "sft", "talking": "sft"}
+TRAINERS = {"demo-solver-ppo": "ppo", "ppo": "ppo"}
+TRAINERS |= dict.fromkeys(["sft", "talking", "demo-solver-warm-start", "dialogue-warm-start"], "sft")
 
 
 def free_port():
