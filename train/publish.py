@@ -1,20 +1,22 @@
-"""Packs an adapter with its card, and uploads it. Files are chosen by name, so nothing else in a run can leave."""
+"""Packs an adapter, its speaker and its card, and uploads them. Files are chosen by name, so nothing else can leave."""
 
 import json
 import re
 import shutil
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import jinja2
 import yaml
 
-from haggler.agents.manifest import MANIFEST_NAME, Manifest, Stage, is_path, read_manifest
+from haggler.agents.manifest import MANIFEST_NAME, SPEAKER_MARK, Manifest, Stage, is_path, read_manifest
 from haggler.configs import user_code
 from haggler.configs.errors import InputError
 from haggler.configs.files import CONFIG_FORMAT
 from haggler.envs.catalog.products import Product
 from haggler.envs.engine.core import Rules, chat_of
+from haggler.envs.talk import chat_for, cue_for
 from haggler.eval.audit import report as audit_tables
 from haggler.eval.audit.findings import Findings, read_findings
 from haggler.eval.report.tables import Table
@@ -27,6 +29,7 @@ TOKENIZER_FILES = (
 )
 # For the card's prompt. It is made up, because a real product would show its cost.
 EXAMPLE = Product("example", "Desk lamp", 10000, 4000)
+EXAMPLE_CUE = cue_for(replace(EXAMPLE, description="It is made of brass."), "What is it made of?", "offer", 9000)
 
 
 def pack(
@@ -46,10 +49,9 @@ def pack(
         raise InputError(f"{run}: no adapter with its tokenizer; give the folder of a finished run, or its adapter/")
     if out.exists() and any(out.iterdir()):
         raise InputError(f"{out} is not empty; choose another --out")
-    config = _read_json(adapter / CONFIG)
     if base_model:
         _check_name("--base-model", base_model)
-    base = config["base_model_name_or_path"] = base_model or _hub_name(str(config.get("base_model_name_or_path")))
+    base, speaker = base_model or _base_of(adapter), _speaker_of(adapter)
     results = _results(manifest, evaluation or adapter.parent / "eval", required=evaluation is not None)
     findings = _findings(
         manifest, [audit] if audit else [adapter.parent / "audit", evaluation or adapter.parent / "eval"]
@@ -57,19 +59,41 @@ def pack(
     if audit and not findings:
         raise InputError(f"{audit} holds no audit of this adapter; run haggler audit on it first")
 
-    out.mkdir(parents=True, exist_ok=True)
-    for name in (WEIGHTS, *TOKENIZER_FILES):
-        if (adapter / name).exists():
-            shutil.copyfile(adapter / name, out / name)
-    (out / CONFIG).write_text(json.dumps(config, indent=1))
+    _copy_adapter(adapter, out, base)
+    if speaker:
+        _copy_adapter(speaker, out / "speaker", base)
     public = _without_addresses(manifest)
     public.save(out)
     rules = public.market.model_dump(mode="json", exclude_none=True)
     (out / "market.yaml").write_text(
         yaml.safe_dump({"format": CONFIG_FORMAT, **rules}, default_flow_style=None, sort_keys=False)
     )
-    (out / "README.md").write_text(model_card(repo, base, public, results, findings, licence), encoding="utf-8")
+    (out / "README.md").write_text(
+        model_card(repo, base, public, results, findings, licence, speaks=bool(speaker)), encoding="utf-8"
+    )
     return base
+
+
+def _base_of(adapter: Path) -> str:
+    return _hub_name(str(_read_json(adapter / CONFIG).get("base_model_name_or_path")))
+
+
+def _speaker_of(adapter: Path) -> Path | None:
+    """The finished speaker in the adapter's run, which `play` and `serve` would give it."""
+    speaker = (adapter.parent if adapter.name == "adapter" else adapter) / "speaker"
+    if not (speaker / SPEAKER_MARK).is_file():
+        return None
+    if _base_of(speaker) != _base_of(adapter):
+        raise InputError(f"{speaker} adapts another base model than {adapter}; move it away to publish that alone")
+    return speaker
+
+
+def _copy_adapter(adapter: Path, out: Path, base: str) -> None:
+    out.mkdir(parents=True, exist_ok=True)
+    for name in (WEIGHTS, SPEAKER_MARK, *TOKENIZER_FILES):
+        if (adapter / name).exists():
+            shutil.copyfile(adapter / name, out / name)
+    (out / CONFIG).write_text(json.dumps(_read_json(adapter / CONFIG) | {"base_model_name_or_path": base}, indent=1))
 
 
 def upload(folder: Path, repo: str, public: bool) -> str:
@@ -197,6 +221,7 @@ def model_card(
     audit: Findings | None = None,
     licence: str | None = None,
     published: bool = True,
+    speaks: bool = False,
 ) -> str:
     """`repo` is its folder, for an adapter that is not `published`."""
     market = manifest.market
@@ -215,6 +240,7 @@ def model_card(
         audit_tables=audit_tables,
         validation=next(reversed(manifest.stages[-1].curve), None),
         messages=json.dumps(chat_of(market.longest_game(EXAMPLE)[0]), indent=4),
+        speakers_messages=json.dumps(chat_for(EXAMPLE_CUE), indent=4) if speaks else None,
     )
 
 

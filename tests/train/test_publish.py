@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 
@@ -8,16 +9,20 @@ import pytest
 import yaml
 from games import BIN, haggler
 from hub import TOKEN, Hub
+from peft import get_peft_model_state_dict
 from providers import KEY, Provider, completion
+from safetensors.torch import load_file
 from training import train
 
 from haggler.agents.local.model_files import base_options
 from haggler.agents.manifest import read_manifest
+from haggler.agents.voice import with_own_speaker
 from haggler.configs.errors import InputError
 from haggler.envs.engine.records import read_records
 from haggler.envs.market.rules import load_market
 from haggler.eval.audit.run import audit
 from haggler.eval.run import evaluate
+from haggler.train import speaker
 from haggler.train.publish import pack
 
 COST, TITLE = "37.19", "Canary lamp"
@@ -72,6 +77,30 @@ def test_an_upload_is_private_holds_no_secret_and_plays_by_name_as_its_card_says
     subprocess.run(["bash", "-ec", script], cwd=tmp_path, check=True, env=os.environ | {"PATH": f"{BIN}:/usr/bin:/bin"})
     first = next(read_records(tmp_path / "evaluation/episodes.jsonl"))
     assert (first.player, first.setup.split(",")[0], first.held_out) == ("hf:shop/seller", "dialogue", True)
+
+
+def test_a_speaker_is_published_with_its_decider_under_one_card(run, tiny_model, tmp_path):
+    shutil.copytree(run / "adapter", tmp_path / "run/adapter")
+    keys = {"warm_start_steps": 1, "max_steps": 1, "per_device_train_batch_size": 2, "num_generations": 2}
+    keys |= {"max_completion_length": 2, "model_name_or_path": tiny_model, "cpu_threads": 1}
+    speaker.train(keys | {"output_dir": str(tmp_path / "run/speaker")})
+    out = tmp_path / "out"
+    pack(tmp_path / "run", "shop/seller", out)
+    assert with_own_speaker(f"hf:{out}") == f"hf:{out}+voice:hf:{out}/speaker"
+    assert not any(path.is_dir() for path in (out / "speaker").iterdir())
+    assert not any(str(tmp_path).encode() in path.read_bytes() for path in out.rglob("*.*"))
+    _, snippet = re.findall(r"```python\n(.*?)```", (out / "README.md").read_text(), re.DOTALL)
+    names = {}
+    exec(snippet.replace("shop/seller", str(out)), names)
+    assert "Question: What is it made of?" in names["tokenizer"].decode(names["ids"][0])
+    trained = load_file(tmp_path / "run/speaker/adapter_model.safetensors")
+    loaded = get_peft_model_state_dict(names["model"])
+    assert all(weight.equal(loaded[name]) for name, weight in trained.items())
+
+    config = tmp_path / "run/speaker/adapter_config.json"
+    config.write_text(config.read_text().replace(tiny_model, "other/model"))
+    with pytest.raises(InputError, match="adapts another base model"):
+        pack(tmp_path / "run", "shop/seller", tmp_path / "refused")
 
 
 def test_a_card_that_the_hub_refuses_gets_one_message(run, hub):
