@@ -72,7 +72,7 @@ class DuelEncoder(Encoder):
         self._lowest, self._spread = table.min(0), np.ptp(table, axis=0).clip(min=1)
         terms = ramps((table - self._lowest) / self._spread, 0, 1, 4).reshape(len(table), -1)
         self._terms = np.pad(terms, ((0, 2), (0, 0)))
-        trial = self.encode(market.longest_game(Product("trial", "Trial", 100, 50))[:1])  # type: ignore[arg-type]
+        trial = self.encode(market.longest_game(Product("trial", "Trial", 100, 50))[:1])
         self.sizes = Sizes(trial.features.shape[-1], trial.basis.shape[-1], trial.basis.shape[-1], scaled=True)
 
     def move(self, view: DuelView, channel: int, column: int) -> Message:
