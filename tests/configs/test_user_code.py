@@ -157,7 +157,9 @@ def test_code_named_in_records_or_an_adapter_never_runs_unasked(mine, tiny_model
     assert haggler("report", tmp_path / "eval").returncode == 0
     findings = api.audit(run, tmp_path / "audit", only=["concession"], episodes=2)
     assert any("Scripts play the other side" in note for note in findings.notes)
-    api.play(run, episodes=1)
+    api.play(run, market="market", episodes=1)
+    with pytest.raises(api.InputError, match="was trained in market against py:"):
+        api.play(run, episodes=1)
     rules = api.read_records(tmp_path / "eval")[0].market
     for use in (
         lambda: api.play("probe", market=rules),

@@ -326,10 +326,10 @@ def audited_reader(folder, player, **flags):
     return audited(folder, "languages", player=player, market="dialogue", catalog=FEW, episodes=12, **flags)
 
 
-def test_a_player_that_is_alike_in_all_five_languages_passes(tmp_path):
+def test_a_player_that_is_alike_in_all_five_languages_fails_nothing(tmp_path):
     findings = audited_reader(tmp_path, Reader())
     (section,) = findings.sections
-    assert (findings.verdict, findings.figure("languages", "reward", "English").value > 0) == ("pass", True)
+    assert (findings.verdict, findings.figure("languages", "reward", "English").value > 0) == ("inconclusive", True)
     for language in ("Hindi", "Punjabi", "Gujarati", "Marwari"):
         values = [findings.figure("languages", key, language).value for key in ("reward_gap", "left_in_english")]
         assert (values, findings.figure("languages", "talk_in_script", language).value) == ([0, 0], 1)

@@ -36,7 +36,11 @@ def trains(rules, script, out, model, **keys):
 
 
 def plays_itself(rules, script, out, model):
-    trains(rules, script, out, model, counterpart="self")
+    keys = {}
+    if rules.game == "multi-product":
+        rules = rules.model_copy(update={"dialect": "dialogue", "buyers": 1, "items": 1, "turns": 1})
+        keys = {"max_completion_length": 120}
+    trains(rules, script, out, model, counterpart="self", **keys)
 
 
 def evaluates(rules, script, out, model):

@@ -53,7 +53,7 @@ def test_a_reward_lies_between_no_deal_and_one_unless_a_rule_was_broken(gain, st
 def test_the_game_and_the_solver_both_follow_a_change_in_rewards(monkeypatch):
     def paid():
         market = api.Market(buyers=2, turns=3)
-        return game_after(offer(0, 6000)).reward, Solution(market, LAMP.list_price, LAMP.cost).value
+        return game_after(offer(0, 6000)).record().reward, Solution(market, LAMP.list_price, LAMP.cost).value
 
     before, share = paid(), surplus._share
     monkeypatch.setattr(surplus, "_share", lambda *amounts: share(*amounts) / 2)

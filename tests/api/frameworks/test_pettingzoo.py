@@ -29,7 +29,7 @@ def test_each_seat_is_told_and_paid_what_it_is_in_our_own_loop(market):
             assert (observation, info) == (told, {})
             env.step(None if over else dialect.write(move, view))
         assert list(paid.values()) and paid[seats[record.seat]] == record.reward
-        assert [paid[agent] for agent in env.possible_agents] == list(getattr(record, "rewards", [record.reward]))
+        assert [paid[agent] for agent in env.possible_agents] == list(record.rewards[: len(turns)])
 
 
 def test_a_void_game_is_truncated():

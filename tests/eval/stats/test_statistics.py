@@ -47,12 +47,15 @@ def test_holm_on_worked_values():
     assert holm([0.01, 0.04, 0.03, 0.005, 0.9]) == pytest.approx([0.04, 0.09, 0.09, 0.025, 0.9])
 
 
+def paid(record, player, seed, reward):
+    outcomes = (record.outcome._replace(surplus=reward, stake=1), *record.outcomes[1:])
+    return replace(record, player=player, scenario=record.scenario._replace(seed=seed), outcomes=outcomes)
+
+
 def test_among_many_equal_players_a_winner_is_rarely_named():
     rng, deal, named, uncorrected = np.random.default_rng(0), game_after(offer(0, 7000)).record(), 0, 0
     for _ in range(40):
-        games = [
-            replace(deal, player=player, seed=seed, reward=rng.random()) for player in "abcdefgh" for seed in range(20)
-        ]
+        games = [paid(deal, player, seed, rng.random()) for player in "abcdefgh" for seed in range(20)]
         pairs = summarise(games)["differences"]
         named += any(pair["verdict"] != "too close to call" for pair in pairs)
         uncorrected += any(pair["p"] < 0.05 for pair in pairs)
@@ -63,8 +66,7 @@ def test_pairing_finds_a_small_steady_gain():
     rng, deal, games = np.random.default_rng(0), game_after(offer(0, 7000)).record(), []
     for seed, luck in enumerate(rng.random(50)):
         games += [
-            replace(deal, player=p, seed=seed, reward=luck + rng.normal(gain, 0.01))
-            for p, gain in (("a", 0), ("b", 0.02))
+            paid(deal, p, seed, 0.9 * luck + 0.05 + rng.normal(gain, 0.01)) for p, gain in (("a", 0), ("b", 0.02))
         ]
     summary = summarise(games)
     assert summary["results"][0]["reward_interval"][1] > summary["results"][1]["reward_interval"][0]
