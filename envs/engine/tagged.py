@@ -16,6 +16,7 @@ _THINKING = re.compile(rf"({_OPENS})|{_CLOSES}", re.IGNORECASE)
 _FENCE = re.compile(r"```(?:[a-z]*\n)?")
 # Never from within a number, where "1*200" would become another price.
 _MARKDOWN = re.compile(r"(?<![\d*`])[*`]++|(?<=\d)[*`]++(?![.,]?\d)|\\(?=[$\[\]])")
+_QUOTED = re.compile(r'["“\']([^"“”]*)["”\']\.?')
 _ACTION = re.compile(r"\[(?:SELL|BUY|DEAL|OFFER|ACCEPT|QUIT)\\?\]", re.IGNORECASE)
 _BINDING, _OPTIONAL = ("target", "action"), {"thought", "target", "talk"}  # to quit takes no target
 
@@ -86,7 +87,7 @@ def tidied(reply: str, tags: Sequence[str]) -> str | None:
         return None
     text = _without_thinking(reply)
     if not tags or "<action>" not in text.lower():
-        bare = _MARKDOWN.sub("", _FENCE.sub("", text)).strip()
+        bare = _unadorned(_FENCE.sub("", text))
         return None if bare == reply.strip() or tagged(reply, tags) else bare
     parts = re.split(rf"<(/?(?:{'|'.join(tags)}))>", text, flags=re.IGNORECASE | re.ASCII)
     names = [name.lower() for name in parts[1::4]]
@@ -95,10 +96,17 @@ def tidied(reply: str, tags: Sequence[str]) -> str | None:
     if not (paired and once_each) or _ACTION.search(" ".join(parts[::4])):
         return None
     written = {name: content.strip() for name, content in zip(names, parts[2::4], strict=True)}
-    plain = written | {tag: _MARKDOWN.sub("", written[tag]) for tag in _BINDING if tag in written}
+    plain = written | {tag: _unadorned(written[tag]) for tag in _BINDING if tag in written}
     if plain == written and tagged(reply, tags):
         return None
     return "".join(f"<{tag}>{plain.get(tag, '')}</{tag}>" for tag in tags)
+
+
+def _unadorned(move: str) -> str:
+    """A move without markdown, or the quotation marks in which the instructions themselves show it."""
+    move = _MARKDOWN.sub("", move).strip()
+    quoted = _QUOTED.fullmatch(move)
+    return quoted[1].strip() if quoted else move
 
 
 def _without_thinking(reply: str) -> str:

@@ -30,6 +30,8 @@ def read(reply, market=None):
         f"<|channel|>analysis<|message|>{DRAFT}<|end|><|channel|>final<|message|>{MOVE}",
         f"{THOUGHT}<target>**Buyer B**</target>{TALK}<action>`[SELL] \\$1,200.00`</action>",
         f"{THOUGHT}{TARGET}{TALK}<action>\\[SELL\\] **$1,200**.</action>",
+        f'{THOUGHT}<target>"Buyer B"</target>{TALK}<action>"[SELL] $1,200"</action>',
+        f"{THOUGHT}{TARGET}{TALK}<action>“[SELL] $1,200.00”.</action>",
         f"{ACTION}<TALK>Not $900.{THOUGHT}</TALK>{TARGET}",
     ],
 )
@@ -44,6 +46,7 @@ def test_a_plain_move_is_read_and_counted_unless_the_market_is_strict(reply):
     "reply",
     [
         MOVE + DRAFT,
+        f'{TARGET}{TALK}<action>"[SELL] $900" or "[QUIT]"</action>',
         f"{MOVE} On second thoughts, [QUIT]",
         f"{MOVE}<target>Buyer A</target>",
         f"<think>{MOVE}",
@@ -75,3 +78,7 @@ def test_duels_are_forgiven_alike():
 def test_no_arrangement_leaks_a_thought_or_takes_a_price_from_elsewhere(parts):
     move = read("".join(parts))
     assert "SECRET" not in move.talk and move.price in (None, 120_000)
+
+
+def test_a_bare_move_in_quotation_marks_is_read():
+    assert read('"A list"', "market")[:3] == ("offer", 0, 150_000)

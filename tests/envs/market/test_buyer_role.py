@@ -219,9 +219,8 @@ def test_the_report_and_the_sheet_show_real_money(tmp_path):
     assert {(line["best_price"], line["budget"], line["currency"]) for line in lines} == {("100.00", "160.00", "EUR")}
     assert {line["price"] for line in lines} - {""} == {"140.00"}
     page = (tmp_path / "report.html").read_text()
-    assert not [
-        text for text in ('"price": 14000', '"cost": 16000', "Wrong seller", "savings per 1,000", "€") if text not in page
-    ]
+    expected = ('"price": 14000', '"cost": 16000', "Wrong seller", "savings per 1,000", "€")
+    assert [text for text in expected if text not in page] == []
 
 
 def test_a_model_trains_as_a_buyer(tiny_model, tmp_path):
