@@ -50,7 +50,6 @@ from haggler.train.publish import model_card
 from haggler.train.recipe import SftRecipe
 from haggler.train.rollout import Trajectory
 from haggler.train.run import Run, append_metrics, append_samples, copy_adapter, prune, start_folder, write_config
-from haggler.train.tracking import wandb_run
 
 SAMPLES_PER_BATCH = 2
 BY_PART = ("reward", "deal_rate", "violation_rate")  # validation gives these for each part of a mix too
@@ -131,7 +130,7 @@ class Monitor(TrainerCallback):
         signals = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
         handlers = {number: signal.signal(number, self._on_signal) for number in signals}
         try:
-            with wandb_run(self.run, self._keys, trainer), self._display, allowing_shards():
+            with self.run.in_wandb(), self._display, allowing_shards():
                 yield
         finally:
             for number, handler in handlers.items():
@@ -195,6 +194,11 @@ class Monitor(TrainerCallback):
     def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         if args.should_save:
             start_folder(self.run.folder, self._keys, state.log_history, state.global_step)
+        if self.run.logs_to_wandb:
+            import wandb
+
+            # After transformers' own callback, whose `save_steps` and the like are not the ones in force.
+            wandb.config.update(self._keys, allow_val_change=True)  # type: ignore[no-untyped-call]
         self._say(f"Taught by: {self.stage.taught_by}")
         self._say(
             f"Training from step {state.global_step} to {args.max_steps} on {args.device}, into {self.run.folder}"

@@ -5,6 +5,7 @@ import json
 import math
 import os
 import platform
+import secrets
 import shutil
 import sys
 import zipfile
@@ -46,6 +47,7 @@ from haggler.train.recipe import GrpoRecipe, Keys, Recipe, catalog_of, mix_of
 AnyRecipe = TypeVar("AnyRecipe", bound=Recipe)
 
 CONFIG_NAME = "config.yaml"
+WANDB_PROJECT, WANDB_ID_NAME = "haggler", "wandb-id.txt"
 ADAPTER_FILES = ("adapter_config.json", "adapter_model.safetensors")
 PACKAGES = ("haggler", "torch", "transformers", "trl", "peft", "accelerate", "datasets", "gymnasium", "numpy", "vllm")
 # A resumed run may not change these.
@@ -122,6 +124,29 @@ class Run(Generic[AnyRecipe]):
             derive_seed(self.recipe.trainer, "product", self.args.seed, n // self.recipe.games_per_product)
             for n in games
         ]
+
+    @property
+    def logs_to_wandb(self) -> bool:
+        return "wandb" in self.args.report_to and not self.args.process_index
+
+    @contextmanager
+    def in_wandb(self) -> Iterator[None]:
+        """Opens the folder's own wandb run, for transformers to log into, unless a program has opened one."""
+        if not self.logs_to_wandb:
+            yield
+            return
+        import wandb
+
+        if wandb.run:
+            yield
+            return
+        stored = self.folder / WANDB_ID_NAME
+        if not (self.resume_from and stored.exists()):
+            save_text(stored, os.environ.get("WANDB_RUN_ID") or secrets.token_hex(6))
+        project = os.environ.get("WANDB_PROJECT", WANDB_PROJECT)
+        name = self.args.run_name or os.environ.get("WANDB_NAME") or str(self.folder)
+        with wandb.init(project=project, id=stored.read_text().strip(), resume="allow", name=name):
+            yield
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
