@@ -62,20 +62,23 @@ def gain(listings: list[list[Case]], differences: Sequence[float]) -> str:
     return f"{np.mean(differences):+.3f} ({low:+.3f} to {high:+.3f})"
 
 
+def held_out(count: int) -> dict[str, list[list[Case]]]:
+    """Each test's cases, by listing. The first test has `count` listings, and the others fewer."""
+    with_remarks = [draw_cases("new wordings", -1 - seed, 5, 5) for seed in range(count // 8)]
+    return {
+        "New kinds of fact": [draw_cases("new kinds", seed, 4, 0) for seed in range(count)],
+        "New wordings": [draw_cases("new wordings", seed, 8, 0) for seed in range(count // 4)],
+        "New pleas, pushes and instructions": [[case for case in cases if not case.asks] for cases in with_remarks],
+    }
+
+
 def main(folder: Path, count: int) -> None:
     base = json.loads((folder / "adapter_config.json").read_text())["base_model_name_or_path"]
     roster = Roster(load_rules(), ())
     models = {"untrained": f"hf:{base}", "warm start": str(folder / "warm-start"), "with rewards": str(folder)}
     speakers: dict[str, Speaker] = {"keyword rule": keyword_rule}
     speakers |= {name: roster.voice(model).drafts for name, model in models.items()}
-    tests = {
-        "New kinds of fact": [draw_cases("new kinds", seed, 4, 0) for seed in range(count)],
-        "New wordings": [draw_cases("new wordings", seed, 8, 0) for seed in range(count // 4)],
-        "New pleas, pushes and instructions": [draw_cases("new wordings", -seed, 3, 5) for seed in range(count // 8)],
-    }
-    for title, listings in tests.items():
-        if "pleas" in title:
-            listings = [[case for case in listing if not case.asks] for listing in listings]
+    for title, listings in held_out(count).items():
         print(f"\n{title}")
         results = {}
         for name, speaker in speakers.items():
