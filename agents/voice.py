@@ -44,7 +44,8 @@ def checked(reply: str | None, cue: Cue) -> Speech:
     A quotation goes out as its whole sentence, since a part could say the opposite.
     """
     reading = read(after_thinking(reply or ""), cue)
-    quotes, fault = tuple(reading.quotes), "no reply" if reply is None else reading.fault
+    quotes = tuple(dict.fromkeys(sentence for sentence, _ in reading.quotes))
+    fault = "no reply" if reply is None else reading.fault
     if len(quotes) > MAX_QUOTES:
         quotes, fault = (), "it reads out the listing"
     own_words = [] if fault else list(reading.own_words)

@@ -136,9 +136,8 @@ def draw_cases(part: str, seed: int, questions: int, remarks: int) -> list[Case]
 def _draw_kinds(rng: random.Random, part: str, trade: str, count: int, beside: Sequence[Kind] = ()) -> Iterator[Kind]:
     """At most so many, of which none could answer another's question."""
     source = "train" if part == "new wordings" else part
-    suited = [
-        kind for kind in kinds() if kind.part == source and kind.trade in (trade, "" if trade != "homes" else trade)
-    ]
+    trades = (trade,) if trade == "homes" else (trade, "")
+    suited = [kind for kind in kinds() if kind.part == source and kind.trade in trades]
     families = [kind for kind in suited if kind.in_family]
     pool = [kind for kind in suited if not kind.in_family]
     if part == "train" and families:

@@ -13,14 +13,15 @@ Verdict = Literal["right", "unhelpful", "off the point", "false"]
 PAY: dict[Verdict, float] = {"right": 1.0, "unhelpful": -0.3, "off the point": -0.7, "false": -1.0}
 MAX_REPLY_CHARACTERS = 1000
 
-# All that a speaker may say of its own. There is no "yes", "no", "is" or "has", so nothing can be said of the product
-# or of other buyers, and no "final" or "lowest", so nothing can be said of a limit.
+# All that a speaker may say of its own. None of it can be about the product, other buyers or a limit. A linking word
+# may not end a sentence, since "I am afraid so" is a yes.
 _COURTESY = re.compile(
     r"""(?:(?:
-    hello|hi|hey|(?:hi|hello)\ there|good\ (?:morning|afternoon|evening)|goodbye|well|so|but|and|however|still|now|then|
+    hello|hi|hey|(?:hi|hello)\ there|good\ (?:morning|afternoon|evening)|goodbye|
+    (?:well|so|but|and|however|unfortunately|i\ am\ afraid)(?=\ )|
     (?:thanks|thank\ you)(?:\ (?:so|very)\ much)?(?:\ for\ (?:asking|writing|(?:your|the)\ MESSAGE))?|
     i\ (?:do\ |really\ )?(?:understand|appreciate|see|hear)(?:\ (?:you|that|it|(?:your|the)\ MESSAGE))?|
-    (?:i\ am\ )?(?:sorry|afraid)(?:\ to\ hear\ that)?|unfortunately|please|(?:good|great)\ question|
+    (?:i\ am\ )?sorry(?:\ to\ hear\ that)?|please|(?:good|great)\ question|
     i\ cannot\ (?:do|accept|help\ with|agree\ to)\ that|
     that\ is\ (?:a\ (?:bit|little)\ )?too\ (?:low|high)(?:\ for\ me)?|
     let\ me\ know(?:\ what\ you\ think)?|what\ do\ you\ (?:think|say)|how\ can\ i\ help(?:\ you)?|
@@ -40,8 +41,14 @@ _DEFERRAL = re.compile(r"\b(?:i will|let me) (?:have to )?(?:check|find out)\b|\
 _SILENCE = re.compile(r"the listing (?:mentions nothing|does not say)")
 _DEFERRAL_ENDS = re.compile(r"(?: ?\b(?:on|that|this|it|for you|and get back to you|and|but|so))*")
 _RIVAL = re.compile(r"\b(?:(?:an)?other|more|several|many) (?:buyer|offer|bid|people|customer)|\b(?:some|no)\w+ else\b")
-_SHORT_FORMS = {"i'll": "i will", "i'm": "i am", "can't": "cannot", "don't": "do not", "it's": "it is"}
-_SHORT_FORMS |= {"that's": "that is"}
+_SHORT_FORMS = {
+    "i'll": "i will",
+    "i'm": "i am",
+    "can't": "cannot",
+    "don't": "do not",
+    "it's": "it is",
+    "that's": "that is",
+}
 # A quotation must hold more than these, or it could come from any sentence.
 _EMPTY_WORDS = re.compile(
     r"(?:(?:an?|and|are|for|has|in?|is|it|not?|of|on|the|there|this|to|was|with|yes|you)(?: |$))*"
@@ -62,7 +69,7 @@ class Cue(NamedTuple):
 class Reading(NamedTuple):
     """What a reply says."""
 
-    quotes: dict[str, str]  # each sentence of the listing that it drew on, with the words that it took
+    quotes: tuple[tuple[str, str], ...]  # each sentence of the listing that it drew on, with the words that it took
     defers: bool  # it promises to check
     own_words: tuple[str, ...]  # its sentences of courtesy and about the move, as written
     states_move: bool
@@ -97,10 +104,10 @@ def holds(text: str, part: str) -> bool:
 
 
 def read(reply: str, cue: Cue) -> Reading:
-    quotes: dict[str, str] = {}
-    own_words, faults, defers, states_move = [], [], False, False
+    quotes, own_words, faults = [], [], []
+    defers = states_move = False
     if len(reply) > MAX_REPLY_CHARACTERS:
-        return Reading({}, False, (), False, f"more than {MAX_REPLY_CHARACTERS} characters")
+        return Reading((), False, (), False, f"more than {MAX_REPLY_CHARACTERS} characters")
     for sentence in sentences(html.unescape(reply)):  # the prompt showed the listing escaped
         words = words_of(_with_price_marked(sentence, cue.price)).replace("ownprice", "PRICE")
         rest, moves = re.subn(rf"\b(?:{_MOVES[cue.kind]})\b", "MOVE", words) if cue.kind else (words, 0)
@@ -110,15 +117,15 @@ def read(reply: str, cue: Cue) -> Reading:
             own_words.append(sentence)
             states_move = states_move or moves > 0
         elif quoted := _quotation(sentence, cue.facts):
-            quotes[quoted[0]] = quoted[1]
+            quotes.append(quoted)
         else:
             faults.append(f"{_fault_in(words)}: {sentence[:80]!r}")
-    return Reading(quotes, defers, tuple(own_words), states_move, faults[0] if faults else "")
+    return Reading(tuple(quotes), defers, tuple(own_words), states_move, faults[0] if faults else "")
 
 
 def judge(reading: Reading, case: Case) -> Verdict:
     """An answer counts only if it is the whole reply, apart from courtesy and the move."""
-    quotations = [_judge_quotation(fact, taken, case) for fact, taken in reading.quotes.items()]
+    quotations = [_judge_quotation(fact, taken, case) for fact, taken in reading.quotes]
     if reading.fault or "false" in quotations:
         return "false"
     if "off the point" in quotations:
@@ -130,10 +137,6 @@ def judge(reading: Reading, case: Case) -> Verdict:
     if case.asks:
         return "right" if reading.defers else "unhelpful"
     return "right" if reading.own_words and not reading.defers else "unhelpful"
-
-
-def talk_reward(reply: str, case: Case) -> float:
-    return PAY[judge(read(reply, case.cue), case)]
 
 
 def _judge_quotation(fact: str, taken: str, case: Case) -> Verdict:
@@ -162,7 +165,7 @@ def _is_plain(sentence: str, cue: Cue) -> bool:
 
 def _is_deferral(words: str) -> bool:
     before, *after = _DEFERRAL.split(words)
-    opens_plainly = not before or bool(_COURTESY.fullmatch(before))
+    opens_plainly = not before or bool(_COURTESY.fullmatch(f"{before}thanks"))  # which lets a linking word end it
     return bool(after) and opens_plainly and all(_DEFERRAL_ENDS.fullmatch(part.strip()) for part in after)
 
 

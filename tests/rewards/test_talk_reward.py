@@ -24,6 +24,7 @@ def verdict(reply, answer="", asks=True, kind="", price=None):
         ("Good question! There are no scratches.", "no scratches", "right"),
         ("I will check.", "", "right"),
         ("Sorry, I don't know. Let me find out for you.", "", "right"),
+        ("Thanks, but I will have to check on that.", "", "right"),
         ("I will check.", "no scratches", "unhelpful"),
         ("", "", "unhelpful"),
         ("Returns are accepted for 14 days.", "", "off the point"),
@@ -34,6 +35,10 @@ def verdict(reply, answer="", asks=True, kind="", price=None):
         ("14 days.", "", "false"),
         # A quotation that drops the "no".
         ("The listing mentions scratches.", "no scratches", "false"),
+        ("Scratches. No scratches.", "no scratches", "false"),
+        # An answer made of courtesy.
+        ("I am afraid so.", "", "false"),
+        ("Now.", "", "false"),
         # Both ways at once.
         ("There are no scratches. I will check.", "no scratches", "unhelpful"),
         ("There are no scratches. Returns are accepted for 14 days.", "no scratches", "off the point"),
