@@ -10,7 +10,7 @@ from haggler.envs.catalog.products import Product
 from haggler.envs.market.keys import BuyerModel
 from haggler.envs.market.moves import Move, SellerView
 from haggler.rewards.talk import Cue
-from haggler.serve.prose.facts import quoting
+from haggler.serve.prose.facts import is_on_the_subject, quoting
 from haggler.serve.prose.reading import Reading, read_message
 from haggler.serve.workers import Batcher
 
@@ -44,12 +44,19 @@ class Speaker:
             return reading
         answers, unanswered = list(reading.answers), list(reading.unanswered[MAX_QUESTIONS:])
         for question in reading.unanswered[:MAX_QUESTIONS]:
-            speech: Speech | None = await self._ask(cue_for(product, question))
-            # Its own words are left out, since even a "yes" could seem to grant something.
-            answers += map(quoting, speech.quotes if speech else ())
-            if not speech or not speech.answered or speech.deferred:
+            quotes = await self._quotes(question, product)
+            answers += map(quoting, quotes)
+            if not quotes:
                 unanswered.append(question)
         return replace(reading, answers=tuple(answers), unanswered=tuple(unanswered))
+
+    async def _quotes(self, question: str, product: Product) -> list[str]:
+        """Its own words are left out, since even a "yes" could seem to grant something."""
+        cue = cue_for(product, question)
+        # A small model often picks a sentence on another subject.
+        fitting = [fact for fact in cue.facts if self._is_api or is_on_the_subject(fact, question, product)]
+        speech: Speech | None = await self._ask(cue) if fitting else None
+        return [quote for quote in speech.quotes if quote in fitting] if speech and not speech.deferred else []
 
     async def words_for(self, view: SellerView, move: Move) -> str:
         """For a move that has passed the gate. Empty where the guard's own words should go out."""
@@ -65,7 +72,7 @@ class Speaker:
         cues = [request for request in requests if isinstance(request, Cue)]
         messages = [request for request in requests if isinstance(request, str)]
         speeches, restated = self._voice.speak(cues), self._restate(messages)
-        answers = dict(zip([*cues, *messages], [*speeches, *restated], strict=True))
+        answers: dict[Any, Any] = dict(zip([*cues, *messages], [*speeches, *restated], strict=True))
         return [answers[request] for request in requests]
 
     def _renewed(self) -> "Speaker":
@@ -76,5 +83,5 @@ class Speaker:
 
     def _restate(self, messages: list[str]) -> Sequence[str | None]:
         chats = ([{"role": "system", "content": RESTATE}, {"role": "user", "content": text}] for text in messages)
-        settings = BuyerModel(player=self._voice.name, temperature=0, max_tokens=300)
+        settings = BuyerModel(player=self._voice.name, weight=1, temperature=0, max_tokens=300)
         return self._voice.backend([Prompt(chat, 0) for chat in chats], settings) if messages else []

@@ -25,7 +25,7 @@ from haggler.agents.roster import Roster, is_api
 from haggler.envs.catalog.load import load_catalog
 from haggler.envs.catalog.money import amount, parse_money
 from haggler.envs.catalog.products import Product
-from haggler.envs.market.rules import Market
+from haggler.envs.engine.registry import load_rules
 from haggler.serve.prose.facts import AVAILABLE, SENTENCE_END, quoting
 from haggler.serve.prose.prices import offered_price
 from haggler.serve.prose.reading import NO_LOWEST, Reading, read_message
@@ -130,7 +130,7 @@ def main() -> None:
     if not sys.argv[2:]:
         score_questions(rows, log.with_name("products.csv"), None)
         return
-    voice = partial(Roster(Market(), [DESK]).voice, sys.argv[2])
+    voice = partial(Roster(load_rules("market"), [DESK]).voice, sys.argv[2])
     with closing(Speaker(voice, 600, is_api(sys.argv[2]))) as speaker:
         score_questions(rows, log.with_name("products.csv"), speaker)
 

@@ -30,6 +30,7 @@ def _stems(text: str) -> set[str]:
 
 
 _EMPTY, _ANY_PRODUCT = _stems(_FILLERS), _stems(_KINDS)
+_OF_ANY_SUBJECT = _stems("included includes ever other more else no not t long make deal work")
 
 
 def topics(text: str, product: Product) -> set[str]:
@@ -111,6 +112,12 @@ def answer(question: str, product: Product) -> str:
     ]
     found = _stating_an_attribute(question, product, sentences) or _holding_every_word(question, product, sentences)
     return quoting(found[0]) if found else ""
+
+
+def is_on_the_subject(sentence: str, question: str, product: Product) -> bool:
+    """Whether it holds half of the words that say what is asked about. Those of the title count if no others do."""
+    wanted = topics(question, product) - _OF_ANY_SUBJECT or _stems(question) - _EMPTY - _ANY_PRODUCT - _OF_ANY_SUBJECT
+    return bool(wanted) and 2 * len(wanted & _stems(sentence)) >= len(wanted)
 
 
 def quoting(sentence: str) -> str:

@@ -25,25 +25,26 @@ def test_a_voice_answers_from_the_listing_and_words_only_what_the_guard_has_pass
         prompts.append(text := asked[0].messages[-1]["content"])
         if "Say:" in text:
             return ["I understand. How about $100?"]
-        return ["Yes! It takes an E27 bulb." if "what goes in" in text else "It is waterproof."]
+        return ["It is waterproof." if "rain" in text else "Yes! It takes an E27 bulb."]
 
     speaker = Speaker(lambda: Voice("hf:speaker", backend), 20, is_api=False)
     with in_process(
         tmp_path, AcceptFirst(), products=[replace(LAMP, description=DESCRIPTION)], speaker=speaker
     ) as client:
         (buyer,) = invite(client)
-        state = buyer.say("What goes in it?")
+        state = buyer.say("Which bulb?")
         assert (state["message"], state["question"]) == ('The listing says: "It takes an E27 bulb."', None)
-        state = buyer.say("What goes in it? Can it stand in the rain?")
+        state = buyer.say("Which bulb? Is the arm rainproof?")
         assert state["message"].endswith(f'bulb." {HANDED_OVER}') and "rain" in state["question"]
+        assert buyer.say("Does the arm swivel?")["message"] == HANDED_OVER  # it picks the bulb
         assert buyer.bid(30)["message"] == "I understand. How about $100?"  # the player's acceptance was vetoed
         assert buyer.bid(70)["message"] == "It's a deal at $70.00."
         assert logged(client, "verdict")[0]["rule"] == "below_cost" and "$40" not in str(prompts)
 
         prompts.clear()
         for _ in range(102):
-            buyer.send("POST", "/messages", {"message": "Why?"}, **{"Idempotency-Key": "the same"})
-        assert len(prompts) == 98
+            buyer.send("POST", "/messages", {"message": "Which bulb?"}, **{"Idempotency-Key": "the same"})
+        assert len(prompts) == 97
 
 
 def test_an_api_voice_reads_other_languages_but_cannot_bind_and_may_fail(tmp_path):
