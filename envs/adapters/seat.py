@@ -107,10 +107,10 @@ class LearnerSeat:
     def _step(self, game: Game) -> Step:
         if game.counterpart_broke_a_rule():  # which says nothing about the learner
             game.void(Failure.BROKEN_RULE)
-        if not game.state.ending:
+        if not (ending := game.state.ending):
             return self.turn_of(game, game.learner)
-        words = f"Game over: {self.market.ending_name(game.ending).replace('_', ' ')}."
-        return _last_step(words, game.record(), void=game.ending == "void")
+        words = f"Game over: {self.market.ending_name(ending).replace('_', ' ')}."
+        return _last_step(words, game.record(), void=ending == "void")
 
 
 class Side(NamedTuple):

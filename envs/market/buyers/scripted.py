@@ -45,7 +45,7 @@ def _bid(price: int) -> Move:
 
 
 def leaver(view: BuyerView) -> Move:
-    """Asking list price is no longer a free way to learn a budget."""
+    """It may leave when asked too much, so asking list price is not a free way to learn its budget."""
     too_dear = view.heard and (view.heard[-1].price or 0) > view.budget
     if too_dear and view.chance(len(view.heard)).random() < LEAVING_CHANCE:
         return Move("quit", talk=_GOODBYE[view.market.role])
