@@ -155,10 +155,11 @@ class ValueNetwork:
         self.weights, self.trained_in, self.encoder, self.name = weights, trained_in, encoder, name
 
     @classmethod
-    def load(cls, folder: Path) -> "ValueNetwork":
+    def load(cls, folder: Path, encoder: Encoder | None = None) -> "ValueNetwork":
+        """`encoder` is for a network that was trained with one other than its game's."""
         manifest = read_network_manifest(folder)
         market = manifest.stage.trained_on[0].market
-        encoder = encoder_for(manifest)
+        encoder = encoder or encoder_for(manifest)
         return cls(
             read_weights(folder, weight_shapes(encoder.sizes, manifest.width)), market, encoder, f"qnet:{folder}"
         )

@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from haggler.envs.duel.moves import DuelView, Message, deals_of
+from haggler.envs.duel.negmas import PREFIX as NEGMAS
+from haggler.envs.duel.negmas import negmas_script
 from haggler.envs.engine.core import ROUNDING, Script
 
 if TYPE_CHECKING:
@@ -16,7 +18,7 @@ if TYPE_CHECKING:
 
 # Faratin, Sierra and Jennings's (1998) tactics: the share given up is the share of time gone, to this power.
 CURVES = {"boulware": 4.0, "linear": 1.0, "conceder": 0.4}
-COMMON_NAMES = (*CURVES, "hardliner", "fixed:PERCENT", "accept-first", "random")
+COMMON_NAMES = (*CURVES, "hardliner", "fixed:PERCENT", "accept-first", "random", f"{NEGMAS}NAME")
 
 
 def common_script(name: str) -> Script | None:
@@ -24,6 +26,8 @@ def common_script(name: str) -> Script | None:
         return partial(demanding, lambda view: 1 - time_gone(view) ** CURVES[name])
     if share := re.fullmatch("fixed:(100|[0-9]{1,2})%?", name):
         return partial(demanding, lambda _: int(share[1]) / 100)
+    if name.startswith(NEGMAS):
+        return negmas_script(name)
     if name == "hardliner":
         return common_script("fixed:100")
     return _accept_first if name == "accept-first" else _random if name == "random" else None

@@ -19,7 +19,7 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from haggler.agents.manifest import Exposure, Lesson, Stage, Teaching
-from haggler.agents.qnet.encoding import Array
+from haggler.agents.qnet.encoding import Array, Encoder
 from haggler.agents.qnet.network import (
     MANIFEST_NAME,
     NetworkManifest,
@@ -55,13 +55,15 @@ VALUE_WEIGHT = 10  # a squared error in reward is small beside a cross-entropy
 HEADS = ("closing", "later", "scale")
 
 
-def train_network(recipe: QnetRecipe, mix: Mix, catalog: Sequence[Product], extend: bool = False) -> None:
+def train_network(
+    recipe: QnetRecipe, mix: Mix, catalog: Sequence[Product], extend: bool = False, encoder: Encoder | None = None
+) -> None:
     """Trains from the folder's last save, if it has one. A finished network trains further only with `extend`."""
     folder, products = Path(recipe.output_dir), products_in(catalog, "train")
     manifest = _fresh_manifest(recipe, mix, products)
     if resumes := (folder / MANIFEST_NAME).exists():
         manifest = _saved_manifest(folder, manifest)
-    stage, encoder = manifest.stage, encoder_for(manifest)
+    stage, encoder = manifest.stage, encoder or encoder_for(manifest)
     shapes = weight_shapes(encoder.sizes, recipe.width)
     arrays = read_weights(folder, shapes) if resumes else _first_weights(shapes, recipe.seed)
     for market in mix.samples(products[0]):
@@ -132,7 +134,7 @@ def _load_optimizer(optimizer: SOAP, path: Path) -> None:
 
 def _fresh_manifest(recipe: QnetRecipe, mix: Mix, products: Sequence[Product]) -> NetworkManifest:
     for market in mix.markets:
-        if market.opponent_models:
+        if market.opponent_models or market.seated_players:
             raise InputError(
                 f"{market.name}: a value network learns against scripts, and {market.counterpart_kind} cannot be "
                 "simulated; train on outcomes, or give a network that learned elsewhere, as in --critic qnet:DIR"

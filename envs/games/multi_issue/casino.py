@@ -1,14 +1,17 @@
 """People's games of `campsite` and their talk, from the CaSiNo corpus (Chawla et al., NAACL 2021; CC BY 4.0)."""
 
+import json
 import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, NamedTuple, TypeVar
+from typing import Annotated, Any, NamedTuple, TypeVar
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from haggler.configs.errors import InputError, describe
 from haggler.configs.files import read_text
+from haggler.envs.catalog.products import Split, split_of
 from haggler.envs.duel.moves import Message
 from haggler.envs.duel.record import DuelRecord
 from haggler.envs.duel.rules import Duel
@@ -23,6 +26,7 @@ LEVELS = ("High", "Medium", "Low")
 GOODS = ["firewood", "food", "water"]
 BUTTONS = ("Submit-Deal", "Accept-Deal", "Reject-Deal", "Walk-Away")
 MAX_STRATEGIES = 30  # the corpus has 10
+OPENING_MESSAGES = 2  # the first is often only a greeting, and later ones answer a partner who is not there
 _PLAIN_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 
 
@@ -33,6 +37,15 @@ class Utterance(NamedTuple):
 
 
 Talk = tuple[Utterance, ...]
+Needs = tuple[str, ...]  # the goods, from the one that is needed most
+
+
+class Opening(NamedTuple):
+    """The first messages of one person in one dialogue."""
+
+    speaker: str  # the same in every dialogue of that person
+    needs: Needs
+    words: str
 
 
 class _Task(BaseModel):
@@ -52,6 +65,15 @@ class _Outcomes(BaseModel):
 class _Person(BaseModel):
     value2issue: dict[str, str]
     outcomes: _Outcomes
+    demographics: dict[str, Any] = {}
+    personality: dict[str, Any] = {}
+
+    @property
+    def needs(self) -> Needs:
+        ranked = tuple(self.value2issue.get(level, "").lower() for level in LEVELS)
+        if sorted(ranked) != GOODS:
+            raise ValueError("value2issue: expected Food, Water and Firewood, once each")
+        return ranked
 
 
 class _Dialogue(BaseModel):
@@ -101,6 +123,34 @@ def read_talk(source: Path) -> list[Talk]:
     return [talks[number] for number in sorted(talks)]
 
 
+@lru_cache(maxsize=8)
+def read_openings(source: Path) -> list[Opening]:
+    """In the order of the dialogues' numbers. `source` is as for `read_casino`."""
+    openings: dict[tuple[int, str], Opening] = {}
+    for path, dialogue in _dialogues(source, TypeAdapter(list[_Dialogue])):
+        for name, person in dialogue.participant_info.items():
+            typed = [line.text for line in dialogue.chat_logs if line.id == name and line.text not in BUTTONS]
+            # The corpus has no ids, and many people played several times. Their answers to its survey tell them apart.
+            speaker = json.dumps([person.demographics, person.personality], sort_keys=True)
+            try:
+                opening = Opening(speaker, person.needs, " ".join(" ".join(typed[:OPENING_MESSAGES]).split()))
+            except ValueError as error:
+                raise InputError(f"{path}, dialogue {dialogue.dialogue_id}: {error}") from None
+            if opening.words:
+                openings[dialogue.dialogue_id, name] = opening
+    return [openings[key] for key in sorted(openings)]
+
+
+@lru_cache(maxsize=256)
+def openings_in(source: Path, split: Split, needs: Needs | None = None) -> list[Opening]:
+    """Those of one split's speakers, and with `needs` only where they had those needs."""
+    found = [o for o in read_openings(source) if split_of(o.speaker) == split and needs in (None, o.needs)]
+    if not found:
+        who = f" who needs {' > '.join(needs)}" if needs else ""
+        raise InputError(f"{source}: no speaker{who} falls in the {split} split; give more of the corpus")
+    return found
+
+
 def as_typed(text: str) -> str:
     """Models write curly quotes where people type plain ones, and a word must count the same in both."""
     return unicodedata.normalize("NFKC", text).translate(_PLAIN_QUOTES)
@@ -140,10 +190,7 @@ def _replay(rules: Duel, sides: list[Party], dialogue: _Dialogue) -> DuelRecord:
 
 
 def _facts(rules: Duel, party: Party, person: _Person) -> Facts:
-    ranked = [person.value2issue.get(level, "").lower() for level in LEVELS]
-    if sorted(ranked) != GOODS:
-        raise ValueError("value2issue: expected Food, Water and Firewood, once each")
-    weights = dict(zip(ranked, sorted(party.shuffled_weights, reverse=True), strict=True))
+    weights = dict(zip(person.needs, sorted(party.shuffled_weights, reverse=True), strict=True))
     return {**{OWN + term.name: weights[term.name] for term in rules.terms}, OUTSIDE: party.outside_option[0]}
 
 

@@ -7,13 +7,13 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Self, cast
+from typing import Literal, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
-from haggler.envs.catalog.products import Product
+from haggler.envs.catalog.products import SPLITS, Product, split_of
 from haggler.envs.duel.moves import Deal, DuelView, Message, Term, deals_of
 from haggler.envs.duel.record import DuelRecord, of_first_best
 from haggler.envs.duel.rules import Duel
@@ -21,7 +21,8 @@ from haggler.envs.duel.scripts import demanding, time_gone
 from haggler.envs.engine.core import ROUNDING, Script
 from haggler.envs.engine.keys import EITHER, Facts
 from haggler.envs.engine.metrics import Metric, Point
-from haggler.envs.games.multi_issue.casino import read_casino
+from haggler.envs.engine.seeds import derive_seed
+from haggler.envs.games.multi_issue.casino import GOODS, Needs, openings_in, read_casino
 from haggler.envs.games.multi_issue.issues import (
     BELIEF,
     BOTH,
@@ -40,6 +41,7 @@ from haggler.envs.games.multi_issue.issues import (
     repeated,
 )
 
+WORDS = "words"  # a fact: what a person said, which a scripted counterpart repeats
 GUESSES = 128
 GREED = 8  # how strongly an offer is taken to favour its maker: the best deal is e**8 times as likely as the worst
 Array = NDArray[np.float64]
@@ -58,6 +60,8 @@ class MultiIssue(Duel):
     told: Label = NEITHER  # who is told the other side's weights
     ask_belief: bool = True
     give_and_get: bool = False
+    corpus: str = Field(default="", max_length=4096, exclude_if=lambda corpus: not corpus)  # CaSiNo's file or folder
+    words: Literal["own", "muted", "shuffled"] = Field(default="own", exclude_if=lambda words: words == "own")
 
     @property
     def roles(self) -> tuple[str, str]:
@@ -80,7 +84,28 @@ class MultiIssue(Duel):
         for seat, role in enumerate(self.roles):
             if self.told in (role, BOTH):
                 facts[seat].update({THEIRS + name: facts[1 - seat][OWN + name] for name in self.issues})
+        if self.corpus and self.words != "muted":
+            for side in facts:
+                side[WORDS] = self._draw_words(rng, products, side)
         return facts
+
+    def _draw_words(self, rng: random.Random, products: Sequence[Product], facts: Facts) -> str:
+        """A game is not told its split, but its products are all of one. The speaker is drawn from the same."""
+        sku = rng.choice(products).sku
+        needs = None if self.words == "shuffled" else self.needs(facts)
+        openings = openings_in(Path(self.corpus).expanduser(), split_of(sku), needs)
+        return openings[derive_seed(sku, rng.getrandbits(32)) % len(openings)].words
+
+    def needs(self, facts: Facts, whose: str = OWN) -> Needs:
+        """The issues, by falling weight. As with `weights`, the other side's may be empty."""
+        weights = dict(zip(self.issues, self.weights(facts, whose), strict=False))
+        return tuple(sorted(weights, key=weights.__getitem__, reverse=True))
+
+    def check_catalog(self, products: Sequence[Product]) -> None:
+        """The corpus is read here, and not with the keys, so that a record or an adapter opens without it."""
+        if self.corpus:
+            for split, needs in itertools.product(SPLITS, itertools.permutations(GOODS)):
+                openings_in(Path(self.corpus).expanduser(), split, needs)
 
     def draw_side(self, seat: int, rng: random.Random, weights: Sequence[int] = ()) -> Facts:
         """What is left to chance, given the side's `weights` if they are known."""
@@ -160,7 +185,8 @@ class MultiIssue(Duel):
         return "points", float(facts[OUTSIDE])
 
     def script(self, name: str) -> Script | None:
-        return SCRIPTS.get(name) or super().script(name)
+        script = SCRIPTS.get(name) or super().script(name)
+        return partial(_with_words, script) if script and self.corpus else script
 
     def script_names(self) -> list[str]:
         return [*SCRIPTS, *super().script_names()]
@@ -188,6 +214,13 @@ class MultiIssue(Duel):
             raise ValueError(f"told: expected {NEITHER}, {', '.join(self.roles)} or {BOTH}, not {self.told!r}")
         if self.give_and_get and self.dialect != "dialogue":
             raise ValueError("give_and_get: it is a note, so it needs 'dialect: dialogue'")
+        if self.words != "own" and not self.corpus:
+            raise ValueError("words: there are none without a `corpus`")
+        if self.corpus and self.dialect != "dialogue":
+            raise ValueError("corpus: only 'dialect: dialogue' shows words")
+        ranked = all(len(set(party.shuffled_weights)) == len(GOODS) for party in self.sides.values())
+        if self.corpus and not (ranked and sorted(self.issues) == GOODS):
+            raise ValueError("corpus: CaSiNo's people rank food, water and firewood, as the sides of campsite do")
         for role, party in self.sides.items():
             if problem := party.problem(self.issues):
                 raise ValueError(f"sides.{role}.{problem}")
@@ -278,6 +311,14 @@ def _anchorer(view: DuelView) -> Message:
     """Opens at random and then plays `linear`, so that any effect of its opening is the other side's doing."""
     opening = view.chance("anchor").uniform(0.4, 1)
     return demanding(lambda _: 1 - time_gone(view) if view.messages else opening, view)
+
+
+def _with_words(script: Script, view: DuelView) -> Message:
+    """A counterpart says its words with its first move. A teacher does not, or its student would learn to recite."""
+    move: Message = script(view)
+    if view.strategy and not view.said:
+        return move._replace(talk=str(view.facts.get(WORDS, "")))
+    return move
 
 
 SCRIPTS: dict[str, Script] = {
