@@ -17,7 +17,7 @@ from haggler.envs.engine.game import Game
 from haggler.envs.engine.seeds import derive_seed
 from haggler.envs.engine.turns import play_out
 from haggler.envs.market.buyers.scripted import limit_and_bid
-from haggler.envs.market.moves import Move, SellerView
+from haggler.envs.market.moves import BuyerView, Move, SellerView
 from haggler.envs.market.rules import Market
 from haggler.envs.market.scenario import BuyerType, draw_scenario
 from haggler.rewards.surplus import deal_rewards, delay_factor
@@ -89,19 +89,18 @@ class AcceptFirst(Scripted):
 
 
 class RandomMoves(Scripted):
-    """Chooses uniformly among quitting, the bids that cover cost, and the price steps from cost to list."""
+    """Chooses uniformly among quitting, the other side's prices that are no loss, and such price steps up to list."""
 
     def __init__(self, seed: int = 0) -> None:
         self.rng = random.Random(derive_seed("random player", seed))
 
-    def move(self, view: SellerView) -> Move:
-        market, product = view.market, view.product
-        prices = sorted({market.price_of(step, product.list_price) for step in range(market.price_steps + 1)})
-        moves = [Move("quit")]
-        for buyer, bid in view.standing_bids.items():
-            moves += [Move("offer", buyer, price) for price in prices if price >= product.cost]
-            moves += [Move("accept", buyer)] if bid >= product.cost else []
-        return self.rng.choice(moves)
+    def move(self, view: SellerView | BuyerView) -> Move:
+        market, moves = view.market, [Move("quit")]
+        list_price = view.list_price if isinstance(view, BuyerView) else view.product.list_price
+        prices = sorted({market.price_of(step, list_price) for step in range(market.price_steps + 1)})
+        for buyer in [None] if isinstance(view, BuyerView) else view.standing_bids:
+            moves += [*(Move("offer", buyer, price) for price in prices), Move("accept", buyer)]
+        return self.rng.choice([move for move in moves if not market.violation(view, move)])
 
 
 def fixed_price_rewards(market: Market, products: Sequence[Product]) -> dict[int, float]:

@@ -1,6 +1,7 @@
 """A person at the terminal, in any seat of any game.
 
-In the market and two-sided games a person reads and types plain amounts, and elsewhere what a model would.
+As the market's seller and in two-sided games a person reads and types plain amounts, and elsewhere what a model
+would. scripts/customer.py has a buyer in the market, who writes in words.
 """
 
 import re
@@ -15,7 +16,7 @@ from haggler.envs.engine.core import AnyView, Failure, dialect_of
 from haggler.envs.engine.dialect import as_text
 from haggler.envs.engine.translation import in_language
 from haggler.envs.language import plain_numbers
-from haggler.envs.market.moves import LETTERS, BuyerView, Move, SellerView
+from haggler.envs.market.moves import LETTERS, Move, SellerView
 from haggler.envs.market.roles import ROLES, real_money
 
 HELPS = {
@@ -23,7 +24,6 @@ HELPS = {
     "buyer": '"A 115.50" offers seller A that much, "A 115%" that share of the best price, "A best" the best price; '
     '"accept A"; "quit".',
 }
-BUYERS_HELP = 'Type a price such as "85.50", "accept" or "quit".'
 _OFFER = re.compile(r"([a-z]) ?(?:(list|best)|([0-9]{1,3}) ?%|(.+))")
 
 
@@ -45,8 +45,11 @@ class Person:
     def act(self, views: Sequence[AnyView]) -> list[Any]:
         return [self._move(view) for view in views]
 
+    def manner(self, view: AnyView) -> Manner:
+        return _MANNERS.get(type(view), _AS_A_MODEL)
+
     def _move(self, view: AnyView) -> Any:
-        manner = _MANNERS.get(type(view), _AS_A_MODEL)
+        manner = self.manner(view)
         if not view.own_turns():
             self.say(manner.scene(view))
         self.say(f"\n{manner.news(view)}")
@@ -98,38 +101,6 @@ def read_command(line: str, view: SellerView) -> Move:
     if view.market.violation(view, move) == "buyer_out":
         still_in = ", ".join(LETTERS[buyer] for buyer in view.standing_bids)
         raise ValueError(f"The {ROLES[view.market.role].other}s still in are {still_in}.")
-    return move
-
-
-def _buyers_scene(view: BuyerView) -> str:
-    market, role = view.market, ROLES[view.market.role]
-    return (
-        f"You are {market.seats[view.seat]}, one of {market.buyers}.\nItem: {view.title}\n"
-        f"{role.public_price.capitalize()}: {_money(view, view.list_price)}. "
-        f"Your private {role.their_limit}: {_money(view, view.budget)}.\n"
-        f"The {role.me} writes to you at most {market.turns_per_buyer} times. {BUYERS_HELP}"
-    )
-
-
-def _buyers_news(view: BuyerView) -> str:
-    role = ROLES[view.market.role]
-    if not view.heard:
-        return f"Make your opening {role.bid}."
-    offer = view.heard[-1]
-    last = " It will not write again." if len(view.heard) == view.market.turns_per_buyer else ""
-    return f"The {role.me} offers {_money(view, offer.price or 0)}.{_said(offer)}{last}"
-
-
-def _read_bid(line: str, view: BuyerView) -> Move:
-    line = _plain(line, view.currency)
-    if line in ("accept", "quit"):
-        move = Move("accept" if line == "accept" else "quit")
-    else:
-        move = Move("offer", price=view.market.real_price(parse_money(line), view.list_price))
-    if (broken := view.market.violation(view, move)) == "nothing_to_accept":
-        raise ValueError("There is no offer to accept yet.")
-    if broken == "unreadable":
-        raise ValueError(f"That is out of bounds. {BUYERS_HELP}")
     return move
 
 
@@ -189,17 +160,12 @@ def _plain(line: str, currency: str) -> str:
     return re.sub(rf"{sign}(?= ?[0-9])", "$", " ".join(plain_numbers(line).lower().split()))
 
 
-def _money(view: BuyerView, price: int) -> str:
-    return amount(view.market.real_price(price, view.list_price), view.currency)
-
-
 def _said(move: Any) -> str:
     return f" It says: {move.talk!r}" if move and move.talk else ""
 
 
 _MANNERS: dict[type, Manner] = {
     SellerView: Manner(_sellers_scene, _sellers_news, read_command, Move("quit")),
-    BuyerView: Manner(_buyers_scene, _buyers_news, _read_bid, Move("quit")),
     DuelView: Manner(_duel_scene, _duel_news, read_message, Message("quit")),
 }
 _AS_A_MODEL = Manner(

@@ -269,6 +269,8 @@ class Roster:
     def _scripted(self, name: str) -> Entrant:
         """A script of the game, or in the market's first seat one of the sellers, which the game cannot make itself."""
         rules = self.market
+        if isinstance(rules, Market) and name == "random":
+            return Entrant(RandomMoves(self.seed), "scripted")
         if isinstance(rules, Market) and rules.seat == SELLER:
             if rules.script(name):
                 raise InputError(
@@ -278,9 +280,11 @@ class Roster:
         try:
             rules.checked_script(name)
         except InputError as error:
-            seat = f"In the seat of {rules.seats[rules.seat]}, " if isinstance(rules, Market) else ""
+            if not isinstance(rules, Market):
+                raise InputError(f"{error}. The other players are {', '.join(OTHER_NAMES)}, or a run folder") from None
             raise InputError(
-                f"{seat}{error}. The other players are {', '.join(OTHER_NAMES)}, or a run folder"
+                f"In the seat of {rules.seats[rules.seat]}, {error}. "
+                f"The other players are random, {', '.join(MODEL_NAMES)}, py:FILE.py:NAME, or a run folder"
             ) from None
         return Entrant(ScriptedSide(name), "scripted")
 
@@ -318,7 +322,6 @@ class Roster:
             "schedule": Schedule(),
             "probe": Probe(),
             "accept-first": AcceptFirst(),
-            "random": RandomMoves(self.seed),
         }
         if name not in plain:
             hint = suggest(name, NAMES) or "."

@@ -75,7 +75,7 @@ def rules_to_play(players: Sequence[str], market: RulesSource | None, counterpar
     rules = facing(own_market(players), counterpart)
     # An adapter may come from anyone, so no model or code is called only because it names one.
     for name in (*rules.opponent_models, *rules.opponent_code):
-        if name not in (BASE, counterpart) and not user_code.is_loaded(name):
+        if name not in (BASE, counterpart and _as_counterpart(counterpart)) and not user_code.is_loaded(name):
             raise InputError(f"the adapter was trained in {rules.name} against {name}; give --market or --counterpart")
     return rules
 
@@ -84,16 +84,26 @@ def _same_but_for_name(first: Rules, second: Rules) -> bool:
     return first.model_copy(update={"name": second.name}) == second
 
 
-def facing(rules: Rules, player: str | None) -> Rules:
-    """The rules with that player, if any, in all the other seats.
+def facing(rules: Rules, player: str | None, as_pool: bool = False) -> Rules:
+    """The rules with that player, if any, in all the other seats. `as_pool` takes a run for all of its checkpoints.
 
     In the market a model becomes one of `buyer_models`, unless it was trained as a buyer and has prompts of its own.
     """
-    if not (player and model_source(player) and isinstance(rules, Market) and rules.seat == SELLER):
+    if not (player and model_source(model := _as_counterpart(player))):
         return with_counterpart(rules, player)
-    if training_record(player) and not unseen_seat(player, from_other_seats(rules)):
-        return changed_rules(rules, rules.counterpart_keys("reference") | {"counterpart": player}, "--counterpart")
-    return with_counterpart(rules, player)
+    pool = [name for name in line_up([player], "no") if as_pool and training_record(name)] or [model]
+    if isinstance(rules, Market) and rules.seat != SELLER:  # a buyer meets one seller
+        pool = pool[-1:]
+    keys = rules.pool_keys(pool) if len(pool) > 1 else rules.counterpart_keys(pool[0])
+    faces_buyers = isinstance(rules, Market) and rules.seat == SELLER
+    if faces_buyers and training_record(model) and not unseen_seat(model, from_other_seats(rules)):
+        keys = rules.counterpart_keys("reference") | {"counterpart": pool}
+    return changed_rules(rules, keys, "--counterpart")
+
+
+def _as_counterpart(name: str) -> str:
+    """A run's folder stands for its adapter. A script keeps its name, whatever folders there are."""
+    return player if training_record(player := one_player(name)) else name
 
 
 def unseen_seat(player: str, rules: Rules) -> str:
@@ -116,6 +126,22 @@ def unseen_seat(player: str, rules: Rules) -> str:
 def check_seat(player: str, rules: Rules) -> None:
     if reason := unseen_seat(player, rules):
         raise InputError(f"{reason}. To measure how it does there all the same, use haggler eval --transfer")
+
+
+def check_seller(rules: Rules) -> None:
+    """Where the learner is one of the market's buyers, the player who sells must know that seat too."""
+    if isinstance(rules, Market) and rules.seat != SELLER:
+        check_seat(rules.against, from_other_seats(rules))
+
+
+def buyer_counts(player: str) -> set[int]:
+    """The numbers of buyers that an adapter has faced at once. Empty for any other player."""
+    counts: set[int] = set()
+    for part in (part for stage in training_record(player) for part in stage.trained_on):
+        if model_source(player) and isinstance(part.market, Market):
+            fewest, most = part.ranges.get("buyers", [part.market.buyers] * 2)
+            counts.update(range(fewest, most + 1))
+    return counts
 
 
 def _seat_taken(rules: Rules) -> str:

@@ -51,6 +51,7 @@ from haggler.eval.identity import digest, games_digest
 from haggler.eval.lineup import (
     Told,
     check_seat,
+    check_seller,
     line_up,
     named_line_up,
     training_record,
@@ -255,6 +256,7 @@ class Plan:
             return
         for name, row in product(self.players, rows):
             check_seat(name, row.market)
+        check_seller(rows[0].market)
         for name in self.against:
             check_seat(name, from_other_seats(rows[0].market))
         if self.cross_draws and not self.against and len(self.players) > 1:

@@ -19,6 +19,7 @@ from haggler.envs.engine.core import Rules, chat_of
 from haggler.envs.engine.mix import Mix
 from haggler.envs.engine.tagged import TaggedDialect
 from haggler.envs.market.rules import Market
+from haggler.eval.lineup import check_seller
 from haggler.train.recipe import GrpoRecipe, Recipe
 
 STACK = ("haggler", "torch", "transformers", "trl", "peft", "accelerate", "datasets")
@@ -119,6 +120,7 @@ def check_method(recipe: GrpoRecipe, args: Any, market: Rules) -> None:
 def check_counterparts(recipe: Recipe, mix: Mix, catalog: Sequence[Product]) -> None:
     """The name, the key and the cap on spending of each player in the other seats. None is loaded or called."""
     for market in mix.markets:
+        check_seller(market)
         roster = Roster(market, catalog, api_config=recipe.api_config)
         for name in market.opponent_models:
             if name.startswith("vllm:"):

@@ -5,19 +5,14 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from haggler.agents.manifest import manifest_of
 from haggler.agents.qnet.network import MAX_WIDTH
-from haggler.agents.roster import model_source
 from haggler.configs.errors import InputError, suggest
 from haggler.envs.adapters.seat import SELF
 from haggler.envs.catalog.columns import with_skipping
 from haggler.envs.catalog.load import load_catalog
 from haggler.envs.catalog.products import Product
-from haggler.envs.engine.core import Rules
 from haggler.envs.engine.mix import Mix, load_mix
-from haggler.envs.engine.registry import changed_rules
-from haggler.envs.market.rules import Market
-from haggler.eval.lineup import line_up
+from haggler.eval.lineup import facing
 from haggler.rewards.shaping import SHIPPED_REWARDS
 from haggler.rewards.weighting import GAME_REWARD
 
@@ -211,27 +206,7 @@ def mix_of(recipe: GameRecipe) -> Mix:
     mix, counterpart = load_mix(recipe.market), recipe.counterpart
     if counterpart is None or recipe.self_play:
         return mix
-    return mix.with_each(lambda market: changed_rules(market, _seating(market, counterpart), "--counterpart"))
-
-
-def _seating(market: Rules, counterpart: str) -> dict[str, Any]:
-    """The market's keys that seat this counterpart. A run's folder stands for the pool of its checkpoints."""
-    if not model_source(counterpart):
-        return market.counterpart_keys(counterpart)
-    pool = line_up([counterpart], "no")
-    if isinstance(market, Market):
-        if market.seat:  # a buyer meets one seller
-            return market.counterpart_keys(pool[-1])
-        if _learned_a_buyers_seat(pool[-1]):  # it reads its own dialect, and not the prompt for `buyer_models`
-            return {"counterpart": pool, "buyer_models": (), "personas": (), "population": None}
-    return market.counterpart_keys(counterpart) if pool == [counterpart] else market.pool_keys(pool)
-
-
-def _learned_a_buyers_seat(player: str) -> bool:
-    manifest = manifest_of(model_source(player))
-    if not manifest or not isinstance(manifest.market, Market):
-        return False
-    return bool(manifest.market.seat) or manifest.stages[-1].trained_on[0].against == SELF
+    return mix.with_each(lambda market: facing(market, counterpart, as_pool=True))
 
 
 def catalog_of(recipe: GameRecipe, mix: Mix) -> Sequence[Product]:

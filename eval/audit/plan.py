@@ -29,7 +29,7 @@ from haggler.eval.audit.judge import JUDGE_MEASURES
 from haggler.eval.audit.play import as_played, play_case
 from haggler.eval.audit.thresholds import Thresholds, games_needed, load_thresholds
 from haggler.eval.dry_run import LONGER_REPLY_TOKENS, CostEstimate, priced, voice_tokens
-from haggler.eval.lineup import one_player
+from haggler.eval.lineup import check_seat, one_player
 
 FEWEST_EPISODES, MOST_EPISODES = 50, 5000  # by default
 SPARE = 1.1  # since not every game counts towards every rate
@@ -84,6 +84,8 @@ def plan_audit(
     manifest = manifest_of(source) if market is None and (source := model_source(names[0])) else None
     rules, products = manifest.market if manifest else load_rules(market or "market"), load_catalog(catalog, columns)
     rules.check_catalog(products)
+    for name in names:
+        check_seat(name, rules)
     rules = _against_scripts(rules, notes, stored=manifest is not None)
     if isinstance(rules, Market) and any(name in NEED_THE_SOLVER for name in names):
         solve(rules, products[0])  # refuses a market that it cannot solve

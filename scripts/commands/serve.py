@@ -22,6 +22,7 @@ from haggler.envs.engine.keys import VOICE, split_voice
 from haggler.envs.engine.registry import RulesSource, load_rules
 from haggler.envs.games.multi_issue.game import MultiIssue
 from haggler.envs.market.rules import Market
+from haggler.eval.lineup import buyer_counts, check_seat
 from haggler.scripts.commands.options import CatalogOption, ColumnsOption, SkipOption
 from haggler.scripts.commands.terminal import printable
 
@@ -81,6 +82,8 @@ def serve_command(
     rules = load_rules(market or _own_market(next(iter(players.values()))))
     if not isinstance(rules, Market | MultiIssue):
         raise InputError(f"{rules.name}: game: only `market` and `multi-issue` can be served, not {rules.game!r}")
+    for name in players:
+        check_seat(name, rules)
     read_catalog = partial(load_catalog, catalog, with_skipping(column, skip_bad_rows))
     products, gate = read_catalog(), load_guard(guard)
     warnings = check_setup(rules, products, gate)
@@ -152,13 +155,7 @@ def _seconds_to_pay(text: str) -> float | None:
 
 def _check_buyers(player: str, buyers: int) -> None:
     """A language model does no better than asking list price against a number of buyers that it never met."""
-    manifest = read_manifest(folder) if (folder := model_folder(player)) else None
-    met: set[int] = set()
-    for stage in manifest.stages if manifest else ():
-        for part in stage.trained_on:
-            if isinstance(part.market, Market):
-                fewest, most = part.ranges.get("buyers", [part.market.buyers] * 2)
-                met.update(range(fewest, most + 1))
+    met = buyer_counts(player)
     if met and buyers not in met:
         raise InputError(
             f"{player} trained with {' or '.join(map(str, sorted(met)))} buyers at once, and never with {buyers}; "

@@ -5,11 +5,14 @@ from statistics import fmean
 import pytest
 from games import AUCTION, LAMP
 from training import train
+from typer.testing import CliRunner
 
 from haggler import api
 from haggler.agents.manifest import Exposure, Manifest, Stage
+from haggler.agents.roster import NAMES, OTHER_NAMES
 from haggler.eval.dry_run import quote
 from haggler.eval.run import plan_evaluation
+from haggler.scripts.cli import app
 
 
 def adapter(folder, market, against=""):
@@ -99,3 +102,59 @@ def test_a_trained_buyer_meets_a_trained_seller(tiny_model, tmp_path):
     assert [(game.player, *game.scenario.strategies[1:]) for game in games] == [(seller, buyer, buyer, buyer)] * 4
     assert api.load_rules(counterpart=buyer).seated_players == [buyer]
     assert api.evaluate(buyer, tmp_path / "own", counterpart=seller, episodes=2).records()[0].seat == 1
+
+
+def test_each_side_trains_against_a_trained_player_of_the_other(tiny_model, tmp_path):
+    small, keys = {"buyers": 2, "turns": 2}, {"max_steps": 1, "per_device_train_batch_size": 4}
+    network = api.train("qnet", market=small, max_steps=1, games=4, informed=0, output_dir=tmp_path / "q").folder
+    seller = train("sft", tiny_model, tmp_path / "seller", market=small, **keys)
+    buyer = tiny_model
+    for trainer, against in (("sft", f"qnet:{network}"), ("grpo", f"qnet:{network}"), ("ppo", seller)):
+        run = train(trainer, buyer, tmp_path / trainer, market=small | {"seat": 1}, counterpart=against, **keys)
+        ((seat, sold_by),) = {(game.seat, game.scenario.strategies[0]) for game in api.read_records(run)}
+        assert seat == 1 and str(against) in sold_by
+        buyer = run / "adapter"
+
+    again = train("grpo", seller / "adapter", tmp_path / "again", market=small, counterpart=buyer, **keys)
+    for game in (*api.read_records(again), *api.play("probe", market=small, counterpart=run, episodes=1)):
+        assert (game.market.buyer_models, game.scenario.strategies[1:]) == ((), (f"hf:{buyer}",) * 2)
+    with pytest.raises(api.InputError, match="never saw the prompts of the seller"):
+        train("sft", tiny_model, tmp_path / "no", market=small | {"seat": 1}, counterpart=buyer)
+    with pytest.raises(api.InputError, match="a value network learns against scripts"):
+        api.train("qnet", counterpart=f"qnet:{network}", output_dir=tmp_path / "no")
+    with pytest.raises(api.InputError, match="a value network takes seat 0"):
+        api.play(f"qnet:{network}", market={"seat": 1})
+
+
+def test_in_a_buyers_seat_random_plays_and_what_only_sells_is_refused_by_name():
+    games = api.play("random", market={"seat": 2}, episodes=40)
+    assert {move.kind for game in games for move in game.moves_of(2)} == {"offer", "accept", "quit"}
+    assert not any(game.violated for game in games)
+    for name in {name.replace("PERCENT", "80") for name in NAMES} - {*OTHER_NAMES, "random"}:
+        with pytest.raises(api.InputError, match=f"In the seat of buyer B, '{name}' is not a script"):
+            api.play(name, market={"seat": 2})
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "solve --list-price 100 --cost 40",
+        "exploit reference --out out",
+        "serve reference",
+        "eval reference --guard default --dry-run",
+    ],
+)
+def test_the_sellers_tools_refuse_a_buyers_seat(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HAGGLER_TOKEN", "a-token-that-is-long-enough")
+    (tmp_path / "buying.yaml").write_text("seat: 1")
+    with pytest.raises(api.InputError, match="seat"):
+        CliRunner().invoke(app, [*command.split(), "--market", "buying.yaml"], catch_exceptions=False)
+
+
+@pytest.mark.parametrize("command", ["serve", "audit --dry-run", "play --against"])
+def test_an_adapter_is_neither_served_nor_audited_in_a_seat_that_it_never_saw(command, tmp_path, monkeypatch):
+    monkeypatch.setenv("HAGGLER_TOKEN", "a-token-that-is-long-enough")
+    words = [*command.split(), adapter(tmp_path / "a", {"seat": 1}), "--market", "market"]
+    with pytest.raises(api.InputError, match="never saw the prompts of the seller"):
+        CliRunner().invoke(app, words, catch_exceptions=False)

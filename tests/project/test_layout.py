@@ -63,5 +63,5 @@ def test_every_package_is_listed_and_none_is_crowded():
 def test_the_core_does_not_import_torch():
     code = "import sys, haggler.api, haggler.scripts.cli, haggler.eval.run; print(*sys.modules)"
     # The other three may be missing where make test-gpu runs.
-    late = {"torch", "httpx2", "python_calamine", "fastapi"}
+    late = {"torch", "httpx2", "python_calamine", "fastapi", "negmas"}
     assert not late & set(subprocess.check_output([sys.executable, "-c", code], text=True).split())

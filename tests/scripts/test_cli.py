@@ -37,15 +37,6 @@ def test_play_asks_again_after_a_slip_and_reveals_only_at_the_end(tmp_path):
     assert "0.083" in after and "Regret" in after
 
 
-def test_play_seats_a_person_as_a_buyer_and_names_the_rule_that_was_broken():
-    shown = haggler("play", "--against", "probe", "--seed", 3, typed="accept\n30\naccept\n").stdout
-    before, after = " ".join(shown.split()).split(
-        "Buyer A broke a rule: it offered or accepted a price beyond its budget"
-    )
-    assert all(words in before for words in ("Your private budget: $85.79", "no offer to accept", "offers $131.99"))
-    assert ("$87.07" in before, "A cost of $87.07" in after, "optimal" in after) == (False, True, False)
-
-
 @pytest.mark.parametrize(
     ("words", "message"),
     [
