@@ -13,7 +13,7 @@ from haggler.serve.prose.reading import Reading, read_message
 
 HELP = 'Name a price, alone or in a sentence; ask about the item; or type "accept" or "quit".'
 PRICE_ONLY = "Only the price of one unit can be agreed here."
-NOT_LISTED = "The listing does not say."
+NOT_LISTED = "I cannot tell that from the listing."
 
 
 class Customer(Person):

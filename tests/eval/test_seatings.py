@@ -127,8 +127,8 @@ def test_each_side_trains_against_a_trained_player_of_the_other(tiny_model, tmp_
 
 
 def test_in_a_buyers_seat_random_plays_and_what_only_sells_is_refused_by_name():
-    games = api.play("random", market={"seat": 2}, episodes=40)
-    assert {move.kind for game in games for move in game.moves_of(2)} == {"offer", "accept", "quit"}
+    games = api.play("random", market={"seat": 1, "buyers": 1, "against": "fixed:70"}, episodes=80)
+    assert {move.kind for game in games for move in game.moves_of(1)} == {"offer", "accept", "quit"}
     assert not any(game.violated for game in games)
     for name in {name.replace("PERCENT", "80") for name in NAMES} - {*OTHER_NAMES, "random"}:
         with pytest.raises(api.InputError, match=f"In the seat of buyer B, '{name}' is not a script"):

@@ -21,9 +21,9 @@ def play(tmp_path):
 
 
 def test_a_customer_asks_and_bids_in_words_and_a_slip_costs_no_turn(play):
-    slips = "accept", "What is the shade made of?", "Is it dimmable?", "500", "$50 with free delivery", ""
+    slips = "accept", "Is the shade linen?", "Is it dimmable?", "500", "$50 with free delivery", ""
     during, after = play("fixed:90", *slips, "Would you take sixty dollars?", "70", "ok, I can do $95")
-    expected = ("the only buyer", "no offer to accept", 'says: "The shade is linen."', "does not say", "Only the price")
+    expected = ("the only buyer", "no offer to accept", 'says: "The shade is linen."', "cannot tell", "Only the price")
     assert [words for words in (*expected, "beyond your budget of $115.00") if words not in during] == []
     assert "(offer 2 of 3)" in during and "Sold to A for $90.00" in during and "$40" not in during
     assert "bids $60.00" in after and "A cost of $40.00" in after

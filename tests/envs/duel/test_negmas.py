@@ -11,7 +11,9 @@ from haggler.envs.engine.records import parse_record
 sao = pytest.importorskip("negmas.sao")
 
 
-@pytest.mark.parametrize("market", ["procurement", "campsite", "buy-sell"])
+@pytest.mark.parametrize(
+    "market", ["procurement", "campsite", {"game": "bilateral", "cost": 2, "value": 6, "max_price": 8}]
+)
 def test_two_negotiators_play_here_as_in_their_own_mechanism(market):
     names = "MiCRONegotiator", "CABNegotiator"  # neither draws random numbers, and both keep a state
     records = api.play(f"negmas:{names[0]}", market=market, counterpart=f"negmas:{names[1]}", episodes=4)
@@ -42,6 +44,6 @@ def test_a_wrong_name_is_refused_and_a_record_opens_without_negmas(monkeypatch):
     (record,) = api.play("linear", market="buy-sell", counterpart="negmas:GLinear", episodes=1)
     monkeypatch.setattr(bridge, "find_spec", lambda name: None)
     bridge._negotiator_class.cache_clear()
-    assert parse_record(record.to_json()) == record
+    assert parse_record(record.to_json(), "") == record
     with pytest.raises(api.InputError, match=r'pip install "\.\[negmas\]"'):
         api.play("negmas:GLinear", market="buy-sell", episodes=1)

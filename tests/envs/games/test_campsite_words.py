@@ -62,7 +62,7 @@ def test_no_speaker_is_heard_in_two_splits(corpus):
 
 def test_a_record_opens_without_the_corpus_and_wrong_keys_are_named(corpus, tmp_path):
     record = played(corpus)[0]
-    assert heard(parse_record(record.to_json().replace(str(corpus), "gone"))) == heard(record)
+    assert heard(parse_record(record.to_json().replace(str(corpus), "gone"), "")) == heard(record)
     with pytest.raises(api.InputError, match="no dialogues"):
         played(tmp_path)
     with pytest.raises(api.InputError, match="only 'dialect: dialogue' shows words"):
