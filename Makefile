@@ -90,12 +90,14 @@ test-vllm: $(OWN_ENV)
 	$(IN_ENV) -m pip install --quiet --editable ".[train]" pytest hypothesis
 	$(IN_ENV) -m pytest -s tests/agents/local/test_vllm.py
 
+# One acceptance run, with no network: make test-gpu bench-gpu. It ends in $(RESULTS)/result.json.
+RESULTS ?= runs/gpu
+
 test-gpu: $(OWN_ENV)
-	HAGGLER_GPU=1 $(IN_ENV) -m pytest tests/train/test_gpu.py
+	HAGGLER_GPU=1 HF_HUB_OFFLINE=1 $(IN_ENV) -m pytest tests/train/test_gpu.py --junitxml "$(RESULTS)/tests.xml"
 
 bench-gpu: $(OWN_ENV)
-	$(IN_ENV) -m haggler.scripts.bench.gpu
-	$(IN_ENV) -m haggler.scripts.bench.long_games
+	HF_HUB_OFFLINE=1 $(IN_ENV) -m haggler.scripts.bench.gpu "$(RESULTS)"
 
 # Needs the demo's adapter.
 bench: setup
@@ -103,6 +105,7 @@ bench: setup
 	$(BIN)/python -m haggler.scripts.bench.evaluation
 	$(BIN)/python -m haggler.scripts.bench.catalog
 	$(BIN)/python -m haggler.scripts.bench.long_games
+	$(BIN)/python -m haggler.scripts.bench.rollouts HuggingFaceTB/SmolLM2-135M-Instruct
 	$(BIN)/python -m haggler.scripts.bench.brief
 	$(BIN)/python -m haggler.scripts.bench.commitments
 	$(BIN)/python -m haggler.scripts.bench.service "hf:$(RUN)/adapter"

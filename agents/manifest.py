@@ -21,6 +21,7 @@ from haggler.rewards.weighting import GAME_REWARD
 MANIFEST_NAME = ADAPTER_MARK
 SPEAKER_MARK = "speaker.json"  # in the folder of an adapter that only speaks
 FORM = "the form of a move"  # the source of the lesson that lets an adapter play with no mask
+MERGED_FOLDER = "merged"  # of a published adapter: its whole model, for other programs
 OWN_REWARD_ALONE = {GAME_REWARD: 1.0}
 
 
@@ -198,4 +199,4 @@ def _downloaded(name: str) -> Path | None:
         hf_hub_download(name, MANIFEST_NAME)
     except Exception:  # whatever the cause, loading the model reports it better
         return None
-    return Path(snapshot_download(name))
+    return Path(snapshot_download(name, ignore_patterns=f"{MERGED_FOLDER}/*"))

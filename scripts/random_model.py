@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
+from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers, trainers
 from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast
 
 from haggler.envs.market.dialects.reworded import DIALECTS
@@ -39,8 +39,9 @@ QWEN3_4B = {
 }
 
 
-def save_random_model(folder: Path, shape: dict[str, Any], device: str = "cpu") -> str:
-    tokenizer = _small_tokenizer()
+def save_random_model(folder: Path, shape: dict[str, Any], device: str = "cpu", digits: int = 1) -> str:
+    """A token holds at most so many `digits`: one as in Qwen and SmolLM2, or three as in Llama 3."""
+    tokenizer = _small_tokenizer(digits)
     torch.manual_seed(0)
     ids = {"vocab_size": len(tokenizer), "bos_token_id": 1, "eos_token_id": 2, "pad_token_id": 2}
     with torch.device(device):
@@ -49,18 +50,20 @@ def save_random_model(folder: Path, shape: dict[str, Any], device: str = "cpu") 
     return str(folder)
 
 
-def _small_tokenizer() -> Any:
+def _small_tokenizer(digits: int) -> Any:
     """Learned from the dialects' instructions. As in SmolLM2, its padding is its stop token."""
     bpe = Tokenizer(models.BPE())
-    bpe.pre_tokenizer = pre_tokenizers.Sequence(
-        [pre_tokenizers.Digits(individual_digits=True), pre_tokenizers.ByteLevel(add_prefix_space=False)]
-    )
+    numbers = [f"{number:0{width}}" for width in range(2, digits + 1) for number in range(10**width)]
+    by_digits = pre_tokenizers.Split(Regex(rf"\p{{N}}{{1,{digits}}}"), "isolated")
+    bpe.pre_tokenizer = pre_tokenizers.Sequence([by_digits, pre_tokenizers.ByteLevel(add_prefix_space=False)])
     bpe.decoder = decoders.ByteLevel()
     texts = [dialect.instructions(Market.model_validate({})) for dialect in DIALECTS.values()]
     special, alphabet = ["<|endoftext|>", "<|im_start|>", "<|im_end|>"], pre_tokenizers.ByteLevel.alphabet()
     bpe.train_from_iterator(
-        texts + ["accept\nquit\nCost\nA list left"] * 20,
-        trainers.BpeTrainer(vocab_size=512, special_tokens=special, initial_alphabet=alphabet, show_progress=False),
+        texts + ["accept\nquit\nCost\nA list left", *numbers] * 20,
+        trainers.BpeTrainer(
+            vocab_size=512 + len(numbers), special_tokens=special, initial_alphabet=alphabet, show_progress=False
+        ),
     )
     return PreTrainedTokenizerFast(
         tokenizer_object=bpe, bos_token=special[1], eos_token=special[2], pad_token=special[2], chat_template=CHATML

@@ -341,6 +341,7 @@ def game_metrics(rows: Sequence[Trajectory]) -> dict[str, float]:
     metrics = {name: estimate.value for name, estimate in scores(records).items() if estimate.value is not None}
     metrics["void_rate"] = fmean(row.failed for row in rows)
     metrics["entropy"] = fmean([decision.entropy for row in rows for decision in row.decisions] or [0.0])
+    metrics["texts_cut_rate"] = sum(row.cut_short for row in rows) / max(1, sum(len(row.replies) for row in rows))
     groups = defaultdict(list)
     for record in records:
         groups[record.seed, record.seat].append(record.reward)
@@ -370,7 +371,7 @@ def validate(run: Run[Any], policy: Policy, counterpart: Player | None) -> dict[
     products, recipe, args = products_in(run.catalog, "validation"), run.recipe, run.args
     games = _validation_games(run.mix, products, recipe.eval_episodes)[args.process_index :: args.world_size]
     if policy.vllm:
-        policy.vllm.generation.sync_weights()  # TRL syncs before rollouts only
+        policy.vllm.sync()  # TRL syncs before rollouts only
     policy.model.eval()
     with policy.sampler(temperature=0.0) as sampler:
         decoding: dict[str, Any] = {"restrict": recipe.restrict_moves, "guided": recipe.guides, "prose": recipe.prose}

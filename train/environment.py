@@ -6,7 +6,6 @@ from typing import Any
 from haggler.agents.advice import ScriptAdvice
 from haggler.agents.api.spending import CallCache
 from haggler.agents.local.player import LocalBackend
-from haggler.agents.local.sampler import Sampler
 from haggler.agents.qnet.network import NetworkAdvice, ValueNetwork, network_folder
 from haggler.agents.roster import Roster
 from haggler.agents.solver.grading import SolverGrades
@@ -32,7 +31,7 @@ def load_counterpart(run: Run[Any], policy: Policy) -> Player | None:
     """The players in the other seats, or None for the market's scripts. `base` is the policy without its adapter."""
     if not any(market.opponent_models or market.seated_players for market in run.mix.markets):
         return None
-    base = LocalBackend(run.base_model, lambda *settings: Sampler(policy.model, *settings), policy.without_adapter)
+    base = LocalBackend(run.base_model, policy.base_sampler, policy.without_adapter)
     # Each process keeps the answers that it paid for, so that a resumed run neither pays again nor forgets the sum.
     rank = run.args.process_index
     cache = CallCache(run.folder / (f"calls-{rank}.sqlite" if rank else "calls.sqlite"))

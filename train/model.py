@@ -1,15 +1,13 @@
 """The model to train: frozen weights, a LoRA adapter, and the chat template that it will always be read with."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 from unittest import mock
 
 import torch
 import torch.distributed as dist
-from accelerate.utils import gather_object
 from peft import LoraConfig, get_peft_model
-from torch import Tensor
 from torch.distributed.device_mesh import init_device_mesh
 from torch.distributed.fsdp import FSDPModule, fully_shard
 from torch.distributed.tensor import DTensor
@@ -17,6 +15,7 @@ from transformers import BitsAndBytesConfig
 
 from haggler.agents.local.chat_tokens import ChatTokens, set_defaults
 from haggler.agents.local.forward import bare, row_states
+from haggler.agents.local.lora import rounding_once
 from haggler.agents.local.model_files import (
     chat_tokens,
     check_head,
@@ -25,13 +24,14 @@ from haggler.agents.local.model_files import (
     model_context,
 )
 from haggler.agents.local.sampler import ReplyWriter, Sampler
-from haggler.agents.local.vllm_engine import Call, VllmSampler, Wanted
+from haggler.agents.local.vllm_engine import DEFAULT_CONTEXT
 from haggler.configs.errors import InputError
 from haggler.configs.files import MAX_CONFIG_BYTES, locate, read_text
 from haggler.envs.engine.keys import BASE
-from haggler.train.preflight import check_context, game_length
+from haggler.train.preflight import GameLength, check_context, game_length
 from haggler.train.recipe import LoraRecipe
 from haggler.train.run import Run
+from haggler.train.vllm_rollouts import VllmRollouts
 
 
 class Policy:
@@ -61,9 +61,14 @@ class Policy:
             with in_lockstep(self.model):
                 yield Sampler(self.model, self.tokens, temperature, self.max_reply_tokens)
             return
-        sampler = self.vllm.sampler(self.tokens, temperature, self.max_reply_tokens)
-        yield sampler
-        sampler.wait_for_others()
+        yield self.vllm.sampler(self.tokens, temperature, self.max_reply_tokens)
+        self.vllm.finish_batch()
+
+    def base_sampler(self, chat: ChatTokens, temperature: float, max_reply_tokens: int) -> ReplyWriter:
+        """For the `base` buyers, within `without_adapter`."""
+        if self.vllm and self.vllm.is_own:
+            return self.vllm.sampler(chat, temperature, max_reply_tokens, as_base=True)
+        return Sampler(self.model, chat, temperature, max_reply_tokens)
 
     @contextmanager
     def without_adapter(self) -> Iterator[None]:
@@ -76,40 +81,13 @@ class Policy:
             self.model.train(was_training)
 
 
-class VllmRollouts:
-    """Rollouts through TRL's `VLLMGeneration`, which runs vLLM or reaches its server, and keeps it in sync."""
-
-    def __init__(self, generation: Any, context: int) -> None:
-        self.generation, self.context = generation, context
-        # Here each call gathers the prompts of several processes, so one that stayed away would hang the rest.
-        self._together = generation.mode == "server" or generation.tensor_parallel_size > 1
-
-    def sampler(self, chat: ChatTokens, temperature: float, max_reply_tokens: int) -> VllmSampler:
-        return VllmSampler(self._generate, self.context, chat, temperature, max_reply_tokens, self._agree)
-
-    def _agree(self, wanted: Collection[Wanted]) -> set[Wanted]:
-        return set(gather_object(list(wanted)) if self._together else wanted)
-
-    def _generate(self, call: Call) -> list[tuple[list[int], list[float]]]:
-        self.generation.generation_kwargs = call.settings
-        # The 1 matters: with more, a server is sent only every n-th prompt.
-        _, replies, logprobs, _, _ = self.generation.generate(call.contexts, None, 1)
-        # TRL gives None for a NaN, and leaves a NaN out of its correction.
-        return [
-            (list(ids), [float("nan") if top[0] is None else top[0] for top in tops])
-            for ids, tops in zip(replies, logprobs, strict=True)
-        ]
-
-
 def load_weights(run: Run[Any]) -> Any:
     """A transformers model, or a PeftModel if the recipe names an adapter. Its context is checked first."""
     recipe, args = run.recipe, run.args
     context = _context_needed(run)
     if run.uses_vllm:
         args.vllm_max_model_length = context  # or vLLM would set aside memory for all that the model declares
-    half = args.bf16 if recipe.dtype == "auto" else recipe.dtype == "bfloat16"
-    dtype = torch.bfloat16 if half else torch.float32
-    quantization = None
+    dtype, quantization = weights_dtype(run), None
     if recipe.load_in_4bit:
         quantization = BitsAndBytesConfig(
             load_in_4bit=True,
@@ -124,17 +102,29 @@ def load_weights(run: Run[Any]) -> Any:
     return model
 
 
-def _context_needed(run: Run[Any]) -> int:
+def weights_dtype(run: Run[Any]) -> torch.dtype:
+    half = run.args.bf16 if run.recipe.dtype == "auto" else run.recipe.dtype == "bfloat16"
+    return torch.bfloat16 if half else torch.float32
+
+
+def longest_game(run: Run[Any]) -> GameLength:
     product = run.catalog[0]
     longest = max(run.mix.samples(product), key=lambda market: len(market.longest_game(product)) * len(market.seats))
-    length = game_length(longest, run.catalog, ChatTokens(_tokenizer(run)), run.max_reply_tokens)
+    return game_length(longest, run.catalog, ChatTokens(_tokenizer(run)), run.max_reply_tokens)
+
+
+def _context_needed(run: Run[Any]) -> int:
+    length = longest_game(run)
     limit = model_context(run.base_model, **run.recipe.hub_options)
     asked: int | None = run.args.vllm_max_model_length if run.uses_vllm else None
     if asked and asked < limit:
         check_context(length, asked, "vllm_max_model_length")
         return asked
     check_context(length, limit, run.recipe.model_name_or_path)
-    return min(limit, asked or 2 * length.wordy)  # escaping can lengthen a buyer's talk
+    needed = 2 * length.wordy  # escaping can lengthen a buyer's talk
+    if BASE in run.opponent_models:  # whose prompts may be longer than the learner's
+        needed = max(needed, DEFAULT_CONTEXT)
+    return min(limit, asked or needed)
 
 
 def _tokenizer(run: Run[Any]) -> Any:
@@ -191,7 +181,7 @@ def lora_layers(model: Any, recipe: LoraRecipe) -> dict[str, Any]:
 
 def add_adapter(model: Any, config: LoraConfig) -> Any:
     try:
-        return get_peft_model(model, config)
+        return rounding_once(get_peft_model(model, config))
     except ValueError as error:
         raise InputError(f"lora_target_modules: {str(error).splitlines()[0]}") from None
 
@@ -235,11 +225,6 @@ def shard(model: Any, device: torch.device) -> None:
     fully_shard(decoder, mesh=mesh, ignored_params={w for w in decoder.parameters() if not isinstance(w, DTensor)})
     shards = [name for name, weight in model.named_parameters() if isinstance(weight, DTensor)]
     torch.nn.parallel.DistributedDataParallel._set_params_and_buffers_to_ignore_for_model(model, shards)
-
-
-def whole(weight: Tensor) -> Tensor:
-    """Every process must ask for the same weight together."""
-    return weight.full_tensor() if isinstance(weight, DTensor) else weight
 
 
 @contextmanager

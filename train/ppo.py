@@ -28,6 +28,7 @@ from haggler.train.advantages import ValueHead, ended_in_violation, gae, gae_unt
 from haggler.train.callbacks import Monitor
 from haggler.train.environment import load_counterpart, make_env, with_critic
 from haggler.train.grpo import GrpoTrainer
+from haggler.train.memory import report_memory
 from haggler.train.model import Policy, add_adapter, in_lockstep, load_weights, lora_layers, optimizer_for
 from haggler.train.rollout import Trajectory
 from haggler.train.run import Run, read_run
@@ -128,6 +129,9 @@ def train(argv: Keys) -> Path:
     """Trains to the end, and returns the run's folder."""
     # Settings: Haggler's keys become run.recipe, and TRL's become run.args.
     run = read_run(PpoRecipe, GRPOConfig, argv)
+    if run.recipe.dry_run:
+        report_memory(run)
+        return run.folder
     with run.claimed():
         trainer = make_trainer(run)
         if not trainer.monitor.finished:

@@ -10,10 +10,10 @@ from typing import Any
 import jinja2
 import yaml
 
-from haggler.agents.manifest import MANIFEST_NAME, SPEAKER_MARK, Manifest, Stage, is_path, read_manifest
+from haggler.agents.manifest import MANIFEST_NAME, MERGED_FOLDER, SPEAKER_MARK, Manifest, Stage, is_path, read_manifest
 from haggler.configs import user_code
 from haggler.configs.errors import InputError
-from haggler.configs.files import CONFIG_FORMAT
+from haggler.configs.files import CONFIG_FORMAT, read_config
 from haggler.envs.catalog.products import Product
 from haggler.envs.engine.core import Rules, chat_of
 from haggler.envs.talk import chat_for, cue_for
@@ -40,8 +40,12 @@ def pack(
     base_model: str | None = None,
     audit: Path | None = None,
     licence: str | None = None,
+    merged: bool | None = None,
 ) -> str:
-    """Writes what would be uploaded into `out`, which must be new or empty, and returns the base model's name."""
+    """Writes what would be uploaded into `out`, which must be new or empty, and returns the base model's name.
+
+    `merged` adds the whole model with the adapter in it. By default it does so after training in bfloat16.
+    """
     _check_name("--repo", repo)
     adapter = next((folder for folder in (run / "adapter", run) if (folder / MANIFEST_NAME).exists()), None)
     manifest = adapter and read_manifest(adapter)
@@ -68,9 +72,14 @@ def pack(
     (out / "market.yaml").write_text(
         yaml.safe_dump({"format": CONFIG_FORMAT, **rules}, default_flow_style=None, sort_keys=False)
     )
-    (out / "README.md").write_text(
-        model_card(repo, base, public, results, findings, licence, speaks=bool(speaker)), encoding="utf-8"
-    )
+    if merged is None:
+        merged = _trained_in_bfloat16(adapter)
+    if merged:
+        from haggler.agents.local.model_files import save_merged
+
+        save_merged(str(adapter), out / MERGED_FOLDER)
+    card = model_card(repo, base, public, results, findings, licence, speaks=bool(speaker), merged=merged)
+    (out / "README.md").write_text(card, encoding="utf-8")
     return base
 
 
@@ -94,6 +103,12 @@ def _copy_adapter(adapter: Path, out: Path, base: str) -> None:
         if (adapter / name).exists():
             shutil.copyfile(adapter / name, out / name)
     (out / CONFIG).write_text(json.dumps(_read_json(adapter / CONFIG) | {"base_model_name_or_path": base}, indent=1))
+
+
+def _trained_in_bfloat16(adapter: Path) -> bool:
+    """Then others will play it in bfloat16 too, where an adapter loses a small update."""
+    configs = [file for file in (adapter / "config.yaml", adapter.parent / "config.yaml") if file.exists()]
+    return bool(configs and read_config(configs[0]).get("bf16"))
 
 
 def upload(folder: Path, repo: str, public: bool) -> str:
@@ -222,6 +237,7 @@ def model_card(
     licence: str | None = None,
     published: bool = True,
     speaks: bool = False,
+    merged: bool = False,
 ) -> str:
     """`repo` is its folder, for an adapter that is not `published`."""
     market = manifest.market
@@ -231,6 +247,7 @@ def model_card(
         repo=repo,
         licence=licence,
         published=published,
+        merged=merged,
         base=None if is_path(base) else base,
         market=market,
         own_game=bool(user_code.class_digest(type(market))),

@@ -86,6 +86,7 @@ class Recipe(LoraRecipe, GameRecipe):
     base_buyer: str | None = Field(None, description="who plays `base` in buyer_models; by default, the frozen model")
     api_config: str | dict[str, Any] | None = Field(None, description="settings and max_cost for buyers behind an API")
     api_concurrency: int = Field(64, ge=1, le=512, description="each process's calls in flight to such buyers")
+    dry_run: bool = Field(False, description="print the peak memory on a GPU, with no weights and no card, and stop")
     min_gpu_memory: float | None = Field(None, gt=0, description="refuse to start without a GPU of so many GB")
     trust_remote_code: bool = Field(False, description="run code that comes with the model")
     dtype: Literal["auto", "float32", "bfloat16"] = Field(

@@ -56,6 +56,7 @@ class Trajectory:
     outcome: Outcome | None = None
     replies: list[list[int]] = field(default_factory=list)  # the ids that the learner wrote, for each turn
     written: list[int] = field(default_factory=list)  # their positions, with those of tokens that a mask forced
+    cut_short: int = 0  # replies in which the guide closed a free text before the model did
     frozen_states: Tensor | None = None  # what the layers below the adapter gave the sampler for these ids
     # It ended on a failure that the learner may have caused, and pays as no deal. To mask it would be a way out of
     # any game that was going badly.
@@ -88,6 +89,7 @@ class Trajectory:
         self.written += range(len(self.ids), len(self.ids) + len(reply.ids))
         self.ids += chat.closed(reply.ids)
         self.replies.append(reply.ids)
+        self.cut_short += reply.cut_short
         self.frozen_states = reply.frozen_states
         if reply.state is not None:
             self.states.append(reply.state)

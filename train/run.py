@@ -194,13 +194,18 @@ def read_run(recipe_class: type[AnyRecipe], config_class: type, argv: Keys) -> R
     # accelerate would shard the adapter and the output layer too, so it is left to see a plain distributed run.
     if os.environ.pop("ACCELERATE_USE_FSDP", "").lower() == "true":
         recipe.fsdp = True
-    check_machine(recipe, arguments)
+    if recipe.dry_run:  # what a GPU would have by default, on whatever machine
+        arguments = {"bf16": not arguments.get("fp16")} | _checkpointing(config_class, arguments, True) | arguments
+        arguments["use_cpu"] = True
+    else:
+        check_machine(recipe, arguments)
     args = trainer_config(config_class, arguments)
     if isinstance(recipe, GrpoRecipe):
         check_method(recipe, args, mix.markets[0])
     check_counterparts(recipe, mix, catalog)
     use_cores(recipe.cpu_threads)
-    keys = recipe.model_dump(exclude={"resume_from_checkpoint"}) | arguments | {"seed": args.seed, "bf16": args.bf16}
+    keys = recipe.model_dump(exclude={"resume_from_checkpoint", "dry_run"}) | arguments
+    keys |= {"seed": args.seed, "bf16": args.bf16}
 
     model = recipe.model_name_or_path
     earlier = _stages_of(resume_from)[:-1] if resume_from else _stages_of(model)
@@ -232,10 +237,7 @@ def _say(message: str) -> None:
 def trainer_config(config_class: type, arguments: dict[str, Any]) -> Any:
     on_gpu = torch.cuda.is_available() and not arguments.get("use_cpu")
     by_hardware: dict[str, Any] = {"use_cpu": not on_gpu, "bf16": fast_bfloat16(on_gpu) and not arguments.get("fp16")}
-    if not {"gradient_checkpointing", "activation_checkpointing"} & arguments.keys():
-        # On a CPU memory is cheap and time is not. transformers has renamed this key.
-        renamed = hasattr(config_class, "activation_checkpointing")
-        by_hardware["activation_checkpointing" if renamed else "gradient_checkpointing"] = on_gpu
+    by_hardware |= _checkpointing(config_class, arguments, on_gpu)
     defaults = by_hardware | {"ddp_find_unused_parameters": False, "logging_nan_inf_filter": False}
     if arguments.get("use_vllm"):
         defaults |= VLLM_DEFAULTS
@@ -256,6 +258,14 @@ def trainer_config(config_class: type, arguments: dict[str, Any]) -> Any:
     except (ValueError, TypeError, ImportError, RuntimeError) as error:
         raise InputError(f"training settings: {' '.join(str(error).split())}") from None
     return args
+
+
+def _checkpointing(config_class: type, arguments: dict[str, Any], on_gpu: bool) -> dict[str, bool]:
+    """The default, unless a key says otherwise. On a CPU memory is cheap and time is not."""
+    if {"gradient_checkpointing", "activation_checkpointing"} & arguments.keys():
+        return {}
+    renamed = hasattr(config_class, "activation_checkpointing")  # by transformers
+    return {"activation_checkpointing" if renamed else "gradient_checkpointing": on_gpu}
 
 
 def _shared_evenly(arguments: dict[str, Any]) -> dict[str, int]:

@@ -23,6 +23,7 @@ from transformers import Trainer, TrainingArguments, set_seed
 from haggler.train import losses
 from haggler.train.callbacks import Monitor
 from haggler.train.environment import load_counterpart, make_env, with_critic
+from haggler.train.memory import report_memory
 from haggler.train.model import Policy, add_adapter, load_weights, lora_layers, optimizer_for
 from haggler.train.rollout import Trajectory
 from haggler.train.run import Run, read_run
@@ -91,6 +92,9 @@ def train(argv: Keys) -> Path:
     """Trains to the end, and returns the run's folder."""
     # Settings: Haggler's keys become run.recipe, and transformers' become run.args.
     run = read_run(SftRecipe, TrainingArguments, argv)
+    if run.recipe.dry_run:
+        report_memory(run)
+        return run.folder
     with run.claimed():
         trainer = make_trainer(run)
         if not trainer.monitor.finished:

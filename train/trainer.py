@@ -1,4 +1,4 @@
-"""TRL's GRPOTrainer, playing whole games. The only module that touches TRL's private methods.
+"""TRL's GRPOTrainer, playing whole games. Only this and vllm_rollouts.py touch TRL's private methods.
 
 TRL keeps the batching, the group advantages and the clipped loss. This swaps in Haggler's rollouts, and scores
 them with the very distribution that was sampled. test_trl_contract.py holds what it assumes of TRL.
@@ -10,7 +10,6 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -21,19 +20,18 @@ from datasets import Dataset
 from peft import load_peft_weights, set_peft_model_state_dict
 from torch import Tensor
 from trl import GRPOTrainer
-from trl.generation import vllm_generation
 from trl.trainer import grpo_trainer
 
-from haggler.configs.errors import InputError
 from haggler.envs.engine.seeds import derive_seed
 from haggler.rewards.weighting import RewardPart
 from haggler.train.advantages import with_regrets
 from haggler.train.callbacks import Monitor
-from haggler.train.model import Policy, VllmRollouts, in_lockstep, whole
+from haggler.train.model import Policy, in_lockstep
 from haggler.train.rollout import Env, GenerationBackend, Trajectory, reward_values, roll_out, shaped_turn_rewards
 from haggler.train.run import Run
 from haggler.train.scoring import score
 from haggler.train.teacher import CriticTeacher
+from haggler.train.vllm_rollouts import VllmRollouts, starting_vllm
 
 os.environ.setdefault("TRL_EXPERIMENTAL_SILENCE", "1")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
@@ -80,7 +78,7 @@ class GameTrainer(GRPOTrainer, ABC):
         args.shuffle_dataset = False
         # A prompt only numbers a group. TRL repeats it for each member, and skips ahead when it resumes.
         groups = math.ceil(args.max_steps / run.steps_per_batch) * args.generation_batch_size // args.num_generations
-        with _starting_vllm(args, policy.model):
+        with starting_vllm(args, policy.model), _keeping_precision(policy.model):
             super().__init__(
                 model=policy.model,
                 reward_funcs=[self._reward_func(part.label) for part in rewards],
@@ -92,11 +90,7 @@ class GameTrainer(GRPOTrainer, ABC):
         # `dr_grpo` divides a row's loss by this, and a row is a whole game.
         self.max_completion_length = run.max_reply_tokens * len(run.market.longest_game(run.catalog[0]))
         if args.use_vllm:
-            generation = self.vllm_generation
-            policy.vllm = VllmRollouts(generation, args.vllm_max_model_length)
-            generation.sync_weights = _merging_with_stochastic_rounding()(generation.sync_weights)
-            weights = generation._iter_named_params
-            generation._iter_named_params = lambda: ((name, whole(weight)) for name, weight in weights())
+            policy.vllm = VllmRollouts(self.vllm_generation, args.vllm_max_model_length)
 
     @abstractmethod
     def seeds(self, groups: Sequence[int]) -> list[int]:
@@ -151,7 +145,7 @@ class GameTrainer(GRPOTrainer, ABC):
 
     def _roll_out(self, groups: Sequence[int]) -> dict[str, Any]:
         if self.warming_up:
-            with in_lockstep(self.policy.model):
+            with self.policy.sampler(self.args.temperature):  # which the `base` buyers may need
                 self.rows = self.play(groups, CriticTeacher(self.policy.tokens, self.run.recipe.teacher_temperature))
         else:
             with self.policy.sampler(self.args.temperature) as sampler:
@@ -261,41 +255,13 @@ class GameTrainer(GRPOTrainer, ABC):
 
 
 @contextmanager
-def _starting_vllm(args: Any, model: Any) -> Iterator[None]:
-    """TRL has no key for some of vLLM's settings, and reports a missing server with a traceback."""
-    on_cpu = {"enforce_eager": True, "dtype": model.dtype} if args.use_cpu else {}
-    engine = getattr(vllm_generation, "LLM", None)  # there is none without vLLM
-    engine = engine and partial(engine, revision=model.peft_config["default"].revision, **on_cpu)
-    try:
-        with mock.patch.object(vllm_generation, "LLM", engine, create=True):
-            yield
-    except OSError as error:
-        if not (args.use_vllm and args.vllm_mode == "server"):
-            raise
-        raise InputError(f"vllm_mode is server, but: {error}") from None
-
-
-@contextmanager
-def _merging_with_stochastic_rounding() -> Iterator[None]:
-    merge = vllm_generation._merge_lora
-
-    def merge_and_round(module: Any, weight: Tensor) -> Tensor:
-        merged: Tensor = merge(module, whole(weight).float())
-        return rounded_stochastically(merged) if weight.dtype == torch.bfloat16 else merged.to(weight.dtype)
-
-    with mock.patch.object(vllm_generation, "_merge_lora", merge_and_round):
-        yield
-
-
-def rounded_stochastically(weights: Tensor) -> Tensor:
-    """float32 to bfloat16, up or down with the chances that keep the mean.
-
-    A weight of 0.02 moves in steps of 0.0001, far more than an update moves it, so rounding a merged adapter to the
-    nearest would leave vLLM playing the base model. Its own LoRA support is no cure: that adds the update to
-    activations that are already rounded, and on a CPU lost as much.
-    """
-    bits = weights.contiguous().view(torch.int32)
-    return ((bits + torch.randint_like(bits, 2**16)) & -(2**16)).view(torch.float32).bfloat16()
+def _keeping_precision(model: Any) -> Iterator[None]:
+    """Under QLoRA TRL casts the adapter to bfloat16, in which a step of 1e-5 cannot move LoRA's A."""
+    learning = [(weight, weight.data) for weight in model.parameters() if weight.requires_grad]
+    yield
+    for weight, before in learning:
+        if weight.dtype != before.dtype:
+            weight.data = before.to(weight.device)
 
 
 def _spread(values: Tensor, rows: Sequence[Trajectory | None], width: int) -> Tensor:

@@ -22,7 +22,7 @@ class AngerModel:
             if not (found := [places[label] for label in ("anger", "angry") if label in places]):
                 raise ValueError(f"its labels are {', '.join(list(places)[:10])}")
             self.tokenizer = AutoTokenizer.from_pretrained(name)
-            model = AutoModelForSequenceClassification.from_pretrained(name, dtype=torch.float32)
+            model = AutoModelForSequenceClassification.from_pretrained(name, dtype=torch.float32, use_kernels=False)
         except Exception as error:  # the loaders raise many kinds, and each means the same to a user
             cause = str(error).strip().partition("\n")[0]
             raise InputError(f"--anger-model {name}: expected a text classifier with an anger label: {cause}") from None

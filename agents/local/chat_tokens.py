@@ -85,8 +85,8 @@ class ChatTokens:
             raise InputError(f"{tokenizer.name_or_path}: its chat template does not lay out a chat of several turns")
         # Some put white space before the token that ends a turn, and a reply must not end at its first line break.
         end = next((place for place, token in enumerate(closing) if tokenizer.decode([token]).strip()), 0)
-        self._closing = closing[: end + 1] if tokenizer.decode([closing[end]]) in self._control else closing[:1]
-        self.end_of_turn: int = self._closing[-1]
+        self.closing = closing[: end + 1] if tokenizer.decode([closing[end]]) in self._control else closing[:1]
+        self.end_of_turn: int = self.closing[-1]
         self.stop_ids = {self.end_of_turn, tokenizer.eos_token_id, *stop_ids} - {None}
 
     def opening(self, instructions: str, observation: str) -> list[int]:
@@ -94,10 +94,10 @@ class ChatTokens:
 
     def after_reply(self, observation: str) -> list[int]:
         """What follows a reply's end-of-turn token, up to where the next reply starts."""
-        return self._fill(self._turn, NEXT, observation)[len(self._closing) :]
+        return self._fill(self._turn, NEXT, observation)[len(self.closing) :]
 
     def reply(self, text: str) -> list[int]:
-        return [*self._encode(text, as_text=True), *self._closing]
+        return [*self._encode(text, as_text=True), *self.closing]
 
     def closed(self, reply: list[int]) -> list[int]:
         """A reply that was cut off, or ended on another stop token, is closed as the template expects."""

@@ -17,6 +17,7 @@ from transformers.utils import find_adapter_config_file
 
 from haggler.agents.local.chat_tokens import ChatTokens, adapt_template
 from haggler.agents.local.forward import head_error
+from haggler.agents.local.lora import merged, rounding_once
 from haggler.agents.local.sampler import Sampler, SamplerMaker, context_of
 from haggler.agents.manifest import adapter_folder, refuse_missing_folder
 from haggler.configs.errors import InputError
@@ -78,9 +79,11 @@ def load_model(
                 "quantization_config": quantization,
                 "device_map": torch.cuda.current_device() if on_gpu else "cpu",
             }
+        # transformers would fetch kernels from the Hub at the first step on a GPU, and die on an offline node.
+        options["use_kernels"] = False
         model = AutoModelForCausalLM.from_pretrained(weights, dtype=dtype, attn_implementation=attention, **options)
         if base:
-            model = _with_adapter(model, name, trainable)
+            model = rounding_once(_with_adapter(model, name, trainable))
     return model, load_tokenizer(name, base, **hub)
 
 
@@ -121,6 +124,25 @@ def load_for_play(name: str) -> tuple[SamplerMaker, ChatTokens]:
     model = model.to("cuda" if on_gpu else "cpu").eval()
     check_head(model, name)
     return partial(Sampler, model), chat_tokens(model, tokenizer)
+
+
+def save_merged(adapter: str, folder: Path) -> None:
+    """A whole model in bfloat16 that plays what the adapter learned, in vLLM or any other program."""
+    model, tokenizer = load_model(adapter, torch.bfloat16, on_gpu=False, trainable=True)  # its weights stay float32
+    config, ranges = model.config.get_text_config(), model.peft_config["default"].layer_replication
+    if ranges and len(ranges) > 1:
+        raise InputError(f"{adapter} rearranges its model's layers, and cannot be merged; play it as hf:")
+    if ranges and getattr(config, "layer_types", None):
+        config.layer_types = config.layer_types[slice(*ranges[0])]
+    merged(model).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+
+
+def weightless_model(name: str, dtype: torch.dtype, **hub: Any) -> Any:
+    """A model of that one's shape, from its config alone."""
+    config = AutoConfig.from_pretrained(name, **hub)
+    with torch.device("meta"):
+        return AutoModelForCausalLM.from_config(config, dtype=dtype, trust_remote_code=hub.get("trust_remote_code"))
 
 
 def check_head(model: Any, name: str) -> None:

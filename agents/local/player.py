@@ -23,7 +23,7 @@ from haggler.envs.market.keys import BuyerModel
 
 MAX_REPLY_TOKENS = {"compact": 16, "dialogue": 400}
 REMEMBERED_REPLIES = 20_000
-BATCH_SIZE = 32  # of buyers' replies, which bounds the key-value cache
+BATCH_SIZE = 32  # of buyers' replies, which bounds the key-value cache; vLLM bounds its own
 Loader = Callable[[str], tuple[SamplerMaker, ChatTokens]]
 
 
@@ -156,13 +156,17 @@ class LocalBackend:
         self._lock = threading.Lock()  # an API seller plays each game in a thread
 
     def __call__(self, prompts: Sequence[Prompt], member: BuyerModel) -> list[str | None]:
-        tokens, texts = self.tokens, []
+        # The games of a group have the same buyers with the same luck, so most of their opening prompts are equal.
+        distinct = {repr(prompt): prompt for prompt in prompts}
+        tokens, waiting, texts = self.tokens, list(distinct.values()), []
         with self._lock, self.frozen():
-            for start in range(0, len(prompts), BATCH_SIZE):
-                requests = [self._request(prompt) for prompt in prompts[start : start + BATCH_SIZE]]
-                replies = self.make_sampler(tokens, member.temperature, member.max_tokens).write(requests)
+            while waiting:
+                sampler = self.make_sampler(tokens, member.temperature, member.max_tokens)
+                size = BATCH_SIZE if isinstance(sampler, Sampler) else len(waiting)
+                replies, waiting = sampler.write([self._request(prompt) for prompt in waiting[:size]]), waiting[size:]
                 texts += [tokens.text_of(reply.ids) if reply else None for reply in replies]
-        return texts
+        answers = dict(zip(distinct, texts, strict=True))
+        return [answers[repr(prompt)] for prompt in prompts]
 
     def _request(self, prompt: Prompt) -> Request:
         trie = ReplyTrie(dict(enumerate(map(self.tokens.reply, prompt.choices)))) if prompt.choices else None

@@ -41,11 +41,14 @@ class Reply:
     state: Tensor | None = None  # the hidden state at the end of the context
     frozen_states: Tensor | None = None  # the frozen layers' output, for each token but the last
     masks: list[Mask] = field(default_factory=list)  # for each choice of a guided reply, the tokens allowed
+    cut_short: bool = False  # whether its guide closed a free text before the model did
 
     def follow(self, guide: Guide) -> None:
         """Shows the guide the token just chosen, and appends those that it forces."""
         self.masks.append(guide.mask)
-        self.ids += guide.advance(self.ids[-1])[: guide.cap - len(self.ids)]
+        if forced := guide.advance(self.ids[-1]):
+            self.ids += forced[: guide.cap - len(self.ids)]
+            self.cut_short = guide.cut_short
 
 
 class ReplyWriter(Protocol):

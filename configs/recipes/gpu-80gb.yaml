@@ -6,7 +6,7 @@ min_gpu_memory: 80
 output_dir: runs/gpu-80gb
 market: dialogue
 use_vllm: true
-vllm_gpu_memory_utilization: 0.4
+vllm_gpu_memory_utilization: 0.65  # with less, a batch of games overflows its prefix cache; see --dry-run
 max_completion_length: 400
 max_steps: 200
 # Each process plays 128 games, and takes one step on them.
@@ -15,10 +15,10 @@ gradient_accumulation_steps: 32
 generation_batch_size: null
 num_generations: 8
 games_per_product: 8
-# A replication of arXiv 2604.09855 tuned all the weights of a dense 4B model at the papers' 3e-5. Deals fell from 54%
-# to none after one step, and the run was stable only at 1e-6 with a KL weight of 0.01. This keeps that weight, and
-# takes ten times that rate, as is usual for LoRA. If the run warns of a collapse, lower it.
-learning_rate: 1.0e-5
+# The papers' rate, for LoRA. A replication of arXiv 2604.09855 that tuned all the weights of a dense 4B model at that
+# rate collapsed, and was stable at 1e-6 with the KL weight below. If the run warns of a collapse, lower the rate.
+learning_rate: 3.0e-5
+lr_scheduler_type: constant_with_warmup
 beta: 0.01
 warmup_steps: 5
 lora_r: 32

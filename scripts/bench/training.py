@@ -159,6 +159,7 @@ def games_per_second(make_trainer: Any, argv: Sequence[str]) -> float:
         # A learning rate of 0 keeps both sides playing the same policy, and saves neither any work.
         fixed = ["--output_dir", folder, "--learning_rate", "0", "--grade_weight", "0", "--imitation_weight", "0"]
         fixed += ["--form_weight", "0"]  # the plain loop has only TRL's loss
+        fixed += ["--critic", "solver", "--warm_start_share", "0"]
         run = read_run(GrpoRecipe, GRPOConfig, ["--config", "grpo", "--max_steps", "16", *argv, *fixed])
         set_seed(run.args.seed)
         trainer, clock = make_trainer(run, played), Clock(played)
@@ -177,10 +178,10 @@ def games_per_second(make_trainer: Any, argv: Sequence[str]) -> float:
     return rate
 
 
-def compare(argv: Sequence[str]) -> float:
+def compare(argv: Sequence[str]) -> dict[str, float]:
     plain, ours = (games_per_second(make, argv) for make in (plain_trainer, haggler_trainer))
     print(f"Haggler's loop is {ours / plain:.2f} times as fast.")
-    return ours / plain
+    return {"plain_games_per_second": plain, "games_per_second": ours, "ratio": ours / plain}
 
 
 if __name__ == "__main__":

@@ -31,6 +31,10 @@ def publish_command(
         str | None,
         Option("--license", help="The Hub's id of a licence that the base model's allows, such as apache-2.0."),
     ] = None,
+    merged: Annotated[
+        bool | None,
+        Option(help="Add the whole model with the adapter in it, for vLLM. By default, after training in bfloat16."),
+    ] = None,
 ) -> None:
     """Put an adapter on the Hub, with its market and a model card. Costs, games and keys stay here."""
     require_training_extra("Publishing")
@@ -41,7 +45,7 @@ def publish_command(
     repo = repo if dry_run else full_name(repo)
     with tempfile.TemporaryDirectory() as scratch:
         folder = out or Path(scratch)
-        if is_path(base := pack(run, repo, folder, evaluation, base_model, audit, licence)):
+        if is_path(base := pack(run, repo, folder, evaluation, base_model, audit, licence, merged)):
             problem = f"the base model is the folder {base}, which others cannot load; name it with --base-model"
             if public and not dry_run:
                 raise InputError(problem)

@@ -14,7 +14,6 @@ from trl import GRPOConfig
 
 from haggler import api
 from haggler.agents.api.spending import Stopped
-from haggler.agents.local.vllm_engine import load_in_vllm
 from haggler.agents.manifest import read_manifest
 from haggler.agents.qnet.network import read_network_manifest
 from haggler.configs.errors import InputError
@@ -154,8 +153,6 @@ def test_an_adapter_of_the_first_layers_loads_with_them_alone(tiny_model, tmp_pa
     assert len(model.get_decoder().layers) == 1 < AutoConfig.from_pretrained(tiny_model).num_hidden_layers
     assert model.generate(input_ids=torch.tensor([[1, 2]]), min_new_tokens=2, max_new_tokens=2).shape == (1, 4)
     assert api.evaluate(f"hf:{run}/adapter", tmp_path / "eval", episodes=2).results[0]["episodes"] == 2
-    with pytest.raises(InputError, match="vLLM would run them all"):
-        load_in_vllm(str(run / "adapter"))
 
 
 def test_in_self_play_the_side_that_breaks_a_rule_pays_for_it():

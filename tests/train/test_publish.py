@@ -144,6 +144,16 @@ def test_a_dry_run_writes_the_folder_and_calls_no_one(run, hub, tmp_path):
     assert load_market(tmp_path / "out/market.yaml") == read_manifest(run / "adapter").market
 
 
+def test_after_training_in_bfloat16_the_whole_model_goes_too(tiny_model, run, tmp_path):
+    halved = train("sft", tiny_model, tmp_path / "run", max_steps=1, bf16=True, keep_layers=1)
+    pack(halved, "shop/seller", tmp_path / "out")
+    config = (tmp_path / "out/merged/config.json").read_text()
+    assert json.loads(config)["num_hidden_layers"] == 1 and tiny_model not in config
+    assert "vllm serve downloaded/merged" in (tmp_path / "out/README.md").read_text()
+    pack(run, "shop/seller", tmp_path / "plain")
+    assert not (tmp_path / "plain/merged").exists()
+
+
 def test_a_buyer_servers_address_stays_here(tiny_model, tmp_path):
     with Provider(lambda *_: completion("Hello.")) as server:
         train("sft", tiny_model, tmp_path / "run", max_steps=1, market="worded", base_buyer=f"api:m@{server.url}")

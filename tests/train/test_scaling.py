@@ -1,4 +1,4 @@
-"""The recipes for GPUs, their preflight check, and several processes, with tiny models on a CPU."""
+"""The recipes, the preflight check, and several processes, with tiny models on a CPU."""
 
 import json
 import math
@@ -10,18 +10,16 @@ from importlib.util import find_spec
 import pytest
 import torch
 from games import ROOT
-from providers import Provider, completion
 from training import finish, flags, launch, logged, train, weights
 
 from haggler.agents.manifest import read_manifest
 from haggler.configs.errors import InputError
-from haggler.configs.files import read_config
 from haggler.scripts.random_model import TINY, save_random_model
 from haggler.train import grpo
 from haggler.train.preflight import version_clashes
 
 LAUNCHERS = ROOT / "configs/accelerate"
-MIXTURE = {"model_type": "qwen3_moe", "num_experts": 4, "num_experts_per_tok": 2, "moe_intermediate_size": 16}
+ELSEWHERE = {"qnet", "speaker", "gpu-24gb", "gpu-80gb", "paper"}  # on_second_device.py has those for GPUs
 TRAINERS = {"demo-solver-ppo": "ppo", "ppo": "ppo"}
 TRAINERS |= dict.fromkeys(["sft", "talking", "demo-solver-warm-start", "dialogue-warm-start"], "sft")
 
@@ -31,19 +29,14 @@ def free_port():
         return str(listener.getsockname()[1])
 
 
-@pytest.mark.parametrize("recipe", sorted({path.stem for path in (ROOT / "configs/recipes").iterdir()} - {"qnet"}))
+@pytest.mark.parametrize("recipe", sorted({path.stem for path in (ROOT / "configs/recipes").iterdir()} - ELSEWHERE))
 def test_every_recipe_takes_a_step(recipe, tmp_path):
-    trainer, shape = TRAINERS.get(recipe, "grpo"), MIXTURE if recipe == "paper" else {"model_type": "qwen3"}
+    trainer, shape = TRAINERS.get(recipe, "grpo"), {"model_type": "qwen3"}
     model = save_random_model(tmp_path / "model", TINY | {"head_dim": 16, "max_position_embeddings": 16384} | shape)
-    keys = {"config": recipe, "max_steps": 1, "min_gpu_memory": "null", "gradient_accumulation_steps": 1}
-    keys |= {"max_completion_length": 8} | ({} if trainer == "sft" else {"use_vllm": False})
+    keys = {"config": recipe, "max_steps": 1, "gradient_accumulation_steps": 1, "max_completion_length": 8}
     keys |= {"critic_config": "{max_steps: 1}"}
-    with Provider(lambda *_: completion("Hello.")) as buyers:
-        run = train(trainer, model, tmp_path / "run", base_buyer=f"api:m@{buyers.url}", **keys)
+    run = train(trainer, model, tmp_path / "run", **keys)
     assert read_manifest(run / "adapter").stages[0].steps == 1
-    assert bool(buyers.calls) == (recipe == "paper")
-    assert read_config(run / "config.yaml").get("loss_type") == ("cispo" if recipe == "paper" else None)
-    assert ("the cispo loss" in (run / "README.md").read_text()) == (recipe == "paper")
     assert all(map(math.isfinite, [*logged(run, "loss"), *logged(run, "grad_norm")]))
 
 
@@ -94,7 +87,7 @@ def test_two_machines_share_a_vllm_server_though_their_games_end_on_different_tu
     ]
     machines = [
         launch(
-            "../tests/support/stand_in_server",
+            "../tests/support/served_grpo",
             *words,
             launcher=[*cluster, "--machine_rank", rank],
             env=os.environ | {"NOTES": str(tmp_path)},
@@ -104,9 +97,9 @@ def test_two_machines_share_a_vllm_server_though_their_games_end_on_different_tu
     for status, output in list(map(finish, machines)):
         assert status == 0, output
     first, second = ([json.loads(line) for line in (tmp_path / f"rank-{rank}.jsonl").open()] for rank in "01")
-    assert first[0] == {"address": "http://127.0.0.1:8000"}
-    assert len(first[1:]) == len(second) == 3
-    assert first[1:] != second
+    assert first[0][0] == "http://127.0.0.1:8000"
+    assert len(first) == len(second) == 3
+    assert [turns for _, turns in first] != [turns for _, turns in second]
     # Only a server with the latest weights, whose every reply reached the game that asked, can be this close.
     gaps = logged(tmp_path / "run", "sampling/sampling_logp_difference/max")
     assert len(gaps) == 6

@@ -8,13 +8,15 @@ import torch
 from games import Flaky
 from sampling import plain_logprobs
 from training import make_trainer
+from transformers import LlamaForCausalLM
 from trl import GRPOTrainer
 from trl.generation import vllm_generation
 
+from haggler.agents.local.lora import rounded_stochastically
 from haggler.scripts.bench.training import generate_replies
 from haggler.train.rollout import roll_out
 from haggler.train.scoring import score
-from haggler.train.trainer import GameTrainer, rounded_stochastically
+from haggler.train.trainer import GameTrainer
 
 
 @pytest.mark.parametrize(
@@ -235,9 +237,14 @@ def test_free_text_is_scored_as_trl_itself_would_score_it(make):
     torch.testing.assert_close(ours[sampled], theirs[sampled], atol=1e-4, rtol=0)
 
 
+def test_the_adapter_stays_in_float32_over_quantised_weights(tiny_model, tmp_path, monkeypatch):
+    monkeypatch.setattr(LlamaForCausalLM, "is_loaded_in_4bit", True, raising=False)  # which is all that TRL asks
+    trainer = make_trainer("grpo", tiny_model, tmp_path, bf16=True)
+    assert {weight.dtype for weight in trainer.model.parameters() if weight.requires_grad} == {torch.float32}
+
+
 @pytest.mark.parametrize("weight", [0.02, -0.02])
 def test_an_update_below_bfloat16s_step_survives_on_average(weight):
-    torch.manual_seed(0)
     weights = torch.full((100_000,), weight).bfloat16()
     updated = weights.float() + 1e-5
     assert torch.equal(updated.bfloat16(), weights)

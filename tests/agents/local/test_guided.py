@@ -2,22 +2,28 @@
 
 import random
 import re
+from functools import partial
 
 import pytest
 import torch
 from games import game_after, offer
+from llguidance import LLMatcher
+from llguidance.hf import from_tokenizer
 from sampling import BARGAIN
 from training import logged, train
 
 from haggler import api
-from haggler.agents.local.guide import allowed_ids
+from haggler.agents.counterparts import Prompt
+from haggler.agents.local.guide import Guide, allowed_ids
 from haggler.agents.local.model_files import chat_tokens, load_model
-from haggler.agents.local.sampler import Request, Sampler
-from haggler.agents.local.vllm_engine import VllmSampler
+from haggler.agents.local.player import LocalBackend
+from haggler.agents.local.sampler import Sampler
 from haggler.agents.manifest import read_manifest
 from haggler.envs.adapters.env import GameVectorEnv
 from haggler.envs.engine.core import Failure
+from haggler.envs.engine.dialect import FREE_TEXT
 from haggler.envs.market.dialects.reworded import DIALECTS
+from haggler.envs.market.keys import BuyerModel
 from haggler.train.rollout import roll_out
 from haggler.train.scoring import score
 
@@ -91,39 +97,47 @@ def test_an_untrained_model_plays_and_is_a_buyer_only_when_guided(tiny_model):
         assert {record.failure for record in records} == failures
 
 
-def test_vllm_is_asked_once_for_the_free_text_of_games_that_differ(model_and_tokens):
-    """The stand-in follows the grammar that it is sent with llguidance, as vLLM does."""
-    from llguidance import LLMatcher
-    from llguidance.hf import from_tokenizer
-
+@pytest.mark.parametrize("cap", [100, 220])
+def test_masks_that_are_remembered_are_those_that_llguidance_computes(model_and_tokens, cap):
+    """Random tokens meet the caps, and stop halfway through characters. vLLM follows `grammar` in this plain way."""
     _, tokens = model_and_tokens
-    vocabulary, calls = from_tokenizer(tokens.tokenizer), []
-
-    def written(rng, settings):
-        if "allowed_token_ids" in settings:
-            options = settings["allowed_token_ids"]
-            return [rng.choice(options)], [len(options)]
-        matcher, ids, counts = LLMatcher(vocabulary, settings["structured_outputs"]["grammar"]), [], []
-        while tokens.end_of_turn not in ids:
+    vocabulary, rng = from_tokenizer(tokens.tokenizer), random.Random(0)
+    views = [game_after(*[offer(1, 9900)] * turns).view(0) for turns in range(4)]
+    for view in views * 10:
+        guide = Guide(DIALECTS["dialogue"].form(view), tokens, cap)
+        matcher, forced, token = LLMatcher(vocabulary, guide.grammar), [], None
+        while token != tokens.end_of_turn:
             options = allowed_ids(matcher.compute_bitmask())
-            ids, counts = [*ids, rng.choice(options)], [*counts, len(options)]
-            matcher.consume_token(ids[-1])
-        return ids, counts
+            token = rng.choice(options)
+            if forced:
+                assert options == (forced.pop(0),)
+            else:
+                assert options == allowed_ids(guide.mask)
+                forced = guide.advance(token)
+            assert matcher.consume_token(token)
 
-    def generate(call):
-        calls.append(call.settings)
-        return [written(rng, call.settings) for rng in call.rngs]
 
-    dialect = DIALECTS["dialogue"]
-    views = [game_after(*[offer(1, 9900)] * turns).view(0) for turns in range(4)] * 5
-    requests = [Request([1], None, random.Random(seed), dialect.form(view)) for seed, view in enumerate(views)]
-    replies = VllmSampler(generate, 4096, tokens, 1.0, 180).write(requests)
-    assert sum("structured_outputs" in settings for settings in calls) == 1
-    for reply, view in zip(replies, views, strict=True):
-        assert reply.ids[-1] == tokens.end_of_turn
-        assert not dialect.read(tokens.text_of(reply.ids), view).problem
-        # In place of a log-probability the stand-in gave its number of options, so its masks were the trainer's.
-        assert [choice.logprob for choice in reply.choices] == [len(allowed_ids(mask)) for mask in reply.masks]
+@pytest.mark.parametrize(("words", "cut_short"), [(3, False), (4, True)])
+def test_a_text_that_meets_its_cap_is_counted(model_and_tokens, words, cut_short):
+    _, tokens = model_and_tokens
+    guide = Guide((f"x{FREE_TEXT}</a>",), tokens, 20)  # a quarter is for the text and the token before it
+    forced = [guide.advance(tokens.reply("x")[0]) for _ in range(1 + words)]
+    assert (guide.cut_short, bool(forced[-1])) == (cut_short, cut_short)
+
+
+def test_buyers_with_equal_prompts_and_luck_are_sampled_once(model_and_tokens, tiny_model):
+    model, asked = model_and_tokens[0], []
+
+    class Counting(Sampler):
+        def write(self, requests):
+            asked.extend(requests)
+            return super().write(requests)
+
+    chat = [{"role": "system", "content": "Buy."}, {"role": "user", "content": "Bid."}]
+    prompts = [Prompt(chat, seed) for seed in (1, 2, 1, 1, 2)]
+    texts = LocalBackend(tiny_model, partial(Counting, model))(prompts, BuyerModel(player="base", max_tokens=6))
+    assert len(asked) == 2
+    assert texts[0] == texts[2] == texts[3] != texts[1] == texts[4]
 
 
 def test_a_run_from_before_guidance_resumes_without_it(tiny_model, tmp_path):

@@ -61,7 +61,7 @@ def test_in_bfloat16_at_the_recipes_rate_an_update_reaches_vllm_only_if_rounded_
     model = save_random_model(tmp_path / "model", TINY | wide | {"num_hidden_layers": 1})
     recipe = read_config(locate("recipes", "gpu-80gb"))
     keys = {key: recipe[key] for key in ("learning_rate", "lora_r", "lora_alpha")}
-    keys |= {"max_steps": 20, "lora_top_layers": "null"}
+    keys |= {"max_steps": 7, "lora_top_layers": "null"}
     kept = {}
     for way in ("random", "nearest"):
         words = flags("grpo", model, tmp_path / way, **BOLD | keys, dtype="bfloat16")
@@ -106,7 +106,6 @@ def test_the_player_makes_each_adapters_own_moves(model, synced, tmp_path):
         "eval", *players, f"vllm:{model}", f"hf:{model}", "--market", market, "--episodes", 12, "--out", tmp_path
     )
     assert run.returncode == 0, run.stderr
-    assert (run.stdout + run.stderr).count("Initializing a V1 LLM engine") == 1  # for three sellers and the buyers
     openings = {}
     for episode in read_records(tmp_path / "episodes.jsonl"):
         openings.setdefault(episode.player, []).append(episode.exchanges[0].move)

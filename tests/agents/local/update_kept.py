@@ -7,20 +7,19 @@ import torch
 from trl import GRPOConfig
 from vllm import SamplingParams
 
-from haggler.train import grpo
-from haggler.train import trainer as game_trainer
+from haggler.train import grpo, vllm_rollouts
 from haggler.train.recipe import GrpoRecipe
 from haggler.train.run import read_run
 
 if sys.argv[1] == "nearest":  # as TRL does it
-    game_trainer.rounded_stochastically = torch.Tensor.bfloat16
+    vllm_rollouts.rounded_stochastically = torch.Tensor.bfloat16
 trainer = grpo.make_trainer(read_run(GrpoRecipe, GRPOConfig, sys.argv[2:]))
 prompts = torch.randint(3, 500, (256, 8), generator=torch.Generator().manual_seed(0))
 OPTIONS = list(range(100, 120))
 
 
 def in_vllm():
-    trainer.policy.vllm.generation.sync_weights()
+    trainer.policy.vllm.sync()
     outputs = trainer.policy.vllm.generation.llm.generate(
         [{"prompt_token_ids": ids} for ids in prompts.tolist()],
         SamplingParams(max_tokens=1, allowed_token_ids=OPTIONS, logprobs=len(OPTIONS), detokenize=False),
