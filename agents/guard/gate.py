@@ -102,7 +102,7 @@ class Guard:
     def fallback(self, view: Any, failed: object = None, rule: str = "", may_hold: bool = True) -> Verdict:
         """The scripted move that replaces one which failed by `rule`. It is never a veto.
 
-        It names no terms that were not already public, since anything nearer a limit would show where the limit is.
+        It names only the reserve, or terms that are already public, since any others would show where a limit is.
         """
         for move in self._limits(view.market).firm_moves(view, failed, rule):
             verdict = self.judge(view, move)
