@@ -12,6 +12,7 @@ from haggler.envs.duel.rules import Duel
 from haggler.envs.engine.core import Player, Scenario
 from haggler.envs.engine.game import Record
 from haggler.envs.engine.seeds import derive_seed
+from haggler.envs.market.scenario import draw_scenario
 from haggler.eval.cross_play import SEATINGS
 from haggler.eval.identity import fingerprint, guard_fingerprint, sources, unplayed
 from haggler.eval.playing import BATCH_SIZE, Draws, counted, play_games
@@ -97,6 +98,12 @@ def in_every_seating(row: Row) -> Row:
         return scenario.seated(seat)._replace(opener=opener)
 
     return row._replace(scenarios=Draws(len(row.scenarios) * len(SEATINGS), seated))
+
+
+def with_buyers_luck(row: Row) -> Row:
+    """The market's games with the luck that an opponent in the buyers' seats would draw as their `counterpart`."""
+    games = [draw_scenario(row.market, row.products, game.seed, with_luck=True) for game in row.scenarios]
+    return row._replace(scenarios=games)
 
 
 def play_missing(

@@ -59,7 +59,7 @@ from haggler.eval.lineup import (
     unseen_seat,
     with_base_buyer,
 )
-from haggler.eval.matches import Match, Work, in_every_seating
+from haggler.eval.matches import Match, Work, in_every_seating, with_buyers_luck
 from haggler.eval.playing import draw_games
 from haggler.eval.replay import BIAS, RULES, replay_market, replayed, unseen
 from haggler.eval.stats.estimated_regret import EstimatedRegret
@@ -148,6 +148,8 @@ class Plan:
         pairs: list[tuple[str, str]] = []
         if self.against:
             pairs += product(self.players, self.against)
+            if isinstance(first.market, Market):
+                rows = [with_buyers_luck(row) for row in rows]
         elif isinstance(first.market, Duel):
             pairs += combinations(self._in_every_seat, 2)
             rows = [in_every_seating(row) for row in rows]
@@ -400,6 +402,10 @@ def _check_flags(rules: Rules, players: Sequence[str], options: PlanOptions) -> 
         if isinstance(rules, Market)
         else f"{rules.name!r} is {rules.KIND}"
     )
+    if options.against and isinstance(rules, Market) and rules.buyers > 1:
+        raise InputError(
+            f"--against: it would take the rivals' seats too, as {game}; name the {rules.role} with --counterpart"
+        )
     if options.business:
         raise InputError(f"--business: it shifts the budgets that the market's lone trader faces, and {game}")
     if options.replay is not None:

@@ -17,6 +17,7 @@ from haggler.envs.engine.core import Rules
 from haggler.envs.engine.registry import changed_rules, checked_rules
 from haggler.envs.engine.seeds import derive_seed
 from haggler.envs.market.rules import Market
+from haggler.envs.market.scenario import SELLER
 from haggler.eval.held_out import Axis
 from haggler.eval.playing import Draws, draw_games
 
@@ -99,8 +100,8 @@ def draw_rows(
             _refuse_mistake(change, market, place, file)
             notes.append(f"Left out, as it does not fit this market: {clash}.")
             continue
-        if "counterpart" in change.market and isinstance(rules, Market) and rules.models_decide:
-            notes.append(f"Left out, as this market's buyer_models would decide in the place of its buyers: {name}.")
+        if "counterpart" in change.market and (reason := _why_no_scripted_buyers(rules)):
+            notes.append(f"Left out, as {reason}: {name}.")
             continue
         products = _in_categories(catalog, change.categories, place) or products_in(catalog, split)
         changed = [change.applied_to(product) for product in products]
@@ -131,6 +132,15 @@ def _refuse_mistake(change: Change, market: Rules, place: str, file: Path | None
         except InputError as error:
             errors.append(error)
     raise errors[0]
+
+
+def _why_no_scripted_buyers(rules: Rules) -> str:
+    """Why the strategies that a market's `counterpart` names would never play. It is empty if they would."""
+    if not isinstance(rules, Market):
+        return ""
+    if rules.seat != SELLER and rules.buyers == 1:
+        return "the player has the only seat that its counterpart could take"
+    return "this market's buyer_models would decide in the place of its buyers" if rules.models_decide else ""
 
 
 def _ignores_products(rules: Rules) -> bool:

@@ -15,7 +15,7 @@ from haggler.rewards.surplus import reward_for
 
 
 class GameAECEnv(AECEnv):
-    """Every seat is an agent, but for the market's buyers, who have no reward. `keys` are those of `api.make_env`."""
+    """Every seat is an agent, but in the market only the learner's is. `keys` are those of `api.make_env`."""
 
     metadata: ClassVar[dict[str, Any]] = {"name": "haggler_v0", "render_modes": [], "is_parallelizable": False}
 

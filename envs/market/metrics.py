@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
-from haggler.envs.engine.metrics import Metric, Ratio
+from haggler.envs.engine.metrics import SPOILED, Metric, Ratio
 from haggler.envs.market.record import Episode
 from haggler.envs.market.scenario import SELLER
 from haggler.rewards.surplus import deal_reward
@@ -124,6 +124,7 @@ MARKET_METRICS = _COMMON | {
 }
 BUYER_METRICS = _COMMON | {
     "reward": _COMMON["reward"]._replace(about="Savings over the gap between budget and cost. A violation is -1."),
+    "spoiled_rate": Metric("Spoiled", SPOILED, lambda episode: episode.outcome.spoiled, is_rate=True),
     "price_paid": Metric(
         "Price paid",
         "As a share of the list price, in the player's own deals.",

@@ -116,8 +116,8 @@ def sale(events: Sequence[Event]) -> tuple[int, int]:
     """The buyer and the price, in a game that ended in a deal. Its last event accepts the other side's latest price."""
     last = events[-1]
     other = last.heard_by[0]
-    price = next(event.move.price for event in reversed(events) if event.seat == other)
-    return max(last.seat, other) - 1, price
+    prices = [event.move.price for event in events if event.seat == other]
+    return max(last.seat, other) - 1, prices[-1]
 
 
 def outcomes(scenario: MarketScenario, state: State) -> tuple[Outcome, ...]:

@@ -74,7 +74,8 @@ class MarketScenario(Scenario):
         return super().against(name)
 
 
-def draw_scenario(market: "Market", products: Sequence[Product], seed: int) -> MarketScenario:
+def draw_scenario(market: "Market", products: Sequence[Product], seed: int, with_luck: bool = False) -> MarketScenario:
+    """Reference buyers leave nothing to chance, so they draw no luck unless other players may take their seats."""
     rng = random.Random(seed)
 
     def pick(items: Sequence[Item]) -> Item:
@@ -87,7 +88,7 @@ def draw_scenario(market: "Market", products: Sequence[Product], seed: int) -> M
     buyers = tuple(
         BuyerType(pick(bands[seat % len(bands)]), pick(paces), pick(shades)) for seat in range(market.buyers)
     )
-    if market.buyer_models or not market.only_reference_buyers:
+    if with_luck or market.seat != SELLER or market.buyer_models or not market.only_reference_buyers:
         # Drawn last, so that a seed gives the same product and budgets whatever the strategies.
         strategies, weights = zip(*market.counterpart, strict=True)
         if RECORDED in strategies:

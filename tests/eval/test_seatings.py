@@ -71,6 +71,38 @@ def test_sellers_meet_buyers_on_the_same_draws_and_the_folder_resumes(tmp_path):
     assert (tmp_path / "cross-play.jsonl").read_bytes() == stored
 
 
+def test_buyers_have_their_own_luck_whether_they_are_opponents_counterparts_or_the_player(tmp_path):
+    api.evaluate("probe", tmp_path, against="leaver", episodes=8, no_business=True)
+    crossed = api.read_records(tmp_path / "cross-play.jsonl")
+    usual = api.play("probe", counterpart="leaver", episodes=8)
+    assert [game.events for game in crossed] == [game.events for game in usual]
+    assert len({game.buyers[0].luck for game in api.play("leaver", market={"seat": 1}, episodes=8)}) == 8
+
+
+def test_a_seller_is_never_given_the_seats_of_a_buyers_rivals(tmp_path):
+    with pytest.raises(api.InputError, match="name the seller with --counterpart"):
+        plan_evaluation(["reference"], market={"seat": 1}, against=["fixed:80"])
+    alone = api.evaluate("reference", tmp_path, market={"seat": 1, "buyers": 1}, against="fixed:80", episodes=2)
+    assert alone.summary["cross_play"][0]["pairs"][0]["opponent"] == "fixed:80, opposite"
+
+
+def test_a_lone_buyers_suite_has_no_rows_of_rivals_that_never_play():
+    suite = {"rows": [{"axis": "products"}, {"axis": "strategies", "name": "new", "market": {"counterpart": "leaver"}}]}
+    for buyers, rows in ((1, ["market"]), (2, ["market", "new"])):
+        plan = plan_evaluation(["reference"], market={"seat": 1, "buyers": buyers}, suite=suite, episodes=1)
+        assert [row.market.name for row in plan.all_rows] == rows
+
+
+def test_a_buyers_games_that_the_seller_spoils_are_counted():
+    games = api.play("reference", market={"seat": 1}, counterpart="accept-first", catalog=[LAMP], episodes=3)
+    assert api.scores(games)["spoiled_rate"].value == 1
+
+
+def test_a_seller_is_not_told_that_trained_buyers_ignore_words():
+    scripts, trained = (api.load_rules({"counterpart": name}) for name in ("leaver", "hf:shop/buyer"))
+    assert ["moved by words" in rules.counterpart_briefing() for rules in (scripts, trained)] == [True, False]
+
+
 def test_in_a_multiparty_game_each_player_meets_a_table_of_each_other_one(tmp_path):
     players = api.load_rules(AUCTION).script_names()[:2]
     (cross,) = api.evaluate(players, tmp_path, market=AUCTION, episodes=3, cross_episodes=3).summary["cross_play"]

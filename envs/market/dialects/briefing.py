@@ -51,7 +51,7 @@ def briefing(market: "Market") -> str:
             f" The others are scripts. {habits}" if not all(member.decides for member in market.buyer_models) else ""
         )
         habits = f"Buyers may be language models, which read your words and never pay above their budgets.{scripted}"
-    elif not market.opponent_code:
+    elif not (market.opponent_code or market.seated_players):
         habits += " No buyer is moved by words."
     if "standard rule" in habits:
         habits += (

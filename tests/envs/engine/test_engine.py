@@ -133,6 +133,12 @@ def test_a_damaged_record_is_refused_in_a_sentence(market, damage):
         parse_record(json.dumps(json.loads(game.record().to_json()) | damage).encode(), "here")
 
 
+def test_a_deal_that_no_offer_led_to_is_a_damaged_record():
+    stored = json.loads(api.play("probe", episodes=1)[0].to_json()) | {"ending": "deal", "exchanges": []}
+    with pytest.raises(api.InputError, match="a damaged record"):
+        parse_record(json.dumps(stored).encode(), "here")
+
+
 @every_game
 def test_a_game_is_the_same_alone_and_in_a_batch(market):
     rules, together = games_of(market, *range(8))
