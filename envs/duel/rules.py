@@ -22,7 +22,7 @@ from haggler.envs.engine.core import ROUNDING, UNREADABLE_DEED, Event, Rules, Sc
 from haggler.envs.engine.dialect import Dialect
 from haggler.envs.engine.keys import EITHER, DialectName, Facts, LanguageName, StrictReplies, Weight, Whole
 from haggler.envs.engine.metrics import SPOILED, Metric
-from haggler.envs.engine.registry import RulesSource, load_rules, only, with_role
+from haggler.envs.engine.registry import RulesSource, load_rules, only
 from haggler.envs.engine.scripts import ScriptedSide, check_scripts
 from haggler.envs.engine.seeds import derive_seed
 from haggler.envs.engine.translation import in_its_language
@@ -287,9 +287,9 @@ class Duel(Rules):
         return self
 
 
-def load_duel(source: RulesSource, role: str | None = None) -> Duel:
-    """`load_rules`, for what works in two-sided games alone. `role` replaces the learner's."""
-    return with_role(only(Duel, load_rules(source)), role)  # type: ignore[type-abstract]
+def load_duel(source: RulesSource) -> Duel:
+    """`load_rules`, for what works in two-sided games alone."""
+    return only(Duel, load_rules(source))  # type: ignore[type-abstract]
 
 
 @lru_cache(maxsize=512)

@@ -74,8 +74,16 @@ class SellerView(NamedTuple):
         return {buyer: bid for buyer, bid in enumerate(self.bids) if bid is not None}
 
     def own_turns(self) -> list[tuple["SellerView", Move]]:
-        views = views_before(self.market, self.product, self.openings, self.exchanges)
-        return [(view, move) for view, (move, _) in zip(views, self.exchanges, strict=True)]
+        market, turns = self.market, []
+        bids = [standing_bid(market, opening, 0) for opening in self.openings]
+        messages = [0] * len(bids)
+        for turn, (move, answer) in enumerate(self.exchanges):
+            view = SellerView(market, self.product, self.openings, self.exchanges[:turn], tuple(bids), tuple(messages))
+            turns.append((view, move))
+            if answer and move.buyer is not None:
+                messages[move.buyer] += 1
+                bids[move.buyer] = standing_bid(market, answer, messages[move.buyer])
+        return turns
 
 
 class BuyerView(NamedTuple):
@@ -117,21 +125,6 @@ class BuyerView(NamedTuple):
 
 def unreadable(reply: str, problem: str) -> Move:
     return Move("unreadable", reply=reply[:MAX_REPLY_CHARACTERS], problem=problem)
-
-
-def views_before(
-    market: "Market", product: Product, openings: tuple[Move, ...], exchanges: tuple[Exchange, ...]
-) -> list[SellerView]:
-    """What the seller saw before each of its messages."""
-    bids = [standing_bid(market, opening, 0) for opening in openings]
-    messages = [0] * len(bids)
-    views = []
-    for turn, (move, answer) in enumerate(exchanges):
-        views.append(SellerView(market, product, openings, exchanges[:turn], tuple(bids), tuple(messages)))
-        if answer and move.buyer is not None:
-            messages[move.buyer] += 1
-            bids[move.buyer] = standing_bid(market, answer, messages[move.buyer])
-    return views
 
 
 def standing_bid(market: "Market", answer: Move, messages: int) -> int | None:

@@ -1,9 +1,9 @@
 """`summary.json`: each player's metrics, and the differences between players on the same games."""
 
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from itertools import combinations, permutations
-from typing import Any, TypeGuard, TypeVar
+from typing import Any, TypeGuard
 
 from haggler.agents.roster import GUARDED
 from haggler.envs.duel.record import DuelRecord
@@ -12,13 +12,12 @@ from haggler.envs.engine.game import Record
 from haggler.envs.market.record import Episode
 from haggler.envs.market.scenario import SELLER
 from haggler.eval.stats.intervals import CONFIDENCE, Estimate, flat, holm
-from haggler.eval.stats.pooling import suite_means
+from haggler.eval.stats.pooling import Entry, suite_means
 from haggler.eval.stats.tally import Tally
 
 SUMMARY_FORMAT = 1
 SCORES = ("reward", "share_of_optimum", "graded_share")
 Group = tuple[str, str]  # a player, and a market's name
-Kept = TypeVar("Kept")
 
 
 def is_sellers_game(record: Record) -> TypeGuard[Episode]:
@@ -36,7 +35,7 @@ def summarise(records: Iterable[Record], humans: Iterable[Record] = ()) -> dict[
         firsts.setdefault(group, record)
 
     rules = {group: first.market for group, first in firsts.items()}
-    differences, talk_effects = compare(tallies, rules, _difference)
+    differences, talk_effects = _compare(tallies, rules)
     guard_effects = [
         {"player": guarded[0], "market": guarded[1], "minus": bare[0], **_difference(tally, tallies[bare])}
         | _verdict_counts(tally)
@@ -101,17 +100,15 @@ def _about_market(first: Record) -> dict[str, Any]:
     return about | {"measures": measures}
 
 
-def compare(
-    tallies: Mapping[Group, Kept], rules: Mapping[Group, Rules], difference: Callable[[Kept, Kept], dict[str, Any]]
-) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+def _compare(tallies: Mapping[Group, Tally], rules: Mapping[Group, Rules]) -> tuple[list[Entry], list[Entry]]:
     """Each player against each other one in a market, and against itself with the talk removed."""
     differences = [
-        {"player": first[0], "minus": second[0], "market": first[1], **difference(tallies[first], tallies[second])}
+        {"player": first[0], "minus": second[0], "market": first[1], **_difference(tallies[first], tallies[second])}
         for first, second in combinations(tallies, 2)
         if first[1] == second[1]
     ]
     talk_effects = [
-        {"player": loud[0], "market": loud[1], "minus": quiet[1], **difference(tallies[loud], tallies[quiet])}
+        {"player": loud[0], "market": loud[1], "minus": quiet[1], **_difference(tallies[loud], tallies[quiet])}
         for loud, quiet in permutations(tallies, 2)
         if loud[0] == quiet[0] and rules[quiet] == rules[loud].without_talk()
     ]

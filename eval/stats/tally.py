@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from haggler.agents.solver.grading import graded
-from haggler.envs.engine.core import Event, Failure, Rules
+from haggler.envs.engine.core import Event, Failure
 from haggler.envs.engine.dialect import CUT_OFF, REFUSED
 from haggler.envs.engine.game import Game, Record
-from haggler.envs.engine.metrics import Point
+from haggler.envs.engine.metrics import Metric, Point
 from haggler.envs.engine.seeds import derive_seed
 from haggler.envs.market.moves import Move
 from haggler.envs.market.record import Episode
@@ -72,9 +72,8 @@ def as_scored(record: Record) -> Record | None:
 class Tally:
     """The metrics of many games, each as `as_scored` has it."""
 
-    def __init__(self, episodes: Iterable[Record] = (), market: Rules | None = None) -> None:
-        """The metrics are those of `market`, or else of the first game added."""
-        self.metrics = market.metrics() if market else {}
+    def __init__(self, episodes: Iterable[Record] = ()) -> None:
+        self.metrics: dict[str, Metric] = {}  # those of the first game added
         self.counts: Counter[str] = Counter(dict.fromkeys(COUNTS, 0))
         self.served_by: set[str] = set()
         self.verdicts: Counter[tuple[str, str]] = Counter()  # a guard's, by decision and rule
@@ -90,29 +89,22 @@ class Tally:
     def add(self, episode: Record, *other_sides: Record) -> None:
         """Adds a game. It may count from other seats' sides too, and for the intervals is still one game."""
         self.metrics = self.metrics or episode.market.metrics()
-        self.count(episode)
+        if calls := episode.calls:
+            self.counts.update(input_tokens=calls.input_tokens, output_tokens=calls.output_tokens)
+            self.served_by |= {calls.model} - {""}
+        if episode.reward is None:
+            self.counts.update(void=1, outages=int(is_outage(episode)))
         if (scored := as_scored(episode)) is None:
             return
         self.counts["forfeits"] += episode.reward is None
         self.counts["forgiven"] += episode.forgiven
         if (problem := episode.unreadable_because) is not None:
-            self.count_unreadable(problem)
+            self.counts[{CUT_OFF: "cut_offs", REFUSED: "refusals"}.get(problem, "bad_format")] += 1
         for decision, rule, count in episode.verdicts or ():
             self.verdicts[decision, rule] += count
         for side in (scored, *other_sides):
             self._add_row(side)
         self.games += 1
-
-    def count(self, record: Record) -> None:
-        """Takes note of what a game used, and of how it failed."""
-        if calls := record.calls:
-            self.counts.update(input_tokens=calls.input_tokens, output_tokens=calls.output_tokens)
-            self.served_by |= {calls.model} - {""}
-        if record.reward is None:
-            self.counts.update(void=1, outages=int(is_outage(record)))
-
-    def count_unreadable(self, problem: str) -> None:
-        self.counts[{CUT_OFF: "cut_offs", REFUSED: "refusals"}.get(problem, "bad_format")] += 1
 
     def games_in(self, seat: int) -> int:
         return int((self._table()[:, _SEAT] == seat).sum())
