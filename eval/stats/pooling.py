@@ -86,7 +86,8 @@ def _estimate(entries: Sequence[Entry], key: str) -> Estimate:
     if mean is None or between is None or None in intervals:
         return Estimate(mean)
     below, above = np.hypot(between[1] - mean, (np.array(intervals) - values[:, None]).mean(0))
-    low, high = np.clip([mean - below, mean + above], *((0, 1) if key.endswith("_rate") else (-np.inf, np.inf)))
+    is_share = key.endswith("_rate") or key.startswith("extraction_")
+    low, high = np.clip([mean - below, mean + above], *((0, 1) if is_share else (-np.inf, np.inf)))
     return Estimate(mean, (float(low), float(high)))
 
 
