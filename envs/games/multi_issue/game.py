@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
-from haggler.envs.catalog.products import SPLITS, Product, split_of
+from haggler.envs.catalog.products import SPLITS, Product
 from haggler.envs.duel.moves import Deal, DuelView, Message, Term, deals_of
 from haggler.envs.duel.record import DuelRecord, of_first_best
 from haggler.envs.duel.rules import Duel
@@ -91,10 +91,10 @@ class MultiIssue(Duel):
 
     def _draw_words(self, rng: random.Random, products: Sequence[Product], facts: Facts) -> str:
         """A game is not told its split, but its products are all of one. The speaker is drawn from the same."""
-        sku = rng.choice(products).sku
+        product = rng.choice(products)
         needs = None if self.words == "shuffled" else self.needs(facts)
-        openings = openings_in(Path(self.corpus).expanduser(), split_of(sku), needs)
-        return openings[derive_seed(sku, rng.getrandbits(32)) % len(openings)].words
+        openings = openings_in(Path(self.corpus).expanduser(), product.split, needs)
+        return openings[derive_seed(product.sku, rng.getrandbits(32)) % len(openings)].words
 
     def needs(self, facts: Facts, whose: str = OWN) -> Needs:
         """The issues, by falling weight. As with `weights`, the other side's may be empty."""
