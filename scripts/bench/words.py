@@ -126,10 +126,8 @@ def main(
     save_text(out / "campsite.yaml", yaml.safe_dump(keys, sort_keys=False))
 
     reader = Reader(corpus)
-    encoder, recipe = (
-        BeliefEncoder(worded, reader),
-        QnetRecipe(output_dir=str(out / "network"), games=96, max_steps=steps),
-    )
+    encoder = BeliefEncoder(worded, reader)
+    recipe = QnetRecipe.model_validate({"output_dir": str(out / "network"), "games": 96, "max_steps": steps})
     mix = load_mix([market for label, market in markets.items() if label != "shuffled"])
     train_network(recipe, mix, catalog, extend=True, encoder=encoder)
     network = Entrant(ValueNetwork.load(out / "network", encoder))
