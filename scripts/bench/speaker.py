@@ -17,6 +17,7 @@ from haggler.envs.talk import DEFERRAL, draw_cases
 from haggler.rewards.talk import PAY, Case, Cue, Verdict, judge, read, words_of
 
 Speaker = Callable[[Sequence[Cue]], Sequence[str | None]]
+WRONG = ("off the point", "false")
 UNTRAINED_SHARE = 4  # it writes at length, so it gets one listing in so many
 _COMMON = words_of("""a all am an and any anything are at be been can come comes could did do does ever for from get
 has have how i if in is it its like long many me much my of on one or so still that the there this to too very was
@@ -89,7 +90,8 @@ def main(folder: Path, count: int) -> None:
             pairs = list(zip(old, new, strict=True))
             right = gain(listings, [(second == "right") - (first == "right") for first, second in pairs])
             reward = gain(listings, [PAY[second] - PAY[first] for first, second in pairs])
-            print(f"  gain from rewards, {when} the check: share right {right}, reward {reward}")
+            wrong = gain(listings, [(second in WRONG) - (first in WRONG) for first, second in pairs])
+            print(f"  change from rewards, {when} the check: right {right}, reward {reward}, wrong {wrong}")
 
 
 if __name__ == "__main__":
