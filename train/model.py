@@ -28,7 +28,7 @@ from haggler.agents.local.vllm_engine import DEFAULT_CONTEXT
 from haggler.configs.errors import InputError
 from haggler.configs.files import MAX_CONFIG_BYTES, locate, read_text
 from haggler.envs.engine.keys import BASE
-from haggler.train.preflight import GameLength, check_context, game_length
+from haggler.train.checks.preflight import GameLength, check_context, game_length
 from haggler.train.recipe import LoraRecipe
 from haggler.train.run import Run
 from haggler.train.vllm_rollouts import VllmRollouts

@@ -40,8 +40,8 @@ from haggler.envs.engine.mix import Mix, load_mix
 from haggler.envs.engine.seeds import derive_seed
 from haggler.envs.market.rules import Market
 from haggler.rewards.weighting import GAME_REWARD, reward_parts
+from haggler.train.checks.preflight import check_counterparts, check_machine, check_method
 from haggler.train.config import layered_settings, parse_flags
-from haggler.train.preflight import check_counterparts, check_machine, check_method
 from haggler.train.recipe import GrpoRecipe, Keys, Recipe, catalog_of, mix_of
 
 AnyRecipe = TypeVar("AnyRecipe", bound=Recipe)

@@ -61,8 +61,11 @@ class SellerView(NamedTuple):
 
     @property
     def luck(self) -> int:
-        """The seller draws no random numbers of its own."""
-        return 0
+        """The seller has no draw of its own, so the game's public start stands for one."""
+        return derive_seed(self.product.sku, *(opening.price or 0 for opening in self.openings))
+
+    def chance(self, purpose: str | int) -> random.Random:
+        return random.Random(derive_seed(self.luck, purpose))
 
     @property
     def turns_left(self) -> int:

@@ -30,7 +30,7 @@ from haggler.scripts.bench import long_games
 from haggler.scripts.bench.training import compare
 from haggler.scripts.random_model import QWEN3_4B, TINY, save_random_model
 from haggler.train import grpo, sft
-from haggler.train.memory import GB, peak_memory
+from haggler.train.checks.memory import GB, peak_memory
 from haggler.train.recipe import GrpoRecipe
 from haggler.train.run import read_run
 

@@ -19,7 +19,7 @@ from haggler.scripts.bench.long_games import long_games
 from haggler.scripts.bench.training import compare
 from haggler.scripts.random_model import QWEN3_4B, TINY, save_random_model
 from haggler.train import grpo, scoring
-from haggler.train.memory import peak_memory
+from haggler.train.checks.memory import peak_memory
 from haggler.train.recipe import GrpoRecipe
 from haggler.train.run import read_run
 from haggler.train.scoring import score

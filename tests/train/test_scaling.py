@@ -16,7 +16,7 @@ from haggler.agents.manifest import read_manifest
 from haggler.configs.errors import InputError
 from haggler.scripts.random_model import TINY, save_random_model
 from haggler.train import grpo
-from haggler.train.preflight import version_clashes
+from haggler.train.checks.preflight import version_clashes
 
 LAUNCHERS = ROOT / "configs/accelerate"
 ELSEWHERE = {"qnet", "speaker", "gpu-24gb", "gpu-80gb", "paper"}  # on_second_device.py has those for GPUs
