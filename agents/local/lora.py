@@ -14,10 +14,10 @@ from torch import Tensor
 GOLDEN_RATIO = 2_654_435_769  # its fractional part, in 32 bits
 
 
-class LinearRoundingOnce(Linear):
+class LinearRoundingOnce(Linear):  # type: ignore[misc]
     """Adds the update within the frozen matrix product, while that is still in float32."""
 
-    def forward(self, x: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+    def forward(self, x: Tensor, *args: Any, **kwargs: Any) -> Any:
         weight, bias = self.base_layer.weight, self.base_layer.bias
         if weight.dtype == torch.float32 and not torch.is_autocast_enabled(x.device.type):
             return super().forward(x, *args, **kwargs)
