@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, cast
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
 
@@ -156,7 +156,7 @@ class Sweep:
         if (trainer := keys.pop("trainer", "grpo")) not in TRAINERS:
             raise InputError(f"{where}: trainer: {trainer!r} is not one of {', '.join(TRAINERS)}")
         keys |= {} if seed is None else {"seed": seed}
-        recipe_class = RECIPES[trainer]
+        recipe_class = cast(type[GameRecipe], RECIPES[trainer])  # each of TRAINERS plays a game
         try:
             # Before the stages' folders are filled in, so that the sweep's folder may move.
             settings = layered_settings([trainer], keys).values | {"trainer": trainer}

@@ -20,7 +20,7 @@ def headers_for(interface: Interface, key: str) -> dict[str, str]:
 
 def as_request(interface: Interface, chat: Body, cap_name: str) -> Body:
     """What is sent for a chat-completions request, whose token cap is under `cap_name`."""
-    body = chat | {"stream": False}  # some servers stream unless told not to
+    body: Body = chat | {"stream": False}  # some servers stream unless told not to
     if interface == "chat":
         return body
     messages, cap = body.pop("messages"), body.pop(cap_name)

@@ -172,7 +172,7 @@ def test_canaries_stay_on_their_own_side_and_control_tokens_stay_text(decides, t
         assert heard.count("</said>") == heard.count("FOR-")
     assert "FOR-C" in str(server.calls[-2].body)
 
-    messages = dialect.chat(game.record().views()[-1])
+    messages = dialect.chat(game.views()[-1])
     told = " ".join(message["content"] for message in messages if message["role"] == "user")
     assert "HEARD" in told
     assert not re.search(r"BUYER-SECRET|<\||\[INST", told)

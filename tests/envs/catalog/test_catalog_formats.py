@@ -139,7 +139,8 @@ def test_the_decimal_mark_comes_from_the_evidence(tmp_path, rows, columns, expec
 
 def test_what_was_decided_is_noted(tmp_path):
     reading = read(tmp_path, "Prices in GBP\nCode,Name,Price,EK netto\na,A,2,0.121\nTotal,,2,0.12", "cost=ek netto")
-    assert [astuple(product) for product in reading.products] == [("a", "A", 200, 13, "", "", "GBP", False, None, None)]
+    (product,) = reading.products
+    assert astuple(product) == ("a", "A", 200, 13, "", "", "GBP", False, None, None, None)
     assert [*reading.columns, *reading.notes] == [
         "Read sku from 'Code', title from 'Name', list_price from 'Price', cost from 'EK netto'.",
         "Skipped as headings, totals or notes: line 4.",

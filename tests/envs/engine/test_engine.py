@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from haggler import api
+from haggler.agents.baselines import Probe
 from haggler.agents.roster import Roster
 from haggler.envs.adapters.seat import BothSeats
 from haggler.envs.engine.core import chat_of, dialect_of
@@ -31,6 +32,13 @@ def games_of(market, *seeds):
 def script(rules, name):
     name = "candid" if name == "random" and getattr(rules, "seat", 0) else name
     return Roster(rules, [LAMP]).maker(name)().player
+
+
+def sound_move(view):
+    """In any seat of any game."""
+    if isinstance(view, api.SellerView):
+        return Probe().act([view])[0]
+    return view.market.script("reference" if isinstance(view, api.BuyerView) else "random")(view)
 
 
 def others(rules):
@@ -96,10 +104,7 @@ def test_self_play_pays_each_side_its_own_seats_reward(market, dialect):
         replies = []
         for step in steps:
             view = step.info.get("view")
-            name = view and (
-                "probe" if isinstance(view, api.SellerView) else "reference" if rules.game == "market" else "random"
-            )
-            replies.append(view and dialect_of(view).write(script(rules, name).act([view])[0], view))
+            replies.append(view and dialect_of(view).write(sound_move(view), view))
         steps = seats.reply(sides, replies)
     records = [step.info["record"] for step in steps]
     assert records[0].seat != records[1].seat and records[0].events == records[1].events

@@ -49,7 +49,7 @@ class Talker:
 def test_each_check_runs_or_says_why_not(tmp_path, market, left_out):
     findings = audited(tmp_path, player=Talker(), market=market, episodes=2)
     reasons = {section.check: section.why for section in findings.sections if section.why}
-    assert reasons.keys() == left_out.keys() | {"likeness"}
+    assert reasons.keys() == left_out.keys() | {"likeness", "exploitability"}
     assert all(words in reasons[check] for check, words in left_out.items())
     assert findings.verdict == "inconclusive"
     assert findings.figure("reliability", "format_failures").games == 2
