@@ -69,8 +69,9 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+# Three workers for two cores, as the tests of servers and pages spend much of their time waiting.
 pytest: setup
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist worksteal
 
 # Each framework has an environment of its own, as they cannot share one.
 test-frameworks:

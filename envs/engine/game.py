@@ -27,6 +27,12 @@ class Game:
         self._step, self._view = self.market.step, self.market.view
         self.opponent = ""  # who plays the other seats, if not the counterparts that the scenario drew
 
+    def __copy__(self) -> Self:
+        """Searches branch at every move, and the default copy is several times slower."""
+        branch = object.__new__(type(self))
+        vars(branch).update(vars(self))
+        return branch
+
     @property
     def ending(self) -> str | None:
         return self.state.ending

@@ -19,6 +19,7 @@ from haggler.envs.market.metrics import graded_share
 from haggler.envs.market.moves import Move
 from haggler.envs.market.rules import Market, load_market
 from haggler.envs.market.scenario import BuyerType, MarketScenario
+from haggler.rewards.surplus import reward_for
 
 
 @pytest.mark.parametrize(
@@ -89,7 +90,7 @@ def after(games, move):
     copies = [copy(game) for game in games]
     for game in copies:
         game.apply(0, move)
-    play_out(copies, None, ScriptedBuyers())
+    play_out([game for game in copies if not game.ending], None, ScriptedBuyers())
     return copies
 
 
@@ -107,7 +108,7 @@ def brute_force(games, solution=None):
         total, running = 0.0, defaultdict(list)
         for game in after(games, move):
             if game.ending:
-                total += game.record().reward
+                total += reward_for(game.outcome(0))
             else:
                 running[solution and game.events[-1].move].append(game)
         total += sum(len(alike) * brute_force(alike, solution) for alike in running.values())
