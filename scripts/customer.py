@@ -33,7 +33,7 @@ class Customer(Person):
         reading = _reading(line, self.product, None if asked is None else market.real_price(asked, view.list_price))
         if reading.refusal:
             raise ValueError(PRICE_ONLY if reading.wants_a_person else reading.refusal)
-        if reading.wish in ("leave", "withdraw"):
+        if reading.wish in ("leave", "goodbye", "withdraw"):
             return Move("quit", talk=line)
         if reading.wish == "yes":
             move = Move("accept")

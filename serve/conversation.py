@@ -46,11 +46,14 @@ def hear_message(transaction: PriceTransaction, channel: Channel, message: str, 
         step = next_step(deal) if reading.wish == "pay" or not reading.reply else ""
         _answer(transaction, channel, message, reading, None, step)
         return
-    if reading.wish == "leave":
+    # One who only says goodbye while a bid waits for its answer means to come back.
+    if reading.wish == "leave" or (reading.wish == "goodbye" and transaction.status(channel) != "waiting"):
         transaction.leave(channel)
         return
     price, closing = reading.price, ""
     if reading.wish == "withdraw":
+        if channel.bid and price == channel.bid.terms[0]:
+            price = None  # it only names the bid that it withdraws
         closing = "" if transaction.withdraw(channel) else NO_BID
     elif reading.wish == "pay":
         closing = PRICE_FIRST
@@ -94,22 +97,22 @@ def _answer(
 def conversation(store: Store, negotiation: Negotiation, channel: str) -> list[Line]:
     """It takes only words that were sent to or by this counterpart, so nothing else of the log can show."""
     lines: list[Line] = []
-    previous = ""
+    previous = ("", 0.0)
     for at, event, details in store.events(negotiation.id, channel, _SAID + _SAID_AFTER_A_DEAL):
-        lines += [Line(by, text, at) for by, text in _lines(negotiation, event, details, previous)]
-        previous = event
+        lines += [Line(by, text, at) for by, text in _lines(negotiation, event, details, previous == ("bid", at))]
+        previous = (event, at)
     return lines
 
 
-def _lines(negotiation: Negotiation, event: str, details: dict[str, Any], previous: str) -> list[tuple[Speaker, str]]:
-    """Formats 1 and 2 logged no words with a deal or an ending."""
+def _lines(negotiation: Negotiation, event: str, details: dict[str, Any], by_a_bid: bool) -> list[tuple[Speaker, str]]:
+    """Formats 1 and 2 logged no words with a deal or an ending. `by_a_bid` says that a bid itself made this event."""
     price = amount(parse_money(details["price"]), negotiation.currency) if "price" in details else ""
     if event in ("message", "bid"):
         return [("you", f"{details['message']}\nI offer {price}.".strip() if price else details["message"])]
     if event == "reply":
         return [("person" if details["by"] else "program", details["text"])]
     if event == "deal":
-        accepted: list[tuple[Speaker, str]] = [("you", "I accept.")] if details["offer"] and previous != "bid" else []
+        accepted: list[tuple[Speaker, str]] = [("you", "I accept.")] if details["offer"] and not by_a_bid else []
         words = details.get("text", f"It's a deal at {price}.")
         return [*accepted, ("program", f"{words} {AS_LISTED}")]
     usual = {

@@ -4,6 +4,7 @@ import hashlib
 import json
 import sqlite3
 import time
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
@@ -222,7 +223,7 @@ class Store:
     def set_catalog(self, products: Sequence[Product]) -> list[str]:
         """Replaces the catalogue, and returns the SKUs whose floor or stock is blank and so stays as it was.
 
-        A count of stock that has changed is taken as true now. One that has not goes on being used up.
+        A count of stock that has changed is what is on hand now. One that has not goes on being used up.
         """
         self._run("UPDATE products SET state = NULL")
         self._database.executemany(
@@ -231,10 +232,11 @@ class Store:
             ((product.sku, product.floor, json.dumps(vars(product))) for product in products),
         )
         since = self._one("SELECT coalesce(max(seq), 0) FROM deals")
+        held = self._held_units()
         self._database.executemany(
-            "INSERT INTO stock VALUES (?, ?, ?, 0) ON CONFLICT DO UPDATE "
-            "SET count = excluded.count, since = excluded.since, sold = 0 WHERE count != excluded.count",
-            ((product.sku, product.stock, since) for product in products if product.stock is not None),
+            "INSERT INTO stock VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE "
+            "SET count = excluded.count, since = excluded.since, sold = excluded.sold WHERE count != excluded.count",
+            ((one.sku, one.stock, since, held[one.sku]) for one in products if one.stock is not None),
         )
         floored = {sku for (sku,) in self._all("SELECT sku FROM products WHERE floor")}
         counted = {sku for (sku,) in self._all("SELECT sku FROM stock")}
@@ -254,14 +256,20 @@ class Store:
         query = f"SELECT state, floor FROM products WHERE state IS NOT NULL AND {holds} ORDER BY sku LIMIT ?"
         return [_product(*row) for row in self._all(query, search, limit)]
 
-    def set_stock(self, sku: str, left: int) -> None:
+    def set_stock(self, sku: str, on_hand: int) -> None:
         """The catalogue's own count is kept, so that reading the same file again does not undo this."""
         self._all(
-            "INSERT INTO stock VALUES (?, ?, (SELECT coalesce(max(seq), 0) FROM deals), 0) "
-            "ON CONFLICT DO UPDATE SET sold = count - excluded.count, since = excluded.since",
+            "INSERT INTO stock VALUES (?, ?, (SELECT coalesce(max(seq), 0) FROM deals), ?) "
+            "ON CONFLICT DO UPDATE SET sold = count - excluded.count + excluded.sold, since = excluded.since",
             sku,
-            left,
+            on_hand,
+            self._held_units()[sku],
         )
+
+    def _held_units(self) -> Counter[str]:
+        """By SKU, the deals that wait for payment. Their units are still on the shelf, but are not for sale."""
+        query = "SELECT json_extract(state, '$.sku') FROM unpaid JOIN negotiations ON id = negotiation"
+        return Counter(sku for (sku,) in self._all(query))
 
     def sold_out(self) -> list[str]:
         """The SKUs that have no stock left, though the catalogue gives them some."""
@@ -275,13 +283,19 @@ class Store:
 
     def deals(self, after: int, limit: int) -> list[tuple[int, Deal]]:
         query = (
-            "SELECT seq, deals.state, seq IN cancellations, json_extract(negotiations.state, '$.deal') FROM deals "
+            "SELECT seq, deals.state, seq IN cancellations, json_extract(negotiations.state, '$.deal'), "
+            "EXISTS (SELECT 1 FROM log WHERE negotiation = id AND event = 'paid') FROM deals "
             "LEFT JOIN negotiations ON id = json_extract(deals.state, '$.negotiation') "
             "WHERE seq > ? ORDER BY seq LIMIT ?"
         )
         return [
-            (seq, Deal.model_validate_json(today or made).model_copy(update={"cancelled": bool(cancelled)}))
-            for seq, made, cancelled, today in self._all(query, after, limit)
+            (
+                seq,
+                Deal.model_validate_json(today or made).model_copy(
+                    update={"cancelled": bool(undone), "paid": bool(paid)}
+                ),
+            )
+            for seq, made, undone, today, paid in self._all(query, after, limit)
         ]
 
     def append(self, at: float, negotiation: str, channel: str | None, event: str, details: dict[str, Any]) -> None:

@@ -57,7 +57,9 @@ TO_FORMAT_3 = [
     "UPDATE stock SET sold = (SELECT count(*) FROM standing_deals WHERE sku = stock.sku AND seq > stock.since)",
     "CREATE TRIGGER count_sale AFTER INSERT ON deals BEGIN UPDATE stock SET sold = sold + 1 WHERE sku = NEW.sku; END",
     "CREATE TRIGGER count_cancellation AFTER INSERT ON cancellations BEGIN UPDATE stock SET sold = sold - 1 "
-    "WHERE sku = (SELECT sku FROM deals WHERE seq = NEW.seq) AND since < NEW.seq; END",
+    "WHERE sku = (SELECT sku FROM deals WHERE seq = NEW.seq) AND (since < NEW.seq OR "
+    "(SELECT json_extract(state, '$.negotiation') FROM deals WHERE seq = NEW.seq) IN "
+    "(SELECT negotiation FROM unpaid)); END",
     f"CREATE INDEX with_questions ON negotiations (closed) WHERE {HAS_QUESTION}",
     "CREATE TABLE visits (customer TEXT, sku TEXT, negotiation TEXT)",
     "CREATE INDEX visits_by_customer ON visits (customer, sku)",

@@ -27,7 +27,7 @@ from shopify import Shopify
 from standardwebhooks import Webhook, WebhookVerificationError
 
 HAGGLER_URL = os.environ.get("HAGGLER_URL", "http://127.0.0.1:8000")
-CURRENCY = os.environ.get("SHOP_CURRENCY", "USD")  # the catalogue's
+CURRENCY = os.environ.get("SHOP_CURRENCY", "USD")  # for a catalogue that names none
 SHOPIFY_SECRET = os.environ["SHOPIFY_WEBHOOK_SECRET"].encode()
 SEARCH_LAG_SECONDS = 60  # a new draft may not be found by its tag at once
 PAGE = jinja2.Template(Path(__file__).with_name("product.html").read_text(), autoescape=True)
@@ -50,13 +50,19 @@ RawBody = Annotated[bytes, Depends(_raw_body)]
 Session = Annotated[str | None, Cookie(alias="shop_session")]
 
 
+def currency_of(priced: dict) -> str:
+    return priced["currency"] if priced["currency"] not in ("", "$") else CURRENCY
+
+
 @app.get("/products/{sku}")
 def product_page(sku: str, session: Session = None) -> HTMLResponse:
     found = haggler.get("/products", params={"search": sku, "limit": 1000}).raise_for_status().json()
     if not (product := next((product for product in found if product["sku"] == sku), None)):
         raise HTTPException(404, "No such product.")
     opens_at = f"/haggler/open?{urlencode({'sku': sku})}"
-    page = HTMLResponse(PAGE.render(product=product, currency=CURRENCY, haggler=HAGGLER_URL, opens_at=opens_at))
+    page = HTMLResponse(
+        PAGE.render(product=product, currency=currency_of(product), haggler=HAGGLER_URL, opens_at=opens_at)
+    )
     page.set_cookie("shop_session", session or secrets.token_urlsafe(32), max_age=30 * 86400, httponly=True)
     return page
 
@@ -69,7 +75,7 @@ def open_a_negotiation(sku: str, session: Session = None) -> dict:
     # This shop has no accounts. Yours should name the signed-in account, since anyone can clear a cookie.
     customer = hashlib.sha256(session.encode()).hexdigest()[:20]
     opened = haggler.post("/negotiations", json={"sku": sku, "customer": customer})
-    if opened.status_code in (404, 409, 429):
+    if opened.status_code in (404, 409, 422, 429):
         raise HTTPException(opened.status_code, opened.json()["detail"])
     return opened.raise_for_status().json()["channels"][0]
 
@@ -101,6 +107,8 @@ def follow(negotiation: str) -> None:
         except RuntimeError:
             if (left := shopify.draft_tagged(negotiation)) and left["status"] != "COMPLETED":
                 raise
+            if left:
+                logger.error("The deal %s was cancelled after it was paid, so refund its order by hand.", negotiation)
         orders.execute("DELETE FROM drafts WHERE negotiation = ?", [negotiation])
 
 
@@ -121,7 +129,7 @@ def known_draft(negotiation: str) -> dict | None:
 def new_draft(deal: dict) -> dict:
     negotiation, variant = deal["negotiation"], shopify.variant(deal["sku"])
     orders.execute("REPLACE INTO drafts VALUES (?, ?, NULL)", [negotiation, time.time()])
-    draft = shopify.create_draft(variant, deal["price"], CURRENCY, negotiation, deal["pay_by"])
+    draft = shopify.create_draft(variant, deal["price"], currency_of(deal), negotiation, deal["pay_by"])
     orders.execute("UPDATE drafts SET draft = ? WHERE negotiation = ?", [json.dumps(draft), negotiation])
     return draft
 

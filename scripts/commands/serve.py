@@ -88,7 +88,7 @@ def serve_command(
     products, gate = read_catalog(), load_guard(guard)
     warnings = check_setup(rules, products, gate)
     if isinstance(rules, Market):
-        if "probe" in players.values():
+        if "probe" in players.values() and (rules.role == "buyer" or not gate.rules.reserve):
             warnings.append("probe's last offer gives its cost or budget away; see docs/reference/guard.md")
         for name in players.values():
             _check_buyers(name, min(min_counterparts, rules.buyers))

@@ -31,7 +31,7 @@ const named = ({ price, terms }, currency) =>
   terms ? Object.entries(terms).map((term) => term.join(" ")).join(", ") : price && money(price, currency);
 
 // An amount as people type it, such as "$1,200". The service refuses whatever is still not a plain one, such as "12,50".
-const typedAmount = (text) => text.replace(/^[^\d.,-]+|[^\d.,]+$/g, "").replace(/,(?=\d{3}(?:[,.]|$))/g, "");
+const typedAmount = (text) => text.replace(/^[^\d.,-]+|\s*(?:\p{Sc}|[A-Z]{3})?\s*$/gu, "").replace(/,(?=\d{3}(?:[,.]|$))/g, "");
 
 // A transcript that is read when it is opened.
 function withTranscript(details, id) {

@@ -39,7 +39,7 @@ _QUANTITY = re.compile(
     r"(?:for|take|buy|want) (?:the |them )?(?:both(?! of us)|all (?:of them|\w+ of)|the (?:lot|pair)))\b|"
     rf"(?<![\w$€£.,]){_COUNT}(?: ?x\b| (?:of (?:them|these|those)|units|pieces)\b|(?: [a-z]+s)? {_AT_A_PRICE})|"
     rf"\bx ?{_COUNT}\b|\bboth {_AT_A_PRICE}|"
-    r"\b(?:for|buy|order|need|want) (?:[2-9]|two|three|four|five|six|ten)(?:$|[,.?!])"
+    r"\b(?:for(?: the)?|buy|take|order|need|want) (?:[2-9]|two|three|four|five|six|ten)(?:$|[,.?!]| please)"
 )
 
 

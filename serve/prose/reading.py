@@ -21,12 +21,14 @@ A_PROGRAM = "I am a program. Ask for a person at any time."
 
 _YES = re.compile(
     r"(?:(?:yes|yeah|yep|yup|y|ok|okay|sure|correct|confirm(?:ed)?|agreed|deal|please|thanks|thank you|"
-    r"i (?:do|confirm|agree|accept)|(?:it's|its) a deal|that's right|sounds good|i'll take it)[ ,.!]*){1,4}"
+    r"i (?:do|confirm|agree|accept(?: your offer)?)|(?:it's|its) a deal|that's right|sounds good|"
+    r"i'll (?:take|buy) it(?: at that price)?)[ ,.!]*){1,4}"
 )
 _ONLY_POLITE = re.compile(r"(?:(?:please|thanks|thank you)[ ,.!]*)+")
 _GOODBYE = r"(?:good ?)?bye|i'm leaving|i'll pass|(?:i'm |i am )?(?:not|no longer) interested(?: any ?more)?"
 _COURTESY = r"never ?mind|forget it|no|ok|okay|sorry|thanks|thank you|anyway|then|actually"
 _LEAVING = re.compile(rf"(?:(?:{_COURTESY})[ ,.!]*){{0,4}}(?:{_GOODBYE})[ ,.!]*(?:(?:{_COURTESY}|bye)[ ,.!]*){{0,4}}")
+_GIVING_UP = re.compile(r"never ?mind|forget it|\bno\b|leaving|pass|interested")
 _WITHDRAWING = re.compile(
     r"(?<!not )(?<!n't )\b(?:withdraw(?:ing)?|retract|rescind|cancel|take back) "
     r"(?:my|the|that) (?:\S+ )?(?:offer|bid)\b|"
@@ -71,7 +73,7 @@ _ENGLISH = re.compile(
     r"offer|cash|price|deal|off|we|can|at|yes|sure|about|with|please|thank|sounds|just|then|very|much|only|"
     r"your|say|have|want|like|be|are|more|less|than|need|get|love|nice|no way|sorry|take|pay|tops|max|final)\b"
 )
-Wish = Literal["yes", "withdraw", "leave", "pay"]
+Wish = Literal["yes", "withdraw", "leave", "goodbye", "pay"]
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,7 @@ def read_message(message: str, product: Product, asked: int | None = None, bid: 
     if _YES.fullmatch(text) and not _ONLY_POLITE.fullmatch(text):
         return Reading("yes")
     if _LEAVING.fullmatch(text):
-        return Reading("leave")
+        return Reading("leave" if _GIVING_UP.search(text) else "goodbye")
     price = offered_price(message, product.list_price, asked) if bid is None else bid
     questions, statements = _questions_and_statements(text, product)
     answers, unanswered = [], []
@@ -133,7 +135,7 @@ def read_message(message: str, product: Product, asked: int | None = None, bid: 
         or (is_foreign and not answers and not refusal)
     )
     return Reading(
-        "withdraw" if _WITHDRAWING.search(text) else wish,
+        "withdraw" if any(map(_WITHDRAWING.search, statements)) else wish,
         price,
         refusal,
         tuple(answers),

@@ -146,3 +146,49 @@ def test_announcements_are_signed_and_sent_again_under_one_id(tmp_path, monkeypa
     assert sorted(events) == ["approval.requested", "deal.expired", "deal.made", "question.asked"]
     assert [events["deal.made"][key] for key in ("sku", "price", "customer")] == ["lamp", "90.00", "c1"]
     assert events["question.asked"]["message"] == "Does it hum?" and "cost" not in str(heard)
+
+
+@pytest.mark.parametrize("by_reload", [True, False])
+def test_a_new_count_does_not_sell_the_unit_of_an_unpaid_deal_again(tmp_path, by_reload):
+    clock, catalog = Clock(), [replace(LAMP, stock=2)]
+    with in_process(tmp_path, Fixed(100), products=catalog, clock=clock, settings=PAYING) as client:
+        assert visit(client).bid(100)["status"] == "deal"
+        catalog[0] = replace(LAMP, stock=1)
+        if by_reload:
+            client.post("/catalog/reload")
+        else:
+            client.post("/stock", json={"sku": "lamp", "stock": 1})
+        assert client.post("/negotiations", json={"sku": "lamp", "customer": "c2"}).status_code == 409
+        clock.now += 2 * DAY
+        assert visit(client, "c2").bid(100)["status"] == "deal"
+        assert client.get("/products").json()[0]["stock"] == 0
+
+
+def test_a_cancelled_deal_still_says_that_it_was_paid(tmp_path):
+    with in_process(tmp_path, Fixed(100), settings=PAYING) as client:
+        reference = visit(client).bid(100)["deal"]["reference"]
+        client.post(f"/negotiations/{reference}/payment")
+        client.post(f"/negotiations/{reference}/cancellation", json={})
+        assert [(deal["paid"], deal["cancelled"]) for deal in client.get("/deals").json()] == [(True, True)]
+
+
+@pytest.mark.parametrize(
+    ("message", "waiting"),
+    [("ok thanks, bye", 1), ("can I cancel my offer later?", 1), ("I withdraw my offer of 90", 0), ("I'll pass", 0)],
+)
+def test_only_plain_words_take_back_a_held_bid(tmp_path, message, waiting):
+    with in_process(tmp_path, Threshold(85), approval_above=10) as client:
+        customer = visit(client)
+        customer.bid(90)
+        assert customer.say(message)["to_confirm"] is None
+        assert len(client.get("/approvals").json()) == waiting
+
+
+def test_a_bid_that_was_not_taken_is_not_shown_as_the_acceptance(tmp_path):
+    clock = Clock()
+    with in_process(tmp_path, Fixed(99), market=Market(buyers=1, turns=1), clock=clock) as client:
+        customer = visit(client)
+        customer.bid(50)
+        state = customer.bid(60)
+        clock.now += 5
+        assert customer.accept(state).json()["messages"][-2]["text"] == "I accept."
