@@ -38,6 +38,8 @@ _QUANTITY = re.compile(
     r"\b(?:apiece|a piece(?! of| from)|per (?:unit|piece|item)|each(?! other| month| day| week)|bulk|bundle|"
     r"(?:for|take|buy|want) (?:the |them )?(?:both(?! of us)|all (?:of them|\w+ of)|the (?:lot|pair)))\b|"
     rf"(?<![\w$€£.,]){_COUNT}(?: ?x\b| (?:of (?:them|these|those)|units|pieces)\b|(?: [a-z]+s)? {_AT_A_PRICE})|"
+    rf"\b(?:buy|take|order|need|want) {_COUNT} (?!(?:minute|hour|day|week|month|year|dollar|buck|pound|euro)s)"
+    r"[a-z]+s\b(?<!less)|"
     rf"\bx ?{_COUNT}\b|\bboth {_AT_A_PRICE}|"
     r"\b(?:for(?: the)?|buy|take|order|need|want) (?:[2-9]|two|three|four|five|six|ten)(?:$|[,.?!]| please)"
 )

@@ -5,6 +5,7 @@ from games import LAMP
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
+from haggler.serve.prose.conditions import asks_for_more
 from haggler.serve.prose.prices import offered_price
 from haggler.serve.prose.reading import HANDED_OVER, NO_CONDITIONS, NO_LOWEST, ONE_UNIT, Reading, read_message
 
@@ -135,3 +136,11 @@ def test_another_term_is_refused_first_and_leaves_no_price_to_confirm(message, r
 )
 def test_the_rules_answer_only_what_they_are_sure_of(question, reply):
     assert read_message(question, SOFA).reply == reply
+
+
+@pytest.mark.parametrize(
+    ("message", "several"),
+    [("I want 5 desks, 300", True), ("i'll take two", True), ("I need 2 days", False), ("take 50 bucks", False)],
+)
+def test_a_count_of_units_is_told_from_one_of_time_or_money(message, several):
+    assert asks_for_more(message, LAMP) == several
