@@ -1,5 +1,6 @@
 """A teacher's advice in an environment's `info`. Where no solver applies, the teacher is one of the game's scripts."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
@@ -12,7 +13,7 @@ from haggler.configs.errors import InputError
 from haggler.envs.adapters.env import batch_infos
 from haggler.envs.engine.core import AnyView, Rules
 from haggler.envs.market.dialects.compact import percent_covering
-from haggler.envs.market.moves import SellerView
+from haggler.envs.market.moves import Move, SellerView
 from haggler.rewards.surplus import VIOLATION
 
 
@@ -36,6 +37,21 @@ def regret_of(move: Any, view: AnyView, regrets: Floats) -> float:
         move = move._replace(price=list_price * percent_covering(move.price, list_price) // 100)
     reply, replies = market.dialect_for("compact").write(move, view), graded_replies(market) or ()
     return float(regrets[replies.index(reply)]) if reply in replies else worst
+
+
+def with_round_price(move: Move, view: SellerView) -> Move:
+    """An offer as a model should learn it in real money: lowered to a round sum, by under a twentieth of list.
+
+    A share of the list price ends in digits that a small model cannot work out, and their loss would drown the rest.
+    """
+    market, list_price = view.market, view.product.list_price
+    if move.price is None or move.price == list_price:
+        return move
+    unit = 10 ** (len(str(list_price // 20)) - 1)
+    real = market.real_price(move.price, list_price)
+    real = real // unit * unit if market.role == "seller" else math.ceil(real / unit) * unit
+    price = market.real_price(real, list_price)
+    return move._replace(price=price) if price >= view.product.cost else move
 
 
 class Advice(VectorWrapper, ABC):

@@ -125,7 +125,7 @@ class Manifest(BaseModel):
     max_completion_length: int
     stages: list[Stage]  # a warm start first
     guided: bool = Field(default=False, exclude_if=lambda guided: not guided)  # held to its dialect's form in training
-    prose: bool = Field(default=True, exclude_if=lambda prose: prose)  # otherwise its thought and talk stayed empty
+    empty_tags: list[Literal["thought", "talk"]] = Field(default=[], exclude_if=lambda tags: not tags)
 
     @property
     def needs_mask(self) -> bool:

@@ -278,7 +278,7 @@ class Monitor(TrainerCallback):
             max_completion_length=self.run.max_reply_tokens,
             stages=[*self.run.earlier_stages, self.stage],
             guided=self.recipe.guides and not self.run.market.dialect_for().grammar(self.run.market),
-            prose=self.recipe.prose,
+            empty_tags=self.recipe.empty_tags,
         )
 
     def _due(self, every: int) -> bool:
@@ -374,7 +374,11 @@ def validate(run: Run[Any], policy: Policy, counterpart: Player | None) -> dict[
         policy.vllm.sync()  # TRL syncs before rollouts only
     policy.model.eval()
     with policy.sampler(temperature=0.0) as sampler:
-        decoding: dict[str, Any] = {"restrict": recipe.restrict_moves, "guided": recipe.guides, "prose": recipe.prose}
+        decoding: dict[str, Any] = {
+            "restrict": recipe.restrict_moves,
+            "guided": recipe.guides,
+            "empty_tags": recipe.empty_tags,
+        }
         player = LocalModel(None, policy.tokens, run.market.dialect, make_sampler=lambda *_: sampler, **decoding)
         # A solve for each drawn market would take longer than the games.
         records = list(play_games("validation", Entrant(player), games, counterpart, grade=not run.mix.varies))

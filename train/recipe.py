@@ -16,7 +16,12 @@ from haggler.eval.lineup import facing
 from haggler.rewards.shaping import SHIPPED_REWARDS
 from haggler.rewards.weighting import GAME_REWARD
 
-Names = Annotated[list[str], BeforeValidator(lambda value: value.split() if isinstance(value, str) else value)]
+
+def _split(value: Any) -> Any:
+    return value.split() if isinstance(value, str) else value
+
+
+Names = Annotated[list[str], BeforeValidator(_split)]
 Identifier = Annotated[str, Field(pattern="^[A-Za-z_][A-Za-z0-9_]*$")]
 OneOrMore = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 
@@ -101,7 +106,10 @@ class Recipe(LoraRecipe, GameRecipe):
     )
     restrict_moves: bool = Field(True, description="sample and score only well-formed moves")
     guided: bool = Field(True, description="restrict_moves holds free text to its form too, unless thinking is on")
-    prose: bool = Field(True, description="false leaves thought and talk empty in free text, and trains only the move")
+    empty_tags: Annotated[list[Literal["thought", "talk"]], BeforeValidator(_split)] = Field(
+        [], description="talk, thought or both: left empty in free text, so that no time goes on them"
+    )
+    descriptions: bool = Field(True, description="false trains without products' descriptions, which scripts ignore")
     form_weight: float = Field(1.0, ge=0, description="weight of the loss that teaches a model to need no such mask")
     max_completion_length: int | None = Field(None, ge=1, description="tokens in one reply; by default 16 or 400")
     use_peft: Literal[True] = Field(True, description="training always makes a LoRA adapter")

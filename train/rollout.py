@@ -16,7 +16,7 @@ from haggler.agents.local.guide import Mask, reply_trie
 from haggler.agents.local.sampler import Reply, Request
 from haggler.agents.solver.beliefs import Floats
 from haggler.envs.engine.core import Failure, dialect_of
-from haggler.envs.engine.dialect import without_prose
+from haggler.envs.engine.dialect import emptied
 from haggler.envs.engine.game import Record
 from haggler.envs.engine.seeds import derive_seed
 from haggler.rewards.outcome import Outcome
@@ -106,11 +106,10 @@ def roll_out(
     product_seeds: Sequence[int] | None = None,
     branch_turns: int = 0,
     guided: bool = False,
-    prose: bool = True,
+    empty_tags: Sequence[str] = (),
 ) -> list[Trajectory]:
     """One row for each seed, in order. With `restrict`, replies keep to the grammar that the environment gives.
-    Where there is none and `guided` is on, they keep to the dialect's form, and without `prose` its thought and
-    talk stay empty.
+    Where there is none and `guided` is on, they keep to the dialect's form, with nothing in the `empty_tags`.
 
     With `branch_turns`, games of one seed share their random draws, and so their moves, until each branches off
     at a turn below that number.
@@ -133,8 +132,8 @@ def roll_out(
         if restrict and game.get("grammar"):
             return Request(rows[index].ids, reply_trie(game["grammar"], chat), rng_of(index))
         form = dialect_of(game["view"]).form(game["view"]) if guided else None
-        if form and not prose:
-            form = tuple(map(without_prose, form))
+        if form:
+            form = tuple(emptied(pattern, empty_tags) for pattern in form)
         return Request(rows[index].ids, None, rng_of(index), form)
 
     while running := [index for index, row in enumerate(rows) if not (row.failed or row.record)]:

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any, cast
 
 from haggler.agents.local.chat_tokens import ChatTokens
-from haggler.agents.local.guide import ReplyTrie, reply_trie
+from haggler.agents.local.guide import Guide, ReplyTrie, reply_trie
 from haggler.agents.local.sampler import Choice, Reply, Request, append_token
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.products import Product, Split, can_split, products_in
-from haggler.envs.engine.dialect import Dialect, without_prose
+from haggler.envs.engine.dialect import Dialect, emptied
 from haggler.envs.engine.game import Record
 from haggler.envs.engine.records import read_records
 from haggler.envs.engine.seeds import derive_seed
@@ -32,10 +32,12 @@ def critics_games(run: Run[SftRecipe], policy: Policy, env: Env, numbers: Sequen
             env,
             seeds,
             policy.tokens,
-            CriticTeacher(policy.tokens, run.recipe.teacher_temperature, run.recipe.prose),
+            CriticTeacher(policy.tokens, run.recipe.teacher_temperature, run.recipe.empty_tags, run.max_reply_tokens),
             product_seeds=run.product_seeds(numbers),
             sampling_seed=derive_seed("teacher", *seeds),
             restrict=run.recipe.restrict_moves,
+            guided=run.recipe.guides,
+            empty_tags=run.recipe.empty_tags,
         )
 
 
@@ -45,7 +47,9 @@ def recorded_games(
     """The records with these numbers, counted round and round."""
     dialect, recipe = run.market.dialect_for(), run.recipe
     picked = [records[number % len(records)] for number in numbers]
-    return [recorded_trajectory(one, dialect, policy.tokens, recipe.restrict_moves, recipe.prose) for one in picked]
+    return [
+        recorded_trajectory(one, dialect, policy.tokens, recipe.restrict_moves, recipe.empty_tags) for one in picked
+    ]
 
 
 class CriticTeacher:
@@ -55,8 +59,11 @@ class CriticTeacher:
     nearly tie, so this shows the student the states that its own small mistakes will lead to.
     """
 
-    def __init__(self, chat: ChatTokens, temperature: float, prose: bool = True) -> None:
-        self.chat, self.temperature, self.prose = chat, temperature, prose
+    def __init__(
+        self, chat: ChatTokens, temperature: float, empty_tags: Sequence[str] = (), max_reply_tokens: int = 400
+    ) -> None:
+        self.chat, self.temperature = chat, temperature
+        self.empty_tags, self.max_reply_tokens = empty_tags, max_reply_tokens
 
     def __call__(self, requests: Sequence[Request], infos: Sequence[Info]) -> list[Reply]:
         return [self._reply(request, info) for request, info in zip(requests, infos, strict=True)]
@@ -64,13 +71,32 @@ class CriticTeacher:
     def _reply(self, request: Request, info: Info) -> Reply:
         trie = request.trie
         if trie is None:
-            return dictated(info["best_reply"] if self.prose else without_prose(info["best_reply"]), self.chat, None)
+            text = emptied(info["best_reply"], self.empty_tags)
+            guide = request.guide(self.chat, self.max_reply_tokens)
+            return (guide and _along_guide(self.chat.reply(text), guide)) or dictated(text, self.chat, None)
         reply = Reply()
         while trie and trie.options:
             weights = soft_targets(trie.option_regrets(info["regrets"]), self.temperature)
             reply.choices.append(Choice(len(reply.ids), trie))
             trie = append_token(reply, request.rng.choices(trie.options, weights.tolist())[0], trie)
         return reply
+
+
+def _along_guide(ids: list[int], guide: Guide) -> Reply | None:
+    """A given reply in which the tokens that the form forces are no choices. They are most of it, and each choice
+    costs a pass through the output layer. None if the guide would split the text into other tokens, or cut it short.
+    """
+    reply = Reply()
+    while len(reply.ids) < len(ids):
+        token = ids[len(reply.ids)]
+        if not guide.allows(token):
+            return None
+        reply.choices.append(Choice(len(reply.ids), None))
+        reply.ids.append(token)
+        reply.follow(guide)
+        if reply.ids != ids[: len(reply.ids)]:
+            return None
+    return reply
 
 
 def dictated(text: str, chat: ChatTokens, trie: ReplyTrie | None) -> Reply:
@@ -84,7 +110,7 @@ def dictated(text: str, chat: ChatTokens, trie: ReplyTrie | None) -> Reply:
 
 
 def recorded_trajectory(
-    record: Record, dialect: Dialect, chat: ChatTokens, restrict: bool, prose: bool = True
+    record: Record, dialect: Dialect, chat: ChatTokens, restrict: bool, empty_tags: Sequence[str] = ()
 ) -> Trajectory:
     """A recorded game in `dialect`. A reply stays word for word where that dialect reads the same move in it."""
     grammar = dialect.grammar(record.market) if restrict else None
@@ -95,8 +121,7 @@ def recorded_trajectory(
         if turn:
             row.ids += chat.after_reply(dialect.observation(view))
         text = move.reply if dialect.read(move.reply, view) == move and not grammar else dialect.demonstrate(move, view)
-        if not prose:
-            text = without_prose(text)
+        text = emptied(text, empty_tags)
         if grammar and text not in grammar:
             # A move outside the grammar, such as an offer above list, stays in the context and teaches nothing.
             row.ids += chat.reply(text)

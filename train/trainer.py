@@ -128,7 +128,7 @@ class GameTrainer(GRPOTrainer, ABC):
             sampling_seed=derive_seed("sampling", args.seed, self.state.global_step, args.process_index),
             restrict=recipe.restrict_moves,
             guided=recipe.guides,
-            prose=recipe.prose,
+            empty_tags=recipe.empty_tags,
             branch_turns=recipe.branch_turns,
         )
         self.policy.model.train()

@@ -17,7 +17,7 @@ from haggler.agents.manifest import SPEAKER_MARK, manifest_of
 from haggler.agents.scaffold import NOTE_TOKENS, Messages, Scaffold
 from haggler.envs.catalog.demo import demo_catalog
 from haggler.envs.engine.core import AnyView, Failure, Rules, chat_of, dialect_of
-from haggler.envs.engine.dialect import FREE_TEXT, Form, without_prose
+from haggler.envs.engine.dialect import FREE_TEXT, Form, emptied
 from haggler.envs.engine.seeds import derive_seed
 from haggler.envs.market.keys import BuyerModel
 
@@ -44,14 +44,15 @@ class LocalModel:
         seed: int = 0,
         make_sampler: SamplerMaker | None = None,
         guided: bool = False,
-        prose: bool = True,
+        empty_tags: Sequence[str] = (),
     ) -> None:
         """Temperature 0 is greedy. With `make_sampler`, such as vLLM's, `model` is not used.
 
         `restrict` keeps replies to the dialect's grammar, or where it has none and `guided` is on, to its form.
-        Without `prose`, that form leaves thought and talk empty.
+        That form leaves nothing in the `empty_tags`.
         """
-        self.dialect, self.restrict, self.guided, self.prose = dialect, restrict, restrict and guided, prose
+        self.dialect, self.restrict, self.guided = dialect, restrict, restrict and guided
+        self.empty_tags = empty_tags
         self._make_sampler = make_sampler = make_sampler or partial(Sampler, model)
         self.scaffold: Scaffold | None = None
         self.sampler = make_sampler(tokens, temperature, max_reply_tokens or MAX_REPLY_TOKENS[dialect])
@@ -75,7 +76,7 @@ class LocalModel:
             seed=seed,
             make_sampler=make_sampler,
             guided=manifest.guided if manifest else True,
-            prose=manifest.prose if manifest else True,
+            empty_tags=manifest.empty_tags if manifest else (),
         )
 
     def setup(self, market: Rules) -> str:
@@ -136,7 +137,7 @@ class LocalModel:
 
     def _form(self, view: AnyView) -> Form | None:
         form = dialect_of(view, self.dialect).form(view) if self.guided else None
-        return tuple(map(without_prose, form)) if form and not self.prose else form
+        return tuple(emptied(pattern, self.empty_tags) for pattern in form) if form else None
 
 
 class LocalBackend:

@@ -16,7 +16,7 @@ from gymnasium.vector import VectorEnv
 from pydantic import BaseModel, Field, ValidationError
 from scipy.special import expit
 
-from haggler.agents.advice import Advice
+from haggler.agents.advice import Advice, with_round_price
 from haggler.agents.manifest import Stage
 from haggler.agents.qnet.encoding import Array, DuelEncoder, Encoder, Positions, Sizes, TextEncoder
 from haggler.agents.qnet.market import COST_STEPS, MarketEncoder
@@ -25,6 +25,7 @@ from haggler.configs.saving import replacing, save_text
 from haggler.envs.duel.rules import Duel
 from haggler.envs.engine.core import AnyView, Rules
 from haggler.envs.engine.keys import split_voice
+from haggler.envs.market.moves import SellerView
 from haggler.envs.market.rules import Market
 
 MANIFEST_NAME, WEIGHTS_NAME = "qnet.json", "qnet.npz"
@@ -206,5 +207,8 @@ class NetworkAdvice(Advice):
         dialect, values = view.market.dialect_for(), self.network.reply_values(view)
         advice: dict[str, Any] = {"regrets": values.max() - values}
         if not dialect.grammar(view.market):
-            advice["best_reply"] = dialect.demonstrate(self.network.act([view])[0], view)
+            move = self.network.act([view])[0]
+            if isinstance(view, SellerView):
+                move = with_round_price(move, view)
+            advice["best_reply"] = dialect.demonstrate(move, view)
         return advice

@@ -2,17 +2,18 @@
 market: dialogue
 output_dir: runs/dialogue/warm-start
 critic: qnet
-prose: false  # scripts ignore words, so none would earn anything. `+voice:` can speak for the adapter
+empty_tags: talk  # scripts ignore words, so none would earn anything. `+voice:` can speak for the adapter
 chat_template_path: terse
-per_device_train_batch_size: 2
-games_per_product: 2
+descriptions: false  # a quarter of the tokens
+per_device_train_batch_size: 1  # which needs no attention mask
+games_per_product: 1
 lora_top_layers: 12
 lora_r: 32
 lora_alpha: 64
 optimizer: soap
 adam_beta1: 0.8
 learning_rate: 2.0e-3
-max_steps: 500
+max_steps: 1200
 eval_episodes: 0
 for_default_model:
   max_minutes: 65

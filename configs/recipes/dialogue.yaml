@@ -4,7 +4,7 @@ output_dir: runs/dialogue
 critic: qnet
 grade_weight: 10
 scale_rewards: none  # keeps outcomes in units of reward, as the grades are
-prose: false
+empty_tags: talk
 chat_template_path: terse
 num_generations: 2
 games_per_product: 4

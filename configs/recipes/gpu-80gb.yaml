@@ -28,8 +28,8 @@ logging_steps: 1
 eval_steps: 20
 eval_episodes: 128
 save_steps: 10
-# A critic values the move in each reply. The model's thought can change that move, so it stays on; --prose false
-# samples the move alone.
+# A critic values the move in each reply. The model's thought can change that move, so it stays on;
+# --empty_tags "thought talk" samples the move alone.
 critic: qnet
 grade_weight: 10
 scale_rewards: none

@@ -21,9 +21,11 @@ def in_tags(**contents: str) -> str:
     return "\n".join(f"<{tag}>{content}</{tag}>" for tag, content in contents.items())
 
 
-def without_prose(text: str) -> str:
-    """A reply, or a pattern for one, with nothing in its thought and its talk."""
-    return re.sub(r"<(thought|talk)>.*?</\1>", r"<\1></\1>", text, flags=re.DOTALL)
+def emptied(text: str, tags: Iterable[str]) -> str:
+    """A reply, or a pattern for one, with nothing in these tags."""
+    for tag in tags:
+        text = re.sub(f"<{tag}>.*?</{tag}>", f"<{tag}></{tag}>", text, flags=re.DOTALL)
+    return text
 
 
 def either(*patterns: str) -> str:

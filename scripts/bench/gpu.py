@@ -59,7 +59,8 @@ def update_played(folder: Path, width: int = 1024, rows: int = 512, **keys: Any)
     keys |= {"max_steps": 8, "generation_batch_size": 16, "lr_scheduler_type": "constant"}
     # The frozen weights are as large beside LoRA's as those of Qwen3-4B, which are near 0.02.
     shape = {"hidden_size": width, "intermediate_size": width, "initializer_range": 0.02 * (2560 / width) ** 0.5}
-    base = save_random_model(folder / "model", TINY | shape | {"num_hidden_layers": 1, "dtype": "bfloat16"})
+    shape |= {"num_attention_heads": width // 64, "num_hidden_layers": 1}  # heads that vLLM has a kernel for
+    base = save_random_model(folder / "model", TINY | shape | {"dtype": "bfloat16"})
     run = grpo.train(SMALL_RUN | keys | {"model_name_or_path": base, "output_dir": str(folder / "run")})
     adapter, on_gpu = str(run / "adapter"), torch.cuda.is_available()
     save_merged(adapter, folder / "merged")

@@ -37,7 +37,7 @@ def legal_rewards(run):
 @pytest.mark.parametrize("trainer", ["grpo", "ppo"])
 def test_outcomes_alone_raise_the_reward(tiny_model, tmp_path, one_offer, trainer, dialect):
     steps = {"compact": 16, "dialogue": 24}[dialect]
-    keys = {"max_steps": steps, "learning_rate": 5e-3, "lr_scheduler_type": "constant", "prose": False}
+    keys = {"max_steps": steps, "learning_rate": 5e-3, "lr_scheduler_type": "constant", "empty_tags": "thought talk"}
     run = train(trainer, tiny_model, tmp_path / "run", **keys, **one_offer(dialect))
     for rewards in (logged(run, "games/reward"), legal_rewards(run)):
         assert fmean(rewards[-4:]) > rewards[0] + 0.2
@@ -47,7 +47,7 @@ def test_outcomes_alone_raise_the_reward(tiny_model, tmp_path, one_offer, traine
 
 
 def test_an_adapter_that_learned_without_prose_plays_without_it(tiny_model, tmp_path, one_offer):
-    keys = one_offer("dialogue") | {"prose": False, "max_steps": 1}
+    keys = one_offer("dialogue") | {"empty_tags": "thought talk", "max_steps": 1}
     del keys["generation_batch_size"]
     run = train("sft", tiny_model, tmp_path / "run", **keys)
     taught, played = read_records(run / "samples.jsonl"), api.play(f"hf:{run}/adapter", episodes=2)

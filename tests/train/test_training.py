@@ -187,7 +187,7 @@ def test_a_run_that_diverges_fails_and_saves_no_weights(tiny_model, tmp_path):
         ({"max_completion_length": 5000}, "cannot hold even the first turn"),
         ({"market": "dialogue", "imitation_weight": 1}, "imitation_weight needs the compact dialect"),
         ({"market": "multi-product", "grade_weight": 1}, "needs the game's moves listed"),
-        ({"prose": False, "guided": False}, "only in guided replies"),
+        ({"empty_tags": "talk", "guided": False}, "only in guided replies"),
         ({"resume_from_checkpoint": "nowhere"}, "not a whole checkpoint"),
     ],
 )

@@ -119,7 +119,11 @@ def test_grades_teach_even_where_outcomes_say_nothing(make, weight):
 
 @pytest.mark.parametrize("algorithm", ["grpo", "ppo"])
 def test_in_free_text_a_critic_adds_the_regret_of_each_turns_own_move(make, algorithm):
-    keys = {"market": "{dialect: dialogue, buyers: 2, turns: 3}", "prose": False, "chat_template_path": "terse"}
+    keys = {
+        "market": "{dialect: dialogue, buyers: 2, turns: 3}",
+        "empty_tags": "thought talk",
+        "chat_template_path": "terse",
+    }
     plain, graded = make(algorithm, **keys), make(algorithm, grade_weight=3, **keys)
     added = first_batch(graded)["advantages"] - first_batch(plain)["advantages"]
     regrets = [regret for row in graded.rows for regret in row.regrets]

@@ -98,8 +98,8 @@ def check_method(recipe: GrpoRecipe, args: Any, market: Rules) -> None:
                 )
     if recipe.grade_weight and not graded_replies(market):
         raise InputError(f"grade_weight: a critic needs the game's moves listed, and {market.name} has too many")
-    if not (recipe.prose or recipe.guides):
-        raise InputError("prose can be turned off only in guided replies: with restrict_moves, guided and no thinking")
+    if recipe.empty_tags and not recipe.guides:
+        raise InputError("empty_tags works only in guided replies: with restrict_moves, guided and no thinking")
     if (recipe.critic != "solver" or recipe.warm_start_share) and not recipe.uses_grades:
         raise InputError("a critic teaches nothing without grade_weight or imitation_weight; choose another --config")
     if recipe.uses_grades and recipe.self_play and isinstance(market, Market):

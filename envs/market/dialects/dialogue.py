@@ -1,5 +1,6 @@
 """The dialogue dialect: private thought, a target, free talk and one action, in real money."""
 
+import math
 import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING
 from haggler.envs.catalog.money import dollars, parse_money
 from haggler.envs.engine.dialect import AMOUNT, FREE_TEXT, Form, as_text, either, in_tags, quoted
 from haggler.envs.engine.tagged import TaggedDialect
+from haggler.envs.market.dialects.compact import percent_covering, percent_within
 from haggler.envs.market.dialects.talk import talk_for
 from haggler.envs.market.moves import LETTERS, Move, SellerView
 from haggler.envs.market.roles import ROLES
@@ -49,6 +51,23 @@ def _voice(view: SellerView) -> tuple[_Words, MoneyWriter]:
 def _report(buyer: int, move: Move, words: _Words, money: MoneyWriter) -> str:
     deed = {"accept": "accepts", "quit": "has left"}.get(move.kind) or f"{words.bid}s {money(move.price or 0)}"
     return f"{words.names[buyer]} {deed}." + (f" <said>{quoted(move.talk)}</said>" if move.talk else "")
+
+
+def _working(move: Move, view: SellerView) -> str:
+    """A teacher's thought: the shares of the list price on which its move depends, and then the share that it asks.
+
+    A small model that writes these down learns comparing, dividing and multiplying as separate steps.
+    """
+    (_, money), bids, list_price = _voice(view), view.standing_bids, view.product.list_price
+    if view.exchanges:
+        best = max(bids, key=bids.__getitem__)
+        working = f"Best {money(bids[best])}, {LETTERS[best]}, {percent_within(bids[best], list_price)}%."
+    else:
+        working = f"Limit {percent_covering(view.product.cost, list_price)}%."
+    if move.price is not None and move.price != list_price:
+        step = 100 // view.market.price_steps or 1
+        working += f" Ask {math.ceil(percent_covering(move.price, list_price) / step) * step}%."
+    return working
 
 
 class Dialogue(TaggedDialect):
@@ -125,12 +144,9 @@ class Dialogue(TaggedDialect):
     def demonstrate(self, move: Move, view: SellerView) -> str:
         if move.kind == "unreadable":
             return move.reply
-        (words, money), bids = _voice(view), view.standing_bids
-        # A small model learns to find the best bid much sooner if it writes that down before choosing a target.
-        best = max(bids, key=bids.__getitem__)
-        thought = f"Best {words.bid}: {money(bids[best])}, {words.names[best]}."
+        _, money = _voice(view)
         spoken = move._replace(talk=move.talk or talk_for(move, view, money))
-        return self.joined(self.encode(spoken, view) | {"thought": thought}, view)
+        return self.joined(self.encode(spoken, view) | {"thought": _working(move, view)}, view)
 
     def encode(self, move: Move, view: SellerView) -> dict[str, str]:
         words, money = _voice(view)

@@ -74,6 +74,15 @@ def test_in_bfloat16_at_the_recipes_rate_an_update_reaches_vllm_only_if_rounded_
     assert kept["nearest"] < 0.5 and 0.6 < kept["random"] < 1.4  # each has a standard error near 0.13
 
 
+def test_the_published_files_play_their_update_in_vllm(tmp_path):
+    script = Path(__file__).with_name("merged_played.py")
+    run = subprocess.run([sys.executable, script, tmp_path], capture_output=True, text=True, timeout=900)
+    assert run.returncode == 0, run.stderr
+    figures = run.stdout.rpartition("kept ")[2].partition("\n")[0]
+    print(f"Share of the update that vLLM plays from the merged files: {figures}")
+    assert 0.95 <= float(figures.split()[0]) <= 1.05
+
+
 def test_ppo_in_guided_text_against_the_frozen_model(model, tmp_path):
     keys = BOLD | {"market": "worded", "max_completion_length": 120, "generation_batch_size": 4, "num_generations": 2}
     status, output = finish(launch("ppo", *flags("ppo", model, tmp_path, max_steps=3, **keys)))
