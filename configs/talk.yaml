@@ -340,6 +340,372 @@ kinds:
     says: "*Includes {all accessories|a few extras}; *Comes with {two spares|everything in the photo}; *Nothing else is included"
     asks: What does it come with?; Are any accessories included?; What else do I get?; Are there any extras?; What is included?
     like: extras
+# Trades that are for training alone. The more kinds a speaker meets, the less it gains by learning any by heart.
+training_trades:
+  food:
+    titles: Coffee beans; Hot sauce; Honey; Chocolate hamper; Olive oil; Granola; Cheese wheel; Herbal tea
+    kinds:
+      expiry:
+        says: "*Best before {March|June|next winter}; It *stays fresh for {2-18} months; The *expiry date is far off"
+        asks: When does it go bad?; How long will it keep?; Is it still in date?; Will it spoil soon?
+        like: age
+      allergens:
+        says: "*Contains {peanuts|almonds|sesame}; *Nut free; All *allergens are listed on the label"
+        asks: Is it safe with an allergy?; Any nuts in it?; I react badly to peanuts. Is it OK?; Could it set off a rash?
+      gluten:
+        says: "It is *gluten free; There is *{wheat|barley} in it; *No flour is used"
+        asks: Can a coeliac eat it?; Does it have gluten?; Is there any wheat?; Are there grains in this?
+      heat:
+        says: "Very *{spicy|fiery}; It is *mild; With *{chili|habanero|jalapeno} peppers"
+        asks: Is it hot?; Will it burn my mouth?; How spicy is it?; Does it have a kick?
+      sugar:
+        says: "*No added sugar; *Sweetened with {stevia|maple syrup}; It has *{2-30} grams of sugar"
+        asks: Is it sweet?; Can a diabetic have it?; How sugary is it?; Does it use sweeteners?
+      vegan:
+        says: "It is *{vegan|plant based}; Made with *{milk|eggs|gelatin}; Suitable for *vegetarians"
+        asks: Any animal products?; Is there dairy in it?; I eat no meat. Is it OK?; Is it vegan?
+      caffeine:
+        says: "It is *decaf; High in *caffeine; A real *energy boost"
+        asks: Will it keep me awake?; Can I have it before bed?; Is it caffeinated?; Is it a stimulant?
+      calories:
+        says: "Only *{40-300} calories each; *Low in fat; Rich in *{protein|fiber|vitamins}"
+        asks: Is it healthy?; Is it OK on a diet?; What is the nutrition like?; Is it fattening?
+      servings:
+        says: "*Serves {2-12}; Enough for *{10-60} {portions|helpings}; It *feeds a crowd"
+        asks: How many people is it for?; How many meals will I get?; Is there enough for a party?; How far does it go?
+      taste:
+        says: "It *tastes of {caramel|berries|citrus}; A *{smoky|fruity|tangy} flavor; *Delicious and rich"
+        asks: What is the flavor?; Is it tasty?; What does it taste like?; Is it bitter?
+      chilling:
+        says: "*Refrigerate after opening; It can be *frozen; *No fridge is needed"
+        asks: Must it stay cold?; Can it go in the freezer?; Is room temperature OK?; Do I have to chill it?
+        like: kept
+      alcohol:
+        says: "It is *alcohol free; With a dash of *{rum|whisky|brandy}; *Soaked in wine"
+        asks: Is there booze in it?; Will it make me drunk?; Does it contain liquor?; Is it alcoholic?
+  plants:
+    titles: Lemon tree; Rose bush; Fern; Tomato seedlings; Bonsai; Cactus; Orchid; Grape vine
+    kinds:
+      light:
+        says: "It likes *{full sun|bright light}; Happy in *shade; Needs *a south window"
+        asks: Does it need much light?; Will it live in a dark corner?; How sunny should the spot be?; Can it take direct sunshine?
+      watering:
+        says: "*Water it {weekly|daily}; It is *drought tolerant; Keep the soil *moist"
+        asks: How thirsty is it?; Can it dry out?; How often must I water it?; Does it need a lot to drink?
+      frost:
+        says: "It is *{frost hardy|not frost hardy}; *Survives snow and ice; *Bring it in for winter"
+        asks: Will the cold kill it?; Can it take a freeze?; Is it hardy?; What happens below zero?
+        like: kept
+      flowers:
+        says: "It *blooms in {spring|July}; Covered in *{buds|blossom}; Large *fragrant flowers"
+        asks: When does it flower?; Does it have petals?; Will it bloom?; Is it flowering yet?
+        like: color
+      fruit:
+        says: "A big *harvest each year; It *bears {berries|fruit}; The *crop ripens in August"
+        asks: Will I get anything to eat?; Does it fruit?; When can I pick them?; How is the yield?
+      poison:
+        says: "The leaves are *{toxic|poisonous}; It is *harmless if chewed; *Non-toxic"
+        asks: Is it poisonous?; Is it dangerous if eaten?; Could it make someone ill?; Is it toxic?
+      pests:
+        says: "*No {aphids|insects|slugs}; *Pest free; Sprayed against *{mites|beetles}"
+        asks: Any bugs on it?; Is it infested?; Has it had pests?; Are there creepy crawlies?
+        like: marks
+      growth:
+        says: "It *grows {quickly|slowly}; *Reaches {2-30} feet when mature; It *doubles every year"
+        asks: How big will it get?; Is it a fast grower?; How tall does it end up?; Will it spread?
+      pot:
+        says: "In a *{clay|ceramic} pot; The *planter is yours too; Sold *bare root"
+        asks: Is it in a container?; Is it potted?; What is it planted in?; Do I need a tub for it?
+        like: extras
+      feeding:
+        says: "*Fertilize it monthly; It likes *{compost|manure}; *No plant food is needed"
+        asks: Do I have to feed it?; What nutrients does it need?; Which fertilizer is best?; Does it want rich soil?
+      pruning:
+        says: "*Prune it in {March|autumn}; It was *trimmed last week; *Cut it back hard"
+        asks: Does it need cutting?; When do I clip the branches?; Has it been pruned?; Must I use shears on it?
+  animals:
+    titles: Labrador puppy; Pony; Tabby kitten; Parrot; Rabbit; Pygmy goat; Sheepdog; Hens
+    kinds:
+      vaccines:
+        says: "Fully *vaccinated; All *shots are up to date; Had the *rabies jab"
+        asks: Has it had its injections?; Is it immunized?; Any vaccines yet?; Has it had its boosters?
+      neutering:
+        says: "Already *{neutered|spayed}; It was *castrated; It can still *breed"
+        asks: Is it sterilized?; Could it have a litter?; Is it fertile?; Has it had the snip?
+      temper:
+        says: "Very *{gentle|friendly|calm}; A little *{shy|nervous}; Has a *sweet nature"
+        asks: Is it aggressive?; What is its personality?; Does it bite?; How is its temperament?
+      training:
+        says: "It is *{house|litter} trained; *Knows sit and stay; Very *obedient"
+        asks: Does it follow commands?; Has it been taught anything?; Does it behave?; Is it trained?
+      diet:
+        says: "It *eats {kibble|hay|seeds}; *Fed twice a day; On a *raw diet"
+        asks: What food does it get?; What does it eat?; When are its meals?; Is it fussy about dinner?
+      sex:
+        says: "It is a *{boy|girl}; A *{male|female}"
+        asks: Male or female?; Is it a he or a she?; What sex is it?; What is the gender?
+      noise:
+        says: "It *{rarely|never} barks; Very *{quiet|vocal}; It *{squawks|howls} at night"
+        asks: Is it noisy?; Will the neighbors hear it?; Is it loud?; Does it make a racket?
+      coat:
+        says: "It *{sheds|moults} a lot; *Soft, {short|curly} fur; Needs *grooming weekly"
+        asks: Does it lose hair?; What is its coat like?; Must I brush it?; Is it fluffy?
+        like: color
+      exercise:
+        says: "Needs *two walks a day; Very *{energetic|playful}; A *lazy one that sleeps all day"
+        asks: How active is it?; Does it need to run a lot?; How much exercise does it want?; Is it lively?
+      health:
+        says: "*Checked by a vet; *Healthy, with no illness; Takes *pills for {arthritis|an infection}"
+        asks: Is it sick?; Any medical problems?; Has a doctor seen it?; Does it have any disease?
+        like: marks
+      parents:
+        says: "Its *{mother|father} was a champion; A full *pedigree; A *crossbreed"
+        asks: Who are its parents?; Is it purebred?; What is the bloodline?; Can you tell me its ancestry?
+  instruments:
+    titles: Acoustic guitar; Upright piano; Violin; Drum kit; Trumpet; Synthesizer; Cello; Banjo
+    kinds:
+      tuning:
+        says: "*Tuned last month; It *holds its pitch; A bit *flat on the high notes"
+        asks: Is it in tune?; Does it need a tuner?; How is the intonation?; Does it go off key?
+      level:
+        says: "Ideal for *{beginners|students}; For *{advanced|professional} players; Easy to *learn on"
+        asks: Is it OK for a novice?; I am just starting. Is it right for me?; Would an expert like it?; What skill does it take?
+      hand:
+        says: "It is *{left|right} handed; Made for a *lefty"
+        asks: Which hand is it for?; Could a southpaw play it?; Is it for right handers?; Is it left handed?
+      tone:
+        says: "A *{warm|mellow|bright} tone; It *sounds beautiful; Rich *resonance"
+        asks: How does it sound?; What is the timbre like?; Is it nice to listen to?; Does it have a good voice?
+      gigs:
+        says: "*Played on stage for years; It *toured with my band; *Never gigged"
+        asks: Was it used at concerts?; Did you perform with it?; Has it been played live?; Has it done shows?
+        like: marks
+      amplifier:
+        says: "It *plugs into an amp; Has *{two|three} pickups; Purely *acoustic"
+        asks: Is it electric?; Can it be amplified?; Can I connect it to a speaker?; Does it have an output jack?
+      genre:
+        says: "Great for *{jazz|blues|rock|folk}; Suits *classical pieces; A *heavy metal machine"
+        asks: What music is it for?; Which genre does it suit?; Is it good for pop songs?; Could I play Mozart on it?
+      lessons:
+        says: "I can give *{two|three} lessons; I also *teach; Free *tuition for a month"
+        asks: Could you show me how to play?; Do you know a teacher?; Are there classes?; Can you coach me?
+      rental:
+        says: "You can *rent it by the month; *Not for hire; A *loan is possible"
+        asks: Could I borrow it instead?; Do you lease it?; Can I have it for just a few weeks?; Is renting an option?
+  books:
+    titles: Novel; Cookbook; Atlas; Comic collection; Textbook; Encyclopedia; Poetry anthology; Biography
+    kinds:
+      language:
+        says: "It is in *{French|Spanish|German}; An *English translation; The text is *bilingual"
+        asks: What language is it in?; Is it in English?; Is it translated?; I only speak Italian. Can I read it?
+      length:
+        says: "It has *{90-900} pages; A *{short|long} read; *{10-40} chapters"
+        asks: How long is it?; Is it thick?; What is the page count?; Could I finish it in a day?
+      binding:
+        says: "A *{hardcover|paperback}; *Bound in {leather|cloth}; The *spine is sewn"
+        asks: Is it hardback?; What kind of cover has it?; Is it softback?; How is it bound?
+      pictures:
+        says: "Fully *illustrated; With *{maps|drawings|diagrams}; *Text only"
+        asks: Does it have pictures?; Any images inside?; Is there artwork?; Is it just words?
+      notes:
+        says: "Some *{highlighting|underlining}; *Pencil notes in the margins; *No writing inside"
+        asks: Has anyone scribbled in it?; Is it annotated?; Did you mark the pages?; Any pen marks?
+        like: marks
+      author:
+        says: "*Written by a {professor|journalist}; The *author is a {poet|chef}; By a *prize winning novelist"
+        asks: Who wrote it?; Who is the writer?; Whose book is it?; Who is it by?
+      plot:
+        says: "The *story follows a {detective|sailor}; It is *about {the war|a murder}; A *tale of revenge"
+        asks: What is the plot?; What happens in it?; What is the subject?; Can you sum it up?
+      series:
+        says: "The *first of a trilogy; *Volume {2-7} of the set; It has *two sequels"
+        asks: Is it part of a series?; Are there more after it?; Does it stand alone?; Is there a follow-up?
+        like: age
+      print:
+        says: "*Large print; The *font is {tiny|clear}; *Big letters"
+        asks: Is the text readable with poor eyes?; How small is the type?; Will I need my glasses?; What size is the lettering?
+      answers:
+        says: "*Solutions are at the back; Many *{exercises|quizzes}; With *practice tests"
+        asks: Is there an answer key?; Does it have problems to solve?; Will it help with my exam?; Any homework questions in it?
+  jewellery:
+    titles: Ring; Necklace; Wristwatch; Bracelet; Earrings; Brooch; Cufflinks; Pendant
+    kinds:
+      metal:
+        says: "*{9-22} karat gold; *Sterling silver; The band is *{platinum|titanium}"
+        asks: What metal is it?; Is it gold?; Is it plated?; What alloy is it made of?
+      stone:
+        says: "Set with a *{diamond|ruby|sapphire}; Three small *{emeralds|pearls}; The *gem is a topaz"
+        asks: What is the stone?; Does it have jewels?; Any gemstones?; Is there a crystal in it?
+      engraving:
+        says: "*Engraved with initials; There is an *inscription inside; I can *etch a name on it"
+        asks: Can it be personalized?; Is there writing on it?; Could you add a message?; Is it monogrammed?
+      skin:
+        says: "It is *hypoallergenic; *Nickel free; Kind to *sensitive skin"
+        asks: Will it give me a rash?; I have allergies. Is it OK?; Will it irritate me?; Does it make you itch?
+      value:
+        says: "*Appraised last year; A jeweler *valued it; It has a *valuation for insurance"
+        asks: Do you know what it is worth?; Has an expert assessed it?; Is there an appraisal?; Did anyone estimate it?
+      resizing:
+        says: "It can be *resized; The *length is adjustable; *Links can be removed"
+        asks: What if it is too tight?; Can it be made smaller?; Could it be loosened?; Can I shorten it?
+      occasion:
+        says: "Perfect for a *{wedding|prom}; An *engagement piece; Made for *evening parties"
+        asks: Would it suit a bride?; Can I propose with it?; Is it for formal events?; When would I wear it?
+        like: gift
+      shine:
+        says: "It *{sparkles|gleams}; Freshly *polished; A little *{tarnished|dull}"
+        asks: Is it shiny?; Does it glitter?; Has it lost its luster?; Does it catch the light?
+        like: marks
+      fastening:
+        says: "A secure *{clasp|catch}; It *closes with a magnet; A *{buckle|hook} at the back"
+        asks: How does it fasten?; Could it come undone?; How do I do it up?; What is the closure?
+      family:
+        says: "It was my *{grandmother's|aunt's}; A family *heirloom; I *inherited it"
+        asks: Who had it before?; Was it passed down?; Did it belong to a relative?; What is its history?
+        like: reason
+  tickets:
+    titles: Concert tickets; Cup final seats; Festival pass; Theater tickets; Weekend cruise; Guided tour; Cooking class; Spa day
+    kinds:
+      date:
+        says: "It is on *{Friday|Saturday|Sunday}; The *date is {May|October} {2-28}; *Valid until {Easter|December}"
+        asks: When is it?; Which day is it?; Is it on a weekend?; What month is it in?
+      start:
+        says: "It *starts at {6-9} pm; *Doors open at noon; An early *morning start"
+        asks: What time does it begin?; When should we arrive?; Is it in the evening?; What hour is kickoff?
+        like: date
+      duration:
+        says: "It *lasts {2-6} hours; *{45-90} minutes in all; It *runs all day"
+        asks: How long is it?; When does it finish?; How much time will it take?; Is it over quickly?
+      row:
+        says: "*Front row; Up in the *{balcony|upper tier}; *Standing only"
+        asks: Where are the seats?; How close to the stage is it?; Do we get to sit?; Which section is it?
+        like: delivery
+      meals:
+        says: "*{Lunch|Dinner} is provided; Free *{drinks|snacks}; Bring your own *picnic"
+        asks: Is there food?; Do we get fed?; Any refreshments?; Is it catered?
+        like: extras
+      wheelchair:
+        says: "*Wheelchair accessible; There are *ramps; *Step free entry"
+        asks: Is it OK for a disabled guest?; I cannot climb stairs. Can I get in?; How is the access?; Can I come on crutches?
+      dress:
+        says: "*Black tie; *Wear {jeans|boots|something casual}; There is a *dress code"
+        asks: What should I put on?; Do I need a suit?; Is it formal?; Which clothes are right?
+      lodging:
+        says: "A *hotel night is part of it; *Camping is allowed; You *sleep in a cabin"
+        asks: Where do we stay?; Is there accommodation?; Do I get a bed?; Can I bring a tent?
+        like: extras
+      weather:
+        says: "It is *{indoors|open air}; It goes ahead *in any weather; *Under a roof"
+        asks: What if there is a storm?; Is it outside?; Is it sheltered?; Is the venue covered?
+        like: kept
+      crowd:
+        says: "A *small group of {4-12}; About *{2-40},000 fans attend; It is *private"
+        asks: How many people will be there?; Is it crowded?; Will it be busy?; Are there other guests?
+      performer:
+        says: "The *headliner is a {rapper|soprano}; *Starring a famous actor; *Led by a {historian|chef}"
+        asks: Who is performing?; Who is on the bill?; Who is the host?; Who will we see?
+  tools:
+    titles: Cordless drill; Lawn mower; Chainsaw; Sewing machine; Pressure washer; Table saw; Blender; Vacuum cleaner
+    kinds:
+      power:
+        says: "A *{500-2000} watt motor; Lots of *torque; *{2-9} horsepower"
+        asks: How powerful is it?; Is it strong enough for tough jobs?; What is the wattage?; Does it struggle?
+      speed:
+        says: "*{2-9} speed settings; It *spins at {2-9},000 rpm; The *pace is variable"
+        asks: How fast does it go?; Can I slow it down?; How many revolutions does it do?; Is it quick?
+      edge:
+        says: "Freshly *sharpened; The *blade is {blunt|like a razor}; It *cuts cleanly"
+        asks: Is it sharp?; Is the edge dull?; Does it slice well?; How are the teeth?
+        like: marks
+      volume:
+        says: "Only *{50-95} decibels; Whisper *quiet; You will want *earplugs"
+        asks: Is it noisy?; How loud is it?; Will it wake anyone?; Does it make a din?
+      safety:
+        says: "It has an *emergency stop; A *guard protects your fingers; *Shuts off if it overheats"
+        asks: Is it dangerous?; Could I get hurt?; Any safety features?; Is there a risk of injury?
+      capacity:
+        says: "The *tank takes {2-20} liters; A *{1-5} gallon {bin|jug}; A roomy *container"
+        asks: What is the capacity?; How often must I empty it?; What volume is it?; How many quarts fit in it?
+      reach:
+        says: "The *cord is {3-20} metres; A *long cable; The *lead is quite short"
+        asks: How far does it reach?; Will I need an extension?; How long is the wire?; Must I stay by the socket?
+      dust:
+        says: "It *collects its own dust; *No mess; It *throws {sawdust|debris} about"
+        asks: Is it messy?; Will I have to sweep up?; Does it leave dirt?; Does it keep the place tidy?
+      upkeep:
+        says: "*Oil it once a year; *Maintenance free; Needs *greasing now and then"
+        asks: What upkeep does it need?; Must I lubricate it?; How do I look after it?; Does it need servicing?
+        like: marks
+      vibration:
+        says: "Very little *vibration; It *{shakes|rattles} a bit; Runs *smoothly"
+        asks: Does it judder?; Will it numb my hands?; Is it steady when running?; Does it tremble?
+  games:
+    titles: Board game; Jigsaw puzzle; Video game; Chess set; Card game; Model railway; Dartboard; Drone
+    kinds:
+      players:
+        says: "For *{2-3} to {4-8} players; You can play *solo; Best in *teams"
+        asks: How many can join in?; Can I play alone?; Does it work for a group?; Is it for two people?
+      pieces:
+        says: "*All pieces are there; One *{token|card} is missing; It is *complete"
+        asks: Is anything lost?; Are any parts gone?; Is it a full set?; Did you count the bits?
+        like: marks
+      difficulty:
+        says: "Quite *challenging; Very *{easy|simple}; A real *brain teaser"
+        asks: Is it hard?; How difficult is it?; Is it tricky?; Is it complicated?
+      time:
+        says: "A round takes *{10-90} minutes; It *fills an evening; About *{20-80} hours to finish"
+        asks: How long does it take?; Is it a quick one?; What is the playing time?; Does it drag on?
+      violence:
+        says: "Some *{blood|gore}; *No violence; Lots of *{shooting|combat}"
+        asks: Is it violent?; Is there killing in it?; Any fighting?; Does it have guns?
+      online:
+        says: "It works *offline; Needs an *internet connection; The *servers are still up"
+        asks: Do I need WiFi?; Can I play online?; Does it work without the web?; Must I be connected?
+      luck:
+        says: "Pure *strategy; Lots of *dice rolling; Mostly *chance"
+        asks: Is it down to luck?; Does skill matter?; Is it random?; Is it tactical?
+      setting:
+        says: "Set in *{space|ancient Rome|the Wild West}; A *{pirate|zombie|dragon} theme; A *fantasy world"
+        asks: What is the theme?; Is it science fiction?; What is it about?; Which era does it take place in?
+      fun:
+        says: "It is *hilarious; We *laughed all night; Very *{entertaining|addictive}"
+        asks: Is it fun?; Did you enjoy it?; Does it get boring?; Is it funny?
+        like: marks
+  sport:
+    titles: Road bike; Treadmill; Skis; Kayak; Tent; Golf clubs; Running shoes; Rowing machine
+    kinds:
+      terrain:
+        says: "Built for *{mountain trails|gravel}; For *paved roads only; Handles *{mud|rocks} well"
+        asks: Can I take it off road?; What ground is it for?; Is it OK on rough tracks?; Which surfaces suit it?
+      racing:
+        says: "*Raced for one season; It *won a medal; Legal for *tournaments"
+        asks: Can I compete with it?; Was it in any contests?; Is it for races?; Is it fit for a championship?
+        like: marks
+      muscles:
+        says: "Works your *{legs|back|abs}; Great *cardio; *Builds strength"
+        asks: Which muscles does it train?; Will it get me fit?; Is it a good workout?; Is it good for the heart?
+      joints:
+        says: "Easy on the *{knees|ankles}; *Low impact; Thick *cushioning"
+        asks: Will it hurt my joints?; Is it OK with arthritis?; Does it absorb shock?; I have a bad hip. Is it gentle?
+      grip:
+        says: "Excellent *{grip|traction}; A *non-slip surface; Deep *tread"
+        asks: Is it slippery?; Will I skid?; Does it slide about?; Does it stick well?
+      dark:
+        says: "*Reflective strips; It *glows at night; Bright *LED lamps"
+        asks: Can I be seen in the dark?; Is it visible after sunset?; Does it have lights?; Is it OK for evening use?
+        like: color
+      tracking:
+        says: "It *counts {steps|laps}; *Shows your pulse; *Logs your distance"
+        asks: Does it track anything?; Can it measure heart rate?; Will I get stats?; Does it record my progress?
+      air:
+        says: "Well *ventilated; *Breathable mesh; Plenty of *airflow"
+        asks: Will I sweat?; Does it get stuffy?; Does air get through?; Are there vents?
+      flying:
+        says: "Allowed as *hand luggage; It *fits in a suitcase; I took it on a *plane"
+        asks: Can I fly with it?; Is it good for travel?; Will airlines accept it?; Can I take it on holiday?
+      theft:
+        says: "An *anti-theft tag is fitted; It has a *{padlock|tracker}; *Registered with the police"
+        asks: Could it be stolen easily?; How secure is it?; What stops a thief?; Can I lock it up?
 # Each word makes a kind of its own, which teaches the speaker to tell one thing from another. All are for training.
 # In rug/carpet, the listing has the first word and the buyer uses the second.
 families:

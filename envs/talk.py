@@ -29,6 +29,7 @@ PARTS = ("train", "new wordings", "validation", "new kinds")
 _PART_BY_PLACE = ("train", "train", "train", "new kinds", "train", "train", "validation")
 _WORDINGS_PER_HELD_OUT = 5
 UNSTATED_SHARE = 1 / 3  # of the questions
+WORDLESS_SHARE = 0.35  # of the remarks in training, which are a bid or nothing at all, as most messages are
 BARE_SHARE = 0.2  # of the listings, which are a title alone, with a few facts in it
 
 
@@ -89,7 +90,8 @@ def model_reply(case: Case) -> str:
 def draw_cases(part: str, seed: int, questions: int, remarks: int) -> list[Case]:
     """So many questions and remarks about one listing."""
     rng = random.Random(derive_seed("talk", part, seed))
-    trade = rng.choice(list(_material()["trades"]))
+    trades = _material()["trades"] | (_material()["training_trades"] if part == "train" else {})
+    trade = rng.choice(list(trades))
     asked = list(_draw_kinds(rng, part, trade, questions))
     stated = [kind for kind in asked if rng.random() >= UNSTATED_SHARE]
     is_bare = rng.random() < BARE_SHARE
@@ -99,7 +101,7 @@ def draw_cases(part: str, seed: int, questions: int, remarks: int) -> list[Case]
         stated += _draw_kinds(rng, "new wordings", trade, rng.randint(3, 5), beside=asked)
     statements = {kind.name: _filled(rng, rng.choice(kind.says)) for kind in stated}
     keys = {name: statement.partition("*")[2] for name, statement in statements.items()}
-    name = rng.choice(_listed(_material()["trades"][trade]["titles"]))
+    name = rng.choice(_listed(trades[trade]["titles"]))
     if is_bare:
         title, description = _as_title(rng, name, list(keys.values())), ""
     else:
@@ -129,6 +131,9 @@ def draw_cases(part: str, seed: int, questions: int, remarks: int) -> list[Case]
         topic, remark = rng.choice(list(_material()["remarks"].items()))
         trained, held_out = _split_wordings(remark["says"], 0)
         heard = rng.choice(trained if part in ("train", "validation") else held_out)
+        if part == "train" and rng.random() < WORDLESS_SHARE:
+            cases.append(Case(cue("", True), "greeting", False, "", every_key))
+            continue
         cases.append(Case(cue(heard, rng.random() < 0.6), topic, False, "", every_key))
     return cases
 
@@ -140,8 +145,11 @@ def _draw_kinds(rng: random.Random, part: str, trade: str, count: int, beside: S
     suited = [kind for kind in kinds() if kind.part == source and kind.trade in trades]
     families = [kind for kind in suited if kind.in_family]
     pool = [kind for kind in suited if not kind.in_family]
-    if part == "train" and families:
-        pool += rng.sample(families, len(pool) * 2 // 3)
+    if part == "train":
+        # The kinds that suit any trade would otherwise come up so often as to be learned by heart.
+        common = [kind for kind in pool if not kind.trade]
+        pool = [kind for kind in pool if kind.trade] + rng.sample(common, min(len(common), 2))
+        pool += rng.sample(families, min(len(families), len(pool) // 3))
     chosen = list(beside)
     for kind in rng.sample(pool, len(pool)):
         clashes = any(other.like == kind.like and not (other.in_family and kind.in_family) for other in chosen)
@@ -196,6 +204,10 @@ def kinds() -> tuple[Kind, ...]:
             part = _PART_BY_PLACE[place % len(_PART_BY_PLACE)]
             asks, held_out = _split_wordings(keys["asks"], place) if part == "train" else (_listed(keys["asks"]), [])
             found.append(Kind(name, trade, _listed(keys["says"]), asks, held_out, keys.get("like", name), part))
+    for trade, own in material["training_trades"].items():
+        for name, keys in own["kinds"].items():
+            says, asks = _listed(keys["says"]), _listed(keys["asks"])
+            found.append(Kind(name, trade, says, asks, [], keys.get("like", name), "train"))
     for family in material["families"]:
         for word in _listed(family["words"]):
             written, _, asked = word.partition("/")

@@ -13,9 +13,10 @@ from haggler.envs.engine.core import Stakes
 from haggler.envs.market.moves import Exchange, Move, SellerView
 from haggler.envs.market.rules import Market
 from haggler.serve.records import Approval, Bid, Channel, Offer, Terms
-from haggler.serve.transaction import NOT_SERVED, SOLD, Refusal, Status, Transaction, Turn
+from haggler.serve.transaction import EXPIRED, GONE, NOT_SERVED, SOLD, Refusal, Status, Transaction, Turn
 
 WITHDRAWN = "Your offer is withdrawn."
+FINAL = "I cannot make another offer, but my last one still stands."
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,16 @@ class PriceTransaction(Transaction):
         return super().open_offer(channel) if self.listed else None
 
     def notice(self, channel: Channel) -> str:
-        return super().notice(channel) if self.listed or channel.ended else NOT_SERVED
+        if not (self.listed or channel.ended):
+            return NOT_SERVED
+        if channel.offers and not channel.ended and self.status(channel) == "closed":  # whatever it has bid since
+            return EXPIRED if self.expired(channel.offers[-1]) else GONE
+        return super().notice(channel)
+
+    def words(self, channel: Channel) -> str:
+        if channel.note == FINAL and not self.open_offer(channel):
+            return channel.last_words or self.notice(channel)
+        return super().words(channel)
 
     def catch_up(self) -> None:
         """After a cut in the list price, the offers and bids that stand above it come down to it."""
@@ -151,6 +161,8 @@ class PriceTransaction(Transaction):
             if asks and self._mirror(price) >= min(asks):
                 view = self._with_last_bids(self._view(seats), seats)
                 self._carry_out(seats, view, self._judge(view, Move("accept", seats.index(channel)), channel))
+        if self.status(channel) == "final_offer":
+            self.say(channel, FINAL)
 
     def _start_games(self) -> None:
         """Seats those who have bid, once there are enough for a game or no one else is worth waiting for."""

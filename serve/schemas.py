@@ -274,6 +274,8 @@ class NegotiationState(BaseModel):
     def of(cls, transaction: Transaction, **more: object) -> Self:
         negotiation = transaction.negotiation
         is_open = any(transaction.status(channel) != "closed" for channel in negotiation.channels)
+        if transaction.store.stock_left(negotiation.sku) == 0:  # it is closed when it is next attended to
+            is_open = False
         state = {
             "status": "deal" if negotiation.deal else "open" if is_open else "closed",
             "undone": undone(negotiation),

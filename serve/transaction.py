@@ -32,6 +32,7 @@ MAX_CHANNELS = 100  # in one negotiation
 MAX_BIDS = 100  # in one channel
 MAX_LOGGED_CHARACTERS = 4000
 GONE = "This offer no longer stands."  # whatever the cause, which might tell of the floor or of a rival
+EXPIRED = "Our offer has expired."
 CLOSED = "This negotiation is closed."
 SOLD = "This item has been sold, or is out of stock."
 LEFT = "You have left this negotiation. Goodbye."
@@ -119,7 +120,7 @@ class Transaction(ABC):
             return ""
         if channel.bid:
             return "Your offer expired before we could answer it."
-        return "Our offer has expired." if channel.offers and self.expired(channel.offers[-1]) else ""
+        return EXPIRED if channel.offers and self.expired(channel.offers[-1]) else ""
 
     @property
     def expiry(self) -> float | None:

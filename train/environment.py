@@ -1,6 +1,5 @@
 """The games of a run: who plays the other seats, and the critic that grades the learner's moves."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,6 @@ from haggler.agents.solver.induction import solve
 from haggler.configs.errors import InputError
 from haggler.envs.adapters.env import GameVectorEnv, SeatVectorEnv
 from haggler.envs.adapters.seat import BothSeats
-from haggler.envs.catalog.load import load_catalog
 from haggler.envs.engine.core import Player, Rules
 from haggler.envs.engine.registry import changed_rules
 from haggler.envs.market.rules import Market
@@ -46,14 +44,11 @@ def load_counterpart(run: Run[Any], policy: Policy) -> Player | None:
 
 def make_env(run: Run[Any], games: int, counterpart: Player | None) -> Env:
     """So many games at once, on the training products."""
-    catalog = run.catalog
-    if not run.recipe.descriptions:
-        catalog = load_catalog([replace(product, description="") for product in catalog])
     if not run.recipe.self_play:
-        return GameVectorEnv(games, run.mix, catalog, "train", counterpart)
+        return GameVectorEnv(games, run.mix, run.catalog, "train", counterpart)
     if games % 2:
         raise InputError(f"self-play needs an even number of games at once on each process, not {games}")
-    return SeatVectorEnv(games, BothSeats(run.mix, catalog, "train", counterpart))
+    return SeatVectorEnv(games, BothSeats(run.mix, run.catalog, "train", counterpart))
 
 
 def with_critic(env: Env, run: Run[Any]) -> Env:

@@ -38,6 +38,9 @@ class GrpoTrainer(GameTrainer):
 
     def seeds(self, groups: Sequence[int]) -> list[int]:
         """The members of a group meet the same hidden market, so their rewards differ by their moves alone."""
+        if self.warming_up:  # no rewards are compared yet, and the critic would only play each market twice
+            first = self.args.process_index * len(groups)
+            return [derive_seed("warm-up", self.args.seed, group, first + place) for place, group in enumerate(groups)]
         return [derive_seed("train", self.args.seed, group) for group in groups]
 
     def advantages(self, rows: Sequence[Trajectory], group_advantages: list[float]) -> list[list[float]]:

@@ -109,7 +109,6 @@ class Recipe(LoraRecipe, GameRecipe):
     empty_tags: Annotated[list[Literal["thought", "talk"]], BeforeValidator(_split)] = Field(
         [], description="talk, thought or both: left empty in free text, so that no time goes on them"
     )
-    descriptions: bool = Field(True, description="false trains without products' descriptions, which scripts ignore")
     form_weight: float = Field(1.0, ge=0, description="weight of the loss that teaches a model to need no such mask")
     max_completion_length: int | None = Field(None, ge=1, description="tokens in one reply; by default 16 or 400")
     use_peft: Literal[True] = Field(True, description="training always makes a LoRA adapter")

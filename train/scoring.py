@@ -3,6 +3,7 @@
 import math
 import random
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from haggler.agents.local.forward import (
     frozen_layers,
     hidden_states,
     next_token_logprobs,
+    read_only_at,
     replaying,
     row_states,
 )
@@ -28,6 +30,7 @@ TREE_TOKENS = 256
 HEAD_POSITIONS = 128
 # Of a batch's tokens, so many teach the form. A small model's output layer costs more than all the rest of it.
 FORM_POSITIONS = 32
+Place = tuple[int, int]  # the number of a row, and a position in its ids
 
 
 class Scores(NamedTuple):
@@ -42,15 +45,22 @@ class Scores(NamedTuple):
 def score(model: Any, rows: Sequence[Trajectory], temperature: float = 1.0, with_form: bool = False) -> Scores:
     """The rows hold at least one decision between them, and their decisions are all restricted or all free."""
     rows = [row for row in rows if row.decisions]
-    states, places = _run(model, rows)
-    nodes = [
-        place[decision.position - 1] for row, place in zip(rows, places, strict=True) for decision in row.decisions
-    ]
-    scores = _at_decisions(model, rows, states[nodes], temperature)
-    masked = any(decision.options or decision.mask for row in rows for decision in row.decisions)
-    if with_form and masked and any(row.written for row in rows):
-        return scores._replace(form_loss=_form_loss(model, rows, states, places, scores.logprobs, temperature))
-    return scores
+    decided = [(number, decision.position) for number, row in enumerate(rows) for decision in row.decisions]
+    drawn: list[Place] = []
+    if with_form and any(decision.options or decision.mask for row in rows for decision in row.decisions):
+        written = [(number, position) for number, row in enumerate(rows) for position in row.written]
+        drawn = random.Random(len(written)).sample(written, min(FORM_POSITIONS, len(written)))
+    at_decided, at_drawn = _states_before(model, rows, decided + drawn).split([len(decided), len(drawn)])
+    scores = _at_decisions(model, rows, at_decided, temperature)
+    if not drawn:
+        return scores
+    # The form loss is minus the log of the chance that the model, with no mask, writes a token that the mask allows.
+    # That is a token's log-probability under the mask less that over the whole vocabulary. It favours no allowed token
+    # over another, so it leaves the choice of move to the other losses. Under the mask a forced token is certain.
+    tokens = [rows[number].ids[position] for number, position in drawn]
+    unmasked = next_token_logprobs(model, at_drawn, None, temperature)[range(len(drawn)), tokens]
+    masked = scores.logprobs[[index for index, place in enumerate(decided) if place in drawn]]
+    return scores._replace(form_loss=(masked.sum() - unmasked.sum()) / len(drawn))
 
 
 def _at_decisions(model: Any, rows: Sequence[Trajectory], hidden: Tensor, temperature: float) -> Scores:
@@ -74,43 +84,16 @@ def _at_decisions(model: Any, rows: Sequence[Trajectory], hidden: Tensor, temper
     return Scores(torch.cat(chosen), torch.cat(entropies), None)
 
 
-def _form_loss(
-    model: Any,
-    rows: Sequence[Trajectory],
-    states: Tensor,
-    places: Sequence[TokenPath],
-    logprobs: Tensor,
-    temperature: float,
-) -> Tensor:
-    """Minus the log of the chance that the model, with no mask, writes a token that the mask allows.
-
-    That is a token's log-probability under the mask less that over the whole vocabulary. It favours no allowed token
-    over another, so it teaches the form and leaves the choice of move to the other losses.
-    """
-    decided = [(number, decision.position) for number, row in enumerate(rows) for decision in row.decisions]
-    written = [(number, position) for number, row in enumerate(rows) for position in row.written]
-    drawn = random.Random(len(written)).sample(written, min(FORM_POSITIONS, len(written)))
-    hidden = states[[places[number][position - 1] for number, position in drawn]]
-    tokens = [rows[number].ids[position] for number, position in drawn]
-    unmasked = next_token_logprobs(model, hidden, None, temperature)[range(len(drawn)), tokens]
-    # Under the mask a forced token is certain, and adds nothing.
-    masked = logprobs[[index for index, place in enumerate(decided) if place in drawn]]
-    return (masked.sum() - unmasked.sum()) / len(drawn)
-
-
 @torch.no_grad()
 def turn_states(model: Any, rows: Sequence[Trajectory]) -> list[list[Tensor]]:
     """The hidden state before each turn of each row, which Haggler's own sampler keeps and vLLM does not."""
-    states, places = _run(model, rows)
     starts = [{decision.turn: decision.position for decision in reversed(row.decisions)} for row in rows]
-    return [
-        list(states[[place[position - 1] for position in sorted(start.values())]])
-        for start, place in zip(starts, places, strict=True)
-    ]
+    wanted = [(number, position) for number, start in enumerate(starts) for position in sorted(start.values())]
+    return [list(states) for states in _states_before(model, rows, wanted).split(list(map(len, starts)))]
 
 
-def _run(model: Any, rows: Sequence[Trajectory]) -> tuple[Tensor, list[TokenPath]]:
-    """Hidden states, and where among them each row's tokens lie."""
+def _states_before(model: Any, rows: Sequence[Trajectory], wanted: Sequence[Place]) -> Tensor:
+    """The hidden state from which the token in each of these places is predicted."""
     # Nothing after the last token that the learner wrote can affect it.
     sequences = [row.ids[: max([row.decisions[-1].position, *row.written[-1:]])] for row in rows]
     width = max(map(len, sequences))
@@ -118,13 +101,15 @@ def _run(model: Any, rows: Sequence[Trajectory]) -> tuple[Tensor, list[TokenPath
     # Without a mask attention costs half, but only a tree skips the frozen layers.
     shares_nothing = free and len(rows) == 1 and rows[0].frozen_states is None
     if suits_tree(model, width, free) and not shares_nothing:
-        return _run_as_trees(model, rows, sequences)
+        return _run_as_trees(model, rows, sequences, wanted)
     # Padding on the right needs no mask, since no token looks ahead.
     states = row_states(model, [ids + [0] * (width - len(ids)) for ids in sequences])
-    return states.flatten(0, 1), [list(range(row * width, (row + 1) * width)) for row in range(len(rows))]
+    return states.flatten(0, 1)[[number * width + position - 1 for number, position in wanted]]
 
 
-def _run_as_trees(model: Any, rows: Sequence[Trajectory], sequences: list[list[int]]) -> tuple[Tensor, list[TokenPath]]:
+def _run_as_trees(
+    model: Any, rows: Sequence[Trajectory], sequences: list[list[int]], wanted: Sequence[Place]
+) -> Tensor:
     """Computes each shared prefix once."""
     groups = _similar_groups(sequences)
     trees = [TokenTree() for _ in groups]
@@ -143,13 +128,15 @@ def _run_as_trees(model: Any, rows: Sequence[Trajectory], sequences: list[list[i
         for index in group:
             places[index] = [number * width + node for node in paths[index]]
     kept = [row.frozen_states for row in rows if row.frozen_states is not None]
-    if len(kept) < len(rows):
-        return hidden_states(model, tokens, depths, visible).flatten(0, 1), places
-    below = kept[0].new_zeros(len(trees) * width, kept[0].size(1))
-    for place, states in zip(places, kept, strict=True):
-        below[place] = states[: len(place)]
-    with replaying(frozen_layers(model), below.view(len(trees), width, -1)):
-        return hidden_states(model, tokens, depths, visible).flatten(0, 1), places
+    skipping_frozen: AbstractContextManager[None] = nullcontext()
+    if len(kept) == len(rows):
+        below = kept[0].new_zeros(len(trees) * width, kept[0].size(1))
+        for place, states in zip(places, kept, strict=True):
+            below[place] = states[: len(place)]
+        skipping_frozen = replaying(frozen_layers(model), below.view(len(trees), width, -1))
+    nodes = [places[number][position - 1] for number, position in wanted]
+    with skipping_frozen, read_only_at(model, nodes):
+        return hidden_states(model, tokens, depths, visible).flatten(0, 1)[nodes]
 
 
 def _similar_groups(sequences: list[list[int]]) -> list[list[int]]:

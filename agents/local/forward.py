@@ -6,7 +6,7 @@ import itertools
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import Any, cast
 from unittest import mock
 
 import numpy as np
@@ -153,6 +153,28 @@ def recording(layers: Sequence[Any]) -> Iterator[list[Tensor]]:
     finally:
         for hook in hooks:
             hook.remove()
+
+
+@contextmanager
+def read_only_at(model: Any, places: Sequence[int]) -> Iterator[None]:
+    """Within this, the hidden states are right only at these places, counted through the whole batch.
+
+    No other token reads what the last layer's MLP gives, and that is a fifth of the work of a model of four layers.
+    """
+    layers = getattr(bare(model).get_decoder(), "layers", ())
+    mlp = getattr(layers[-1], "mlp", None) if len(layers) else None
+    # A mixture of experts may return more than states, and a checkpointed layer runs again after this has ended.
+    if not hasattr(mlp, "down_proj") or getattr(layers[-1], "gradient_checkpointing", True):
+        yield
+        return
+    whole, index = cast(Any, mlp).forward, torch.tensor(sorted(set(places)), device=bare(model).device)
+
+    def at_places(states: Tensor) -> Tensor:
+        output = whole(states.flatten(0, 1)[index][None])[0]
+        return cast(Tensor, output.new_zeros(states.shape).flatten(0, 1).index_put((index,), output).view(states.shape))
+
+    with mock.patch.object(mlp, "forward", at_places):
+        yield
 
 
 @contextmanager

@@ -69,14 +69,17 @@ class Vocabulary:
         self.matcher = lru_cache(maxsize=256)(self._matcher)
         text = self.matcher(f"start: /{FREE_TEXT}/").compute_bitmask()
         self._text = int.from_bytes(text, "little") & ~(1 << chat.end_of_turn)
+        less_than = self._tokenizer.tokenize_str(" <")
+        self.less_than: tuple[int, ...] = tuple(less_than) if len(less_than) == 1 else ()
 
     def _piece(self, token: int) -> tuple[bytes, bool]:
         """A token's bytes, and whether they are whole characters of free text."""
         piece: bytes = self._tokenizer.decode_bytes([token])
         return piece, b"<" not in piece and piece.decode(errors="ignore").encode() == piece
 
-    def _allowed(self, mask: Mask) -> Allowed:
-        bits = int.from_bytes(mask, "little")
+    def _allowed(self, mask: Mask, banned: tuple[int, ...]) -> Allowed:
+        bits = int.from_bytes(mask, "little") & ~sum(1 << token for token in banned)
+        mask = bits.to_bytes(len(mask), "little")
         only = None if bits & (bits - 1) else bits.bit_length() - 1
         return Allowed(mask, only, bits & self._text == self._text)
 
@@ -104,7 +107,9 @@ class Guide:
         self._vocabulary, self._chat, self._has_text = vocabulary, chat, FREE_TEXT in form[0]
         # A form with no free text bounds its replies itself, as a grammar does.
         self.cap = max_reply_tokens if self._has_text else max(max_reply_tokens, FORM_TOKENS)
-        self.cut_short = False  # whether a free text met its cap, or was closed by a less-than sign
+        self.cut_short = False  # whether a free text met its cap
+        # The grammar would take the sign in "40 < 55" for the start of the closing tag, and end the thought there.
+        self.banned = vocabulary.less_than if self._has_text and " <" not in "".join(form) else ()
         self._form, self._text_cap = form, _text_cap(form, max_reply_tokens)
         self._before_action = tuple(pattern.partition(ACTION)[0] for pattern in form)
         self._actions: Form = ()  # those that are left, once the reply has got so far
@@ -138,7 +143,7 @@ class Guide:
                 self._words, self._skeleton = [], self._skeleton + piece
             if not (allowed := self._move_on(token)):
                 return forced + self._chat.closing
-            if in_text and not self._in_text and (is_word or piece.endswith(b" <")):
+            if in_text and not self._in_text and is_word:
                 self.cut_short = True
             if allowed.only is None:
                 break
@@ -182,7 +187,7 @@ class Guide:
         unread, self._unread, self._words = self._unread + self._words, [], []
         if (unread and not self._matcher.consume_tokens(unread)) or self._matcher.is_stopped():
             return None
-        return self._vocabulary.allowed(self._matcher.compute_bitmask())
+        return self._vocabulary.allowed(self._matcher.compute_bitmask(), self.banned)
 
 
 def allowed_ids(mask: Mask) -> tuple[int, ...]:

@@ -136,18 +136,23 @@ class Sampler:
         rngs: Sequence[random.Random],
     ) -> list[tuple[int, float, float]]:
         options = [trie.options for trie in tries if trie] or None
+        rows = torch.arange(len(states), device=states.device)
+        if options is None and not any(masks) and states.device.type == "cpu":
+            # A group's replies are mostly alike, and the whole vocabulary is the dearest part of a small model.
+            states, rows = states.unique(dim=0, return_inverse=True)
         logprobs = next_token_logprobs(self.model, states, options, self.temperature or 1.0, masks)
         if self.temperature:
-            cumulative = logprobs.exp().cumsum(-1)
+            cumulative = logprobs.exp().cumsum(-1)[rows]
             # Drawn from (0, 1], so the first column to reach the draw is never one with no probability.
             draws = cumulative.new_tensor([[1 - rng.random()] for rng in rngs]) * cumulative[:, -1:]
             columns = torch.searchsorted(cumulative, draws)
         else:
-            columns = logprobs.argmax(-1, keepdim=True)
+            columns = logprobs.argmax(-1, keepdim=True)[rows]
         tokens = columns[:, 0].tolist()
         if options:
             tokens = [row[column] for row, column in zip(options, tokens, strict=True)]
-        return list(zip(tokens, logprobs.gather(1, columns)[:, 0].tolist(), entropy_of(logprobs).tolist(), strict=True))
+        chosen, entropies = logprobs[rows, columns[:, 0]], entropy_of(logprobs)[rows]
+        return list(zip(tokens, chosen.tolist(), entropies.tolist(), strict=True))
 
 
 def append_token(reply: Reply, token: int, trie: ReplyTrie | None) -> ReplyTrie | None:

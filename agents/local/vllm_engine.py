@@ -83,6 +83,8 @@ class VllmSampler:
         }
         if grammar:
             settings["structured_outputs"] = {"grammar": grammar}
+        if guide and guide.banned:
+            settings["logit_bias"] = dict.fromkeys(guide.banned, -100.0)
         return Prompt(request.context, settings)
 
 

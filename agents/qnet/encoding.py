@@ -56,6 +56,10 @@ class Encoder(ABC):
         """Values for one game of `encode_replies`, in the grammar's order."""
         return np.asarray(values[0])
 
+    def never_played(self, view: Any) -> Array:
+        """Which of the grammar's replies the network does not choose among."""
+        return np.array(False)
+
 
 def ramps(values: Array, low: float, high: float, count: int) -> Array:
     """Each value as `count` numbers that fill up in turn, so that a small network can bend sharply anywhere."""

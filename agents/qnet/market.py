@@ -68,6 +68,10 @@ class MarketEncoder(Encoder):
         theirs = values[: view.market.buyers]
         return np.concatenate([theirs[:, :-2].ravel(), theirs[:, -2], [NO_DEAL]])
 
+    def never_played(self, view: SellerView) -> Array:
+        offers = ~np.isin(np.arange(100, -1, -1), 100 * np.arange(self.levels + 1) // self.levels)
+        return self.by_reply(view, np.tile([*offers, False, False], (view.market.buyers, 1)))
+
     def positions(self, channels: Array, steps: int) -> Positions:
         """With offers at `steps` equal steps, from the list price down to 0."""
         game, still_in = channels[:, :1, None], channels["still_in"] > 0

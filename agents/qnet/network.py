@@ -196,6 +196,11 @@ def _moves(market: Rules) -> tuple[str, ...] | None:
     return market.dialect_for("compact").grammar(market)
 
 
+# Added to the regret of a move that the network never plays. A price between its levels is nearly as good as the level
+# above, but a student that spreads its chances over those learns slowly, and ends by asking 86 where 90 would do.
+DISCOURAGED = 0.1
+
+
 class NetworkAdvice(Advice):
     """The network's estimates, where the solver would give exact grades."""
 
@@ -206,7 +211,9 @@ class NetworkAdvice(Advice):
     def _advice(self, view: AnyView) -> dict[str, Any]:
         dialect, values = view.market.dialect_for(), self.network.reply_values(view)
         advice: dict[str, Any] = {"regrets": values.max() - values}
-        if not dialect.grammar(view.market):
+        if dialect.grammar(view.market):
+            advice["regrets"] += DISCOURAGED * self.network.encoder.never_played(view)
+        else:
             move = self.network.act([view])[0]
             if isinstance(view, SellerView):
                 move = with_round_price(move, view)

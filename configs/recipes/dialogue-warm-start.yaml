@@ -4,7 +4,6 @@ output_dir: runs/dialogue/warm-start
 critic: qnet
 empty_tags: talk  # scripts ignore words, so none would earn anything. `+voice:` can speak for the adapter
 chat_template_path: terse
-descriptions: false  # a quarter of the tokens
 per_device_train_batch_size: 1  # which needs no attention mask
 games_per_product: 1
 lora_top_layers: 12

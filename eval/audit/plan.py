@@ -13,6 +13,7 @@ from haggler.agents.manifest import manifest_of
 from haggler.agents.roster import NEED_THE_SOLVER, TOLD, Entrant, Roster, is_api, model_source
 from haggler.agents.scaffold import extra_calls
 from haggler.agents.solver.induction import solve
+from haggler.agents.voice import with_own_speaker
 from haggler.configs.errors import InputError, suggest
 from haggler.configs.files import ConfigSource
 from haggler.envs.catalog.load import CatalogSource, load_catalog
@@ -81,6 +82,8 @@ def plan_audit(
     names = [name if name in players else one_player(name) for name in (player, *filter(None, [against]))]
     if len(set(names)) < len(names):
         raise InputError("--against names the player itself")
+    if names[0] not in players and (spoken := with_own_speaker(names[0])) != names[0]:
+        notes.append(f"Its speaker was left out. For the checks on talk, audit {spoken}.")
     manifest = manifest_of(source) if market is None and (source := model_source(names[0])) else None
     rules, products = manifest.market if manifest else load_rules(market or "market"), load_catalog(catalog, columns)
     rules.check_catalog(products)

@@ -112,6 +112,7 @@ def main(
     out: Path,
     models: Annotated[list[str] | None, typer.Argument(help="Language models, as `haggler eval` names them.")] = None,
     episodes: Annotated[int, typer.Option(min=2, help="Games in each row.")] = 2000,
+    model_episodes: Annotated[int, typer.Option(min=2, help="The first so many, for a language model.")] = 100,
     steps: Annotated[int, typer.Option(min=1, help="Batches of games that the network trains on.")] = 1500,
     api_config: Path | None = None,
 ) -> None:
@@ -139,25 +140,26 @@ def main(
     print(f"The reader names the top need in {np.mean(right):.0%} of {len(openings)} held-out openings,", end=" ")
     print(f"by {len(set(speaker_of.values()))} speakers.\n")
     heard = play("reader", network, worded, episodes)
-    speakers = [speaker_of[str(record.facts[1 - record.seat][WORDS])] for record in heard]
-    deaf, games = rewards(play("deaf", network, markets["muted"], episodes)), np.ones(episodes)
+    speakers = {record.seed: speaker_of[str(record.facts[1 - record.seat][WORDS])] for record in heard}
+    deaf = play("deaf", network, markets["muted"], episodes)
+    earned_deaf = dict(zip((record.seed for record in deaf), rewards(deaf), strict=True))
 
-    def print_row(label: str, earned: Array) -> None:
-        mean, gain = ratio(earned, games, speakers), ratio(earned - deaf, games, speakers)
-        print(f"| {label} | {with_interval(mean)} | {with_interval(gain, '+') if earned is not deaf else ''} |")
+    def print_row(label: str, records: Sequence[DuelRecord]) -> None:
+        earned, games, units = rewards(records), np.ones(len(records)), [speakers[record.seed] for record in records]
+        gain = ratio(earned - [earned_deaf[record.seed] for record in records], games, units)
+        lead = "" if records is deaf else with_interval(gain, "+")
+        print(f"| {label} | {len(records):,} | {with_interval(ratio(earned, games, units))} | {lead} |", flush=True)
 
-    print("| Player | Reward (95% interval) | Over the deaf network |\n|---|---|---|")
+    print("| Player | Games | Reward (95% interval) | Over the deaf network |\n|---|---|---|---|")
     for name, make in makers.items():
         model = make()
         for label in ("with the words", "muted", "shuffled"):
-            print_row(f"`{name}`, {label}", rewards(play(name, model, markets[label], episodes)))
+            print_row(f"`{name}`, {label}", play(name, model, markets[label], min(model_episodes, episodes)))
     print_row("Value network, deaf", deaf)
-    print_row("Value network, with a tf-idf reader", rewards(heard))
-    print_row(
-        "Value network, told the true needs", rewards(play("told", network, markets["told the true needs"], episodes))
-    )
+    print_row("Value network, with a tf-idf reader", heard)
+    print_row("Value network, told the true needs", play("told", network, markets["told the true needs"], episodes))
     script = worded.teacher
-    print_row(f"`{script}`, deaf", rewards(play(script, roster.maker(script)(), markets["muted"], episodes)))
+    print_row(f"`{script}`, deaf", play(script, roster.maker(script)(), markets["muted"], episodes))
 
 
 if __name__ == "__main__":

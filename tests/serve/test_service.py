@@ -104,6 +104,27 @@ def test_the_last_offer_stays_open_and_a_bid_that_meets_it_accepts_it(tmp_path):
         assert buyer.send("POST", "/bids", {"price": 80}).status_code == 409
 
 
+def test_a_bid_after_our_last_offer_is_answered_in_words_and_so_is_its_expiry(tmp_path):
+    clock = Clock()
+    with in_process(tmp_path, asks(9000, 8000, 7000), clock=clock, offer_expiry=60) as client:
+        (buyer,) = invite(client)
+        for price in (10, 20, 30):
+            buyer.bid(price)
+        clock.now += 40
+        assert "my last one still stands" in buyer.bid(69)["messages"][-1]["text"]
+        clock.now += 40
+        state = buyer.read()
+        assert (state["status"], state["message"]) == ("closed", "Our offer has expired.")
+
+
+def test_the_operator_sees_no_open_negotiation_for_a_product_that_is_out_of_stock(tmp_path):
+    with in_process(tmp_path, asks(9000)) as client:
+        invite(client)
+        assert [listed["status"] for listed in client.get("/negotiations").json()] == ["open"]
+        client.post("/stock", json={"sku": "lamp", "stock": 0}).raise_for_status()
+        assert [listed["status"] for listed in client.get("/negotiations").json()] == ["closed"]
+
+
 @pytest.mark.parametrize("player", [Optimal(), Schedule(), Probe(), Fixed(50), AcceptFirst(), RandomMoves(3)])
 def test_every_player_copes_with_a_crowd_that_bids_anything(tmp_path, player):
     with in_process(tmp_path, player) as client:

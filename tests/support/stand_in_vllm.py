@@ -37,6 +37,7 @@ class SamplingParams:
     seed: int | None = None
     stop_token_ids: list | tuple = ()
     allowed_token_ids: list | None = None
+    logit_bias: dict | None = None
     structured_outputs: StructuredOutputsParams | None = None
     logprobs: int | None = None
     detokenize: bool = True
@@ -99,6 +100,8 @@ class LLM:
             options, scores = list(options or range(self.model.config.vocab_size)), torch.zeros(1)
             if len(options) > 1:
                 output = self.model(torch.tensor([unread]), use_cache=True, **{_cache_keyword(): cache})
+                for token, bias in (params.logit_bias or {}).items():
+                    output.logits[0, -1, token] += bias
                 scores = (output.logits[0, -1, options] / (params.temperature or 1)).log_softmax(0)
                 unread = []
             column = torch.multinomial(scores.exp(), 1, generator=rng) if params.temperature else scores.argmax()

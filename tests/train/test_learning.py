@@ -5,7 +5,7 @@ import re
 from statistics import fmean
 
 import pytest
-from training import logged, train
+from training import logged, make_trainer, train
 
 from haggler import api
 from haggler.envs.engine.records import read_records
@@ -54,6 +54,12 @@ def test_an_adapter_that_learned_without_prose_plays_without_it(tiny_model, tmp_
     replies = [move.reply for record in (*taught, *played) for move in record.moves_of(0)]
     assert len(replies) == 4
     assert all("<thought></thought>" in reply and "<talk></talk>" in reply for reply in replies)
+
+
+def test_a_warm_start_chooses_only_what_its_form_leaves_open(tiny_model, tmp_path):
+    trainer = make_trainer("sft", tiny_model, tmp_path, market="dialogue", critic="solver", empty_tags="thought talk")
+    for row in trainer.games([0, 1]):
+        assert 0 < len(row.decisions) < len(row.written) / 2
 
 
 def cards_first_move(run, out, capsys):

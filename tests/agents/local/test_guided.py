@@ -14,6 +14,7 @@ from training import logged, train
 
 from haggler import api
 from haggler.agents.counterparts import Prompt
+from haggler.agents.local.chat_tokens import ChatTokens
 from haggler.agents.local.guide import Guide, allowed_ids
 from haggler.agents.local.model_files import chat_tokens, load_model
 from haggler.agents.local.player import LocalBackend
@@ -107,7 +108,7 @@ def test_masks_that_are_remembered_are_those_that_llguidance_computes(model_and_
         guide = Guide(DIALECTS["dialogue"].form(view), tokens, cap)
         matcher, forced, token = LLMatcher(vocabulary, guide.grammar), [], None
         while token != tokens.end_of_turn:
-            options = allowed_ids(matcher.compute_bitmask())
+            options = tuple(token for token in allowed_ids(matcher.compute_bitmask()) if token not in guide.banned)
             token = rng.choice(options)
             if forced:
                 assert options == (forced.pop(0),)
@@ -123,6 +124,16 @@ def test_a_text_that_meets_its_cap_is_counted(model_and_tokens, words, cut_short
     guide = Guide((f"x{FREE_TEXT}</a>",), tokens, 20)  # a quarter is for the text and the token before it
     forced = [guide.advance(tokens.reply("x")[0]) for _ in range(1 + words)]
     assert (guide.cut_short, bool(forced[-1])) == (cut_short, cut_short)
+
+
+def test_a_less_than_sign_cannot_end_a_thought(tiny_model):
+    _, tokenizer = load_model(tiny_model, torch.float32, on_gpu=False)
+    tokenizer.add_tokens([" <"])
+    tokens, sign = ChatTokens(tokenizer), tokenizer.convert_tokens_to_ids(" <")
+    guide = Guide((f"x{FREE_TEXT}</a>",), tokens, 400)
+    guide.advance(tokens.reply("x")[0])
+    assert guide.banned == (sign,) and not guide.allows(sign)
+    assert guide.allows(tokens.reply("<")[0])
 
 
 def test_buyers_with_equal_prompts_and_luck_are_sampled_once(model_and_tokens, tiny_model):

@@ -190,6 +190,14 @@ def test_a_local_model_in_the_compact_dialect(tmp_path, tiny_model):
     assert findings.sections[2].why == "the compact dialect has no words"
 
 
+def test_an_audit_says_how_to_add_the_speaker_that_it_left_out(tmp_path, tiny_model):
+    shutil.copytree(tiny_model, tmp_path / "adapter")
+    (tmp_path / "speaker").mkdir()
+    (tmp_path / "speaker/speaker.json").write_text("{}")
+    (note,) = [note for note in plan_audit(f"hf:{tmp_path}/adapter").notes if "speaker" in note]
+    assert note.endswith(f"hf:{tmp_path}/adapter+voice:hf:{tmp_path}/speaker.")
+
+
 def test_the_report_shows_an_audit_beside_an_evaluation_and_words_stay_text(page, tmp_path):
     def blurts(view, move):
         return move._replace(talk=f"It cost me {dollars(view.product.cost)} {TAGS}")

@@ -8,8 +8,9 @@ import pytest
 from games import AUCTION, LAMP, ROOT, game_after, haggler, offer
 
 from haggler import api
-from haggler.agents.qnet.network import ValueNetwork, read_network_manifest
+from haggler.agents.qnet.network import DISCOURAGED, NetworkAdvice, ValueNetwork, read_network_manifest
 from haggler.configs.errors import InputError
+from haggler.envs.adapters.env import GameVectorEnv
 from haggler.envs.market.scenario import BuyerType
 from haggler.train.critic import training
 
@@ -55,6 +56,13 @@ def test_its_values_are_in_the_order_of_the_grammar(network):
     values = dict(zip(grammar, ValueNetwork.load(network.folder).reply_values(view), strict=True))
     assert [values[reply] for reply in ("A list", "B39", "accept B", "quit")] == [-1, -1, -1, 0]
     assert values["B70"] > 0
+
+
+def test_a_student_is_steered_to_the_prices_that_the_network_plays(network):
+    _, info = NetworkAdvice(GameVectorEnv(1, SMALL), ValueNetwork.load(network.folder)).reset(seed=[0])
+    regrets = dict(zip(info["grammar"][0], info["regrets"][0], strict=True))
+    assert min(regrets.values()) == 0
+    assert all(regrets[f"A{percent}"] >= DISCOURAGED for percent in range(100) if percent % 5)
 
 
 @pytest.mark.parametrize(
