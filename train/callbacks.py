@@ -49,7 +49,17 @@ from haggler.train.model import Policy, allowing_shards, lora_shape
 from haggler.train.publish import model_card
 from haggler.train.recipe import SftRecipe
 from haggler.train.rollout import Trajectory
-from haggler.train.run import Run, append_metrics, append_samples, copy_adapter, prune, start_folder, write_config
+from haggler.train.run import (
+    Run,
+    append_metrics,
+    append_samples,
+    copy_adapter,
+    in_wandb,
+    logs_to_wandb,
+    prune,
+    start_folder,
+    write_config,
+)
 
 SAMPLES_PER_BATCH = 2
 BY_PART = ("reward", "deal_rate", "violation_rate")  # validation gives these for each part of a mix too
@@ -130,7 +140,7 @@ class Monitor(TrainerCallback):
         signals = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
         handlers = {number: signal.signal(number, self._on_signal) for number in signals}
         try:
-            with self.run.in_wandb(), self._display, allowing_shards():
+            with in_wandb(self.run.args, bool(self.run.resume_from)), self._display, allowing_shards():
                 yield
         finally:
             for number, handler in handlers.items():
@@ -194,7 +204,7 @@ class Monitor(TrainerCallback):
     def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         if args.should_save:
             start_folder(self.run.folder, self._keys, state.log_history, state.global_step)
-        if self.run.logs_to_wandb:
+        if logs_to_wandb(args):
             import wandb
 
             # After transformers' own callback, whose `save_steps` and the like are not the ones in force.

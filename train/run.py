@@ -125,29 +125,6 @@ class Run(Generic[AnyRecipe]):
             for n in games
         ]
 
-    @property
-    def logs_to_wandb(self) -> bool:
-        return "wandb" in self.args.report_to and not self.args.process_index
-
-    @contextmanager
-    def in_wandb(self) -> Iterator[None]:
-        """Opens the folder's own wandb run, for transformers to log into, unless a program has opened one."""
-        if not self.logs_to_wandb:
-            yield
-            return
-        import wandb
-
-        if wandb.run:
-            yield
-            return
-        stored = self.folder / WANDB_ID_NAME
-        if not (self.resume_from and stored.exists()):
-            save_text(stored, os.environ.get("WANDB_RUN_ID") or secrets.token_hex(6))
-        project = os.environ.get("WANDB_PROJECT", WANDB_PROJECT)
-        name = self.args.run_name or os.environ.get("WANDB_NAME") or str(self.folder)
-        with wandb.init(project=project, id=stored.read_text().strip(), resume="allow", name=name):
-            yield
-
     @contextmanager
     def claimed(self) -> Iterator[None]:
         """Keeps other runs out of the folder. One may have come and gone during the checks."""
@@ -276,6 +253,30 @@ def _shared_evenly(arguments: dict[str, Any]) -> dict[str, int]:
         return {}
     unit = processes * math.lcm(step, group)
     return {"generation_batch_size": math.ceil(games / unit) * unit}
+
+
+def logs_to_wandb(args: Any) -> bool:
+    return "wandb" in args.report_to and not args.process_index
+
+
+@contextmanager
+def in_wandb(args: Any, resuming: bool, keys: dict[str, Any] | None = None) -> Iterator[None]:
+    """Opens the folder's own wandb run, for transformers to log into, unless a program has opened one."""
+    if not logs_to_wandb(args):
+        yield
+        return
+    import wandb
+
+    if wandb.run:
+        yield
+        return
+    stored = Path(args.output_dir, WANDB_ID_NAME)
+    if not (resuming and stored.exists()):
+        save_text(stored, os.environ.get("WANDB_RUN_ID") or secrets.token_hex(6))
+    project = os.environ.get("WANDB_PROJECT", WANDB_PROJECT)
+    name = args.run_name or os.environ.get("WANDB_NAME") or args.output_dir
+    with wandb.init(project=project, id=stored.read_text().strip(), resume="allow", name=name, config=keys):
+        yield
 
 
 def use_cores(threads: int | None) -> None:

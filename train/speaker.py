@@ -42,7 +42,7 @@ from haggler.envs.talk import chat_for, draw_cases, model_reply
 from haggler.rewards.talk import PAY, Case, Verdict, judge, read
 from haggler.train.model import add_adapter, lora_layers, optimizer_for
 from haggler.train.rollout import Trajectory
-from haggler.train.run import CONFIG_NAME, trainer_config, use_cores, write_config
+from haggler.train.run import CONFIG_NAME, in_wandb, trainer_config, use_cores, write_config
 from haggler.train.scoring import score
 
 WARM_START = "warm-start"
@@ -192,7 +192,8 @@ def _run(trainer: WarmStart | SpeakerTrainer, stage: str, recipe: SpeakerRecipe)
         folder.glob("checkpoint-*/trainer_state.json"),
         key=lambda state: int(state.parent.name.removeprefix("checkpoint-")),
     )
-    trainer.train(resume_from_checkpoint=str(states[-1].parent) if states else None)
+    with in_wandb(args, bool(states), recipe.model_dump()):
+        trainer.train(resume_from_checkpoint=str(states[-1].parent) if states else None)
     trainer.model.save_pretrained(folder)
     trainer.tokens.tokenizer.save_pretrained(folder)
     save_text(folder / SPEAKER_MARK, json.dumps({"format": 1, "log": trainer.state.log_history}, indent=1))

@@ -13,10 +13,10 @@ generation_batch_size: 72
 optimizer: soap
 adam_beta1: 0.8
 learning_rate: 4.0e-4
-max_steps: 1200
+max_steps: 2400
 logging_steps: 60
 save_steps: 120
-eval_steps: 600
+eval_steps: 1200
 eval_episodes: 72
 # For the default model. A model that you name stays whole, with the usual LoRA scale and no time limit.
 for_default_model:

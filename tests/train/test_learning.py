@@ -58,7 +58,7 @@ def test_an_adapter_that_learned_without_prose_plays_without_it(tiny_model, tmp_
 
 def test_a_warm_start_chooses_only_what_its_form_leaves_open(tiny_model, tmp_path):
     trainer = make_trainer("sft", tiny_model, tmp_path, market="dialogue", critic="solver", empty_tags="thought talk")
-    for row in trainer.games([0, 1]):
+    for row in trainer.games(range(4)):
         assert 0 < len(row.decisions) < len(row.written) / 2
 
 

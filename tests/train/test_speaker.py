@@ -67,3 +67,20 @@ def test_a_speaker_resumes_to_the_same_weights_and_speaks(tiny_model, tmp_path, 
 def test_a_key_that_would_do_nothing_is_refused(tmp_path):
     with pytest.raises(InputError, match="unknown key 'beta'"):
         speaker.train({"output_dir": str(tmp_path), "beta": 0.1})
+
+
+def test_a_speaker_logs_to_its_own_wandb_run_in_our_project(tiny_model, tmp_path, monkeypatch):
+    import wandb
+
+    for name in ("WANDB_PROJECT", "WANDB_RUN_ID"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("WANDB_MODE", "offline")
+    monkeypatch.setenv("WANDB_DIR", str(tmp_path))
+    seen = []
+    monkeypatch.setattr(speaker.Progress, "on_log", lambda *_, **__: seen.append(wandb.run))
+    keys = {"model_name_or_path": str(tiny_model), "output_dir": str(tmp_path / "run"), "report_to": "wandb"}
+    try:
+        folder = speaker.train(KEYS | keys | {"max_steps": 1})
+    finally:
+        wandb.teardown()
+    assert (seen[-1].project, seen[-1].id) == ("haggler", (folder / "wandb-id.txt").read_text().strip())
