@@ -124,11 +124,13 @@ def _attend(
         return torch.unflatten(by_node.index_select(0, nodes.flatten()), 0, nodes.shape).transpose(1, 2)
 
     def attended(queries: Tensor, keys: Tensor, visible: Tensor) -> Tensor:
-        places = queries.size(1)
-        if places == 1 and query.dtype == torch.bfloat16:  # for which torch's CPU kernel takes longer than for two
-            queries = queries.expand(-1, 2)
-        parts = gathered(query, queries), gathered(key, keys), gathered(value, keys)
-        return scaled_dot_product_attention(*parts, visible, scale=scaling, enable_gqa=True)[:, :, :places]
+        # Heads that share their keys go in as one head with more queries, so that the keys are read once.
+        by_head, sharing = gathered(query, queries), query.size(1) // key.size(1)
+        by_key_head = torch.unflatten(by_head, 1, (-1, sharing)).flatten(2, 3)
+        output = scaled_dot_product_attention(
+            by_key_head, gathered(key, keys), gathered(value, keys), visible.repeat(1, 1, sharing, 1), scale=scaling
+        )
+        return torch.unflatten(output, 2, (sharing, -1)).flatten(1, 2)
 
     at_once = max(1, GATHERED_BYTES // (paths.keys.size(1) * key[0, :, 0].nbytes))
     output = torch.cat(

@@ -12,7 +12,7 @@ lora_alpha: 64
 optimizer: soap
 adam_beta1: 0.8
 learning_rate: 2.0e-3
-max_steps: 1200
+max_steps: 2400
 eval_episodes: 0
 for_default_model:
-  max_minutes: 65
+  max_minutes: 60

@@ -56,17 +56,22 @@ def _report(buyer: int, move: Move, words: _Words, money: MoneyWriter) -> str:
 def _working(move: Move, view: SellerView) -> str:
     """A teacher's thought: the shares of the list price on which its move depends, and then the share that it asks.
 
-    A small model that writes these down learns comparing, dividing and multiplying as separate steps.
+    A small model that writes these down, each beside its operands, learns to compare, divide and multiply in turn.
     """
-    (_, money), bids, list_price = _voice(view), view.standing_bids, view.product.list_price
+    (_, money), bids, product = _voice(view), view.standing_bids, view.product
+    best = max(bids, key=bids.__getitem__)
+    if view.market.role != "seller":  # whose prices are no shares of list
+        return f"Best {money(bids[best])}, {LETTERS[best]}."
+    of_list = f"of {money(product.list_price)}"
     if view.exchanges:
-        best = max(bids, key=bids.__getitem__)
-        working = f"Best {money(bids[best])}, {LETTERS[best]}, {percent_within(bids[best], list_price)}%."
+        share = percent_within(bids[best], product.list_price)
+        working = f"Best {money(bids[best])} {of_list}, {share}%, {LETTERS[best]}."
     else:
-        working = f"Limit {percent_covering(view.product.cost, list_price)}%."
-    if move.price is not None and move.price != list_price:
+        working = f"Limit {money(product.cost)} {of_list}, {percent_covering(product.cost, product.list_price)}%."
+    if move.price is not None and move.price != product.list_price:
         step = 100 // view.market.price_steps or 1
-        working += f" Ask {math.ceil(percent_covering(move.price, list_price) / step) * step}%."
+        share = math.ceil(percent_covering(move.price, product.list_price) / step) * step
+        working += f" Ask {share}% {of_list}, {money(move.price)}."
     return working
 
 
