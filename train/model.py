@@ -97,7 +97,14 @@ def load_weights(run: Run[Any]) -> Any:
         )
     name, attention = recipe.model_name_or_path, recipe.attn_implementation
     model, _ = load_model(
-        name, dtype, not args.use_cpu, attention, trainable=True, quantization=quantization, **recipe.hub_options
+        name,
+        dtype,
+        not args.use_cpu,
+        attention,
+        trainable=True,
+        quantization=quantization,
+        long_rows=run.market.dialect != "compact",
+        **recipe.hub_options,
     )
     return model
 

@@ -173,7 +173,8 @@ def _listings(recipe: SpeakerRecipe, stage: str, seed: int) -> Iterator[list[Cas
 
 
 def _load(recipe: SpeakerRecipe, name: str, args: Any) -> tuple[Any, ChatTokens]:
-    model, tokenizer = load_model(name, torch.float32, not args.use_cpu, trainable=True, revision=recipe.model_revision)
+    dtype = torch.bfloat16 if args.bf16 else torch.float32
+    model, tokenizer = load_model(name, dtype, not args.use_cpu, trainable=True, revision=recipe.model_revision)
     if not isinstance(model, PeftModel):
         layers = lora_layers(model, recipe)
         model = add_adapter(model, LoraConfig(r=recipe.lora_r, lora_alpha=recipe.lora_alpha, **layers))

@@ -56,6 +56,7 @@ def load_model(
     attention: str | None = None,
     trainable: bool = False,
     quantization: Any = None,
+    long_rows: bool = False,
     **hub: Any,
 ) -> tuple[Any, Any]:
     """The model, with its adapter if `name` is one, and the tokenizer. `hub` takes revision and trust_remote_code."""
@@ -70,9 +71,9 @@ def load_model(
     with _plain_load_errors(name):
         options = base_options(name, hub)
         config = AutoConfig.from_pretrained(weights, **options).get_text_config()
-        # On a CPU plain matrix products win in bfloat16, and sdpa would drop a cap on attention. Otherwise
-        # transformers takes sdpa if the model has it.
-        if getattr(config, "attn_logit_softcapping", None) or not (on_gpu or dtype == torch.float32):
+        # On a CPU plain matrix products win in bfloat16, until a row's scores outgrow the cache at about 1,000 tokens.
+        # And sdpa would drop a cap on attention. Otherwise transformers takes sdpa if the model has it.
+        if getattr(config, "attn_logit_softcapping", None) or not (on_gpu or dtype == torch.float32 or long_rows):
             attention = attention or "eager"
         if quantization:  # done on the way to this process's device
             options |= {
