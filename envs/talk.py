@@ -30,6 +30,7 @@ _PART_BY_PLACE = ("train", "train", "train", "new kinds", "train", "train", "val
 _WORDINGS_PER_HELD_OUT = 5
 UNSTATED_SHARE = 1 / 3  # of the questions
 WORDLESS_SHARE = 0.35  # of the remarks in training, which are a bid or nothing at all, as most messages are
+RARE_TRADE_SHARE = 0.5  # of the listings in training, which come from trades that no test has
 BARE_SHARE = 0.2  # of the listings, which are a title alone, with a few facts in it
 
 
@@ -90,7 +91,7 @@ def model_reply(case: Case) -> str:
 def draw_cases(part: str, seed: int, questions: int, remarks: int) -> list[Case]:
     """So many questions and remarks about one listing."""
     rng = random.Random(derive_seed("talk", part, seed))
-    trades = _material()["trades"] | (_material()["training_trades"] if part == "train" else {})
+    trades = _material()["training_trades" if part == "train" and rng.random() < RARE_TRADE_SHARE else "trades"]
     trade = rng.choice(list(trades))
     asked = list(_draw_kinds(rng, part, trade, questions))
     stated = [kind for kind in asked if rng.random() >= UNSTATED_SHARE]
