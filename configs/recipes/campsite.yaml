@@ -1,5 +1,5 @@
 # For train/grpo.py in campsite with people's words, after a warm start; see docs/reference/multi-issue.md.
-# It has run on a tiny model only, so none of it is tuned.
+# None of it is tuned.
 output_dir: runs/campsite
 max_steps: 2000
 num_generations: 8
