@@ -96,21 +96,15 @@ def _states_before(model: Any, rows: Sequence[Trajectory], wanted: Sequence[Plac
     """The hidden state from which the token in each of these places is predicted."""
     # Nothing after the last token that the learner wrote can affect it.
     sequences = [row.ids[: max([row.decisions[-1].position, *row.written[-1:]])] for row in rows]
-    longest, free = max(map(len, sequences)), rows[0].decisions[0].options is None
+    width = max(map(len, sequences))
+    free = rows[0].decisions[0].options is None
     # Without a mask attention costs half, but only a tree skips the frozen layers.
     shares_nothing = free and len(rows) == 1 and rows[0].frozen_states is None
-    if suits_tree(model, longest, free) and not shares_nothing:
+    if suits_tree(model, width, free) and not shares_nothing:
         return _run_as_trees(model, rows, sequences, wanted)
     # Padding on the right needs no mask, since no token looks ahead.
-    width = _padded(longest)
     states = row_states(model, [ids + [0] * (width - len(ids)) for ids in sequences])
     return states.flatten(0, 1)[[number * width + position - 1 for number, position in wanted]]
-
-
-def _padded(length: int) -> int:
-    """A few widths, not hundreds: the CPU's matrix library compiles and keeps a kernel for every shape that it meets."""
-    step = 16 if length < 512 else 64
-    return math.ceil(length / step) * step
 
 
 def _run_as_trees(
@@ -122,7 +116,8 @@ def _run_as_trees(
     paths = {
         index: tree.extend([], sequences[index]) for tree, group in zip(trees, groups, strict=True) for index in group
     }
-    width = _padded(max(map(len, trees)))
+    # A few widths, not hundreds: the CPU's matrix library compiles and keeps a kernel for every shape that it meets.
+    width = math.ceil(max(map(len, trees)) / 16) * 16
     tokens, depths = np.zeros((2, len(trees), width), np.int64)
     visible = np.tile(np.eye(width, dtype=bool), (len(trees), 1, 1))
     places: list[TokenPath] = [[] for _ in sequences]

@@ -161,7 +161,7 @@ def read_only_at(model: Any, places: Sequence[int]) -> Iterator[None]:
 
     No other token reads what the last layer's MLP gives, and that is a fifth of the work of a model of four layers.
     """
-    layers = getattr(bare(model).get_decoder(), "layers", ())
+    layers: Sequence[Any] = getattr(bare(model).get_decoder(), "layers", ())
     mlp = getattr(layers[-1], "mlp", None) if len(layers) else None
     # A mixture of experts may return more than states, and a checkpointed layer runs again after this has ended.
     if not hasattr(mlp, "down_proj") or getattr(layers[-1], "gradient_checkpointing", True):
