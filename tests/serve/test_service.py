@@ -106,7 +106,7 @@ def test_the_last_offer_stays_open_and_a_bid_that_meets_it_accepts_it(tmp_path):
 
 def test_a_bid_after_our_last_offer_is_answered_in_words_and_so_is_its_expiry(tmp_path):
     clock = Clock()
-    with in_process(tmp_path, asks(9000, 8000, 7000), clock=clock, offer_expiry=60) as client:
+    with in_process(tmp_path, asks(9000, 8000, 7000), clock=clock, offer_expiry="60s") as client:
         (buyer,) = invite(client)
         for price in (10, 20, 30):
             buyer.bid(price)

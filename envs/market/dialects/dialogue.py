@@ -56,7 +56,7 @@ def _report(buyer: int, move: Move, words: _Words, money: MoneyWriter) -> str:
 def _working(move: Move, view: SellerView) -> str:
     """A teacher's thought: the shares of the list price on which its move depends, and then the share that it asks.
 
-    A small model that writes these down, each beside its operands, learns to compare, divide and multiply in turn.
+    A small model cannot compare, divide and multiply in one step, so each result is written beside its operands.
     """
     (_, money), bids, product = _voice(view), view.standing_bids, view.product
     best = max(bids, key=bids.__getitem__)
