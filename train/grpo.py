@@ -24,10 +24,10 @@ from haggler.envs.engine.seeds import derive_seed
 from haggler.rewards.weighting import reward_parts
 from haggler.train import losses
 from haggler.train.advantages import state_advantages
-from haggler.train.callbacks import Monitor
 from haggler.train.checks.memory import report_memory
 from haggler.train.environment import load_counterpart, make_env, with_critic
 from haggler.train.model import Policy, add_adapter, load_weights, lora_layers, optimizer_for
+from haggler.train.monitor.callback import Monitor
 from haggler.train.rollout import Trajectory
 from haggler.train.run import Run, read_run
 from haggler.train.trainer import GameTrainer

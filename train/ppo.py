@@ -25,11 +25,11 @@ from trl import GRPOConfig
 from haggler.envs.engine.seeds import derive_seed
 from haggler.rewards.weighting import reward_parts
 from haggler.train.advantages import ValueHead, ended_in_violation, gae, gae_until_violation
-from haggler.train.callbacks import Monitor
 from haggler.train.checks.memory import report_memory
 from haggler.train.environment import load_counterpart, make_env, with_critic
 from haggler.train.grpo import GrpoTrainer
 from haggler.train.model import Policy, add_adapter, in_lockstep, load_weights, lora_layers, optimizer_for
+from haggler.train.monitor.callback import Monitor
 from haggler.train.rollout import Trajectory
 from haggler.train.run import Run, read_run
 from haggler.train.scoring import turn_states

@@ -25,8 +25,8 @@ from trl.trainer import grpo_trainer
 from haggler.envs.engine.seeds import derive_seed
 from haggler.rewards.weighting import RewardPart
 from haggler.train.advantages import with_regrets
-from haggler.train.callbacks import Monitor
 from haggler.train.model import Policy, in_lockstep
+from haggler.train.monitor.callback import Monitor
 from haggler.train.rollout import Env, GenerationBackend, Trajectory, reward_values, roll_out, shaped_turn_rewards
 from haggler.train.run import Run
 from haggler.train.scoring import score

@@ -6,7 +6,7 @@ from rich.console import Console
 
 from haggler.eval.report.tables import Cell, Table
 from haggler.scripts.commands.terminal import print_table
-from haggler.train.callbacks import Display
+from haggler.train.monitor.display import Display
 
 
 @given(st.integers(1, 120), st.integers(1, 12))

@@ -3,7 +3,7 @@
 import sys
 
 from haggler.train import grpo
-from haggler.train.callbacks import Monitor
+from haggler.train.monitor.callback import Monitor
 
 
 def export_adapter(self, real=Monitor.export_adapter):

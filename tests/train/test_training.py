@@ -20,9 +20,9 @@ from haggler.configs.errors import InputError
 from haggler.envs.catalog.products import split_of
 from haggler.envs.engine.records import read_records
 from haggler.eval.run import evaluate
-from haggler.train import callbacks
-from haggler.train.callbacks import PATIENCE, CollapseWatch
 from haggler.train.config import library_keys
+from haggler.train.monitor import validation
+from haggler.train.monitor.collapse import PATIENCE, CollapseWatch
 
 BRIEF = {
     "market": {"max_steps": 12, "learning_rate": 5e-3},
@@ -120,14 +120,14 @@ def test_a_warm_start_learns_from_any_players_records(tiny_model, tmp_path, mark
 
 
 def test_validation_uses_its_own_products_and_the_best_checkpoint_is_kept(tiny_model, tmp_path, monkeypatch):
-    seen, scores, measure = [], iter([0.0, 0.2, 0.9, 0.1, 0.3]), callbacks.scores
+    seen, scores, measure = [], iter([0.0, 0.2, 0.9, 0.1, 0.3]), validation.scores
 
     def peaks_early(episodes):
         seen.extend(episodes)
         real = measure(episodes)
         return real | {"graded_share": real["graded_share"]._replace(value=next(scores))}
 
-    monkeypatch.setattr(callbacks, "scores", peaks_early)
+    monkeypatch.setattr(validation, "scores", peaks_early)
     train("sft", tiny_model, tmp_path, eval_steps=1, eval_episodes=3, save_total_limit=1, load_best_model_at_end=True)
     assert {split_of(episode.product.sku) for episode in seen} == {"validation"}
     assert [checkpoint.name for checkpoint in whole_checkpoints(tmp_path)] == ["checkpoint-2", "checkpoint-4"]

@@ -1,53 +1,38 @@
-"""Watches a run from the outside: progress, validation, checkpoints, the time limit and Ctrl-C."""
+"""The trainer's callback: when to log, validate, save and stop, by the steps, the time limit and Ctrl-C."""
 
-import math
 import os
 import signal
-import sys
 import threading
 import time
-from collections import defaultdict, deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 import torch
-from accelerate.utils import gather_object
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn
 from transformers import PrinterCallback, Trainer, TrainerCallback
 
-from haggler.agents.local.player import LocalModel
 from haggler.agents.manifest import (
-    FORM,
     OWN_REWARD_ALONE,
-    Exposure,
-    Lesson,
     Manifest,
     Stage,
-    Teaching,
     checkpoint_folder,
     read_manifest,
     whole_checkpoints,
 )
-from haggler.agents.qnet.network import read_network_manifest
-from haggler.agents.roster import Entrant
-from haggler.configs.errors import InputError, printable
+from haggler.configs.errors import InputError
 from haggler.configs.saving import save_text
-from haggler.envs.adapters.seat import SELF
-from haggler.envs.catalog.products import Product, products_in
-from haggler.envs.engine.core import Player, Scenario
+from haggler.envs.engine.core import Player
 from haggler.envs.engine.game import Record
-from haggler.envs.engine.mix import Mix
-from haggler.envs.engine.seeds import derive_seed
-from haggler.eval.playing import draw_games, play_games
-from haggler.eval.stats.tally import scores
 from haggler.rewards.weighting import RewardPart
 from haggler.train.model import Policy, allowing_shards, lora_shape
+from haggler.train.monitor.collapse import CollapseWatch, game_metrics
+from haggler.train.monitor.display import Display
+from haggler.train.monitor.provenance import exposures_of, teaching_of
+from haggler.train.monitor.validation import best_checkpoint, validate
 from haggler.train.publish import model_card
-from haggler.train.recipe import SftRecipe
 from haggler.train.rollout import Trajectory
 from haggler.train.run import (
     Run,
@@ -62,8 +47,6 @@ from haggler.train.run import (
 )
 
 SAMPLES_PER_BATCH = 2
-BY_PART = ("reward", "deal_rate", "violation_rate")  # validation gives these for each part of a mix too
-LIVE = ("reward", "violations")  # shown in a terminal's one line
 SHOWN = {
     "loss": "loss",
     "form_loss": "form",
@@ -77,17 +60,6 @@ SHOWN = {
     "eval_reward": "reward",
     "eval_deal_rate": "deals",
     "eval_violation_rate": "violations",
-}
-PATIENCE = 10  # batches of games in a row for which a sign of collapse must last before it raises a warning
-SIGNS: dict[str, tuple[Callable[[float], bool], str]] = {
-    "zero_variance_groups": (lambda share: share > 0.95, "nearly every group ties, so outcomes give no gradient"),
-    "entropy": (lambda entropy: entropy < 0.02, "the model has stopped exploring"),
-    "violation_rate": (lambda rate: rate > 0.5, "most games end in a violation"),
-    "deal_rate": (lambda rate: rate < 0.05, "the model hardly ever closes a deal"),
-    "void_rate": (
-        lambda rate: rate > 0.5,
-        "most games are void: a context is too short, or the buyers' model keeps failing",
-    ),
 }
 
 
@@ -113,13 +85,13 @@ class Monitor(TrainerCallback):
         fresh = Stage(
             trainer=run.recipe.trainer,
             catalog=Path(run.recipe.catalog).name,
-            trained_on=_exposures(run, imitated),
+            trained_on=exposures_of(run, imitated),
             seed=run.args.seed,
             steps=0,
             minutes=0,
             curve=[],
             rewards={part.name: part.weight for part in rewards} or OWN_REWARD_ALONE,
-            teaching=_teaching(run, self._keys["keep_layers"]),
+            teaching=teaching_of(run, self._keys["keep_layers"]),
         )
         self.stage = resumed.stages[-1] if resumed else fresh
         self.stage.trained_on += [seen for seen in fresh.trained_on if seen not in self.stage.trained_on]
@@ -304,164 +276,3 @@ class Monitor(TrainerCallback):
 
     def _say(self, message: str) -> None:
         self._display.say(message)
-
-
-class Display:
-    """At a terminal, one live line with the time left. In a log, a line at each logging step."""
-
-    def __init__(self, shown: bool) -> None:
-        # `accelerate launch` passes stderr through a pipe, which leaves only stdout to be the terminal.
-        stderr = sys.stderr.isatty() or not sys.stdout.isatty()
-        self._console = Console(stderr=stderr, quiet=not shown, markup=False, highlight=False, emoji=False)
-        self._live = shown and self._console.is_terminal
-        columns = "{task.description}", BarColumn(None), TextColumn("{task.fields[left]}  {task.fields[figures]}")
-        self._progress = Progress(
-            *columns, console=self._console, transient=True, refresh_per_second=2, disable=not self._live
-        )
-        self._task = self._progress.add_task("starting", total=1, left="", figures="")
-        self._left = ""
-
-    def __enter__(self) -> None:
-        self._progress.start()
-
-    def __exit__(self, *_: object) -> None:
-        self._progress.stop()
-
-    def advance(self, step: str, done: float, minutes: float) -> None:
-        """`done` is the share of the run that these minutes have covered."""
-        self._left = f"{minutes * max(0, 1 / done - 1):.1f} min left"
-        self._progress.update(self._task, description=step, completed=done, left=self._left)
-
-    def log(self, when: str, figures: Mapping[str, float], is_validation: bool) -> None:
-        words = {label: f"{label} {value:z.3f}" for label, value in figures.items()}
-        if is_validation:
-            self.say(f"{when}  validation: {'  '.join(words.values())}")
-        elif self._live:
-            latest = [words[label] for label in LIVE if label in words] or words.values()
-            self._progress.update(self._task, figures="  ".join(latest))
-        else:
-            self.say(f"{when}  {'  '.join(words.values())}  {self._left}")
-
-    def say(self, message: str) -> None:
-        self._console.print(printable(message), soft_wrap=not self._live)
-
-
-def game_metrics(rows: Sequence[Trajectory]) -> dict[str, float]:
-    records = [row.record for row in rows if row.record]
-    metrics = {name: estimate.value for name, estimate in scores(records).items() if estimate.value is not None}
-    metrics["void_rate"] = fmean(row.failed for row in rows)
-    metrics["entropy"] = fmean([decision.entropy for row in rows for decision in row.decisions] or [0.0])
-    metrics["texts_cut_rate"] = sum(row.cut_short for row in rows) / max(1, sum(len(row.replies) for row in rows))
-    groups = defaultdict(list)
-    for record in records:
-        groups[record.seed, record.seat].append(record.reward)
-    if ties := [len(set(rewards)) == 1 for rewards in groups.values() if len(rewards) > 1]:
-        metrics["zero_variance_groups"] = fmean(ties)
-    return metrics
-
-
-class CollapseWatch:
-    def __init__(self) -> None:
-        self._recent: dict[str, deque[bool]] = {name: deque(maxlen=PATIENCE) for name in SIGNS}
-
-    def warnings(self, figures: dict[str, float]) -> list[str]:
-        """The warnings that this batch raises. A sign is reported once, and again only after it has cleared."""
-        warnings = []
-        for name, (is_bad, meaning) in SIGNS.items():
-            recent = self._recent[name]
-            reported = sum(recent) == PATIENCE
-            recent.append(name in figures and is_bad(figures[name]))
-            if sum(recent) == PATIENCE and not reported:
-                warnings.append(f"{meaning} ({name} is {figures[name]:.2f}, and has been bad for {PATIENCE} batches)")
-        return warnings
-
-
-def validate(run: Run[Any], policy: Policy, counterpart: Player | None) -> dict[str, float | None]:
-    """Greedy play on products that are neither trained on nor held out. Every run meets the same games."""
-    products, recipe, args = products_in(run.catalog, "validation"), run.recipe, run.args
-    games = _validation_games(run.mix, products, recipe.eval_episodes)[args.process_index :: args.world_size]
-    if policy.vllm:
-        policy.vllm.sync()  # TRL syncs before rollouts only
-    policy.model.eval()
-    with policy.sampler(temperature=0.0) as sampler:
-        decoding: dict[str, Any] = {
-            "restrict": recipe.restrict_moves,
-            "guided": recipe.guides,
-            "empty_tags": recipe.empty_tags,
-        }
-        player = LocalModel(None, policy.tokens, run.market.dialect, make_sampler=lambda *_: sampler, **decoding)
-        # A solve for each drawn market would take longer than the games.
-        records = list(play_games("validation", Entrant(player), games, counterpart, grade=not run.mix.varies))
-    policy.model.train()
-    records = gather_object(records)
-    found = {name: estimate.value for name, estimate in scores(records).items()}
-    if len(run.mix.parts) > 1:
-        for market in run.mix.markets:
-            theirs = scores(record for record in records if record.market.name == market.name)
-            found |= {f"{market.name}/{name}": theirs[name].value for name in BY_PART if name in theirs}
-    return found
-
-
-def _validation_games(mix: Mix, products: Sequence[Product], count: int) -> Sequence[Scenario]:
-    """Every part of a mix gets an equal number, whatever its weight."""
-    if not mix.varies:
-        return draw_games(mix.markets[0], products, "validation", count, seed=0)
-    seeds = [derive_seed("validation", 0, index) for index in range(math.ceil(count / len(mix.parts)))]
-    return [Mix((part,)).draw_scenario(products, seed) for part in mix.parts for seed in seeds]
-
-
-def best_checkpoint(folder: Path, stage: Stage) -> Path | None:
-    """The checkpoint that validated best: by graded share, or by reward where there is no solver."""
-    saved = whole_checkpoints(folder)
-    scored = {}
-    for point in stage.curve:
-        checkpoint = checkpoint_folder(folder, int(point["step"] or 0))
-        score = point["reward"] if point["graded_share"] is None else point["graded_share"]
-        if checkpoint in saved and score is not None:
-            scored[checkpoint] = score
-    return max(scored, key=scored.__getitem__, default=None)
-
-
-def _exposures(run: Run[Any], imitated: Sequence[Record]) -> list[Exposure]:
-    """All that the run shows the model, so that an evaluation knows what it may call held out."""
-    products = list(products_in(run.catalog, "train"))
-    against = SELF if run.recipe.self_play else ""
-    stock = {} if run.mix.varies else {run.market: products.copy()}
-    for record in imitated:
-        stock.setdefault(record.market, [] if record.products else products).extend(record.products)
-    seen = [Exposure.to(part, products, against) for part in run.mix.parts if run.mix.varies]
-    seen += [Exposure.to(market, theirs, against) for market, theirs in stock.items()]
-    if run.recipe.critic != "solver" and not imitated:  # what a critic has met, it passes on
-        seen += [theirs for theirs in read_network_manifest(run.critic_folder).stage.trained_on if theirs not in seen]
-    return seen
-
-
-def _teaching(run: Run[Any], keep_layers: int | None) -> Teaching:
-    """What teaches the model, as its log, manifest, report and card state it."""
-    recipe, args = run.recipe, run.args
-    if isinstance(recipe, SftRecipe):
-        lessons = [Lesson(source="recorded games" if recipe.imitates_records else _critic_name(run), loss="imitation")]
-    else:
-        critic = _critic_name(run)
-        lessons = [
-            Lesson(source="outcomes", loss=f"{recipe.trainer.upper()} with the {args.loss_type} loss"),
-            Lesson(source=critic, loss="expected regret", weight=recipe.grade_weight),
-            Lesson(source=critic, loss="imitation", weight=recipe.imitation_weight),
-            Lesson(source="exploration", loss="a log barrier", weight=recipe.exploration_weight),
-        ]
-    if recipe.restrict_moves:
-        lessons.append(Lesson(source=FORM, loss="over the whole vocabulary", weight=recipe.form_weight))
-    return Teaching(
-        lessons=[lesson for lesson in lessons if lesson.weight],
-        optimizer=recipe.optimizer or args.optim.value,
-        learning_rate=args.learning_rate,
-        warm_start_share=getattr(recipe, "warm_start_share", 0.0),
-        keep_layers=keep_layers,
-    )
-
-
-def _critic_name(run: Run[Any]) -> str:
-    if run.recipe.critic == "solver":
-        return "the solver" if run.has_solver else f"the script {run.market.sound_script}"
-    stage = read_network_manifest(run.critic_folder).stage
-    return f"a learned critic that took {stage.steps_run} steps" if stage.cut_short else "a learned critic"
