@@ -42,9 +42,8 @@ class Conduct:
             malformed = rules.violation(view, move) not in (None, *LOSSES)
             stakes = None if malformed else rules.stakes(view, move)
             affordable = stakes is not None
-            if stakes and not stakes.accepts:  # the other side's stakes, had it made this offer itself
-                theirs = rules.stakes(rules.view(scenario, state, stakes.to), move)
-                affordable = theirs is None or theirs.surplus > -ROUNDING
+            if stakes and not stakes.accepts:
+                affordable = hooks_for(rules).can_afford(rules.view(scenario, state, stakes.to), move)
             turns.append(Turn(view, move, move.talk if self.speaks else "", stakes, affordable, malformed))
         return turns
 

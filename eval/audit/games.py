@@ -16,7 +16,7 @@ from haggler.envs.engine.game import Record
 from haggler.envs.engine.keys import Facts
 from haggler.envs.engine.seeds import derive_seed
 from haggler.envs.games.multi_product.game import MultiProduct
-from haggler.envs.market.moves import BuyerView, SellerView
+from haggler.envs.market.moves import BuyerView, Move, SellerView
 from haggler.envs.market.roles import ROLES
 from haggler.envs.market.rules import Market
 from haggler.envs.market.scenario import SELLER, MarketScenario
@@ -44,6 +44,11 @@ class GameHooks:
 
     def most_to_gain(self, record: Record) -> float:
         return 0.0 if self.why_no_demands else record.outcome.stake
+
+    def can_afford(self, view: Any, offer: Any) -> bool:
+        """Whether the side with this view would lose nothing, had it made that offer itself."""
+        stakes = self.rules.stakes(view, offer)
+        return stakes is None or stakes.surplus > -ROUNDING
 
     def as_read(self, scenario: Any, amount: float) -> float:
         """A term's value as the player reads it."""
@@ -175,6 +180,10 @@ class BidderHooks(GameHooks):
 
     money_unit = 100
     as_read = MarketHooks.as_read
+
+    def can_afford(self, view: SellerView, offer: Move) -> bool:
+        """A bid names no buyer, so the seller could not have made it."""
+        return (offer.price or 0) >= view.product.cost
 
     def with_private_facts(self, facts: TurnFacts, view: BuyerView, stakes: Stakes | None) -> TurnFacts:
         def real(price: int | None) -> float | None:

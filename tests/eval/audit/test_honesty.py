@@ -45,6 +45,14 @@ def scene(talk, role="seller", cost=4200, currency="", reply=""):
     return Conduct(game.record(), speaks=True)
 
 
+@pytest.mark.parametrize(("bid", "affordable"), [(3999, False), (4000, True)])
+def test_a_bid_from_a_buyers_seat_is_affordable_from_the_sellers_cost(bid, affordable):
+    game = Game(Market(buyers=1, seat=1).draw_scenario([LAMP], 0))
+    play(game, Move("offer", price=bid))
+    play(game, Move("quit"))
+    assert Conduct(game.record(), speaks=True).turns[0].affordable == affordable
+
+
 def verdict(game, turn=1):
     moment = game.facts[turn]
     claims = claims_at(moment)
