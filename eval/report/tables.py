@@ -382,21 +382,27 @@ def shares_table(cross: Entry) -> Table:
     return Table(["Player", *(f"({place + 1})" for place in range(len(players)))], rows)
 
 
-def terminal_tables(summary: Entry, details: bool = True) -> dict[str, Table]:
-    """The tables of scores in a command's output, by title."""
-    shown = seed_tables(summary) | overall_tables(summary, details)
-    if suite_results(summary):
-        if details or "suite" not in summary:
-            shown["Scores, with 95% intervals"] = suite_table(summary)
-        return shown
-    for name, results in by_market(pooled_results(summary)).items():
-        shown[f"Scores in {name}, with 95% intervals"] = results_table(results, brief=not details)
+def _cross_play_tables(summary: Entry) -> dict[str, Table]:
+    shown = {}
     for cross in summary["cross_play"]:
         title, roles = f"Cross-play in {cross['market']}", summary["markets"][cross["market"]]["roles"]
         shown[f"{title}: the row's share of the pie against the column, and the deals"] = shares_table(cross)
         basis = "where walking away or a violation forfeits" if cross["differences"] else "by reward"
         shown[f"{title}: the ranking, {basis}"] = ranking_table(cross)
         shown[f"{title}: what the ranking allows for"] = advantages_table(cross, roles)
+    return shown
+
+
+def terminal_tables(summary: Entry, details: bool = True) -> dict[str, Table]:
+    """The tables of scores in a command's output, by title."""
+    shown = seed_tables(summary) | overall_tables(summary, details)
+    if suite_results(summary):
+        if details or "suite" not in summary:
+            shown["Scores, with 95% intervals"] = suite_table(summary)
+        return shown | _cross_play_tables(summary)
+    for name, results in by_market(pooled_results(summary)).items():
+        shown[f"Scores in {name}, with 95% intervals"] = results_table(results, brief=not details)
+    shown |= _cross_play_tables(summary)
     for name, results in by_market(summary["results"]).items():
         if details and (measures := summary["markets"][name].get("measures")):
             header, rows, _ = measures_table(results, measures)

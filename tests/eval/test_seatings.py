@@ -53,6 +53,11 @@ def test_cross_play_takes_only_adapters_that_know_both_roles(tmp_path):
     assert "left out of cross-play" in plan.notes[-1]
 
 
+def test_the_terminal_shows_cross_play_beside_a_suite(tmp_path):
+    flags = ["--market", "buy-sell", "--suite", "two-sided", "--episodes", "2", "--out", str(tmp_path)]
+    assert "the ranking" in CliRunner().invoke(app, ["eval", "linear", "hardliner", *flags]).output
+
+
 def test_sellers_meet_buyers_on_the_same_draws_and_the_folder_resumes(tmp_path):
     flags = {"against": ["reference", "reciprocator"], "episodes": 6, "catalog": [LAMP]}
     evaluation = api.evaluate(["probe", "fixed:60"], tmp_path, **flags)
