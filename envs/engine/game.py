@@ -26,6 +26,7 @@ class Game:
         # Looking a method up on a pydantic model is slow, and these two are called at every move.
         self._step, self._view = self.market.step, self.market.view
         self.opponent = ""  # who plays the other seats, if not the counterparts that the scenario drew
+        self.failed_seat: int | None = None
 
     def __copy__(self) -> Self:
         """Searches branch at every move, and the default copy is several times slower."""
@@ -55,6 +56,7 @@ class Game:
         if seat not in self.state.due:
             raise RuntimeError("the game is over" if self.ending else f"seat {seat} is not to move")
         if move is None or type(move) is Failure:
+            self.failed_seat = seat if len(self.state.due) > 1 else None
             self.void(move or Failure.NO_ANSWER)
         else:
             self.state = self._step(self.scenario, self.state, seat, move)
@@ -69,7 +71,8 @@ class Game:
     def record(self, player: str = "") -> Any:
         """The finished game as its rules' `record_class`, with `player` as the learner's name."""
         scenario = self.scenario.against(self.opponent) if self.opponent else self.scenario
-        return self.market.record_class.of(scenario, self._final_state(), player=player, failure=self.state.failure)
+        labels = {"player": player, "failure": self.state.failure, "failed_seat": self.failed_seat}
+        return self.market.record_class.of(scenario, self._final_state(), **labels)
 
     def _final_state(self) -> State:
         if not self.state.ending:
@@ -105,6 +108,7 @@ class Labels:
     calls: Calls | None = None
     outage: bool = False  # void because an API could not be reached
     failure: Failure | None = None
+    failed_seat: int | None = None  # if several were to move, since the events do not then show whose failure it was
     verdicts: tuple[tuple[str, str, int], ...] | None = None  # under a guard: each decision, its rule, and how often
     vetoes: tuple[Veto, ...] = ()
 

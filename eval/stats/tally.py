@@ -45,6 +45,8 @@ def is_outage(record: Record) -> bool:
 
 def failed_seats(record: Record) -> tuple[int, ...]:
     """The seats whose move was due when a void game stopped."""
+    if record.failed_seat is not None:
+        return (record.failed_seat,)
     game = Game(record.scenario)
     for event in record.events:
         game.apply(event.seat, event.move)

@@ -3,7 +3,7 @@ from dataclasses import replace
 from unittest.mock import ANY
 
 import pytest
-from games import FEW, LAMP, game_after, offer, played
+from games import AUCTION, FEW, LAMP, game_after, offer, played
 from training import train
 
 from haggler import api
@@ -13,11 +13,13 @@ from haggler.configs.errors import InputError
 from haggler.configs.saving import sole_use_of
 from haggler.envs.catalog.products import split_of
 from haggler.envs.engine.core import Failure
+from haggler.envs.engine.game import Game
 from haggler.envs.engine.records import read_records
 from haggler.envs.market.moves import Move
 from haggler.envs.market.rules import Market
 from haggler.eval.run import evaluate, plan_evaluation
 from haggler.eval.stats.summary import summarise
+from haggler.eval.stats.tally import Tally
 
 
 def test_every_player_meets_the_same_held_out_games(tmp_path):
@@ -45,6 +47,15 @@ def test_violations_count_and_outages_do_not():
     assert (result["episodes"], result["void"], result["forfeits"]) == (3, 1, 0)
     figures = [result[key] for key in ("reward", "deal_rate", "violation_rate", "share_of_optimum")]
     assert figures == pytest.approx([-0.5 / 3, 1 / 3, 1 / 3, -0.5 / 3 / 0.745661], abs=1e-6)
+
+
+@pytest.mark.parametrize(("by_learner", "forfeits"), [(True, 1), (False, 0)])
+def test_a_failure_in_a_first_sealed_round_is_a_forfeit_only_if_it_was_the_learners(by_learner, forfeits, tmp_path):
+    game = Game(api.load_rules(AUCTION).draw_scenario(FEW, 0))
+    game.apply(game.learner if by_learner else (game.learner + 1) % 3, Failure.NO_ANSWER)
+    (tmp_path / "games.jsonl").write_text(game.record().to_json() + "\n")
+    counts = Tally(read_records(tmp_path / "games.jsonl")).counts
+    assert (counts["void"], counts["forfeits"]) == (1, forfeits)
 
 
 def giving_up(answer):
