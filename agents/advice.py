@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 from gymnasium.vector import VectorWrapper
+from scipy.ndimage import gaussian_filter1d
 
+from haggler.agents.baselines import Probe
 from haggler.agents.solver.beliefs import Floats
 from haggler.configs.errors import InputError
 from haggler.envs.adapters.env import batch_infos
@@ -15,6 +17,11 @@ from haggler.envs.engine.core import AnyView, Rules
 from haggler.envs.market.dialects.compact import percent_covering
 from haggler.envs.market.moves import Move, SellerView
 from haggler.rewards.surplus import VIOLATION
+
+# How a teacher in real money allows for a student that reckons roughly.
+PRICE_ERROR = 3  # the standard deviation of the student's asks, in percent of list
+ASK_STEP = 10  # in percent of list, so that there are few multiplications to learn
+WORTH_LEARNING = 0.01  # the reward that a move must gain over a plainer one
 
 
 def graded_replies(market: Rules) -> tuple[str, ...] | None:
@@ -37,6 +44,25 @@ def regret_of(move: Any, view: AnyView, regrets: Floats) -> float:
         move = move._replace(price=list_price * percent_covering(move.price, list_price) // 100)
     reply, replies = market.dialect_for("compact").write(move, view), graded_replies(market) or ()
     return float(regrets[replies.index(reply)]) if reply in replies else worst
+
+
+def forgiving_move(view: SellerView, values: Floats) -> Move:
+    """The move to teach in real money, from a critic's values of the `graded_replies`.
+
+    The best ask lies exactly on a buyer's limit or on the cost, where a small slip loses the deal or breaks a rule.
+    So asks are valued with the student's error, except the list price, which it copies. Near ties would be noise to a
+    student, so they go to the list price and to the buyer whom `probe` would address.
+    """
+    buyers, percents = view.market.buyers, np.arange(100, -1, -1)
+    exact, others = values[: -buyers - 1].reshape(buyers, len(percents)), values[-buyers - 1 :]
+    asks = gaussian_filter1d(exact, PRICE_ERROR, mode="nearest") - WORTH_LEARNING
+    asks[:, 0] = exact[:, 0]
+    asks[:, percents % ASK_STEP > 0] = -np.inf
+    asks[np.arange(buyers) != Probe().move(view).buyer] -= WORTH_LEARNING
+    best = int(np.concatenate([asks.ravel(), others]).argmax())
+    replies = graded_replies(view.market) or ()
+    move: Move = view.market.dialect_for("compact").read(replies[best], view)
+    return with_round_price(Move(move.kind, move.buyer, move.price), view)
 
 
 def with_round_price(move: Move, view: SellerView) -> Move:

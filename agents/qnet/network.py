@@ -16,7 +16,7 @@ from gymnasium.vector import VectorEnv
 from pydantic import BaseModel, Field, ValidationError
 from scipy.special import expit
 
-from haggler.agents.advice import Advice, with_round_price
+from haggler.agents.advice import Advice, forgiving_move
 from haggler.agents.manifest import Stage
 from haggler.agents.qnet.encoding import Array, DuelEncoder, Encoder, Positions, Sizes, TextEncoder
 from haggler.agents.qnet.market import COST_STEPS, MarketEncoder
@@ -214,8 +214,6 @@ class NetworkAdvice(Advice):
         if dialect.grammar(view.market):
             advice["regrets"] += DISCOURAGED * self.network.encoder.never_played(view)
         else:
-            move = self.network.act([view])[0]
-            if isinstance(view, SellerView):
-                move = with_round_price(move, view)
+            move = forgiving_move(view, values) if isinstance(view, SellerView) else self.network.act([view])[0]
             advice["best_reply"] = dialect.demonstrate(move, view)
         return advice
