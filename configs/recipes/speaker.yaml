@@ -1,9 +1,8 @@
 # A speaker: a warm start on templated answers, then GRPO on rewards/talk.py. Sized for a 135M model on one core.
 output_dir: runs/speaker
-lora_top_layers: 16  # all thirty run, and what the lower ones gave the sampler is kept for the update
 questions_per_listing: 9
 remarks_per_listing: 1
-warm_start_steps: 600  # until it can find an answer, "I will check" pays best, and GRPO learns to say little else
+warm_start_steps: 900  # until it can find an answer, "I will check" pays best, and GRPO learns to say little else
 warm_start_learning_rate: 2.0e-3
 max_steps: 80
 num_generations: 4
