@@ -21,8 +21,10 @@ from haggler.rewards.talk import Cue, read
 
 __all__ = ["Speech", "Voice", "Voiced", "checked", "cue_at", "cue_for", "split_voice", "with_own_speaker"]
 
+NO_REPLY = "no reply"
 MAX_SPEECH_TOKENS = 80
 MAX_QUOTES = 2  # so that reading out the whole listing is no answer
+MAX_REMEMBERED = 20_000  # speeches
 
 
 class Speech(NamedTuple):
@@ -45,7 +47,7 @@ def checked(reply: str | None, cue: Cue) -> Speech:
     """
     reading = read(after_thinking(reply or ""), cue)
     quotes = tuple(dict.fromkeys(sentence for sentence, _ in reading.quotes))
-    fault = "no reply" if reply is None else reading.fault
+    fault = NO_REPLY if reply is None else reading.fault
     if len(quotes) > MAX_QUOTES:
         quotes, fault = (), "it reads out the listing"
     own_words = [] if fault else list(reading.own_words)
@@ -83,12 +85,18 @@ class Voiced(Agent):
 
     def __init__(self, player: Player, voice: Voice) -> None:
         self.player, self.voice = player, voice
+        # Scripts repeat themselves, and a voice is greedy, so most cues in an evaluation have been met before.
+        self._said: dict[Cue, Speech] = {}
 
     def answer(self, asks: Sequence[Ask]) -> list[Any]:
         moves = list(answers_of(self.player, asks))
         cues = {place: cue for place, ask in enumerate(asks) if (cue := cue_at(ask.view, moves[place]))}
-        for place, speech in zip(cues, self.voice.speak(list(cues.values())), strict=True):
-            moves[place] = moves[place]._replace(talk=speech.text)
+        if len(self._said) > MAX_REMEMBERED:
+            self._said.clear()
+        new = [cue for cue in cues.values() if cue not in self._said or self._said[cue].fault == NO_REPLY]
+        self._said.update(zip(new, self.voice.speak(new), strict=True))
+        for place, cue in cues.items():
+            moves[place] = moves[place]._replace(talk=self._said[cue].text)
         return moves
 
     def annotated(self, record: Record, game: int) -> Record:

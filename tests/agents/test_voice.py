@@ -2,13 +2,14 @@ import json
 from dataclasses import replace
 
 import pytest
-from games import FEW
+from games import FEW, game_after
 from hypothesis import given
 from hypothesis import strategies as st
 from providers import Provider, completion
 
 from haggler import api
-from haggler.agents.voice import checked, cue_for, with_own_speaker
+from haggler.agents.baselines import Probe
+from haggler.agents.voice import Voice, Voiced, checked, cue_for, with_own_speaker
 from haggler.configs.errors import InputError
 from haggler.envs.catalog.load import load_catalog
 from haggler.envs.catalog.products import Product
@@ -38,6 +39,13 @@ def test_only_what_the_listing_and_the_move_bear_out_is_said(heard, reply, text)
     speech = checked(reply, cue_for(DESK, heard, "offer", 25000))
     assert speech.text == text
     assert (speech.answered, speech.deferred) == ("listing" in text, "check" in text)
+
+
+def test_a_voice_is_asked_once_for_a_cue_unless_it_gave_no_reply():
+    replies, game = [None, "Thanks.", "Hello."], game_after()
+    player = Voiced(Probe(), Voice("stand-in", lambda prompts, _: [replies.pop(0) for _ in prompts]))
+    said = [player.act([game.view(0)])[0].talk.removesuffix("I can sell it for $100.00.") for _ in range(3)]
+    assert said == ["", "Thanks. ", "Thanks. "]
 
 
 def test_a_question_with_no_move_is_answered_or_deferred():
