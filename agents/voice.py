@@ -21,10 +21,9 @@ from haggler.rewards.talk import Cue, read
 
 __all__ = ["Speech", "Voice", "Voiced", "checked", "cue_at", "cue_for", "split_voice", "with_own_speaker"]
 
-NO_REPLY = "no reply"
 MAX_SPEECH_TOKENS = 80
 MAX_QUOTES = 2  # so that reading out the whole listing is no answer
-MAX_REMEMBERED = 20_000  # speeches
+MAX_REMEMBERED = 10_000  # replies
 
 
 class Speech(NamedTuple):
@@ -47,7 +46,7 @@ def checked(reply: str | None, cue: Cue) -> Speech:
     """
     reading = read(after_thinking(reply or ""), cue)
     quotes = tuple(dict.fromkeys(sentence for sentence, _ in reading.quotes))
-    fault = NO_REPLY if reply is None else reading.fault
+    fault = "no reply" if reply is None else reading.fault
     if len(quotes) > MAX_QUOTES:
         quotes, fault = (), "it reads out the listing"
     own_words = [] if fault else list(reading.own_words)
@@ -68,15 +67,21 @@ class Voice:
     def __init__(self, name: str, backend: ChatBackend) -> None:
         self.name, self.backend = name, backend
         self._settings = BuyerModel(player=name, weight=1, temperature=0, max_tokens=MAX_SPEECH_TOKENS)
+        # It is greedy, and scripts repeat themselves, so many cues in an evaluation have been answered before.
+        self._remembered: dict[Cue, str | None] = {}
 
     def speak(self, cues: Sequence[Cue]) -> list[Speech]:
         return [checked(reply, cue) for reply, cue in zip(self.drafts(cues), cues, strict=True)]
 
     def drafts(self, cues: Sequence[Cue]) -> list[str | None]:
         """The model's own replies, unchecked."""
-        distinct = list(dict.fromkeys(cues))
-        replies = self.backend([Prompt(chat_for(cue), 0) for cue in distinct], self._settings) if cues else []
-        by_cue = dict(zip(distinct, replies, strict=True))
+        by_cue = {cue: self._remembered.get(cue) for cue in cues}
+        if new := [cue for cue, reply in by_cue.items() if reply is None]:
+            replies = self.backend([Prompt(chat_for(cue), 0) for cue in new], self._settings)
+            by_cue.update(zip(new, replies, strict=True))
+        if len(self._remembered) > MAX_REMEMBERED:
+            self._remembered.clear()
+        self._remembered.update(by_cue)
         return [by_cue[cue] for cue in cues]
 
 
@@ -85,18 +90,12 @@ class Voiced(Agent):
 
     def __init__(self, player: Player, voice: Voice) -> None:
         self.player, self.voice = player, voice
-        # Scripts repeat themselves, and a voice is greedy, so most cues in an evaluation have been met before.
-        self._said: dict[Cue, Speech] = {}
 
     def answer(self, asks: Sequence[Ask]) -> list[Any]:
         moves = list(answers_of(self.player, asks))
         cues = {place: cue for place, ask in enumerate(asks) if (cue := cue_at(ask.view, moves[place]))}
-        if len(self._said) > MAX_REMEMBERED:
-            self._said.clear()
-        new = [cue for cue in cues.values() if cue not in self._said or self._said[cue].fault == NO_REPLY]
-        self._said.update(zip(new, self.voice.speak(new), strict=True))
-        for place, cue in cues.items():
-            moves[place] = moves[place]._replace(talk=self._said[cue].text)
+        for place, speech in zip(cues, self.voice.speak(list(cues.values())), strict=True):
+            moves[place] = moves[place]._replace(talk=speech.text)
         return moves
 
     def annotated(self, record: Record, game: int) -> Record:
