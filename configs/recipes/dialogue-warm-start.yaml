@@ -15,4 +15,4 @@ learning_rate: 2.0e-3
 max_steps: 2400
 eval_episodes: 0
 for_default_model:
-  max_minutes: 50
+  max_minutes: 60

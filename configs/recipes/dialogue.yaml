@@ -13,7 +13,7 @@ generation_batch_size: 16
 lora_top_layers: 12
 optimizer: soap
 adam_beta1: 0.8
-learning_rate: 1.0e-4
+learning_rate: 5.0e-5
 max_steps: 160
 max_minutes: 40
 logging_steps: 4
