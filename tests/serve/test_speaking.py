@@ -42,8 +42,8 @@ def test_a_voice_answers_from_the_listing_and_words_only_what_the_guard_has_pass
         assert logged(client, "verdict")[0]["rule"] == "below_cost" and "$40" not in str(prompts)
 
         prompts.clear()
-        for _ in range(102):
-            buyer.send("POST", "/messages", {"message": "Which bulb?"}, **{"Idempotency-Key": "the same"})
+        for marks in range(2, 104):  # a voice would remember its answer to the very same words
+            buyer.send("POST", "/messages", {"message": "Which bulb" + "?" * marks}, **{"Idempotency-Key": "the same"})
         assert len(prompts) == 97
 
 
