@@ -3,20 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from haggler.agents.manifest import (
-    FORM,
-    Exposure,
-    Lesson,
-    Teaching,
-)
+from haggler.agents.manifest import FORM, Exposure, Lesson, Teaching
 from haggler.agents.qnet.network import read_network_manifest
 from haggler.envs.adapters.seat import SELF
 from haggler.envs.catalog.products import products_in
 from haggler.envs.engine.game import Record
 from haggler.train.recipe import SftRecipe
-from haggler.train.run import (
-    Run,
-)
+from haggler.train.run import Run
 
 
 def exposures_of(run: Run[Any], imitated: Sequence[Record]) -> list[Exposure]:

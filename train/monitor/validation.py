@@ -8,11 +8,7 @@ from typing import Any
 from accelerate.utils import gather_object
 
 from haggler.agents.local.player import LocalModel
-from haggler.agents.manifest import (
-    Stage,
-    checkpoint_folder,
-    whole_checkpoints,
-)
+from haggler.agents.manifest import Stage, checkpoint_folder, whole_checkpoints
 from haggler.agents.roster import Entrant
 from haggler.envs.catalog.products import Product, products_in
 from haggler.envs.engine.core import Player, Scenario
@@ -21,9 +17,7 @@ from haggler.envs.engine.seeds import derive_seed
 from haggler.eval.playing import draw_games, play_games
 from haggler.eval.stats.tally import scores
 from haggler.train.model import Policy
-from haggler.train.run import (
-    Run,
-)
+from haggler.train.run import Run
 
 BY_PART = ("reward", "deal_rate", "violation_rate")  # validation gives these for each part of a mix too
 
